@@ -1,0 +1,206 @@
+/*
+ * arch/arch.h: all that depends on the CPU. Each folder beside this file implements it, and the
+ * makefile picks one.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/common.h"
+
+struct buffer;
+
+enum {
+	ARCH_LONGEST_INSTRUCTION = 15,
+	ARCH_LONGEST_TRAP = 4,
+	ARCH_SLOT_SIZE = 32, /* holds any relocated instruction and the jump back */
+	ARCH_SYSCALL_ARGUMENTS = 6,
+};
+
+struct arch_facts {
+	const char *name;
+	uint16_t elf_machine;
+	uint32_t audit_arch; /* what the kernel reports for a native system call */
+
+	uint8_t trap[ARCH_LONGEST_TRAP];
+	size_t trap_size;
+	size_t trap_pc_advance; /* how far past a trap the pc stands when the thread stops */
+	int trap_si_code;
+
+	uint8_t syscall[ARCH_LONGEST_TRAP];
+	size_t syscall_size;
+
+	size_t instruction_alignment;
+	uint64_t slot_reach; /* a slot this near can stand in for any instruction */
+};
+
+extern const struct arch_facts arch;
+
+/* A stopped thread's memory, with the protections that the thread itself would meet. */
+struct memory_access {
+	bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
+	bool (*write)(void *context, uint64_t address, const void *bytes, size_t size);
+	void *context;
+};
+
+/* --- Registers --- */
+
+/* The general registers, in a layout that only the arch folder knows. */
+struct registers {
+	uint64_t words[40];
+};
+
+/* These fail if the thread has been killed, or runs code of another word size. */
+bool registers_fetch(pid_t tid, struct registers *out);
+bool registers_store(pid_t tid, const struct registers *registers);
+
+uint64_t registers_pc(const struct registers *registers);
+uint64_t registers_sp(const struct registers *registers);
+void registers_set_pc(struct registers *registers, uint64_t pc);
+
+/* uregs[index], or 0 if there is none such. */
+uint64_t registers_by_index(const struct registers *registers, uint64_t index);
+bool registers_by_dwarf_number(const struct registers *registers, unsigned number, uint64_t *out);
+
+/* The names that D has for the indices of uregs[]. A NULL name ends them. */
+extern const struct register_name {
+	const char *name;
+	int index;
+} register_names[];
+
+/* The ptrace register set (NT_*) that holds the floating-point and vector state whole. */
+unsigned registers_extended_set(void);
+
+/* --- Function calls. "At a boundary" is at a function's first instruction or at an exit. --- */
+
+/* At the first instruction. 0 if the stack cannot be read. */
+uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
+		       unsigned index);
+uint64_t call_result(const struct registers *registers);
+
+/* At a boundary: where the caller will resume, and its stack pointer then. */
+bool call_return_address(const struct registers *registers, const struct memory_access *memory,
+			 uint64_t *out);
+uint64_t call_return_sp(const struct registers *registers);
+
+/* Makes a thread that stopped anywhere call an IFUNC resolver, below its red zone. */
+bool call_prepare_resolver(struct registers *registers, const struct memory_access *memory,
+			   uint64_t resolver, uint64_t return_address);
+
+/* The result of a function that returned straight into a system call instruction. */
+uint64_t call_result_at_syscall_entry(const struct registers *registers);
+
+/* --- System calls --- */
+
+struct syscall_request {
+	long number;
+	uint64_t arguments[ARCH_SYSCALL_ARGUMENTS];
+};
+
+/* The call that a thread is about to make, with its pc on the instruction. */
+void syscall_about_to_run(const struct registers *registers, struct syscall_request *out);
+
+/* The call that a thread is in, at a fork, clone or system call entry stop. */
+void syscall_in_progress(const struct registers *registers, struct syscall_request *out);
+
+/* Makes the thread run this call by the instruction at `pc`, whatever it was doing. */
+void syscall_prepare(struct registers *registers, uint64_t pc,
+		     const struct syscall_request *request);
+
+/* Whether the thread stopped on its way out of a system call, not in the middle of its own code. */
+bool syscall_just_ran(const struct registers *registers, const struct memory_access *memory);
+
+enum syscall_interruption {
+	SYSCALL_NOT_INTERRUPTED,
+	SYSCALL_WILL_RESTART, /* unless a signal handler runs */
+	SYSCALL_WILL_FAIL,    /* with EINTR */
+};
+
+/* At a signal or PTRACE_INTERRUPT stop: whether that cut a call short, and which. */
+enum syscall_interruption syscall_interruption(pid_t tid, const struct registers *registers,
+					       const struct memory_access *memory,
+					       struct syscall_request *out);
+
+/* At such a stop, for SYSCALL_WILL_FAIL: runs the call again. No handler may be about to run. */
+void syscall_restart(struct registers *registers, const struct syscall_request *request);
+
+/* Ends the call that syscall_restart() was about to run again, or that was to fail, with this. */
+void syscall_conclude(struct registers *registers, bool restarted, int64_t result);
+
+/* --- Instructions --- */
+
+enum instruction_flow {
+	FLOW_ONWARD, /* to the next instruction */
+	FLOW_SYSCALL,
+	FLOW_CALL,
+	FLOW_JUMP,
+	FLOW_RETURN,
+	FLOW_HALT, /* a trap or an undefined instruction: it raises a signal */
+};
+
+struct instruction {
+	uint64_t address;
+	uint8_t bytes[ARCH_LONGEST_INSTRUCTION];
+	uint8_t size;
+	enum instruction_flow flow;
+	bool conditional;
+	bool indirect;
+	uint64_t target; /* of a direct call or jump */
+};
+
+struct decoder;
+
+struct decoder *decoder_create(void);
+void decoder_destroy(struct decoder *decoder);
+
+/* False if the bytes are no instruction that can be sized with certainty. */
+bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		    struct instruction *out);
+
+/* Appends it as an assembler would write it. */
+void decoder_describe(struct decoder *decoder, const struct instruction *instruction,
+		      struct buffer *out);
+
+/* Where a jump that is about to run will go. False if reading its operand would fault. */
+bool instruction_destination(const struct instruction *instruction,
+			     const struct registers *registers, const struct memory_access *memory,
+			     uint64_t *out);
+
+/*
+ * Does to registers and memory what the instruction would. False, with nothing changed, if it is
+ * not one of those emulated or if it would fault.
+ */
+bool instruction_emulate(const struct instruction *instruction, struct registers *registers,
+			 const struct memory_access *memory);
+
+/* Whether emulating it is at least as quick as running it in a slot. */
+bool instruction_is_best_emulated(const struct instruction *instruction);
+
+/* A copy of one instruction that has the same effect at another address, then a jump back. */
+struct relocation {
+	uint8_t bytes[ARCH_SLOT_SIZE];
+	uint8_t size;
+	uint8_t done_offset; /* a pc at the start means not yet run; from here on, run */
+};
+
+/* False for calls and relative jumps, and if the slot is too far from what it refers to. */
+bool instruction_relocate(const struct instruction *instruction, uint64_t slot_address,
+			  struct relocation *out);
+
+/* --- USDT operands --- */
+
+struct usdt_operand {
+	int8_t size; /* in bytes; negative if signed */
+	bool in_memory;
+	int8_t base, index; /* registers, numbered by the arch folder; -1 for none */
+	uint8_t scale;
+	uint8_t shift;        /* of a register that is part of another */
+	int64_t displacement; /* or the constant */
+	const char *symbol;   /* whose address the caller adds to the displacement, or NULL */
+	size_t symbol_length;
+};
+
+/* Parses one SIZE@OPERAND, and moves *text on to the next even if it fails. */
+bool usdt_operand_parse(const char **text, struct usdt_operand *out);
+bool usdt_operand_read(const struct usdt_operand *operand, const struct registers *registers,
+		       const struct memory_access *memory, uint64_t *out);

@@ -1,0 +1,94 @@
+/*
+ * dlang/compile/program.h: the scripts of one run, from text to bytecode.
+ *
+ * Scripts are parsed once. A clause is checked and emitted when a probe matches it, since the
+ * types of args[] are the probe's, and that can be in the middle of a run.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "dlang/probe.h"
+
+struct buffer;
+struct error;
+struct log;
+struct options;
+struct program;
+struct routine;
+
+/* Where a script came from. For text, this says which field its descriptions end with. */
+enum script_kind {
+	SCRIPT_FILE,        /* -s */
+	SCRIPT_BY_NAME,     /* -n */
+	SCRIPT_BY_FUNCTION, /* -f */
+	SCRIPT_BY_MODULE,   /* -m */
+	SCRIPT_BY_PROVIDER, /* -P */
+	SCRIPT_BY_ID,       /* -i */
+};
+
+struct script_source {
+	enum script_kind kind;
+	const char *argument; /* the path of a file, else the text */
+};
+
+struct named_constant {
+	const char *name;
+	int64_t value;
+};
+
+/* What a program knows of its run. All is borrowed for the program's life. */
+struct program_setting {
+	struct options *options; /* pragmas change them */
+	const struct log *log;
+	pid_t target;          /* $target */
+	char *const *operands; /* $1, $2, ... */
+	size_t operand_count;
+	const struct named_constant *registers; /* R_PC and the like; a NULL name ends them */
+};
+
+/* A clause with one of its descriptions. */
+struct clause {
+	uint32_t number;
+	size_t script;                 /* counts the calls of program_parse() */
+	struct probe_name description; /* with macros expanded */
+	uint32_t probe_id;             /* not 0 if the description is a bare ID */
+};
+
+struct program *program_create(const struct program_setting *setting);
+void program_destroy(struct program *program);
+
+/* Errors of these are ready to show: script, line, column, source line and caret. */
+struct error *program_parse(struct program *program, const struct script_source *source);
+
+size_t program_clause_count(const struct program *program);
+const struct clause *program_clause(const struct program *program, size_t number);
+
+/*
+ * The clause's code for one probe, which the program owns. Variables take the type of their
+ * first assignment, so the first call for each clause comes in clause order. A clause that does
+ * not use args[] is compiled once, whatever the probe.
+ *
+ * With no probe the clause is checked as far as it can be, and *out may be NULL.
+ */
+struct error *program_compile(struct program *program, const struct clause *clause,
+			      const struct probe *probe, const struct routine **out);
+
+/* Once every clause has been through program_compile(): what only the whole can show. */
+struct error *program_finish(struct program *program);
+
+/* An error that points at the clause's description. `tag` is DTrace's, such as "D_PDESC_ZERO". */
+struct error *program_description_error(const struct program *program, const struct clause *clause,
+					const char *tag, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* The bytecode of a routine, for people to read. */
+void program_list_routine(const struct program *program, const struct routine *routine,
+			  struct buffer *out);
+
+const struct clause *routine_clause(const struct routine *routine);
+
+/* Whether it reads arg1, args[1] or a register: at a function's return, the result. */
+bool routine_reads_result(const struct routine *routine);
+
+/* Whether it reads timestamp, vtimestamp or walltimestamp. */
+bool routine_reads_clock(const struct routine *routine);

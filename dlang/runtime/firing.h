@@ -1,0 +1,108 @@
+/*
+ * dlang/runtime/firing.h: all that a running clause can learn of, or do to, the world.
+ *
+ * Whoever fires a probe implements these operations. Nothing is fetched until a clause asks.
+ */
+#pragma once
+
+#include "base/common.h"
+
+/* A number that a clause can ask for. The comment names the subject, where there is one. */
+enum fact {
+	FACT_ARGUMENT, /* its index: argN, and the raw value behind args[N] */
+	FACT_REGISTER, /* its index in uregs[] */
+	FACT_PID,
+	FACT_TID,
+	FACT_CPU,
+	FACT_ERRNO,
+	FACT_TIMESTAMP,
+	FACT_WALLTIMESTAMP,
+	FACT_VTIMESTAMP,
+	FACT_UCALLER,
+	FACT_USTACKDEPTH,
+	FACT_PROGENY_OF, /* a pid */
+
+	/* The subject is a pid. */
+	FACT_PROCESS_PPID,
+	FACT_PROCESS_PGID,
+	FACT_PROCESS_SID,
+	FACT_PROCESS_UID,
+	FACT_PROCESS_EUID,
+	FACT_PROCESS_GID,
+	FACT_PROCESS_EGID,
+	FACT_PROCESS_THREADS,
+	FACT_PROCESS_ARGC,
+	FACT_PROCESS_ARGV,
+	FACT_PROCESS_ENVP,
+	FACT_PROCESS_SIZE_KB,
+	FACT_PROCESS_RESIDENT_KB,
+	FACT_PROCESS_START_NS, /* since 1970 */
+	FACT_PROCESS_CPU_NS,
+
+	/* The subject is a thread ID. */
+	FACT_THREAD_PRIORITY,
+	FACT_THREAD_NICE,
+	FACT_THREAD_CPU,
+	FACT_THREAD_STATE, /* the letter that ps shows */
+
+	/* The subject is a file descriptor of the firing process. */
+	FACT_FILE_OFFSET,
+	FACT_FILE_FLAGS,
+};
+
+enum text_fact {
+	TEXT_EXECNAME,
+	TEXT_CWD,
+	TEXT_ROOT,
+	TEXT_ARGUMENT,     /* its index: an args[N] of type string */
+	TEXT_COMMAND_NAME, /* a pid or thread ID */
+	TEXT_COMMAND_LINE, /* a pid; the words are joined by blanks */
+	TEXT_FILE_PATH,    /* a file descriptor; "<none>" if it is closed */
+	TEXT_FILE_SYSTEM,  /* a file descriptor */
+	TEXT_FILE_MOUNT,   /* a file descriptor */
+};
+
+/*
+ * A place stands for an address in a target. It is a number other than 0 that stays meaningful
+ * after the target has gone, so records and keys hold places and only the output names them.
+ * Addresses that differ by less than the precision asked for give the same place.
+ */
+enum place_precision { PLACE_ADDRESS, PLACE_SYMBOL, PLACE_MODULE };
+
+enum intervention {
+	INTERVENE_RAISE, /* the value is a signal */
+	INTERVENE_STOP,
+	INTERVENE_CHILL, /* the value is nanoseconds */
+};
+
+struct firing;
+
+struct firing_operations {
+	uint64_t (*fact)(struct firing *firing, enum fact fact, uint64_t subject);
+
+	/* Writes at most `size` bytes, the NUL included. */
+	void (*text_fact)(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
+			  size_t size);
+
+	/* Copy from and to the firing process. They return how many leading bytes they could. */
+	size_t (*read)(struct firing *firing, uint64_t address, void *bytes, size_t size);
+	size_t (*write)(struct firing *firing, uint64_t address, const void *bytes, size_t size);
+
+	/* Stores at most `limit` places, innermost first, and returns how many. */
+	size_t (*stack)(struct firing *firing, uint64_t *places, size_t limit);
+	uint64_t (*place)(struct firing *firing, uint64_t address, enum place_precision precision);
+
+	/* False if it could not be done. */
+	bool (*intervene)(struct firing *firing, enum intervention what, uint64_t value);
+};
+
+/* The implementer embeds this in a structure of its own. */
+struct firing {
+	const struct firing_operations *operations;
+
+	/*
+	 * For a function's entry and return, a number that is the same at both and lower for the
+	 * functions that it calls: in essence the stack pointer. Otherwise 0.
+	 */
+	uint64_t frame;
+};

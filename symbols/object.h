@@ -1,0 +1,94 @@
+/*
+ * symbols/object.h: one ELF executable or library, with its separate debug file if it has one.
+ *
+ * Every address here is as linked; add the load bias to get the one in a process. The file is
+ * untrusted. Tables are read when first asked for, and all results live as long as the object.
+ */
+#pragma once
+
+#include "base/common.h"
+
+struct error;
+struct object;
+
+/*
+ * Takes over `fd`. `path` is the file's name for the process that maps it, and `root` the folder
+ * under which that process's files are found; debug files are looked for there, then under /.
+ */
+struct error *object_open(int fd, const char *path, const char *root, struct object **out);
+
+struct image_reader {
+	bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
+	void *context;
+};
+
+/* For a file that cannot be opened (deleted, or the vDSO), from its mapped ELF header on. */
+struct error *object_open_image(struct image_reader reader, uint64_t header_address,
+				const char *path, const char *root, struct object **out);
+
+void object_close(struct object *object);
+
+/* What was found damaged or unusable since the last call, or NULL. The caller owns it. */
+struct error *object_take_complaint(struct object *object);
+
+uint16_t object_machine(const struct object *object); /* EM_* */
+uint64_t object_entry_point(const struct object *object);
+const char *object_interpreter(const struct object *object); /* NULL if static */
+const char *object_soname(const struct object *object);      /* NULL if it has none */
+
+/* From the lowest to the highest address of its loadable segments. */
+struct range object_span(const struct object *object);
+
+/* The load bias, given that an executable mapping at `start` shows the file from `file_offset`. */
+bool object_bias(const struct object *object, uint64_t start, uint64_t file_offset, uint64_t *bias);
+
+/* The file's bytes at an address, with *size set to how many follow; NULL if there are none. */
+const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size);
+
+/* Its executable segments. */
+const struct range *object_code_ranges(const struct object *object, size_t *count);
+bool object_section(struct object *object, const char *name, struct range *out);
+
+/* .eh_frame_hdr, found through the program headers. */
+bool object_unwind_index(const struct object *object, struct range *out);
+
+enum symbol_kind {
+	SYMBOL_FUNCTION,
+	SYMBOL_IFUNC,    /* its address is a resolver's, which returns that of the function */
+	SYMBOL_FRAGMENT, /* f.cold: a part of f that the compiler moved away */
+	SYMBOL_DATA,
+};
+
+struct symbol {
+	const char *name; /* without a version; one name may stand at several addresses */
+	uint64_t address, size;
+	enum symbol_kind kind;
+	const struct symbol *preferred; /* of the aliases at this address, the one to show */
+};
+
+/* Those of .symtab, .dynsym and the debug file, each once, by address. */
+const struct symbol *object_symbols(struct object *object, size_t *count);
+
+/* The first symbol of that name, or the one after `previous`. */
+const struct symbol *object_symbol_named(struct object *object, const char *name,
+					 const struct symbol *previous);
+
+/* The preferred symbol that covers the address. */
+const struct symbol *object_symbol_at(struct object *object, uint64_t address);
+
+/* Whether only its exported symbols are known. */
+bool object_is_stripped(struct object *object);
+
+/* The ranges that .eh_frame describes, by address: functions and fragments, named or not. */
+const struct range *object_frame_ranges(struct object *object, size_t *count);
+
+/* One site of a statically defined probe, from .note.stapsdt. */
+struct usdt_note {
+	const char *provider;
+	const char *name;     /* with "-" for each "__" */
+	const char *operands; /* as the assembler wrote them */
+	uint64_t address;
+	uint64_t semaphore; /* 0 if it has none */
+};
+
+const struct usdt_note *object_usdt_notes(struct object *object, size_t *count);

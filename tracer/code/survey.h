@@ -1,0 +1,51 @@
+/*
+ * tracer/code/survey.h: where in a file's code traps can go, found by following control flow.
+ *
+ * A survey needs no process, and serves all that map the file. Addresses are as linked, and
+ * results live as long as the survey.
+ */
+#pragma once
+
+#include "base/vector.h"
+
+struct decoder;
+struct object;
+struct survey;
+
+struct function_shape {
+	uint64_t address;
+	VECTOR(struct range) parts; /* its body, then the fragments that it reaches */
+
+	/* Returns, and the jumps that can leave it. A jump is judged when it is hit. */
+	struct address_list exits;
+
+	/* Direct jumps back to its first instruction, which are not new calls. */
+	struct address_list loops;
+
+	/* Why its exits and instructions cannot all be known, or NULL. */
+	const char *refusal;
+};
+
+/* Borrows both. */
+struct survey *survey_create(struct object *object, struct decoder *decoder);
+void survey_destroy(struct survey *survey);
+
+/* The function that starts at an address, which need not have a symbol. Never NULL. */
+const struct function_shape *survey_function(struct survey *survey, uint64_t address);
+
+bool function_shape_contains(const struct function_shape *shape, uint64_t address);
+
+/* Appends, in order, the address of each instruction of the function that can take a trap. */
+void survey_instructions(struct survey *survey, const struct function_shape *shape,
+			 struct address_list *out);
+
+/* Why no trap may stand at an address (it is inside an instruction, say), or NULL. */
+const char *survey_refuse_trap(struct survey *survey, uint64_t address);
+
+struct syscall_site {
+	uint64_t address;
+	long number; /* -1 if it is not always the same */
+};
+
+/* Every system call instruction in the file. */
+const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count);
