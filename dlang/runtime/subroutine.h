@@ -1,0 +1,30 @@
+/* dlang/runtime/subroutine.h: the functions that D can call. Checker and interpreter share a row. */
+#pragma once
+
+#include "base/common.h"
+
+struct call;
+
+enum subroutine_trait {
+	SUBROUTINE_GIVES_STRING = 1 << 0,
+	SUBROUTINE_ALLOCATES = 1 << 1,     /* gives scratch, of the size in its last argument */
+	SUBROUTINE_FILLS_SCRATCH = 1 << 2, /* its last `void *` parameter must point to scratch */
+	SUBROUTINE_DESTRUCTIVE = 1 << 3,
+	SUBROUTINE_NEEDS_TRACER = 1 << 4,
+};
+
+struct subroutine {
+	const char *name;
+
+	/*
+	 * "RESULT (PARAMETER, PARAMETER, [OPTIONAL])" in D's types. The caller converts each
+	 * argument to its parameter's type, and narrows an integer result to its type.
+	 */
+	const char *prototype;
+
+	uint64_t (*function)(struct call *call);
+	unsigned traits;
+};
+
+/* The row for OP_CALL's immediate, or NULL past the last. */
+const struct subroutine *subroutine_at(size_t index);
