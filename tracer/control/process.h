@@ -1,0 +1,52 @@
+/* tracer/control/process.h: a process that the tracer holds. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vector.h"
+#include "tracer/control/sigtrap.h"
+
+struct space;
+struct thread;
+struct tracer;
+
+enum process_role {
+	ROLE_COMMAND,    /* started by us, and killed when tracing ends */
+	ROLE_ATTACHED,   /* given with -p; the run lasts as long as it does */
+	ROLE_DESCENDANT, /* followed; likewise */
+	ROLE_GUEST,      /* named in a description or found by a search; its end changes nothing */
+	ROLE_PASSENGER,  /* fires no probes: it is held only because it runs in patched memory */
+};
+
+enum process_course {
+	COURSE_RUNNING,
+	COURSE_PARKING, /* each thread goes on to its next quiet stop and stays there */
+	COURSE_LEAVING, /* likewise, and once all are there it is let go */
+};
+
+struct process {
+	struct tracer *tracer;
+	pid_t pid;
+	pid_t lineage; /* another pid that it answers to in descriptions: that of $target, say */
+	enum process_role role;
+	enum process_course course;
+	VECTOR(struct thread *) threads;
+	struct space *space;
+	bool image_is_new; /* it has just run exec, and is set up at its next quiet stop */
+	struct signal_action sigtrap_action;
+};
+
+/* The tracer owns it. It has no threads and no address space yet. */
+struct process *process_create(struct tracer *tracer, pid_t pid, enum process_role role);
+void process_destroy(struct process *process);
+
+/* A thread that has not exited, through which /proc shows the process; NULL if there is none. */
+struct thread *process_live_thread(const struct process *process);
+
+/* Whether its probes fire. */
+bool process_is_traced(const struct process *process);
+
+/* Sets each thread on its way to a quiet stop. */
+void process_start_parking(struct process *process, enum process_course course);
+bool process_is_parked(const struct process *process);
+void process_unpark(struct process *process);

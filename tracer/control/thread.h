@@ -1,0 +1,122 @@
+/*
+ * tracer/control/thread.h: one thread under ptrace.
+ *
+ * A quiet stop is the one that PTRACE_INTERRUPT brings. No signal is being delivered there, no
+ * system call is half done and no trap is pending, so the thread can be moved, borrowed or let go.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "arch/arch.h"
+#include "base/vector.h"
+#include "tracer/timers.h"
+
+struct process;
+struct tracer;
+
+/* Where a thread stands, precisely enough to tell when it comes back there. */
+struct position {
+	uint64_t pc, sp;
+};
+
+enum call_phase {
+	CALL_NONE,
+	CALL_RUNNING,     /* between its entry and exit stops */
+	CALL_INTERRUPTED, /* cut short, but the program will not know unless a handler runs */
+};
+
+/* The system call that a thread is in. */
+struct call {
+	enum call_phase phase;
+	struct syscall_request request;
+	bool watched;              /* the tracer needs to see it end, whether or not it is probed */
+	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
+	struct alarm timeout;      /* of a call that we restarted; see restart.c */
+	int64_t timeout_result;
+	bool timed_out;
+	bool sets_sigtrap_action;
+};
+
+/* A signal on its way in, from its delivery stop to the quiet stop that follows. */
+struct delivery {
+	int signal; /* 0 if there is none */
+	siginfo_t info;
+	struct position interrupted; /* as a handler sees it */
+	uint64_t slot_pc;            /* where the thread really stood */
+	bool already_fired;          /* the instruction there has yet to run, but its probes have */
+};
+
+struct thread {
+	struct tracer *tracer;
+	struct process *process; /* NULL if it has stopped before its parent told us of it */
+	pid_t tid;
+
+	bool running;    /* resumed, and not heard from since */
+	bool has_report; /* a wait status awaits handling */
+	int report;
+	uint64_t stop_count;
+
+	bool at_quiet_stop;
+	bool wants_quiet_stop; /* before it runs another instruction of its own */
+	bool parked;
+	bool group_stopped; /* by SIGSTOP or the like */
+	bool newborn;       /* until its first quiet stop */
+	bool in_vfork;      /* it sleeps in the kernel, where no interrupt reaches it */
+	bool exiting;
+	int signal_to_pass; /* when it is resumed */
+
+	struct registers registers;
+	bool registers_known, registers_changed;
+	struct memory_access memory;
+
+	struct call call;
+	struct delivery delivery;
+	bool blocks_sigtrap;
+	uint64_t new_sigtrap_action[4]; /* what the call in progress is setting */
+
+	struct position last_hit;
+	struct position looped_to; /* a function's start that it reaches by a jump from inside */
+	struct position fired_at;  /* a site that it reaches again after its probes have fired */
+	VECTOR(struct position) interrupted_hits; /* such sites, while a signal handler runs */
+	uint64_t thrown_sp;                       /* where an exception in flight was raised */
+
+	struct session_thread *variables; /* self->, made at its first firing */
+	int last_errno;
+};
+
+struct thread *thread_create(struct tracer *tracer, pid_t tid);
+void thread_join_process(struct thread *thread, struct process *process);
+void thread_destroy(struct thread *thread);
+
+/* The thread takes over the ID of another, as exec makes it do. */
+void thread_rename(struct thread *thread, pid_t tid);
+
+/* Of a stopped thread; NULL if it has been killed. Changes reach it when it is resumed. */
+const struct registers *thread_registers(struct thread *thread);
+struct registers *thread_edit_registers(struct thread *thread);
+struct position thread_position(struct thread *thread);
+void thread_set_pc(struct thread *thread, uint64_t pc);
+
+uint64_t signal_bit(int signal);
+bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask);
+void thread_set_signal_mask(const struct thread *thread, uint64_t mask);
+bool thread_get_signal_info(const struct thread *thread, siginfo_t *info);
+unsigned long thread_event_message(const struct thread *thread);
+
+/* Asks for a quiet stop, whether the thread is running or not. */
+void thread_interrupt(struct thread *thread);
+
+/* Lets it go on as its state demands: to the next system call, to a quiet stop, or freely. */
+void thread_resume(struct thread *thread);
+
+/* Lets it go on by this very ptrace request. */
+void thread_continue(struct thread *thread, int request);
+
+/* False if it has been killed, and so is still ours to wait for. */
+bool thread_detach(struct thread *thread);
+
+static inline bool position_equal(struct position a, struct position b)
+{
+	return a.pc == b.pc && a.sp == b.sp;
+}

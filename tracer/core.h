@@ -1,0 +1,60 @@
+/* tracer/core.h: the tracer's state, shared by the files of this folder and hidden from others. */
+#pragma once
+
+#include "base/map.h"
+#include "tracer/timers.h"
+#include "tracer/tracer.h"
+
+struct process;
+struct thread;
+
+struct tracer {
+	const struct options *options;
+	const struct log *log;
+	struct decoder *decoder;
+
+	/* What it holds. */
+	VECTOR(struct process *) processes;
+	struct map threads;            /* by thread ID */
+	VECTOR(struct image *) images; /* every file met so far */
+	pid_t target;                  /* $target, or 0 */
+
+	/* Threads whose report awaits handling, oldest first from next_report on. */
+	VECTOR(pid_t) reporters;
+	size_t next_report;
+	struct thread *soloist; /* if not NULL, the reports of all other threads wait */
+
+	/* The program and its probes. */
+	struct program *program;
+	enum match_purpose purpose;
+	struct probe_table probes;
+	struct map probes_by_key;
+	struct probe_list *matches; /* by clause number */
+	void **provider_states;     /* by row in the table of providers */
+	bool patches_code;          /* some description may need traps, now or later */
+	bool traces_syscalls;       /* threads stop at every system call */
+
+	/* The run. */
+	struct session *session;              /* NULL unless probes fire */
+	struct session_thread *own_variables; /* self-> for BEGIN, END and tick */
+	struct timers timers;
+	struct places *places;
+	struct error *failure; /* ends the run */
+	bool open_ended;       /* more processes may come, so the run outlasts those it has */
+	bool leaving;          /* every process is to be let go, newborn ones too */
+	volatile sig_atomic_t stop_requested, suspend_requested;
+
+	/* For the closing notices. */
+	struct map notices; /* those already given */
+	size_t unfollowed_children;
+	bool command_ended;
+	int command_status;
+};
+
+/* Tells the user of something that is not traced, or not as they expect, unless it has before. */
+void tracer_notice(struct tracer *tracer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Takes over an error, which may be NULL, that ends the run. */
+void tracer_fail(struct tracer *tracer, struct error *error);
+
+struct process *tracer_find_process(const struct tracer *tracer, pid_t pid);

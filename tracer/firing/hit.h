@@ -1,0 +1,36 @@
+/* tracer/firing/hit.h: a thread at a point of interest, as the clauses that fire there see it. */
+#pragma once
+
+#include "dlang/runtime/firing.h"
+
+struct probe;
+struct site;
+struct thread;
+struct tracer;
+
+enum { HIT_ARGUMENTS = 12 };
+
+/* Set what the probe needs after hit_init(), then fire. */
+struct hit {
+	struct firing firing;
+	struct tracer *tracer;
+	struct thread *thread; /* stopped; NULL for the tracer's own probes */
+	struct site *site;     /* NULL unless a trap was hit; the thread's pc is on it */
+
+	/* argN comes from the function if there is one, else from the values. */
+	uint64_t (*argument)(const struct hit *hit, unsigned index);
+	const void *argument_data;
+	uint64_t values[HIT_ARGUMENTS];
+	const char *text; /* the probe's argument of type string */
+
+	bool from_loop; /* the thread came here by a jump back to its function's start */
+	bool stay;      /* set by a hook: the thread is not to pass the site yet */
+};
+
+void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread);
+
+/* Runs the probe's clauses, if it has any and the thread's process is traced. */
+void hit_fire(struct hit *hit, const struct probe *probe);
+
+/* For hit->argument at a function's first instruction. */
+uint64_t hit_call_argument(const struct hit *hit, unsigned index);

@@ -1,0 +1,36 @@
+/* tracer/space/image.h: an ELF file, read once however many processes map it. */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "base/arena.h"
+
+struct error;
+struct mapping;
+struct mappings;
+struct tracer;
+
+/* It lasts as long as the tracer, so that its addresses can be named after its processes end. */
+struct image {
+	size_t index; /* in tracer->images */
+	const char *path;
+	const char *name; /* the base name, which is the module's name in probes */
+	struct object *object;
+	struct survey *survey;
+	struct arena arena; /* for whatever lasts as long as it does */
+	struct unwind_cache *unwind_cache;
+
+	dev_t device;
+	ino_t inode;
+	struct timespec changed;
+};
+
+/* The image behind one of a thread's mappings. NULL, with no error, if that is no ELF file. */
+struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
+			       const struct mapping *mapping, struct image **out);
+
+void image_destroy(struct image *image);
+
+/* Passes on to the user what its reader found wrong with the file. */
+void image_report_damage(struct tracer *tracer, struct image *image);

@@ -1,0 +1,71 @@
+/* tracer/space/site.h: an address at which a trap stands, and the reasons why it does. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/vector.h"
+
+struct hit;
+struct module;
+struct probe;
+struct space;
+struct trigger;
+
+/* At one site, triggers run in this order. */
+enum trigger_order {
+	ORDER_RESUME, /* a call has just returned to here */
+	ORDER_HOOK,   /* the tracer's own business */
+	ORDER_ENTRY,
+	ORDER_INSTRUCTION,
+	ORDER_EXIT,
+};
+
+/* Hooks run at every hit. The rest run once per instruction, and only where probes fire. */
+struct trigger_kind {
+	const char *name;
+	enum trigger_order order;
+	void (*run)(struct hit *hit, const struct trigger *trigger);
+};
+
+/* A forked child gets a copy, so the data belongs to the image or the tracer, not to a process. */
+struct trigger {
+	const struct trigger_kind *kind;
+	const struct probe *probe;
+	const void *data;
+};
+
+struct site {
+	uint64_t address;
+	struct module *module;
+	VECTOR(struct trigger) triggers;
+
+	bool planted;
+	uint8_t original[ARCH_LONGEST_TRAP];
+
+	/* The displaced instruction, worked out at the first hit. */
+	struct instruction instruction; /* its size is 0 until then */
+	uint64_t slot;
+};
+
+/*
+ * Adds a trigger at an address as linked, unless it is there already. The caller has made sure
+ * that an instruction starts there. Nothing is written until sites_plant().
+ */
+void site_add_trigger(struct space *space, struct module *module, uint64_t linked_address,
+		      struct trigger trigger);
+
+/* Writes the traps of all new sites. */
+void sites_plant(struct space *space);
+
+/* Puts the original bytes back. */
+void sites_lift(struct space *space, struct module *module);
+
+/* For a module that is no longer mapped. */
+void sites_forget(struct space *space, struct module *module);
+
+void sites_copy(struct space *space, struct module *module, const struct module *original);
+
+/* The planted site at an address in the process, or NULL. */
+struct site *site_at(const struct space *space, uint64_t address);
+
+/* The instruction that the trap displaces, or NULL if it cannot be read. */
+const struct instruction *site_instruction(struct space *space, struct site *site);

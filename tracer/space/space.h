@@ -1,0 +1,79 @@
+/*
+ * tracer/space/space.h: an address space, with all that the tracer has put into it.
+ *
+ * Threads and vfork children share one; a forked child gets a copy; exec makes a new one.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "tracer/space/slots.h"
+
+struct error;
+struct process;
+struct site;
+struct thread;
+struct tracer;
+
+/* An image as one address space maps it. */
+struct module {
+	struct image *image;
+	uint64_t bias; /* address in the process, less address as linked */
+	struct range range;
+	bool is_executable, is_interpreter, is_vdso;
+	bool relocated; /* its code is ready to be called */
+	bool matched;   /* the descriptions have been tried on it */
+	bool hooked;    /* the tracer's own traps stand in it */
+	VECTOR(struct site *) sites;
+	struct address_list semaphores; /* those that we have raised */
+};
+
+struct space {
+	struct tracer *tracer;
+	VECTOR(struct process *) processes;
+	int memory_fd;
+	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
+
+	VECTOR(struct module *) modules;
+	bool libraries_mapped; /* the dynamic linker has loaded those that the program starts with
+				*/
+
+	struct map sites; /* by address */
+	VECTOR(struct site *) unplanted;
+	struct slots slots;
+	bool prepared;            /* it is ready for traps */
+	uint64_t syscall_address; /* of an instruction that injected calls borrow */
+
+	struct tail_calls *tail_calls;
+};
+
+/* These make the space and move the process into it. */
+struct error *space_open(struct process *process);
+struct error *space_fork(struct process *child, const struct space *original);
+void space_share(struct process *process, struct space *space);
+
+/* The last process to leave destroys it. */
+void space_leave(struct process *process);
+
+/* Any thread of the space that has not exited, or NULL. */
+struct thread *space_live_thread(const struct space *space);
+
+/*
+ * Brings the list of modules up to date with /proc. The sites of those that have gone are
+ * forgotten. The thread is a stopped one of the space.
+ */
+void space_scan(struct thread *thread);
+
+struct module *space_module_at(const struct space *space, uint64_t address);
+struct module *space_executable(const struct space *space);
+
+/* The address in the process of a module's symbol, or 0. */
+uint64_t module_symbol_address(const struct module *module, const char *name);
+
+/* Adds 1 to a USDT semaphore, once, until the tracer leaves. */
+void space_raise_semaphore(struct space *space, struct module *module, uint64_t address);
+
+/* Takes out every trap and lowers every semaphore. No thread of the space may be running. */
+void space_restore(struct space *space);

@@ -1,0 +1,40 @@
+/* tracer/timers.h: alarms for an event loop that sleeps in a system call. */
+#pragma once
+
+#include <time.h>
+
+#include "base/vector.h"
+
+struct error;
+struct tracer;
+
+enum { NS_PER_MS = 1000 * 1000, NS_PER_SECOND = 1000 * NS_PER_MS };
+
+/* Its owner embeds it in a structure of its own. */
+struct alarm {
+	void (*ring)(struct tracer *tracer, struct alarm *alarm);
+	uint64_t due_ns;    /* on the monotonic clock */
+	uint64_t period_ns; /* 0 rings once */
+	bool catches_up;    /* rings for each period that passed while the tracer was busy */
+};
+
+struct timers {
+	timer_t kernel_timer;
+	uint64_t kernel_timer_due_ns;
+	VECTOR(struct alarm *) alarms;
+};
+
+uint64_t clock_now_ns(clockid_t clock);
+
+struct error *timers_init(struct timers *timers);
+void timers_deinit(struct timers *timers);
+
+/* Borrows the alarm until it has rung for the last time or is cancelled. */
+void timers_add(struct timers *timers, struct alarm *alarm);
+void timers_cancel(struct timers *timers, const struct alarm *alarm);
+
+/* Rings the alarms that are due, and sees to it that the next one interrupts a wait. */
+void timers_ring(struct timers *timers, struct tracer *tracer);
+
+/* Interrupts the present or the next wait. A signal handler may call it. */
+void timers_wake(const struct timers *timers);
