@@ -1,24 +1,75 @@
-# Everything is built under $(BUILD).
+# The program is built here; each other job has its fragment in mk/. Sources are found by wildcard
+# and everything is written under $(BUILD). `make help` lists the goals.
 BUILD ?= build
-ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+VERSION := 1.0.0
 
-LIBRARIES := libelf libdw capstone libunwind-ptrace libunwind-generic libseccomp
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+# Each library's name for pkg-config, and the package that holds it.
+LIBRARIES := libelf:libelf-dev libdw:libdw-dev capstone:libcapstone-dev \
+	libunwind-ptrace:libunwind-dev libunwind-generic:libunwind-dev libseccomp:libseccomp-dev \
+	readline:libreadline-dev
+# Those that pkg-config does not know are told by a header.
+HEADERS := libiberty/demangle.h:libiberty-dev
+
+# Asked when first used and not before, since `make deps` may be about to install them.
+library_names = $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
+library_flags = $(shell $(PKG_CONFIG) $(1) $(library_names))
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(call library_flags,--cflags))$(LIBRARY_CFLAGS)
 
 CFLAGS ?= -O2 -g
-ALL_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Werror \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) $(CPPFLAGS) $(CFLAGS)
-LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DUDTRACE_VERSION='"$(VERSION)"' -I. \
+	$(patsubst -I%,-isystem %,$(filter-out -D%,$(LIBRARY_CFLAGS))) $(CPPFLAGS)
+WARNINGS := -Wall -Wextra -Werror
+ALL_CFLAGS = $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) $(INSTRUMENT)
+ALL_LDLIBS = $(call library_flags,--libs) -liberty -lm $(LDLIBS)
+LINK = $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)
 
-sources_in = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
-SOURCES := $(call sources_in,base dlang symbols arch/$(ARCH) tracer cmd)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# `make V=1` shows the commands themselves.
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2);) mkdir -p $(@D);
 
-$(BUILD)/udtrace: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+files_under = $(foreach entry,$(wildcard $(1:=/*)),$(entry) $(call files_under,$(entry)))
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(filter %.c,$(1))))
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+CORE_OBJECTS := $(call objects_of,$(wildcard arch/*.c) \
+	$(call files_under,base dlang symbols arch/$(ARCH) tracer))
+COMMAND_OBJECTS := $(call objects_of,$(call files_under,cmd))
+CORE := $(BUILD)/libudtrace.a
 
--include $(OBJECTS:.o=.d)
+# In `make deps GOAL`, what needs a package waits for this.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all clean help
+all: $(BUILD)/udtrace ## build build/udtrace
+
+include $(sort $(wildcard mk/*.mk))
+
+$(BUILD)/udtrace: $(COMMAND_OBJECTS) $(CORE)
+	$(call say,LINK,$@) $(LINK)
+
+$(CORE): $(CORE_OBJECTS)
+	$(call say,AR,$@) rm -f $@; $(AR) qcsT $@ $^
+
+$(BUILD)/%.o: %.c | $(BUILD)/libraries.found
+	$(call say,CC,$<) $(CC) $(ALL_CFLAGS) -MMD -MP -MF $(@:.o=.dep) -c -o $@ $<
+
+$(BUILD)/libraries.found: GNUmakefile | $(AFTER_DEPS)
+	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' mk/require $(LIBRARIES) $(HEADERS)
+	@mkdir -p $(@D); touch $@
+
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+help: ## show this list
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(filter-out %.dep,$(MAKEFILE_LIST)) | \
+		awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
+
+-include $(filter %.dep,$(call files_under,$(addprefix $(BUILD)/,base dlang symbols arch tracer cmd tests)))

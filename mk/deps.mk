@@ -1,0 +1,24 @@
+# Set-up on a fresh machine. With other goals, only the packages that those goals need.
+packages_for = $(shell awk '/^($(1)) / { print $$2 }' packages.txt)
+
+other_goals := $(filter-out deps,$(MAKECMDGOALS))
+ifeq ($(other_goals),)
+package_groups := build|test|lint
+else ifeq ($(filter-out all demo install,$(other_goals)),)
+package_groups := build
+else ifeq ($(filter-out all demo check,$(other_goals)),)
+package_groups := build|test
+else
+package_groups := build|test|lint
+endif
+
+.PHONY: deps demo
+deps: ## install the packages of packages.txt, as root or through sudo
+	@mk/install-packages $(call packages_for,$(package_groups))
+
+demo: $(BUILD)/udtrace $(BUILD)/examples/hello ## show the call graph of an example
+	$(BUILD)/udtrace -F -n 'pid$$target:a.out::entry, pid$$target:a.out::return' -c $(BUILD)/examples/hello
+
+# Unoptimised, so that every call in the source is a call in the program.
+$(BUILD)/examples/%: examples/%.c | $(AFTER_DEPS)
+	$(call say,CC,$<) $(CC) $(WARNINGS) -O0 -g -pthread -o $@ $<

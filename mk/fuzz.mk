@@ -1,0 +1,18 @@
+# Each tests/fuzz/NAME.c is a libFuzzer target. Its first inputs are tests/fuzz/NAME.seeds/ and the
+# files that a fragment names in FUZZ_SEEDS_NAME; its words are in tests/fuzz/NAME.dict.
+FUZZERS ?= $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
+FUZZ_SECONDS ?= 600
+
+.PHONY: fuzz
+fuzz: targets ## run each fuzzer (or FUZZERS='NAME...') for FUZZ_SECONDS
+	$(MAKE) $(FUZZERS:%=run-fuzzer-%) BUILD=$(BUILD)/fuzz TARGETS_DIR=$(TARGETS_DIR) CC=clang \
+		CFLAGS='-O1 -g' INSTRUMENT='$(SANITIZERS) -fsanitize=fuzzer-no-link'
+
+$(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(CORE) $(UNIT_SUPPORT)
+	$(call say,LINK,$@) $(LINK) $(CORE) -fsanitize=fuzzer -lcmocka
+
+run-fuzzer-%: $(BUILD)/fuzzers/%
+	@mkdir -p $<.corpus $(if $(FUZZ_SEEDS_$*),&& cp --parents $(FUZZ_SEEDS_$*) $<.corpus)
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
+		$(FUZZ_FLAGS_$*) $<.corpus $(wildcard tests/fuzz/$*.seeds)

@@ -1,0 +1,45 @@
+# The tests, and the programs that they trace. tests/README.md describes both.
+TARGETS_DIR ?= $(BUILD)/targets
+
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c tests/unit/$(ARCH)/*_test.c)
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_SUPPORT := $(BUILD)/tests/unit/support.a
+
+programs_in = $(filter-out $(SKIP_TARGETS),$(wildcard $(addprefix $(1)/*.,c cc m go rs S)))
+TARGET_STAMPS := $(patsubst tests/%,$(TARGETS_DIR)/.built/%,\
+	$(call programs_in,tests/targets) $(call programs_in,tests/hazards))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+RUN_TESTS = $(PYTHON) tests/run --build $(BUILD) --targets $(TARGETS_DIR)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: check check-sanitize check-clang test-programs unit-programs targets
+check: test-programs ## run the tests; T='NAME...' picks some and takes the flags of tests/run
+	$(RUN_TESTS) $(T)
+
+check-sanitize: targets ## run them under ASan and UBSan
+	$(MAKE) check BUILD=$(BUILD)/sanitize TARGETS_DIR=$(TARGETS_DIR) CFLAGS='-O1 -g' \
+		INSTRUMENT='$(SANITIZERS)'
+
+check-clang: targets ## build with clang and run the tests
+	$(MAKE) check BUILD=$(BUILD)/clang TARGETS_DIR=$(TARGETS_DIR) CC=clang
+
+test-programs: $(BUILD)/udtrace unit-programs targets $(EXAMPLES) ## build all that the tests run
+unit-programs: $(UNIT_PROGRAMS)
+targets: $(TARGET_STAMPS)
+
+$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(CORE)
+	$(call say,LINK,$@) $(LINK) $(UNIT_SUPPORT) -lcmocka
+
+$(UNIT_SUPPORT): $(call objects_of,$(wildcard tests/unit/support/*.c))
+	$(call say,AR,$@) rm -f $@; $(AR) qcsT $@ $^
+
+$(call objects_of,$(UNIT_SOURCES) $(wildcard tests/unit/support/*.c)): | $(BUILD)/cmocka.found
+
+$(BUILD)/cmocka.found: | $(AFTER_DEPS)
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' mk/require cmocka:libcmocka-dev
+	@mkdir -p $(@D); touch $@
+
+$(TARGETS_DIR)/.built/%: tests/% $(wildcard tests/targets/*.h) | $(AFTER_DEPS)
+	$(call say,TARGET,$<) ARCH=$(ARCH) CC='$(CC)' CXX='$(CXX)' \
+		$(PYTHON) tests/build-target $< $(TARGETS_DIR) && touch $@
