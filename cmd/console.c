@@ -1,0 +1,69 @@
+#include "cmd/console.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cmd/invocation.h"
+
+/*
+ * If we were started with a standard stream closed, the next file opened would take its number
+ * and get its text, and that file might be a target's memory. Writing to these stand-ins fails.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void console_init(struct console *console, const char *program_path)
+{
+	occupy_closed_streams();
+	sink_init(&console->output, STDOUT_FILENO);
+	sink_init(&console->messages, STDERR_FILENO);
+	console->log = (struct log){ .program_name = path_basename(program_path),
+				     .messages = &console->messages,
+				     .output = &console->output };
+}
+
+struct error *console_redirect(struct console *console, const char *path, int open_flag)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | open_flag, 0666);
+
+	if (fd < 0)
+		return error_from_errno("failed to open %s", path);
+	sink_deinit(&console->output);
+	sink_init(&console->output, fd);
+	return NULL;
+}
+
+struct error *console_flush(struct console *console)
+{
+	sink_flush(&console->output);
+	sink_flush(&console->messages);
+	errno = console->output.write_errno;
+	return errno ? error_from_errno("failed to write the output") : NULL;
+}
+
+int console_report(struct console *console, struct error *error)
+{
+	if (!error)
+		return STATUS_SUCCESS;
+
+	/* A reader that has seen enough, as head does, is no news. */
+	if (console->output.write_errno != EPIPE)
+		log_message(&console->log, "%s", error->message);
+	error_free(error);
+	return STATUS_FAILURE;
+}
+
+void console_deinit(struct console *console)
+{
+	sink_flush(&console->output);
+	sink_flush(&console->messages);
+	sink_deinit(&console->output);
+	sink_deinit(&console->messages);
+}

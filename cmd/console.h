@@ -1,0 +1,26 @@
+/* cmd/console.h: where the trace and the messages go. */
+#pragma once
+
+#include "base/sink.h"
+
+struct error;
+
+/* It points into itself, so it must not move. */
+struct console {
+	struct sink output, messages;
+	struct log log;
+};
+
+/* Standard output and standard error. Messages start with the base name of `program_path`. */
+void console_init(struct console *console, const char *program_path);
+
+/* Sends the output to a file; `open_flag` is O_APPEND or O_TRUNC. */
+struct error *console_redirect(struct console *console, const char *path, int open_flag) MUST_CHECK;
+
+/* Writes out what is pending. Fails if any output could not be written. */
+struct error *console_flush(struct console *console) MUST_CHECK;
+
+/* Shows and frees an error, which may be NULL, and gives the exit status that it calls for. */
+int console_report(struct console *console, struct error *error);
+
+void console_deinit(struct console *console);
