@@ -4,6 +4,8 @@
 #include "base/common.h"
 
 struct call;
+struct instruction;
+struct machine;
 
 enum subroutine_trait {
 	SUBROUTINE_GIVES_STRING = 1 << 0,
@@ -28,3 +30,7 @@ struct subroutine {
 
 /* The row for OP_CALL's immediate, or NULL past the last. */
 const struct subroutine *subroutine_at(size_t index);
+
+/* OP_CALL. */
+uint64_t subroutine_call(struct machine *machine, const struct instruction *instruction,
+			 const uint64_t *registers);

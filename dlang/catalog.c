@@ -1,0 +1,113 @@
+#include "dlang/catalog.h"
+
+#include "dlang/runtime/pack.h"
+#include "dlang/runtime/subroutine.h"
+#include "dlang/runtime/variable.h"
+
+void catalog_deinit(struct catalog *catalog)
+{
+	buffer_deinit(&catalog->constants);
+	vector_deinit(&catalog->fields);
+	vector_deinit(&catalog->variables);
+	vector_deinit(&catalog->aggregations);
+	vector_deinit(&catalog->actions);
+}
+
+uint32_t catalog_add_constant(struct catalog *catalog, const void *bytes, size_t size)
+{
+	uint32_t offset = catalog->constants.length;
+
+	buffer_append(&catalog->constants, bytes, size);
+	return offset;
+}
+
+struct tuple catalog_add_tuple(struct catalog *catalog, const struct field *fields, size_t count)
+{
+	struct tuple tuple = { catalog->fields.count, count };
+
+	for (size_t i = 0; i < count; i++)
+		vector_push(&catalog->fields, fields[i]);
+	return tuple;
+}
+
+bool catalog_add_variable(struct catalog *catalog, struct variable variable, uint64_t strsize,
+			  uint32_t *index)
+{
+	uint32_t *scope_size = &catalog->scope_sizes[variable.scope];
+
+	if (variable.kind != VARIABLE_BYTES)
+		variable.size = variable.kind == VARIABLE_STRING ? strsize + 1 : WORD;
+
+	uint64_t room = VARIABLE_STAMP_SIZE + align_up(variable.size, WORD);
+	if (*scope_size + room > CATALOG_SCOPE_LIMIT)
+		return false;
+	if (variable.keys.count == 0) {
+		variable.offset = *scope_size;
+		*scope_size += room;
+	}
+	*index = catalog->variables.count;
+	vector_push(&catalog->variables, variable);
+	return true;
+}
+
+/* Only the tracer can unwind a stack or give a place its number. */
+static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple)
+{
+	for (uint32_t i = 0; i < tuple.count; i++) {
+		const struct field *field = &catalog->fields.items[tuple.first + i];
+
+		if (field->kind == FIELD_STACK || field_is_place(field))
+			return true;
+	}
+	return false;
+}
+
+/* A thread can learn these by itself, or be told them once. */
+static bool fact_is_at_hand(enum fact fact)
+{
+	return fact == FACT_ARGUMENT || fact == FACT_REGISTER || fact == FACT_PID ||
+	       fact == FACT_TID || fact == FACT_CPU || fact == FACT_TIMESTAMP ||
+	       fact == FACT_WALLTIMESTAMP;
+}
+
+static bool needs_tracer(const struct catalog *catalog, const struct instruction *instruction)
+{
+	int32_t index = instruction->immediate;
+
+	switch (instruction->opcode) {
+	case OP_LOAD_VARIABLE:
+	case OP_STORE_VARIABLE:
+	case OP_VARIABLE_ADDRESS:
+		return catalog->variables.items[index].scope == SCOPE_GLOBAL ||
+		       tuple_needs_tracer(catalog, catalog->variables.items[index].keys);
+	case OP_AGGREGATE:
+		return tuple_needs_tracer(catalog, catalog->aggregations.items[index].keys);
+	case OP_RECORD:
+		return tuple_needs_tracer(catalog, catalog->actions.items[index].values);
+	case OP_FACT:
+		return !fact_is_at_hand(index);
+	case OP_CALL:
+		return subroutine_at(index)->traits & SUBROUTINE_NEEDS_TRACER;
+	case OP_TEXT_FACT:
+	case OP_EXIT:
+	case OP_SPECULATE:
+	case OP_COMMIT:
+	case OP_DISCARD:
+	case OP_INTERVENE:
+		return true;
+	default:
+		return false;
+	}
+}
+
+void catalog_survey_routine(const struct catalog *catalog, struct routine *routine)
+{
+	bool *verdict = &routine->predicate_needs_tracer;
+
+	routine->predicate_needs_tracer = routine->body_needs_tracer = false;
+	for (uint32_t i = 0; i < routine->length; i++) {
+		if (routine->code[i].opcode == OP_BODY)
+			verdict = &routine->body_needs_tracer;
+		*verdict |= needs_tracer(catalog, &routine->code[i]);
+	}
+}

@@ -1,0 +1,101 @@
+/* dlang/runtime/bytes.h: the little of <string.h> that code without libc needs. */
+#pragma once
+
+#include "base/common.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+/* For words at any alignment. */
+struct __attribute__((packed, may_alias)) loose_word {
+	uint64_t value;
+};
+
+static inline uint64_t word_load(const void *bytes)
+{
+	return ((const struct loose_word *)bytes)->value;
+}
+
+static inline void word_store(void *bytes, uint64_t value)
+{
+	((struct loose_word *)bytes)->value = value;
+}
+
+static inline uint64_t bits_zero_extend(uint64_t value, unsigned bits)
+{
+	unsigned spare = (64 - bits) & 63;
+
+	return value << spare >> spare;
+}
+
+static inline uint64_t bits_sign_extend(uint64_t value, unsigned bits)
+{
+	unsigned spare = (64 - bits) & 63;
+
+	return (int64_t)(value << spare) >> spare;
+}
+
+static inline uint64_t magnitude_of(int64_t value)
+{
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* The two may overlap. */
+static inline void bytes_move(void *destination, const void *source, size_t size)
+{
+	uint8_t *to = destination;
+	const uint8_t *from = source;
+	size_t done = 0;
+
+	if ((uintptr_t)to - (uintptr_t)from < size) {
+		while (size--)
+			to[size] = from[size];
+		return;
+	}
+	for (; done + WORD <= size; done += WORD)
+		word_store(to + done, word_load(from + done));
+	for (; done < size; done++)
+		to[done] = from[done];
+}
+
+static inline void bytes_zero(void *destination, size_t size)
+{
+	uint8_t *to = destination;
+	size_t done = 0;
+
+	for (; done + WORD <= size; done += WORD)
+		word_store(to + done, 0);
+	for (; done < size; done++)
+		to[done] = 0;
+}
+
+/* Characters that need not be followed by a NUL. */
+struct text {
+	const char *bytes;
+	size_t length;
+};
+
+/* Ends at the first NUL, or after `limit` bytes. */
+static inline struct text text_within(const char *bytes, size_t limit)
+{
+	struct text text = { bytes, 0 };
+
+	while (text.length < limit && bytes[text.length])
+		text.length++;
+	return text;
+}
+
+static inline struct text text_slice(struct text text, size_t start, size_t end)
+{
+	return (struct text){ text.bytes + start, end - start };
+}
+
+/* -1, 0 or 1. */
+static inline int text_order(struct text a, struct text b)
+{
+	for (size_t i = 0; i < a.length && i < b.length; i++)
+		if (a.bytes[i] != b.bytes[i])
+			return (uint8_t)a.bytes[i] < (uint8_t)b.bytes[i] ? -1 : 1;
+	return COMPARE(a.length, b.length);
+}
+
+#define TEXT(literal) ((struct text){ literal, sizeof(literal) - 1 })

@@ -1,0 +1,233 @@
+/*
+ * The loop that runs bytecode.
+ *
+ * The code is the compiler's, and so is trusted: its jumps and indices are not checked. Whatever
+ * is in a register is not. Instructions that cannot fault go straight on to the next.
+ */
+#include "dlang/runtime/aggregate.h"
+#include "dlang/runtime/dstring.h"
+#include "dlang/runtime/record.h"
+#include "dlang/runtime/subroutine.h"
+#include "dlang/runtime/variable.h"
+
+static uint64_t divide(struct machine *machine, enum opcode opcode, uint64_t left, uint64_t right)
+{
+	if (right == 0)
+		return machine_fault(machine, FAULT_DIVIDE_BY_ZERO, 0);
+	if (opcode == OP_DIVIDE_UNSIGNED)
+		return left / right;
+	if (opcode == OP_REMAINDER_UNSIGNED)
+		return left % right;
+
+	/* The least integer divided by -1 would trap. */
+	if ((int64_t)right == -1)
+		return opcode == OP_DIVIDE_SIGNED ? -left : 0;
+	return opcode == OP_DIVIDE_SIGNED ? (int64_t)left / (int64_t)right
+					  : (int64_t)left % (int64_t)right;
+}
+
+static void settle_speculation(struct machine *machine, uint64_t id, bool commits)
+{
+	if (!machine->operations->settle_speculation(machine, id, commits))
+		machine_fault(machine, FAULT_ILLEGAL_OPERATION, id);
+}
+
+static void intervene(struct machine *machine, enum intervention what, uint64_t value)
+{
+	struct firing *firing = machine->firing;
+
+	if (!machine->image->may_destroy || !firing->operations->intervene(firing, what, value))
+		machine_fault(machine, FAULT_ILLEGAL_OPERATION, value);
+}
+
+static enum machine_outcome finish(struct machine *machine)
+{
+	if (machine->record_size)
+		record_emit(machine);
+	return MACHINE_DONE;
+}
+
+static void begin_clause(struct machine *machine, const struct routine *routine)
+{
+	machine->routine = routine;
+	machine->temporaries_used = machine->scratch_used = machine->record_size = 0;
+	machine->timestamp = 0;
+	machine->has_faulted = false;
+}
+
+/* The names that bytecode.h uses. */
+#define A registers[instruction->a]
+#define B registers[instruction->b]
+#define C registers[instruction->c]
+#define I ((int64_t)instruction->immediate)
+
+/* The instructions that reach beyond the registers, and so may fault. */
+static inline void execute(struct machine *machine, const struct instruction *instruction,
+			   uint64_t *registers)
+{
+	switch (instruction->opcode) {
+	case OP_CHECK_INDEX:
+		if (A >= (uint64_t)I)
+			machine_fault(machine, FAULT_BAD_INDEX, A);
+		break;
+	case OP_CHECK_STRING:
+		if (!A)
+			machine_fault(machine, FAULT_BAD_ADDRESS, 0);
+		break;
+	case OP_TEMPORARY:
+		A = memory_temporary(machine, I);
+		break;
+	case OP_DIVIDE_SIGNED:
+	case OP_DIVIDE_UNSIGNED:
+	case OP_REMAINDER_SIGNED:
+	case OP_REMAINDER_UNSIGNED:
+		A = divide(machine, instruction->opcode, B, C);
+		break;
+	case OP_COMPARE_STRINGS:
+		A = string_compare(machine, B, C);
+		break;
+	case OP_LOAD_SIGNED:
+		A = bits_sign_extend(memory_load(machine, B + I, instruction->c),
+				     8 * instruction->c);
+		break;
+	case OP_LOAD_UNSIGNED:
+		A = memory_load(machine, B + I, instruction->c);
+		break;
+	case OP_STORE:
+		memory_store(machine, B + I, instruction->c, A);
+		break;
+	case OP_COPY:
+		memory_copy(machine, A, B, I);
+		break;
+	case OP_LOAD_STRING:
+		A = string_load(machine, B);
+		break;
+	case OP_STORE_STRING:
+		string_store(machine, A, I, B);
+		break;
+	case OP_STRINGOF:
+		A = B ? string_from_address(machine, B, I ? (uint64_t)I : UINT64_MAX) : 0;
+		break;
+	case OP_LOAD_VARIABLE:
+		A = variable_load(machine, instruction, registers);
+		break;
+	case OP_STORE_VARIABLE:
+		variable_store(machine, instruction, registers);
+		break;
+	case OP_VARIABLE_ADDRESS:
+		A = variable_address(machine, instruction, registers);
+		break;
+	case OP_FACT:
+		A = machine_fact(machine, I, B);
+		break;
+	case OP_TEXT_FACT:
+		A = string_from_fact(machine, I, B);
+		break;
+	case OP_PROBE_NAME:
+		A = string_from_name(machine, machine->probe_names[I]);
+		break;
+	case OP_CALL:
+		A = subroutine_call(machine, instruction, registers);
+		break;
+	case OP_AGGREGATE:
+		aggregate_execute(machine, instruction, registers);
+		break;
+	case OP_RECORD:
+		record_action(machine, instruction, registers);
+		break;
+	case OP_EXIT:
+		record_begin(machine);
+		machine->operations->exit(machine, (int)A);
+		break;
+	case OP_SPECULATE:
+		record_divert(machine, A);
+		break;
+	case OP_COMMIT:
+	case OP_DISCARD:
+		settle_speculation(machine, A, instruction->opcode == OP_COMMIT);
+		break;
+	case OP_INTERVENE:
+		intervene(machine, I, A);
+		break;
+	default:
+		machine_fault(machine, FAULT_ILLEGAL_OPERATION, instruction->opcode);
+	}
+}
+
+/* The instructions that work on registers alone. False for any other. */
+static inline bool compute(const struct instruction *instruction, uint64_t *registers)
+{
+	/* clang-format off */
+	switch (instruction->opcode) {
+	case OP_MOVE:                 A = B; break;
+	case OP_INTEGER:              A = I; break;
+	case OP_INTEGER_HIGH:         A = (uint32_t)A | (uint64_t)I << 32; break;
+	case OP_CONSTANT:             A = memory_address(AREA_CONSTANTS, I); break;
+	case OP_ADD:                  A = B + C; break;
+	case OP_ADD_IMMEDIATE:        A = B + I; break;
+	case OP_SUBTRACT:             A = B - C; break;
+	case OP_MULTIPLY:             A = B * C; break;
+	case OP_AND:                  A = B & C; break;
+	case OP_OR:                   A = B | C; break;
+	case OP_XOR:                  A = B ^ C; break;
+	case OP_SHIFT_LEFT:           A = B << (C & 63); break;
+	case OP_SHIFT_RIGHT_SIGNED:   A = (int64_t)B >> (C & 63); break;
+	case OP_SHIFT_RIGHT_UNSIGNED: A = B >> (C & 63); break;
+	case OP_NEGATE:               A = -B; break;
+	case OP_COMPLEMENT:           A = ~B; break;
+	case OP_NOT:                  A = B == 0; break;
+	case OP_TEST:                 A = B != 0; break;
+	case OP_SIGN_EXTEND:          A = bits_sign_extend(B, I); break;
+	case OP_ZERO_EXTEND:          A = bits_zero_extend(B, I); break;
+	case OP_EQUAL:                A = B == C; break;
+	case OP_NOT_EQUAL:            A = B != C; break;
+	case OP_LESS_SIGNED:          A = (int64_t)B < (int64_t)C; break;
+	case OP_LESS_UNSIGNED:        A = B < C; break;
+	case OP_LESS_EQUAL_SIGNED:    A = (int64_t)B <= (int64_t)C; break;
+	case OP_LESS_EQUAL_UNSIGNED:  A = B <= C; break;
+	default:                      return false;
+	}
+	/* clang-format on */
+	return true;
+}
+
+enum machine_outcome machine_run(struct machine *machine, const struct routine *routine,
+				 enum machine_extent extent)
+{
+	uint64_t registers[REGISTER_COUNT];
+	const struct instruction *next = routine->code;
+
+	begin_clause(machine, routine);
+	for (;;) {
+		const struct instruction *instruction = next++;
+
+		switch (instruction->opcode) {
+		case OP_END:
+			return finish(machine);
+		case OP_BODY:
+			if (extent == RUN_PREDICATE)
+				return MACHINE_AT_BODY;
+			break;
+		case OP_JUMP:
+			next = routine->code + I;
+			break;
+		case OP_JUMP_IF:
+			next = A ? routine->code + I : next;
+			break;
+		case OP_JUMP_UNLESS:
+			next = A ? next : routine->code + I;
+			break;
+		case OP_PROBE_ID:
+			A = machine->probe_id;
+			break;
+		default:
+			if (compute(instruction, registers))
+				break;
+			execute(machine, instruction, registers);
+			if (machine->has_faulted) {
+				machine->fault.offset = instruction - routine->code;
+				return MACHINE_FAULTED;
+			}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+/* Stacks and symbols are fetched here, straight into the key or record that wants them. */
+#include "dlang/runtime/pack.h"
+
+#include "dlang/runtime/dstring.h"
+
+/* Where up to `size` bytes may be put. seal() then says how many were. */
+static uint8_t *make_room(struct packer *packer, size_t size)
+{
+	uint8_t *bytes = area_reserve(packer->area, packer->size, WORD + pack_padded_size(size));
+
+	return bytes ? bytes + WORD : NULL;
+}
+
+static bool seal(struct packer *packer, uint8_t *bytes, size_t size)
+{
+	word_store(bytes - WORD, size);
+	bytes_zero(bytes + size, pack_padded_size(size) - size);
+	packer->size += WORD + pack_padded_size(size);
+	return true;
+}
+
+static bool pack_string(struct machine *machine, struct packer *packer, uint64_t address)
+{
+	struct text text;
+	uint8_t *bytes = string_text(machine, address, &text) ? make_room(packer, text.length) : NULL;
+
+	if (!bytes)
+		return false;
+	bytes_move(bytes, text.bytes, text.length);
+	return seal(packer, bytes, text.length);
+}
+
+static bool pack_bytes(struct machine *machine, struct packer *packer, uint64_t address,
+		       size_t size)
+{
+	uint8_t *bytes = make_room(packer, size);
+
+	return bytes && memory_read(machine, address, bytes, size) && seal(packer, bytes, size);
+}
+
+static bool pack_stack(struct machine *machine, struct packer *packer, size_t frames)
+{
+	struct firing *firing = machine->firing;
+	size_t limit = LESSER(frames, machine->image->maxframes);
+	void *places = make_room(packer, limit * WORD);
+
+	if (!places)
+		return false;
+	size_t count = limit ? firing->operations->stack(firing, places, limit) : 0;
+	return seal(packer, places, count * WORD);
+}
+
+static bool pack_place(struct machine *machine, struct packer *packer, uint64_t address,
+		       enum place_precision precision)
+{
+	struct firing *firing = machine->firing;
+
+	return pack_word(packer, firing->operations->place(firing, address, precision));
+}
+
+static bool pack_value(struct machine *machine, struct packer *packer, const struct field *field,
+		       uint64_t value)
+{
+	switch (field->kind) {
+	case FIELD_STRING:
+		return pack_string(machine, packer, value);
+	case FIELD_STACK:
+		return pack_stack(machine, packer, field->size);
+	case FIELD_KERNEL_STACK:
+		return pack_stack(machine, packer, 0);
+	case FIELD_ADDRESS:
+		return pack_place(machine, packer, value, PLACE_ADDRESS);
+	case FIELD_SYMBOL:
+		return pack_place(machine, packer, value, PLACE_SYMBOL);
+	case FIELD_MODULE:
+		return pack_place(machine, packer, value, PLACE_MODULE);
+	default:
+		return field_is_word(field) ? pack_word(packer, value)
+					    : pack_bytes(machine, packer, value, field->size);
+	}
+}
+
+bool pack_tuple(struct machine *machine, struct packer *packer, struct tuple tuple,
+		const uint64_t *registers, uint8_t first)
+{
+	for (uint32_t i = 0; i < tuple.count; i++)
+		if (!pack_value(machine, packer, &machine->image->fields[tuple.first + i],
+				registers[(uint8_t)(first + i)]))
+			return false;
+	return true;
+}

@@ -1,0 +1,33 @@
+/*
+ * dlang/runtime/table.h: a hash table that lives wholly in an area. A zeroed area is an empty one.
+ *
+ * If its bytes are damaged it loses entries, but never strays outside the area or loops.
+ */
+#pragma once
+
+#include "dlang/runtime/area.h"
+
+/* Whole words, and at least one. */
+struct table_key {
+	const uint8_t *bytes;
+	size_t size;
+};
+
+/* These two give the offset in the area of a value of that size, or 0. A new one is not zeroed. */
+uint32_t table_find(const struct area *area, struct table_key key, size_t value_size);
+uint32_t table_insert(struct area *area, struct table_key key, size_t value_size);
+
+void table_remove(struct area *area, struct table_key key);
+void table_empty(struct area *area);
+
+/* A zeroed cursor stands before the first entry. The table must not gain or lose any meanwhile. */
+struct table_cursor {
+	struct table_key key;
+	uint8_t *value;
+	size_t value_size;
+
+	uint32_t chain, next;
+	size_t visited;
+};
+
+bool table_next(const struct area *area, struct table_cursor *cursor);

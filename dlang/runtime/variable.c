@@ -1,0 +1,145 @@
+/*
+ * A variable without keys has a fixed slot in its scope's area. It is given its first value when it
+ * is first used, which the stamp before it records. For this-> variables the stamp is the number
+ * of the firing, so that beginning a firing costs nothing however many there are.
+ *
+ * An element of an associative array is an entry of a table, under the variable's index and the
+ * packed keys. It exists only while it is not 0.
+ */
+#include "dlang/runtime/variable.h"
+
+#include "dlang/runtime/dstring.h"
+#include "dlang/runtime/pack.h"
+
+/* A value's storage. There is none if `bytes` is NULL. */
+struct slot {
+	uint8_t *bytes;
+	uint64_t address;
+};
+
+static struct slot slot_at(const struct machine *machine, enum area_id id, uint64_t offset)
+{
+	return (struct slot){ machine->areas[id]->bytes + offset, memory_address(id, offset) };
+}
+
+static struct slot dropped(struct machine *machine)
+{
+	if (!machine->has_faulted)
+		machine->state->mishaps[MISHAP_VARIABLE_DROPPED]++;
+	return (struct slot){ 0 };
+}
+
+static void assign(struct machine *machine, const struct variable *variable, struct slot slot,
+		   uint64_t value)
+{
+	if (variable->kind == VARIABLE_SCALAR)
+		word_store(slot.bytes, value);
+	else if (variable->kind == VARIABLE_STRING)
+		string_store(machine, slot.address, variable->size, value);
+	else
+		memory_copy(machine, slot.address, value, variable->size);
+}
+
+static void initialize(struct machine *machine, const struct variable *variable, struct slot slot)
+{
+	bool starts_null = variable->scope == SCOPE_THREAD || variable->keys.count > 0;
+
+	if (variable->kind == VARIABLE_STRING && !starts_null)
+		word_store(slot.bytes, 0);
+	else
+		assign(machine, variable, slot, 0);
+}
+
+static struct slot fixed_slot(struct machine *machine, const struct variable *variable)
+{
+	static const uint8_t areas[] = { [SCOPE_GLOBAL] = AREA_GLOBALS,
+					 [SCOPE_THREAD] = AREA_THREAD_LOCALS,
+					 [SCOPE_CLAUSE] = AREA_CLAUSE_LOCALS };
+	enum area_id id = areas[variable->scope];
+	uint64_t stamp = variable->scope == SCOPE_CLAUSE ? machine->state->firing_count : 1;
+	uint8_t *bytes = area_reserve(machine->areas[id], variable->offset,
+				      VARIABLE_STAMP_SIZE + align_up(variable->size, WORD));
+	if (!bytes)
+		return dropped(machine);
+
+	struct slot slot = slot_at(machine, id, variable->offset + VARIABLE_STAMP_SIZE);
+	if (word_load(bytes) != stamp) {
+		word_store(bytes, stamp);
+		initialize(machine, variable, slot);
+	}
+	return slot;
+}
+
+enum need { NEED_IF_PRESENT, NEED_PRESENT, NEED_ABSENT };
+
+static struct slot element_slot(struct machine *machine, const struct instruction *instruction,
+				const uint64_t *registers, enum need need)
+{
+	const struct variable *variable = &machine->image->variables[instruction->immediate];
+	enum area_id id =
+		variable->scope == SCOPE_GLOBAL ? AREA_GLOBAL_ELEMENTS : AREA_THREAD_ELEMENTS;
+	struct area *table = machine->areas[id];
+	struct packer key = { machine->areas[AREA_KEY], 0 };
+
+	if (!pack_word(&key, instruction->immediate) ||
+	    !pack_tuple(machine, &key, variable->keys, registers, instruction->b))
+		return dropped(machine);
+	if (need == NEED_ABSENT) {
+		table_remove(table, pack_key(&key));
+		return (struct slot){ 0 };
+	}
+
+	uint32_t offset = table_find(table, pack_key(&key), variable->size);
+	if (offset || need == NEED_IF_PRESENT)
+		return offset ? slot_at(machine, id, offset) : (struct slot){ 0 };
+
+	offset = table_insert(table, pack_key(&key), variable->size);
+	if (!offset)
+		return dropped(machine);
+	initialize(machine, variable, slot_at(machine, id, offset));
+	return slot_at(machine, id, offset);
+}
+
+static inline struct slot find_slot(struct machine *machine, const struct instruction *instruction,
+				    const uint64_t *registers, enum need need)
+{
+	const struct variable *variable = &machine->image->variables[instruction->immediate];
+
+	return variable->keys.count ? element_slot(machine, instruction, registers, need)
+				    : fixed_slot(machine, variable);
+}
+
+uint64_t variable_load(struct machine *machine, const struct instruction *instruction,
+		       const uint64_t *registers)
+{
+	const struct variable *variable = &machine->image->variables[instruction->immediate];
+	struct slot slot = find_slot(machine, instruction, registers, NEED_IF_PRESENT);
+
+	if (variable->kind == VARIABLE_BYTES)
+		return slot.bytes ? slot.address : memory_temporary(machine, variable->size);
+	if (!slot.bytes)
+		return 0;
+	return variable->kind == VARIABLE_SCALAR ? word_load(slot.bytes)
+						 : string_load(machine, slot.address);
+}
+
+void variable_store(struct machine *machine, const struct instruction *instruction,
+		    const uint64_t *registers)
+{
+	uint64_t value = registers[instruction->a];
+	struct slot slot =
+		find_slot(machine, instruction, registers, value ? NEED_PRESENT : NEED_ABSENT);
+
+	if (slot.bytes)
+		assign(machine, &machine->image->variables[instruction->immediate], slot, value);
+}
+
+/* If there is no room for the element, the write goes to a temporary and is lost. */
+uint64_t variable_address(struct machine *machine, const struct instruction *instruction,
+			  const uint64_t *registers)
+{
+	size_t size = machine->image->variables[instruction->immediate].size;
+	struct slot slot = find_slot(machine, instruction, registers, NEED_PRESENT);
+
+	return slot.bytes ? slot.address : memory_temporary(machine, size);
+}
