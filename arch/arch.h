@@ -90,6 +90,23 @@ bool call_prepare_resolver(struct registers *registers, const struct memory_acce
 /* The result of a function that returned straight into a system call instruction. */
 uint64_t call_result_at_syscall_entry(const struct registers *registers);
 
+/* --- Stack frames. Registers go by their DWARF numbers here. --- */
+
+/* A frame pointer points at its caller's, and the return address is in the word after. */
+extern const struct frame_convention {
+	unsigned register_count; /* the general registers are numbered from 0 */
+	unsigned sp, fp;
+
+	/* What a signal handler returns to, and how far above the sp it finds what was saved. */
+	uint8_t sigreturn_code[16];
+	size_t sigreturn_size;
+	size_t saved_pc_offset;
+	size_t (*saved_register_offset)(unsigned number);
+} frame_convention;
+
+/* The bits of a stopped thread's return addresses that hold a signature, not the address. */
+uint64_t frame_signature_mask(pid_t tid);
+
 /* --- System calls --- */
 
 struct syscall_request {

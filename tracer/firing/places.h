@@ -1,15 +1,19 @@
-/* tracer/firing/places.h: numbers for target addresses that can be named when the target is gone.
- */
+/* tracer/firing/places.h: numbers for addresses, which can be named when their target is gone. */
 #pragma once
 
 #include "dlang/runtime/firing.h"
 
+struct module;
 struct place_name;
 struct places;
 struct space;
+struct thread;
 
 struct places *places_create(void);
 void places_destroy(struct places *places);
+
+/* The module at an address of a stopped thread, also one that was mapped unseen; or NULL. */
+struct module *places_module_at(struct thread *thread, uint64_t address);
 
 /* The space may be NULL. */
 uint64_t places_intern(struct places *places, const struct space *space, uint64_t address,

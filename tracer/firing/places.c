@@ -1,0 +1,156 @@
+/*
+ * Places.
+ *
+ * An address in a module is known by its file and its address as linked, so processes that map
+ * one file at different addresses share its places, and their stacks merge in an aggregation.
+ * Such a place is a row of a table, counted from 1. Any other address stands for itself with the
+ * top bit set, so that heap pointers do not fill the table.
+ */
+#include "tracer/firing/places.h"
+
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+#define BARE_ADDRESS (UINT64_C(1) << 63)
+
+enum { PAGE_BITS = 12, PID_SHIFT = 40, MOST_BARE_PAGES = 1 << 16 };
+
+struct place {
+	uint64_t number;
+	struct image *image; /* NULL for an address that has the top bit itself */
+	uint64_t linked_address;
+	uint64_t bias; /* in the process where it was first seen */
+};
+
+struct places {
+	struct arena arena;
+	VECTOR(const struct place *) table;
+	VECTOR(struct map) by_address; /* for no image, then for each */
+	struct map bare_pages;         /* where a look at /proc has found no module */
+};
+
+struct places *places_create(void)
+{
+	return xcalloc(1, sizeof(struct places));
+}
+
+void places_destroy(struct places *places)
+{
+	if (!places)
+		return;
+	VECTOR_EACH(map, &places->by_address)
+		map_deinit(map);
+	vector_deinit(&places->by_address);
+	vector_deinit(&places->table);
+	map_deinit(&places->bare_pages);
+	arena_deinit(&places->arena);
+	free(places);
+}
+
+/*
+ * A run that plants no traps hears nothing from the dynamic linker. Reading /proc is slow and JIT
+ * code is never found there, so each page gets one look.
+ */
+struct module *places_module_at(struct thread *thread, uint64_t address)
+{
+	struct places *places = thread->tracer->places;
+	struct module *module = space_module_at(thread->process->space, address);
+	uint64_t page = address >> PAGE_BITS ^ (uint64_t)thread->process->pid << PID_SHIFT;
+
+	if (module || map_get(&places->bare_pages, page))
+		return module;
+
+	space_scan(thread);
+	module = space_module_at(thread->process->space, address);
+	if (places->bare_pages.count == MOST_BARE_PAGES)
+		map_deinit(&places->bare_pages);
+	if (!module)
+		map_put(&places->bare_pages, page, places);
+	return module;
+}
+
+static uint64_t intern(struct places *places, struct place wanted)
+{
+	size_t index = wanted.image ? wanted.image->index + 1 : 0;
+
+	while (places->by_address.count <= index)
+		vector_push(&places->by_address, (struct map){ 0 });
+
+	struct map *known = &places->by_address.items[index];
+	struct place *place = map_get(known, wanted.linked_address);
+	if (!place) {
+		wanted.number = places->table.count + 1;
+		place = arena_copy(&places->arena, &wanted, sizeof wanted);
+		vector_push(&places->table, place);
+		map_put(known, wanted.linked_address, place);
+	}
+	return place->number;
+}
+
+static int compare_with_range(const void *address, const void *item)
+{
+	const struct range *range = item;
+	uint64_t key = *(const uint64_t *)address;
+
+	return range_contains(*range, key) ? 0 : COMPARE(key, range->start);
+}
+
+/* A stripped file still tells, in .eh_frame, where its nameless functions start. */
+static uint64_t symbol_start(struct object *object, uint64_t address)
+{
+	const struct symbol *symbol = object_symbol_at(object, address);
+	if (symbol)
+		return symbol->address;
+
+	size_t count = 0;
+	const struct range *ranges = object_frame_ranges(object, &count);
+	const struct range *range =
+		count ? bsearch(&address, ranges, count, sizeof *ranges, compare_with_range) : NULL;
+	return range ? range->start : address;
+}
+
+uint64_t places_intern(struct places *places, const struct space *space, uint64_t address,
+		       enum place_precision precision)
+{
+	const struct module *module = space ? space_module_at(space, address) : NULL;
+
+	if (!module && address < BARE_ADDRESS)
+		return address | BARE_ADDRESS;
+	if (!module)
+		return intern(places, (struct place){ .linked_address = address });
+
+	uint64_t linked = address - module->bias;
+	if (precision == PLACE_SYMBOL)
+		linked = symbol_start(module->image->object, linked);
+	else if (precision == PLACE_MODULE)
+		linked = object_span(module->image->object).start;
+	return intern(places, (struct place){ .image = module->image,
+					      .linked_address = linked,
+					      .bias = module->bias });
+}
+
+void places_name(void *places, uint64_t place, struct place_name *out)
+{
+	const struct places *all = places;
+
+	*out = (struct place_name){ .address = place & ~BARE_ADDRESS };
+	if (place == 0 || place > all->table.count)
+		return;
+
+	const struct place *row = all->table.items[place - 1];
+	out->address = row->linked_address + row->bias;
+	if (!row->image)
+		return;
+
+	const struct symbol *symbol = object_symbol_at(row->image->object, row->linked_address);
+	out->module = row->image->name;
+	out->module_offset = row->linked_address - object_span(row->image->object).start;
+	if (symbol) {
+		out->symbol = symbol->name;
+		out->symbol_offset = row->linked_address - symbol->address;
+	}
+}

@@ -1,0 +1,245 @@
+/*
+ * The profile provider: probes that fire by the clock. Any rate or period makes a probe.
+ *
+ * tick-N fires in the tracer itself. profile-N fires in each target thread that is running: the
+ * alarm asks /proc which those are and interrupts them, and each is sampled when it has stopped.
+ * A sleeper is left asleep, unless -x wallclock asks for it too.
+ */
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "dlang/options.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/space.h"
+#include "tracer/task_stat.h"
+
+enum { SHORTEST_PERIOD_NS = 200 * 1000 };
+
+static const char *const listed_names[] = {
+	"profile-97",   "profile-199",  "profile-499", "profile-997", "profile-1999",
+	"profile-4001", "profile-4999", "tick-1",      "tick-10",     "tick-100",
+	"tick-500",     "tick-1000",    "tick-5000",
+};
+
+static const struct unit {
+	const char *symbol, *name;
+	uint64_t ns; /* 0 for a rate */
+} units[] = {
+	{ "", "hz", 0 },
+	{ "ns", "nsec", 1 },
+	{ "us", "usec", 1000 },
+	{ "ms", "msec", NS_PER_MS },
+	{ "s", "sec", NS_PER_SECOND },
+	{ "m", "min", UINT64_C(60) * NS_PER_SECOND },
+	{ "h", "hour", UINT64_C(60) * 60 * NS_PER_SECOND },
+	{ "d", "day", UINT64_C(24) * 60 * 60 * NS_PER_SECOND },
+};
+
+struct metronome {
+	struct alarm alarm;
+	struct probe *probe;
+	struct map owed; /* by thread ID: how many samples await its next quiet stop */
+};
+
+struct profile {
+	VECTOR(struct metronome *) metronomes;
+};
+
+/* --- Firing --- */
+
+static void tick(struct tracer *tracer, struct alarm *alarm)
+{
+	struct hit hit;
+
+	hit_init(&hit, tracer, NULL);
+	hit_fire(&hit, CONTAINER_OF(alarm, struct metronome, alarm)->probe);
+}
+
+/*
+ * A thread that waits for a CPU or for a disk stops late. That wait is no CPU time, so it is
+ * worth one sample; by the wall clock it is worth all that fell due meanwhile.
+ */
+static void request_sample(struct metronome *metronome, struct thread *thread)
+{
+	uint64_t *owed = map_get(&metronome->owed, (uint64_t)thread->tid);
+	bool by_wall_clock = thread->tracer->options->wallclock;
+
+	if (owed) {
+		*owed += by_wall_clock;
+		return;
+	}
+	if (!by_wall_clock && (!thread->running || task_stat(thread->tid, STAT_STATE) != 'R'))
+		return;
+
+	owed = xmalloc(sizeof *owed);
+	*owed = 1;
+	map_put(&metronome->owed, (uint64_t)thread->tid, owed);
+	thread_interrupt(thread);
+}
+
+static void request_samples(struct tracer *tracer, struct alarm *alarm)
+{
+	VECTOR_EACH(process, &tracer->processes) {
+		if (!process_is_traced(*process) || (*process)->course != COURSE_RUNNING)
+			continue;
+		VECTOR_EACH(thread, &(*process)->threads)
+			if (!(*thread)->exiting && !(*thread)->group_stopped)
+				request_sample(CONTAINER_OF(alarm, struct metronome, alarm),
+					       *thread);
+	}
+}
+
+static uint64_t take_owed(struct metronome *metronome, const struct thread *thread)
+{
+	AUTO_FREE uint64_t *owed = map_get(&metronome->owed, (uint64_t)thread->tid);
+
+	map_remove(&metronome->owed, (uint64_t)thread->tid);
+	return owed ? *owed : 0;
+}
+
+/* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
+static void sample(struct metronome *metronome, struct thread *thread)
+{
+	uint64_t count = take_owed(metronome, thread);
+	const struct registers *registers = count ? thread_registers(thread) : NULL;
+	if (!registers)
+		return;
+
+	struct hit hit;
+	hit_init(&hit, thread->tracer, thread);
+	hit.values[1] = slots_true_pc(&thread->process->space->slots, registers_pc(registers));
+	hit.values[0] = syscall_just_ran(registers, &thread->memory) ? hit.values[1] : 0;
+	while (count-- > 0)
+		hit_fire(&hit, metronome->probe);
+}
+
+static void start(struct metronome *metronome, struct tracer *tracer)
+{
+	if (metronome->probe->routines.count == 0)
+		return;
+	metronome->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + metronome->alarm.period_ns;
+	timers_add(&tracer->timers, &metronome->alarm);
+}
+
+static void observe(void *state, struct tracer *tracer, const struct occurrence *occurrence)
+{
+	struct profile *profile = state;
+
+	VECTOR_EACH(metronome, &profile->metronomes) {
+		if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
+			start(*metronome, tracer);
+		else if (occurrence->kind == OCCURRENCE_QUIET_STOP)
+			sample(*metronome, occurrence->thread);
+		else if (occurrence->kind == OCCURRENCE_THREAD_EXIT)
+			take_owed(*metronome, occurrence->thread);
+	}
+}
+
+/* --- Probes --- */
+
+/* Of a name such as tick-10ms or profile-97; 0 if it is none such. */
+static uint64_t parse_period_ns(const char *name)
+{
+	if (!text_starts_with(name, "tick-") && !text_starts_with(name, "profile-"))
+		return 0;
+
+	const char *digits = strchr(name, '-') + 1;
+	const char *suffix = digits + strspn(digits, "0123456789");
+	uint64_t number = suffix > digits ? strtoull(digits, NULL, 10) : 0;
+
+	for (const struct unit *unit = units; number && unit < units + COUNT_OF(units); unit++) {
+		if (strcasecmp(suffix, unit->symbol) != 0 && strcasecmp(suffix, unit->name) != 0)
+			continue;
+		if (unit->ns == 0)
+			return NS_PER_SECOND / number;
+		return number <= INT64_MAX / unit->ns ? number * unit->ns : 0;
+	}
+	return 0;
+}
+
+static void add_metronome(struct profile *profile, struct tracer *tracer, const char *name)
+{
+	struct probe_name full = { "profile", "", "", arena_strdup(&tracer->probes.arena, name) };
+	struct metronome *metronome = xcalloc(1, sizeof *metronome);
+	bool is_tick = text_starts_with(name, "tick-");
+
+	metronome->probe = probe_table_add(&tracer->probes, full, LAYER_TRACER);
+	metronome->alarm = (struct alarm){
+		.ring = is_tick ? tick : request_samples,
+		.period_ns = parse_period_ns(name),
+		.catches_up = is_tick,
+	};
+	vector_push(&profile->metronomes, metronome);
+}
+
+static bool is_new_probe(const struct profile *profile, const struct probe_name *description)
+{
+	struct probe_name name = { "profile", "", "", description->name };
+
+	VECTOR_EACH(metronome, &profile->metronomes)
+		if (text_equal((*metronome)->probe->name.name, name.name))
+			return false;
+	return parse_period_ns(name.name) >= SHORTEST_PERIOD_NS &&
+	       probe_name_matches(description, &name);
+}
+
+static struct error *match_probes(struct match *match)
+{
+	struct profile *profile = match->state;
+
+	if (is_new_probe(profile, match->description))
+		add_metronome(profile, match->tracer, match->description->name);
+	VECTOR_EACH(metronome, &profile->metronomes)
+		TRY(match_enable_among(match, &(*metronome)->probe, 1));
+	return NULL;
+}
+
+static struct error *explain(struct match *match, struct buffer *advice)
+{
+	const char *name = match->description->name;
+
+	if (!glob_is_literal(name) || parse_period_ns(name) >= SHORTEST_PERIOD_NS)
+		return NULL;
+	if (text_starts_with(name, "tick-") || text_starts_with(name, "profile-"))
+		buffer_append_text(advice, "; give a rate of at most 5000 (hz), or a period of at "
+					   "least 200us in ns, us, ms, s, m, h or d");
+	return NULL;
+}
+
+static void *create(struct tracer *tracer)
+{
+	struct profile *profile = xcalloc(1, sizeof *profile);
+
+	for (size_t i = 0; i < COUNT_OF(listed_names); i++)
+		add_metronome(profile, tracer, listed_names[i]);
+	return profile;
+}
+
+static void destroy(void *state)
+{
+	struct profile *profile = state;
+
+	VECTOR_EACH(metronome, &profile->metronomes) {
+		MAP_EACH(entry, &(*metronome)->owed)
+			free(entry->value);
+		map_deinit(&(*metronome)->owed);
+		free(*metronome);
+	}
+	vector_deinit(&profile->metronomes);
+	free(profile);
+}
+
+const struct provider profile_provider = {
+	.name = "profile",
+	.create = create,
+	.destroy = destroy,
+	.match = match_probes,
+	.explain = explain,
+	.observe = observe,
+};

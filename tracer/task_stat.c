@@ -1,0 +1,43 @@
+#include "tracer/task_stat.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "tracer/procfs.h"
+#include "tracer/timers.h"
+
+/* /proc/TID/stat would add up the times of all the process's threads. */
+uint64_t task_stat(pid_t tid, enum stat_field field)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	char name[32];
+
+	(void)snprintf(name, sizeof name, "task/%d/stat", tid);
+	if (!procfs_read(tid, name, &text))
+		return 0;
+
+	/* The second field is a name in parentheses, which may hold any character. */
+	const char *blank = strrchr(buffer_text(&text), ')');
+	for (unsigned passed = 2; blank && passed < field; passed++)
+		blank = strchr(blank + 1, ' ');
+	if (!blank)
+		return 0;
+	return field == STAT_STATE ? (uint64_t)blank[1] : strtoull(blank, NULL, 10);
+}
+
+/* A kernel built without scheduler statistics counts in ticks only. */
+uint64_t task_cpu_time_ns(pid_t tid)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (procfs_read(tid, "schedstat", &text))
+		return strtoull(buffer_text(&text), NULL, 10);
+	return ticks_to_ns(task_stat(tid, STAT_USER_TICKS) + task_stat(tid, STAT_SYSTEM_TICKS));
+}
+
+uint64_t ticks_to_ns(uint64_t ticks)
+{
+	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}

@@ -1,0 +1,30 @@
+/* tracer/task_stat.h: the scheduler's account of a thread, from /proc. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/common.h"
+
+/* Numbered as in proc(5). */
+enum stat_field {
+	STAT_STATE = 3, /* a letter */
+	STAT_PPID = 4,
+	STAT_PGID = 5,
+	STAT_SID = 6,
+	STAT_USER_TICKS = 14,
+	STAT_SYSTEM_TICKS = 15,
+	STAT_PRIORITY = 18,
+	STAT_NICE = 19,
+	STAT_THREADS = 20,
+	STAT_START_TICKS = 22,
+	STAT_SIZE_BYTES = 23,
+	STAT_RESIDENT_PAGES = 24,
+	STAT_STACK_START = 28,
+	STAT_CPU = 39,
+};
+
+/* These give 0 for a thread that is gone. */
+uint64_t task_stat(pid_t tid, enum stat_field field);
+uint64_t task_cpu_time_ns(pid_t tid); /* up to date only if it is not running */
+
+uint64_t ticks_to_ns(uint64_t ticks);
