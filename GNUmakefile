@@ -15,8 +15,7 @@ endif
 
 # Each library's name for pkg-config, and the package that holds it.
 LIBRARIES := libelf:libelf-dev libdw:libdw-dev capstone:libcapstone-dev \
-	libunwind-ptrace:libunwind-dev libunwind-generic:libunwind-dev libseccomp:libseccomp-dev \
-	readline:libreadline-dev
+	libseccomp:libseccomp-dev readline:libreadline-dev
 # Those that pkg-config does not know are told by a header.
 HEADERS := libiberty/demangle.h:libiberty-dev
 

@@ -35,6 +35,20 @@ struct error *tracer_launch(struct tracer *tracer, const struct command *command
 /* Takes on a running process, which is left as it was found when tracing ends. */
 struct error *tracer_attach(struct tracer *tracer, pid_t pid);
 
+/* Which processes to look for, present and future. At most one of the last three is given. */
+struct search_terms {
+	const char *user;    /* a name or a number; NULL for the tracer's real user */
+	const char *name;    /* a glob for execname */
+	const char *awaited; /* likewise, but only the next one to start */
+	bool all;
+};
+
+/*
+ * Borrows the texts. It waits for an awaited process and takes it on as tracer_attach() does; *pid
+ * is that one, and 0 if there is none or a stop was requested first. All others are found later.
+ */
+struct error *tracer_search(struct tracer *tracer, const struct search_terms *terms, pid_t *pid);
+
 enum match_purpose {
 	MATCH_TO_ENABLE,
 	MATCH_TO_LIST, /* a description that matches nothing is no error */

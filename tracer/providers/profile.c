@@ -178,7 +178,7 @@ static void add_metronome(struct profile *profile, struct tracer *tracer, const 
 	vector_push(&profile->metronomes, metronome);
 }
 
-static bool is_new_probe(const struct profile *profile, const struct probe_name *description)
+static bool is_new_probe(struct profile *profile, const struct probe_name *description)
 {
 	struct probe_name name = { "profile", "", "", description->name };
 
