@@ -56,6 +56,11 @@ struct address_list {
 #define vector_remove(vector, index)                                                               \
 	vector_close_gap((vector)->items, &(vector)->count, index, VECTOR_ITEM_SIZE(vector))
 
+/* Removes each item that equals the value. */
+#define vector_remove_value(vector, value)                                                         \
+	for (size_t at_ = (vector)->count; at_-- > 0;)                                             \
+	(vector)->items[at_] == (value) ? vector_remove(vector, at_) : (void)0
+
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 #define vector_pop(vector) ((vector)->items[--(vector)->count])
 
@@ -70,7 +75,7 @@ struct address_list {
 
 /* Declares `item`, a pointer to each item in turn. The vector must not grow meanwhile. */
 #define VECTOR_EACH(item, vector)                                                                  \
-	for (__typeof__((vector)->items) item = (vector)->items;                                   \
+	for (__typeof__(&*(vector)->items) item = (vector)->items;                                 \
 	     item && item < (vector)->items + (vector)->count; item++)
 
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size) ALLOCATES;
