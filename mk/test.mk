@@ -43,3 +43,7 @@ $(BUILD)/cmocka.found: | $(AFTER_DEPS)
 $(TARGETS_DIR)/.built/%: tests/% $(wildcard tests/targets/*.h) | $(AFTER_DEPS)
 	$(call say,TARGET,$<) ARCH=$(ARCH) CC='$(CC)' CXX='$(CXX)' \
 		$(PYTHON) tests/build-target $< $(TARGETS_DIR) && touch $@
+
+.PHONY: soak
+soak: $(BUILD)/udtrace targets ## attach to a self-checking target SOAK_CYCLES (2000) times
+	SOAK_CYCLES=$(or $(SOAK_CYCLES),2000) $(RUN_TESTS) soak/ $(T)

@@ -39,7 +39,8 @@ class Process(subprocess.Popen[str]):
                     seen += text
                     if re.search(pattern, text):
                         return seen
-            raise Failure(f"{stream} ended: {self.communicate()[1]}")
+            errors = self.communicate()[1]
+            raise Failure(f"{stream} ended (status {self.returncode}, stderr {errors!r})")
         except Failure as failure:
             raise Failure(f"{failure}, waiting for /{pattern}/ after:\n{abridged(seen)}") from None
 
@@ -82,7 +83,7 @@ class Box:
             "TARGETS": str(stage.targets),
         }
         self._claims = claims
-        self._started: list[Process] = []  # kept, or collecting one would close its pipes
+        self._started: list[Process] = []  # so that dropping one does not close its pipes
         self._hand_over(folder)
 
     def _hand_over(self, path: Path) -> None:

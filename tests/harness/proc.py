@@ -27,13 +27,13 @@ def all_pids() -> Iterator[int]:
     return (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
 
 
-def code_of(pid: int) -> dict[str, bytes]:
-    """The bytes of every executable mapping of a file."""
+def code_of(pid: int, without: str = "/memfd:") -> dict[str, bytes]:
+    """The bytes of every executable mapping of a file, but for those whose paths hold a text."""
     code = {}
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, mode, *_ = line.split()
-            if "x" in mode and " /" in line and "/memfd:" not in line:
+            if "x" in mode and " /" in line and "/memfd:" not in line and without not in line:
                 low, high = (int(part, 16) for part in span.split("-"))
                 memory.seek(low)
                 code[span] = memory.read(high - low)

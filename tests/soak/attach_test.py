@@ -1,0 +1,66 @@
+"""Attaches to a self-checking target and leaves it, at random moments and in random ways."""
+
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+from harness import Box, Process, code_of, need, status_field, timeout
+
+CYCLES = int(os.environ.get("SOAK_CYCLES", 40))
+SEED = int(os.environ.get("SOAK_SEED", random.randrange(1 << 32)))
+LONGEST_STAY_S = 0.15
+
+SCRIPTS = [
+    "pid$target:a.out::entry, pid$target:a.out::return { @[probefunc] = count(); }",
+    "pid$target:::entry, pid$target:::return { @ = count(); }",
+    "pid$target:libc::entry, syscall::: { @ = count(); }",
+    "syscall:::entry { self->t = timestamp; } syscall:::return { @ = sum(timestamp - self->t); }",
+    "pid$target:a.out:work:, pid$target:a.out:scale: { @ = count(); }",
+    "pid$target:libc:malloc:entry { @[ustack(4)] = count(); }",
+    "pid$target:libc::return { @ = sum(arg1); }",
+    'pid$target:libsoak.so::entry, pid$target::work:entry { printf("%d", arg0); }',
+    "profile-997, pid$target::scale:return { @ = count(); }",
+]
+ENDINGS = [None, None, signal.SIGINT, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV]
+
+
+def _visit(box: Box, target: Process, choose: random.Random) -> str:
+    """One attach and detach. Returns a description of it."""
+    ending, stay_s = choose.choice(ENDINGS), choose.uniform(0.001, LONGEST_STAY_S)
+    script = choose.choice(SCRIPTS)
+    script += "" if ending else f" tick-{stay_s * 1000:.0f}ms {{ exit(0); }}"
+    argv = ["-Zn", script, "-p", str(target.pid), *choose.choice([[], [], ["-x", "follow"]])]
+
+    start = box.start_armed if ending and choose.random() < 0.7 else box.start_trace
+    tracer = start(*argv)
+    if ending:
+        time.sleep(stay_s)  # not a wait: it picks the moment, which may be during the attach
+        tracer.send_signal(ending)
+    _, err = tracer.finish(status=None)
+    description = f"{argv}, ended by {ending.name if ending else 'exit()'}\n{err}"
+    need(tracer.returncode in (0, -(ending or 0)), f"status {tracer.returncode}", description)
+    return description
+
+
+def _lasting_code(pid: int) -> dict[str, bytes]:
+    return code_of(pid, without="libsoak")
+
+
+@timeout(60 + 3 * CYCLES)
+def test_no_cycle_harms_the_target(box: Box) -> None:
+    choose = random.Random(SEED)
+    target = box.start_ready("soak", env={"LD_LIBRARY_PATH": str(box.targets)})
+    code = _lasting_code(target.pid)
+    for cycle in range(CYCLES):
+        visit = f"in cycle {cycle} of SOAK_SEED={SEED}: {_visit(box, target, choose)}"
+        need(target.poll() is None, f"the target ended with {target.returncode}", visit)
+        target.send("\n")
+        answer = target.expect("")
+        need(answer == "intact\n", f"the target says: {answer}", visit)
+        need(status_field(target.pid, "TracerPid") == "0", "it is still traced", visit)
+        need(_lasting_code(target.pid) == code, "code was left patched", visit)
+    maps = Path(f"/proc/{target.pid}/maps").read_text()
+    need(maps.count("xp ") + maps.count("xs ") <= len(code) + 8, "mappings pile up", maps)
+    target.finish()
