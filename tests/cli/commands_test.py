@@ -10,7 +10,8 @@ SILENT = "BEGIN { n = 0; }"
 def test_words_are_split_as_by_a_shell(box: Box) -> None:
     command = r"""printf '<%s>\n' a\ b "c \"d\" \e" 'f\g'"h" '' \
         é"""
-    need(box.trace("-qo", "log", "-n", SILENT, "-c", command) == box.run("sh", "-c", command), "words")
+    out, _ = box.trace("-qo", "log", "-n", SILENT, "-c", command)
+    need(out == box.run("sh", "-c", command)[0], "a shell splits it differently", out)
 
 
 def test_nothing_is_expanded(box: Box) -> None:

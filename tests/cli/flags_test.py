@@ -111,7 +111,8 @@ def test_bytecode_goes_to_stderr_and_the_run_goes_on(box: Box) -> None:
 
 def test_output_file_is_appended_to(box: Box) -> None:
     for _ in range(2):
-        same(box.trace("-qo", "log", "-n", r'END { printf("end\n"); }', "-c", "echo own")[0], ["own"])
+        out, _ = box.trace("-qo", "log", "-n", r'END { printf("end\n"); }', "-c", "echo own")
+        same(out, ["own"])
     same(box.read("log"), ["end", "end"])
 
 
@@ -148,7 +149,8 @@ def test_options_come_from_environment_then_flags_then_pragmas(box: Box) -> None
     env = {"DTRACE_OPT_QUIET": "yes", "DTRACE_OPT_STRSIZE": "2", "DTRACE_OPT_NSPEC": "bad"}
     same(box.trace("-n", script, env=env)[0], ["ab"])
     same(box.trace("-xstrsize=3", "-n", script, env=env)[0], ["abc"])
-    same(box.trace("-xstrsize=3", "-n", "#pragma D option strsize=4\n" + script, env=env)[0], ["abcd"])
+    script = f"#pragma D option strsize=4\n{script}"
+    same(box.trace("-xstrsize=3", "-n", script, env=env)[0], ["abcd"])
 
 
 def test_exit_gives_the_status(box: Box) -> None:

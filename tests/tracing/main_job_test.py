@@ -38,8 +38,8 @@ def test_call_graph_keeps_a_depth_for_each_thread(box: Box) -> None:
 def test_call_graph_of_bash(box: Box) -> None:
     out, _ = box.trace("-o", "flow", "-Fn", FLOW, "-c", 'bash -c "echo hi"')
     same(out, ["hi"])
-    need(_flow(box.read("flow"), "echo_builtin") == [(0, "-> echo_builtin"), (0, "<- echo_builtin")],
-         "expected one call of echo_builtin", box.read("flow"))
+    echo = _flow(box.read("flow"), "echo_builtin")
+    need(echo == [(0, "-> echo_builtin"), (0, "<- echo_builtin")], "expected one call", echo)
 
 
 def test_allocations_of_ls_by_stack(box: Box) -> None:

@@ -1,7 +1,5 @@
 """An error names its cause and the way out."""
 
-import os
-
 from harness import Box, found, need, same
 
 CALLS = "syscall:::entry"
@@ -45,11 +43,14 @@ def test_missing_process(box: Box) -> None:
     found("failed to grab pid 99999999: .*[Nn]o such", _refusal(box, "-n", CALLS, "-p", "99999999"))
 
 
-def test_process_of_another_user(box: Box) -> None:
-    """Only root can start one. For anybody else, init is one, and the kernel refuses it."""
-    pid = box.start_ready("busy", uid=box.another_uid()).pid if box.is_root else 1
-    need(os.stat(f"/proc/{pid}").st_uid != box.uid, "this test needs root in this container")
-    found("another user|owned by", _refusal(box, "-n", CALLS, "-p", str(pid)))
+def test_process_that_is_not_ours_to_trace(box: Box) -> None:
+    """Only root can start a process of another user. Anybody can start one that is sealed."""
+    sealed = "import ctypes; ctypes.CDLL(None).prctl(4, 0); print('ready', flush=True); input()"
+    refused = [(box.start_ready("python3", "-c", sealed), "dumpable|privilege")]
+    if box.is_root:
+        refused += [(box.start_ready("busy", uid=box.another_uid()), "another user|owned by")]
+    for target, reason in refused:
+        found(reason, _refusal(box, "-n", CALLS, "-p", str(target.pid)))
 
 
 def test_process_that_is_already_traced(box: Box) -> None:
