@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/common.h"
+#include "base/vector.h"
 
 struct error;
 struct object;
@@ -42,11 +42,21 @@ struct range object_span(const struct object *object);
 /* The load bias, given that an executable mapping at `start` shows the file from `file_offset`. */
 bool object_bias(const struct object *object, uint64_t start, uint64_t file_offset, uint64_t *bias);
 
-/* The file's bytes at an address, with *size set to how many follow; NULL if there are none. */
+/* The file's bytes at an address, or NULL. *size is set to how many follow, a page at most. */
 const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size);
+
+/* All the bytes of a range, or NULL. */
+const uint8_t *object_view(const struct object *object, struct range range);
+
+/* For one pass over much of the file: what is read this way is not kept. */
+bool object_copy(const struct object *object, struct range range, void *out);
+
+/* The pointer stored at an address, as the dynamic linker leaves it but without the load bias. */
+bool object_pointer_at(struct object *object, uint64_t address, uint64_t *out);
 
 /* Its executable segments. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);
+const struct range *object_code_range_at(const struct object *object, uint64_t address);
 bool object_section(struct object *object, const char *name, struct range *out);
 
 /* .eh_frame_hdr, found through the program headers. */
@@ -64,6 +74,7 @@ struct symbol {
 	uint64_t address, size;
 	enum symbol_kind kind;
 	const struct symbol *preferred; /* of the aliases at this address, the one to show */
+	const struct symbol *namesake;  /* the next of the same name */
 };
 
 /* Those of .symtab, .dynsym and the debug file, each once, by address. */
@@ -76,11 +87,37 @@ const struct symbol *object_symbol_named(struct object *object, const char *name
 /* The preferred symbol that covers the address. */
 const struct symbol *object_symbol_at(struct object *object, uint64_t address);
 
+/* The first symbol above the address. */
+const struct symbol *object_symbol_after(struct object *object, uint64_t address);
+
 /* Whether only its exported symbols are known. */
 bool object_is_stripped(struct object *object);
 
-/* The ranges that .eh_frame describes, by address: functions and fragments, named or not. */
-const struct range *object_frame_ranges(struct object *object, size_t *count);
+/* A range that .eh_frame describes: a function or a fragment, named or not. */
+struct frame_range {
+	struct range range;
+	size_t rank;              /* its place in .eh_frame, which is the compiler's order */
+	uint64_t exception_table; /* the address of its LSDA, or 0 */
+};
+
+/* By address. */
+const struct frame_range *object_frame_ranges(struct object *object, size_t *count);
+const struct frame_range *object_frame_at(struct object *object, uint64_t address);
+const struct frame_range *object_frame_after(struct object *object, uint64_t address);
+
+/* Where an exception that is thrown within `calls` resumes. */
+struct landing_pad {
+	struct range calls;
+	uint64_t address;
+};
+
+struct landing_pads {
+	VECTOR_FIELDS(struct landing_pad);
+};
+
+/* Appends those of a frame range. False if its table is damaged. */
+bool object_landing_pads(const struct object *object, const struct frame_range *frame,
+			 struct landing_pads *out);
 
 /* One site of a statically defined probe, from .note.stapsdt. */
 struct usdt_note {

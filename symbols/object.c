@@ -1,0 +1,309 @@
+/*
+ * Opening an object, and its segments.
+ *
+ * All that a running program needs is reached through the program headers, so that is the way we
+ * reach it too. Sections only add to it: they may be missing, and a deleted file leaves none.
+ */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "symbols/contents.h"
+#include "symbols/object_private.h"
+
+enum { LONGEST_PATH = 4096, BYTES_AT_ONCE = 4096 };
+
+void object_complain(struct object *object, const char *format, ...)
+{
+	va_list arguments;
+
+	if (object->complaint)
+		return;
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	object->complaint = error_create("%s: %s", object->path, text);
+}
+
+struct error *object_take_complaint(struct object *object)
+{
+	struct error *complaint = object->complaint;
+
+	object->complaint = NULL;
+	return complaint;
+}
+
+static void add_loadable_segment(struct object *object, GElf_Phdr segment)
+{
+	uint64_t file_size = contents_size(object->contents);
+	uint64_t held = file_size - LESSER(segment.p_offset, file_size);
+	struct range span = { segment.p_vaddr, segment.p_vaddr + segment.p_memsz };
+
+	if (span.end < span.start || span.end > INT64_MAX || segment.p_filesz > segment.p_memsz) {
+		object_complain(object, "a program header is damaged");
+		return;
+	}
+	if (segment.p_filesz > held) {
+		object_complain(object, "the file is truncated");
+		segment.p_filesz = held;
+	}
+	if (object->segments.count == 0)
+		object->span = span;
+	object->span.start = LESSER(object->span.start, span.start);
+	object->span.end = GREATER(object->span.end, span.end);
+
+	vector_push(&object->segments, segment);
+	if (segment.p_flags & PF_X)
+		vector_push(&object->code,
+			    (struct range){ span.start, span.start + segment.p_filesz });
+}
+
+static void read_interpreter(struct object *object, const GElf_Phdr *segment)
+{
+	size_t size = LESSER(segment->p_filesz, LONGEST_PATH);
+	const uint8_t *path = contents_view(object->contents, segment->p_offset, size);
+
+	if (path)
+		object->interpreter = arena_strndup(&object->arena, (const char *)path, size);
+}
+
+static void note_segment(struct object *object, const GElf_Phdr *segment)
+{
+	struct range range = { segment->p_vaddr, segment->p_vaddr + segment->p_filesz };
+
+	if (segment->p_type == PT_LOAD)
+		add_loadable_segment(object, *segment);
+	else if (segment->p_type == PT_INTERP)
+		read_interpreter(object, segment);
+	else if (segment->p_type == PT_DYNAMIC)
+		object->dynamic = range;
+	else if (segment->p_type == PT_GNU_EH_FRAME)
+		object->unwind_index = range;
+}
+
+static struct error *read_headers(struct object *object)
+{
+	Elf *elf = object->file.elf;
+	size_t count;
+
+	if (!gelf_getehdr(elf, &object->header) || elf_getphdrnum(elf, &count) < 0)
+		return error_create("its headers are damaged (%s)", elf_errmsg(-1));
+
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(elf, (int)i, &segment))
+			return error_create("its program headers are damaged (%s)", elf_errmsg(-1));
+		note_segment(object, &segment);
+	}
+	if (object->segments.count == 0)
+		return error_create("it is neither an executable nor a shared library");
+
+	/* libelf passes over a section table that lies beyond the end of the file. */
+	if (object->header.e_shoff && (elf_getshdrnum(elf, &count) < 0 || count == 0))
+		object_complain(object, "its section headers are damaged or cut off");
+	return NULL;
+}
+
+static struct error *load(struct object *object, int fd)
+{
+	struct error *error = contents_open(fd, &object->contents);
+
+	if (error) {
+		close(fd);
+		return error;
+	}
+	TRY(elf_file_open(fd, &object->file));
+	TRY(read_headers(object));
+	object->build_id = elf_file_build_id(object->file.elf, &object->arena);
+	object->soname = dynamic_soname(object);
+	return NULL;
+}
+
+struct error *object_open_biased(int fd, const char *path, const char *root, uint64_t image_bias,
+				 struct object **out)
+{
+	struct object *object = xcalloc(1, sizeof *object);
+
+	object->path = arena_strdup(&object->arena, path);
+	object->root = arena_strdup(&object->arena, root);
+	object->image_bias = image_bias;
+
+	struct error *error = load(object, fd);
+	if (error) {
+		object_close(object);
+		return error_wrap(error, "cannot read %s", path);
+	}
+	*out = object;
+	return NULL;
+}
+
+struct error *object_open(int fd, const char *path, const char *root, struct object **out)
+{
+	return object_open_biased(fd, path, root, 0, out);
+}
+
+void object_close(struct object *object)
+{
+	if (!object)
+		return;
+	vector_deinit(&object->notes);
+	vector_deinit(&object->frames);
+	vector_deinit(&object->relocations);
+	vector_deinit(&object->code);
+	vector_deinit(&object->segments);
+	map_deinit(&object->symbols.by_name);
+	elf_file_close(&object->debug);
+	elf_file_close(&object->file);
+	contents_close(object->contents);
+	error_free(object->complaint);
+	arena_deinit(&object->arena);
+	free(object);
+}
+
+const char *object_path(const struct object *object)
+{
+	return object->path;
+}
+
+const char *object_root(const struct object *object)
+{
+	return object->root;
+}
+
+const char *object_build_id(const struct object *object)
+{
+	return object->build_id;
+}
+
+Elf *object_elf(const struct object *object)
+{
+	return object->file.elf;
+}
+
+uint16_t object_machine(const struct object *object)
+{
+	return object->header.e_machine;
+}
+
+uint64_t object_entry_point(const struct object *object)
+{
+	return object->header.e_entry;
+}
+
+const char *object_interpreter(const struct object *object)
+{
+	return object->interpreter;
+}
+
+const char *object_soname(const struct object *object)
+{
+	return object->soname;
+}
+
+struct range object_span(const struct object *object)
+{
+	return object->span;
+}
+
+bool object_bias(const struct object *object, uint64_t start, uint64_t file_offset, uint64_t *bias)
+{
+	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+
+	VECTOR_EACH(segment, &object->segments) {
+		struct range mapped = { align_down(segment->p_offset, page_size),
+					segment->p_offset + segment->p_memsz };
+
+		if ((segment->p_flags & PF_X) && range_contains(mapped, file_offset)) {
+			*bias = (start - file_offset) - (segment->p_vaddr - segment->p_offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Where an address is in the file, and how many bytes of its segment follow: 0 if it is not. */
+static uint64_t locate(const struct object *object, uint64_t address, uint64_t *file_offset)
+{
+	VECTOR_EACH(segment, &object->segments) {
+		uint64_t offset = address - segment->p_vaddr;
+
+		if (offset < segment->p_filesz) {
+			*file_offset = segment->p_offset + offset;
+			return segment->p_filesz - offset;
+		}
+	}
+	return 0;
+}
+
+uint64_t object_bytes_left(const struct object *object, uint64_t address)
+{
+	uint64_t file_offset;
+
+	return locate(object, address, &file_offset);
+}
+
+static bool locate_range(const struct object *object, struct range range, uint64_t *file_offset)
+{
+	uint64_t left = locate(object, range.start, file_offset);
+
+	return left > 0 && range.end - range.start <= left;
+}
+
+const uint8_t *object_view(const struct object *object, struct range range)
+{
+	uint64_t file_offset;
+
+	if (!locate_range(object, range, &file_offset))
+		return NULL;
+	return contents_view(object->contents, file_offset, range.end - range.start);
+}
+
+bool object_copy(const struct object *object, struct range range, void *out)
+{
+	uint64_t file_offset;
+
+	return locate_range(object, range, &file_offset) &&
+	       contents_copy(object->contents, file_offset, range.end - range.start, out);
+}
+
+const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size)
+{
+	uint64_t left = object_bytes_left(object, address);
+	struct range range = { address, address + LESSER(left, BYTES_AT_ONCE) };
+	const uint8_t *bytes = object_view(object, range);
+
+	*size = bytes ? range.end - range.start : 0;
+	return bytes;
+}
+
+const struct range *object_code_ranges(const struct object *object, size_t *count)
+{
+	*count = object->code.count;
+	return object->code.items;
+}
+
+const struct range *object_code_range_at(const struct object *object, uint64_t address)
+{
+	VECTOR_EACH(range, &object->code)
+		if (range_contains(*range, address))
+			return range;
+	return NULL;
+}
+
+bool object_section(struct object *object, const char *name, struct range *out)
+{
+	GElf_Shdr header;
+
+	if (!elf_file_section(object->file.elf, name, &header) &&
+	    !elf_file_section(object_debug_elf(object), name, &header))
+		return false;
+	*out = (struct range){ header.sh_addr, header.sh_addr + header.sh_size };
+	return true;
+}
+
+bool object_unwind_index(const struct object *object, struct range *out)
+{
+	*out = object->unwind_index;
+	return out->end > out->start;
+}

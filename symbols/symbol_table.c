@@ -1,0 +1,236 @@
+/*
+ * One table out of .dynsym, .symtab and the debug file's .symtab.
+ *
+ * It is sorted by address and then by preference, so the first of a run of aliases is the one to
+ * show. A name that several sources give for one address is kept once, with its best rank.
+ */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/object_private.h"
+#include "symbols/search.h"
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct candidate {
+	struct symbol symbol;
+	bool is_local;
+	bool is_obsolete; /* a version that only old programs link to: cfree, at free */
+};
+
+struct candidates {
+	VECTOR_FIELDS(struct candidate);
+};
+
+/* f.cold or f.cold.1 */
+static bool is_fragment_name(const char *name)
+{
+	size_t length = strlen(name);
+	size_t stem = length;
+
+	while (stem > 0 && isdigit((unsigned char)name[stem - 1]))
+		stem--;
+	if (stem == length)
+		return text_ends_with(name, ".cold");
+	return stem > strlen(".cold.") && text_starts_with(name + stem - strlen(".cold."), ".cold.");
+}
+
+static bool classify(const struct object *object, const Elf64_Sym *entry, struct candidate *out)
+{
+	bool in_code = object_code_range_at(object, entry->st_value);
+	struct symbol *symbol = &out->symbol;
+
+	symbol->kind = SYMBOL_DATA;
+	switch (ELF64_ST_TYPE(entry->st_info)) {
+	case STT_FUNC:
+		symbol->kind = out->is_local && is_fragment_name(symbol->name) ? SYMBOL_FRAGMENT
+									       : SYMBOL_FUNCTION;
+		return in_code;
+	case STT_GNU_IFUNC:
+		symbol->kind = SYMBOL_IFUNC;
+		return in_code;
+	case STT_OBJECT:
+		return true;
+	case STT_NOTYPE: /* Among code, a bare label could be anything. "$d" marks Arm data. */
+		return !in_code && symbol->name[0] != '$';
+	default:
+		return false;
+	}
+}
+
+static void consider(struct object *object, const Elf64_Sym *entry, const char *name,
+		     bool is_obsolete, struct candidates *out)
+{
+	if (!name || !*name || entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS ||
+	    entry->st_value > object->span.end)
+		return;
+
+	const char *version = strchr(name + 1, '@');
+	if (version) {
+		is_obsolete = version[1] != '@';
+		name = arena_strndup(&object->arena, name, (size_t)(version - name));
+	}
+
+	uint64_t size = LESSER(entry->st_size, object->span.end - entry->st_value);
+	struct candidate candidate = { { .name = name, .address = entry->st_value, .size = size },
+				       ELF64_ST_BIND(entry->st_info) == STB_LOCAL,
+				       is_obsolete };
+	if (classify(object, entry, &candidate))
+		vector_push(out, candidate);
+}
+
+static void collect_exported(struct object *object, struct candidates *out)
+{
+	struct dynamic_symbols table;
+
+	if (!dynamic_symbols(object, &table)) {
+		object_complain(object, "its dynamic symbols are damaged");
+		return;
+	}
+	for (size_t i = 0; i < table.count; i++) {
+		Elf64_Sym entry;
+		Elf64_Versym version = 0;
+
+		memcpy(&entry, table.entries + i * sizeof entry, sizeof entry);
+		if (table.versions)
+			memcpy(&version, table.versions + i * sizeof version, sizeof version);
+		if (entry.st_name < table.strings_size)
+			consider(object, &entry, table.strings + entry.st_name,
+				 version & VERSION_HIDDEN, out);
+	}
+}
+
+static void collect_symtab(struct object *object, Elf *elf, struct candidates *out)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(elf, ".symtab", &header);
+
+	if (!section || header.sh_type != SHT_SYMTAB)
+		return;
+
+	Elf_Data *data = elf_getdata(section, NULL);
+	bool damaged = !data;
+	GElf_Sym entry;
+
+	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+
+		damaged |= !name;
+		consider(object, &entry, name, false, out);
+		object->symbols.has_locals = true;
+	}
+	if (damaged)
+		object_complain(object, "its symbol table is damaged");
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+	const struct candidate *left = a;
+	const struct candidate *right = b;
+
+	if (left->symbol.address != right->symbol.address)
+		return COMPARE(left->symbol.address, right->symbol.address);
+
+	const int differences[] = {
+		COMPARE(left->symbol.kind, right->symbol.kind),
+		COMPARE(left->is_local, right->is_local),
+		COMPARE(strspn(left->symbol.name, "_"), strspn(right->symbol.name, "_")),
+		COMPARE(left->is_obsolete, right->is_obsolete),
+		COMPARE(left->symbol.size - 1, right->symbol.size - 1), /* no size comes last */
+	};
+	for (size_t i = 0; i < COUNT_OF(differences); i++)
+		if (differences[i])
+			return differences[i];
+	return strcmp(left->symbol.name, right->symbol.name);
+}
+
+/* `latest` has, for each name, the symbol that was added last. */
+static void append(struct symbol_table *table, struct map *latest, const struct symbol *fresh)
+{
+	struct symbol *namesake = map_get_name(latest, fresh->name);
+
+	if (namesake && namesake->address == fresh->address)
+		return;
+
+	size_t index = table->count++;
+	struct symbol *symbol = &table->items[index];
+	bool is_alias = index > 0 && symbol[-1].address == fresh->address;
+
+	*symbol = *fresh;
+	symbol->preferred = is_alias ? symbol[-1].preferred : symbol;
+	table->reach[index] = symbol->address + GREATER(symbol->size, 1);
+	if (index > 0)
+		table->reach[index] = GREATER(table->reach[index], table->reach[index - 1]);
+
+	map_put_name(latest, symbol->name, symbol);
+	if (namesake)
+		namesake->namesake = symbol;
+	else
+		map_put_name(&table->by_name, symbol->name, symbol);
+}
+
+static const struct symbol_table *table_of(struct object *object)
+{
+	struct symbol_table *table = &object->symbols;
+	AUTO_VECTOR struct candidates candidates = { 0 };
+	struct map latest = { 0 };
+
+	if (table->is_read)
+		return table;
+
+	map_deinit(&table->by_name);
+	*table = (struct symbol_table){ .is_read = true };
+	collect_exported(object, &candidates);
+	collect_symtab(object, object->file.elf, &candidates);
+	collect_symtab(object, object_debug_elf(object), &candidates);
+	vector_sort(&candidates, compare_candidates);
+
+	table->items = arena_alloc(&object->arena, (candidates.count + 1) * sizeof *table->items);
+	table->reach = arena_alloc(&object->arena, (candidates.count + 1) * sizeof *table->reach);
+	VECTOR_EACH(candidate, &candidates)
+		append(table, &latest, &candidate->symbol);
+	map_deinit(&latest);
+	return table;
+}
+
+const struct symbol *object_symbols(struct object *object, size_t *count)
+{
+	const struct symbol_table *table = table_of(object);
+
+	*count = table->count;
+	return table->items;
+}
+
+const struct symbol *object_symbol_named(struct object *object, const char *name,
+					 const struct symbol *previous)
+{
+	return previous ? previous->namesake : map_get_name(&table_of(object)->by_name, name);
+}
+
+/* Symbols can nest, so the innermost is sought, back to where none reaches this far. */
+const struct symbol *object_symbol_at(struct object *object, uint64_t address)
+{
+	const struct symbol_table *table = table_of(object);
+
+	for (size_t i = COUNT_UP_TO(table, address, address); i-- > 0 && table->reach[i] > address;) {
+		const struct symbol *symbol = &table->items[i];
+
+		if (address - symbol->address < GREATER(symbol->size, 1))
+			return symbol->preferred;
+	}
+	return NULL;
+}
+
+const struct symbol *object_symbol_after(struct object *object, uint64_t address)
+{
+	const struct symbol_table *table = table_of(object);
+	size_t index = COUNT_UP_TO(table, address, address);
+
+	return index < table->count ? &table->items[index] : NULL;
+}
+
+bool object_is_stripped(struct object *object)
+{
+	return !table_of(object)->has_locals;
+}
