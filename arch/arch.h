@@ -31,6 +31,7 @@ struct arch_facts {
 	size_t syscall_size;
 
 	size_t instruction_alignment;
+	int capstone_arch, capstone_mode;
 	uint64_t slot_reach; /* a slot this near can stand in for any instruction */
 };
 
@@ -155,6 +156,16 @@ enum instruction_flow {
 	FLOW_HALT, /* a trap or an undefined instruction: it raises a signal */
 };
 
+enum instruction_role {
+	ROLE_ORDINARY,
+	ROLE_PADDING,  /* what assemblers fill gaps with */
+	ROLE_UNLIKELY, /* valid, but more probably data that is being read as code */
+
+	/* A trap after the first of this pair, up to the second, makes the second fail forever. */
+	ROLE_EXCLUSIVE_LOAD,
+	ROLE_EXCLUSIVE_STORE,
+};
+
 struct instruction {
 	uint64_t address;
 	uint8_t bytes[ARCH_LONGEST_INSTRUCTION];
@@ -163,6 +174,10 @@ struct instruction {
 	bool conditional;
 	bool indirect;
 	uint64_t target; /* of a direct call or jump */
+
+	enum instruction_role role;
+	uint64_t mention;         /* an address that it loads from or computes, or 0 */
+	bool mention_is_absolute; /* so it is a mere number, unless the file has a fixed address */
 };
 
 struct decoder;
@@ -178,7 +193,7 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, 
 void decoder_describe(struct decoder *decoder, const struct instruction *instruction,
 		      struct buffer *out);
 
-/* Where a jump that is about to run will go. False if reading its operand would fault. */
+/* Where the pc will be once it has run. False if reading its operand would fault. */
 bool instruction_destination(const struct instruction *instruction,
 			     const struct registers *registers, const struct memory_access *memory,
 			     uint64_t *out);

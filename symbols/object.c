@@ -186,6 +186,11 @@ uint16_t object_machine(const struct object *object)
 	return object->header.e_machine;
 }
 
+bool object_has_fixed_address(const struct object *object)
+{
+	return object->header.e_type == ET_EXEC;
+}
+
 uint64_t object_entry_point(const struct object *object)
 {
 	return object->header.e_entry;

@@ -32,6 +32,7 @@ void object_close(struct object *object);
 struct error *object_take_complaint(struct object *object);
 
 uint16_t object_machine(const struct object *object); /* EM_* */
+bool object_has_fixed_address(const struct object *object);
 uint64_t object_entry_point(const struct object *object);
 const char *object_interpreter(const struct object *object); /* NULL if static */
 const char *object_soname(const struct object *object);      /* NULL if it has none */

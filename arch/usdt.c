@@ -1,0 +1,114 @@
+/*
+ * USDT operands: "-4@" and then an operand in the assembler's syntax, which the arch folder parses
+ * into a register, a constant or an address.
+ */
+#include "arch/usdt.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "base/text.h"
+
+bool usdt_skip(const char **text, const char *expected)
+{
+	if (!text_starts_with(*text, expected))
+		return false;
+	*text += strlen(expected);
+	return true;
+}
+
+bool usdt_parse_number(const char **text, int64_t *out)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)(*text)[**text == '-']))
+		return false;
+	*out = (int64_t)strtoull(*text, &end, 0);
+	*text = end;
+	return true;
+}
+
+static bool parse_term(const char **text, struct usdt_operand *out)
+{
+	int64_t number;
+	size_t length = 0;
+
+	if (usdt_parse_number(text, &number)) {
+		out->displacement = (int64_t)((uint64_t)out->displacement + (uint64_t)number);
+		return true;
+	}
+	while (isalnum((unsigned char)(*text)[length]) ||
+	       ((*text)[length] && strchr("_.$", (*text)[length])))
+		length++;
+	if (length == 0 || out->symbol)
+		return false;
+	out->symbol = *text;
+	out->symbol_length = length;
+	*text += length;
+	return true;
+}
+
+bool usdt_parse_sum(const char **text, struct usdt_operand *out)
+{
+	const char *rest = *text;
+
+	do {
+		if (!parse_term(&rest, out))
+			return false;
+	} while (usdt_skip(&rest, "+") || *rest == '-');
+	*text = rest;
+	return true;
+}
+
+/* Old notes give no size. An "f" marks the bits of a floating-point number. */
+static bool parse_size(const char **text, struct usdt_operand *out)
+{
+	const char *rest = *text;
+	int64_t size = 0;
+
+	usdt_parse_number(&rest, &size);
+	usdt_skip(&rest, "f");
+	if (!usdt_skip(&rest, "@"))
+		return true;
+	*text = rest;
+	out->size = (int8_t)size;
+	return size >= -8 && size <= 8 && __builtin_popcount(abs(out->size)) == 1;
+}
+
+/* Blanks separate operands, except inside brackets. */
+static const char *end_of_operand(const char *text)
+{
+	for (bool bracketed = false; *text && (bracketed || *text != ' '); text++)
+		if (*text == '[' || *text == ']')
+			bracketed = *text == '[';
+	return text;
+}
+
+bool usdt_operand_parse(const char **text, struct usdt_operand *out)
+{
+	const char *rest = *text + strspn(*text, " ");
+	const char *end = end_of_operand(rest);
+
+	*text = end + strspn(end, " ");
+	*out = (struct usdt_operand){ .size = 8, .base = -1, .index = -1, .scale = 1 };
+	return parse_size(&rest, out) && usdt_location_parse(&rest, out) && rest == end;
+}
+
+bool usdt_operand_read(const struct usdt_operand *operand, const struct registers *registers,
+		       const struct memory_access *memory, uint64_t *out)
+{
+	uint64_t value = (uint64_t)operand->displacement;
+
+	if (operand->base >= 0)
+		value += usdt_register_value(registers, operand->base) >> operand->shift;
+	if (operand->index >= 0)
+		value += usdt_register_value(registers, operand->index) * operand->scale;
+
+	uint64_t address = value;
+	if (operand->in_memory &&
+	    !memory->read(memory->context, address, &value, (size_t)abs(operand->size)))
+		return false;
+	*out = extend_bytes(value, operand->size);
+	return true;
+}

@@ -1,0 +1,91 @@
+/* USDT operands in AT&T syntax: %eax, $-5, -20(%rbp), 8(%rdx,%rax,4), 4+counter(%rip). */
+#include "arch/usdt.h"
+
+#include <string.h>
+
+#include "arch/x86_64/registers.h"
+
+static const char *const names[GENERAL_REGISTERS][4] = {
+	{ "rax", "eax", "ax", "al" },      { "rcx", "ecx", "cx", "cl" },
+	{ "rdx", "edx", "dx", "dl" },      { "rbx", "ebx", "bx", "bl" },
+	{ "rsp", "esp", "sp", "spl" },     { "rbp", "ebp", "bp", "bpl" },
+	{ "rsi", "esi", "si", "sil" },     { "rdi", "edi", "di", "dil" },
+	{ "r8", "r8d", "r8w", "r8b" },     { "r9", "r9d", "r9w", "r9b" },
+	{ "r10", "r10d", "r10w", "r10b" }, { "r11", "r11d", "r11w", "r11b" },
+	{ "r12", "r12d", "r12w", "r12b" }, { "r13", "r13d", "r13w", "r13b" },
+	{ "r14", "r14d", "r14w", "r14b" }, { "r15", "r15d", "r15w", "r15b" },
+};
+
+static const char *const second_byte_names[] = { "ah", "ch", "dh", "bh" };
+
+static bool skip_word(const char **text, const char *word)
+{
+	return strcspn(*text, ",) ") == strlen(word) && usdt_skip(text, word);
+}
+
+static bool parse_register(const char **text, int8_t *out)
+{
+	for (int number = 0; number < GENERAL_REGISTERS; number++)
+		for (size_t i = 0; i < COUNT_OF(names[0]); i++)
+			if (skip_word(text, names[number][i])) {
+				*out = (int8_t)word_of_register[number];
+				return true;
+			}
+	return false;
+}
+
+static bool parse_register_operand(const char **text, struct usdt_operand *out)
+{
+	for (size_t number = 0; number < COUNT_OF(second_byte_names); number++)
+		if (skip_word(text, second_byte_names[number])) {
+			out->base = (int8_t)word_of_register[number];
+			out->shift = 8;
+			return true;
+		}
+	return parse_register(text, &out->base);
+}
+
+/* [%base] [,%index [,scale]] */
+static bool parse_address_registers(const char **text, struct usdt_operand *out)
+{
+	int64_t scale = 1;
+
+	/* The assembler made the symbol relative to the pc; its own address is what is meant. */
+	if (usdt_skip(text, "%rip"))
+		return out->symbol;
+	if (usdt_skip(text, "%") && !parse_register(text, &out->base))
+		return false;
+	if (usdt_skip(text, ",%") && !parse_register(text, &out->index))
+		return false;
+	if (usdt_skip(text, ",") && !usdt_parse_number(text, &scale))
+		return false;
+	out->scale = (uint8_t)scale;
+	return scale == 1 || scale == 2 || scale == 4 || scale == 8;
+}
+
+static bool parse_address(const char **text, struct usdt_operand *out)
+{
+	out->in_memory = true;
+	if (**text != '(' && !usdt_parse_sum(text, out))
+		return false;
+	return !usdt_skip(text, "(") || (parse_address_registers(text, out) && usdt_skip(text, ")"));
+}
+
+bool usdt_location_parse(const char **text, struct usdt_operand *out)
+{
+	if (usdt_skip(text, "$"))
+		return usdt_parse_sum(text, out);
+
+	if (usdt_skip(text, "%fs:")) {
+		if (!parse_address(text, out) || out->symbol || out->index >= 0)
+			return false;
+		out->index = WORD_FS_BASE;
+		return true;
+	}
+	return usdt_skip(text, "%") ? parse_register_operand(text, out) : parse_address(text, out);
+}
+
+uint64_t usdt_register_value(const struct registers *registers, int number)
+{
+	return registers->words[number];
+}
