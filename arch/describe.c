@@ -42,9 +42,11 @@ void decoder_describe(struct decoder *decoder, const struct instruction *instruc
 {
 	cs_insn *text = NULL;
 
-	if (open_capstone(decoder) && cs_disasm(decoder->capstone, instruction->bytes,
-						instruction->size, instruction->address, 1, &text)) {
-		buffer_printf(out, "%s%s%s", text->mnemonic, *text->op_str ? " " : "", text->op_str);
+	if (open_capstone(decoder) &&
+	    cs_disasm(decoder->capstone, instruction->bytes, instruction->size,
+		      instruction->address, 1, &text)) {
+		buffer_printf(out, "%s%s%s", text->mnemonic, *text->op_str ? " " : "",
+			      text->op_str);
 		cs_free(text, 1);
 		return;
 	}

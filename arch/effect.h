@@ -43,6 +43,7 @@ struct effect {
 	int index_size;
 	uint64_t scale, displacement;
 	bool is_pc_relative; /* the displacement is an address in the file */
+	bool is_page;        /* and only the start of the page of the one that is meant */
 
 	uint32_t clobbered; /* a bit for each register */
 	int stack_change;   /* for a call, as the callee finds it */

@@ -57,8 +57,8 @@ uint64_t contents_size(const struct contents *contents)
 bool contents_copy(const struct contents *contents, uint64_t offset, uint64_t size, void *out)
 {
 	for (uint64_t done = 0; done < size;) {
-		ssize_t count =
-			pread(contents->fd, (char *)out + done, size - done, (off_t)(offset + done));
+		ssize_t count = pread(contents->fd, (char *)out + done, size - done,
+				      (off_t)(offset + done));
 
 		if (count > 0)
 			done += (uint64_t)count;

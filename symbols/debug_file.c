@@ -22,7 +22,8 @@ static bool has_checksum(int fd, uint32_t wanted)
 	uLong sum = 0;
 	ssize_t count;
 
-	for (off_t offset = 0; (count = pread(fd, piece, sizeof piece, offset)) > 0; offset += count)
+	for (off_t offset = 0; (count = pread(fd, piece, sizeof piece, offset)) > 0;
+	     offset += count)
 		sum = crc32(sum, piece, (uInt)count);
 	return count == 0 && sum == wanted;
 }
@@ -45,7 +46,8 @@ static struct error *accept_debug_file(struct object *object, int fd, const char
 	TRY(error_wrap(elf_file_open(fd, &file), "the debug file %s is not used", path));
 	if (!belongs_to(object, &file)) {
 		elf_file_close(&file);
-		return error_create("the debug file %s is not used: it is from another build", path);
+		return error_create("the debug file %s is not used: it is from another build",
+				    path);
 	}
 	object->debug = file;
 	object->debug_path = arena_strdup(&object->arena, path);

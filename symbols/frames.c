@@ -212,7 +212,8 @@ bool object_landing_pads(const struct object *object, const struct frame_range *
 
 	unsigned encoding = cursor_unsigned(&header, 1);
 	uint64_t size = cursor_uleb128(&header);
-	struct cursor rows = size ? cursor_over(object, header.address, size) : (struct cursor){ 0 };
+	struct cursor rows =
+		size ? cursor_over(object, header.address, size) : (struct cursor){ 0 };
 	uint64_t frame_size = frame->range.end - frame->range.start;
 
 	while (rows.left > 0) {

@@ -88,7 +88,8 @@ const struct symbol *object_symbol_named(struct object *object, const char *name
 /* The preferred symbol that covers the address. */
 const struct symbol *object_symbol_at(struct object *object, uint64_t address);
 
-/* The first symbol above the address. */
+/* The nearest preferred symbols, at or below the address and above it. */
+const struct symbol *object_symbol_before(struct object *object, uint64_t address);
 const struct symbol *object_symbol_after(struct object *object, uint64_t address);
 
 /* Whether only its exported symbols are known. */

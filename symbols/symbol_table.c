@@ -33,7 +33,8 @@ static bool is_fragment_name(const char *name)
 		stem--;
 	if (stem == length)
 		return text_ends_with(name, ".cold");
-	return stem > strlen(".cold.") && text_starts_with(name + stem - strlen(".cold."), ".cold.");
+	return stem > strlen(".cold.") &&
+	       text_starts_with(name + stem - strlen(".cold."), ".cold.");
 }
 
 static bool classify(const struct object *object, const Elf64_Sym *entry, struct candidate *out)
@@ -213,13 +214,22 @@ const struct symbol *object_symbol_at(struct object *object, uint64_t address)
 {
 	const struct symbol_table *table = table_of(object);
 
-	for (size_t i = COUNT_UP_TO(table, address, address); i-- > 0 && table->reach[i] > address;) {
+	for (size_t i = COUNT_UP_TO(table, address, address);
+	     i-- > 0 && table->reach[i] > address;) {
 		const struct symbol *symbol = &table->items[i];
 
 		if (address - symbol->address < GREATER(symbol->size, 1))
 			return symbol->preferred;
 	}
 	return NULL;
+}
+
+const struct symbol *object_symbol_before(struct object *object, uint64_t address)
+{
+	const struct symbol_table *table = table_of(object);
+	size_t count = COUNT_UP_TO(table, address, address);
+
+	return count > 0 ? table->items[count - 1].preferred : NULL;
 }
 
 const struct symbol *object_symbol_after(struct object *object, uint64_t address)

@@ -81,10 +81,10 @@ static bool read_section(struct object *object, Elf_Data *data)
 			return false;
 		if (header.n_type == NOTE_TYPE && header.n_namesz == sizeof note_owner &&
 		    memcmp(bytes + owner, note_owner, sizeof note_owner) == 0)
-			sound &= read_note(object,
-					   (struct cursor){ .bytes = bytes + fields,
-							    .left = header.n_descsz },
-					   base.start);
+			sound &= read_note(
+				object,
+				(struct cursor){ .bytes = bytes + fields, .left = header.n_descsz },
+				base.start);
 	}
 	return sound;
 }

@@ -49,8 +49,8 @@ uint64_t call_return_sp(const struct registers *registers)
 bool call_prepare_resolver(struct registers *registers, const struct memory_access *memory,
 			   uint64_t resolver, uint64_t return_address)
 {
-	uint64_t sp =
-		align_down(registers_sp(registers) - RED_ZONE, STACK_ALIGNMENT) - RETURN_ADDRESS_SIZE;
+	uint64_t sp = align_down(registers_sp(registers) - RED_ZONE, STACK_ALIGNMENT) -
+		      RETURN_ADDRESS_SIZE;
 
 	if (!memory->write(memory->context, sp, &return_address, RETURN_ADDRESS_SIZE))
 		return false;

@@ -115,9 +115,9 @@ bool decoder_decode(UNUSED struct decoder *decoder, const uint8_t *bytes, size_t
 	if (!encoding_parse(bytes, size, &encoding))
 		return false;
 
-	*out = (struct instruction){
-		.address = address, .size = encoding.size, .role = role_of(&encoding)
-	};
+	*out = (struct instruction){ .address = address,
+				     .size = encoding.size,
+				     .role = role_of(&encoding) };
 	memcpy(out->bytes, bytes, encoding.size);
 	find_mention(&encoding, out);
 	return classify_flow(&encoding, out);

@@ -8,8 +8,8 @@
 
 const int effect_syscall_register = RAX;
 
-static const uint32_t caller_saved = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 |
-				     1 << R9 | 1 << R10 | 1 << R11;
+static const uint32_t caller_saved = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI |
+				     1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
 
 static int renumber(int number)
 {

@@ -77,8 +77,8 @@ static bool read_branch_operand(struct machine *machine, uint64_t *out)
 		return true;
 	}
 	if (machine->encoding.prefixes & (PREFIX_FS | PREFIX_GS))
-		segment = *word(machine,
-				machine->encoding.prefixes & PREFIX_FS ? WORD_FS_BASE : WORD_GS_BASE);
+		segment = *word(machine, machine->encoding.prefixes & PREFIX_FS ? WORD_FS_BASE
+										: WORD_GS_BASE);
 	return load(machine, segment + effective_address(machine), out);
 }
 
@@ -87,10 +87,14 @@ static bool condition_holds(unsigned condition, uint64_t flags)
 {
 	bool less = !(flags & FLAG_SIGN) != !(flags & FLAG_OVERFLOW);
 	const bool even_conditions[] = {
-		flags & FLAG_OVERFLOW, flags & FLAG_CARRY,
-		flags & FLAG_ZERO,     flags & (FLAG_CARRY | FLAG_ZERO),
-		flags & FLAG_SIGN,     flags & FLAG_PARITY,
-		less,                  less || flags & FLAG_ZERO,
+		flags & FLAG_OVERFLOW,
+		flags & FLAG_CARRY,
+		flags & FLAG_ZERO,
+		flags & (FLAG_CARRY | FLAG_ZERO),
+		flags & FLAG_SIGN,
+		flags & FLAG_PARITY,
+		less,
+		less || flags & FLAG_ZERO,
 	};
 
 	return even_conditions[condition / 2] != condition % 2;
@@ -171,7 +175,8 @@ static uint64_t carry_flags(uint64_t carries, uint64_t sign_bit)
 	       ((carries ^ carries << 1) & sign_bit ? FLAG_OVERFLOW : 0);
 }
 
-static uint64_t calculate(struct machine *machine, enum arithmetic operation, uint64_t a, uint64_t b)
+static uint64_t calculate(struct machine *machine, enum arithmetic operation, uint64_t a,
+			  uint64_t b)
 {
 	const uint64_t all_flags =
 		FLAG_CARRY | FLAG_PARITY | FLAG_ADJUST | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW;

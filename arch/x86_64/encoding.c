@@ -56,9 +56,9 @@ static const char escaped_operands[] = "mmmmx.....x.xm.B" /* 0f 00 */
 static const char vector_map_operands[] = "xmmBxmmxBmD";
 
 static const uint8_t prefix_of_byte[256] = {
-	[0x26] = PREFIX_IGNORED,      [0x2e] = PREFIX_IGNORED,      [0x36] = PREFIX_IGNORED,
-	[0x3e] = PREFIX_IGNORED,      [0x64] = PREFIX_FS,           [0x65] = PREFIX_GS,
-	[0x66] = PREFIX_OPERAND_SIZE, [0x67] = PREFIX_ADDRESS_SIZE, [0xf0] = PREFIX_LOCK,
+	[0x26] = PREFIX_IGNORED,        [0x2e] = PREFIX_IGNORED,      [0x36] = PREFIX_IGNORED,
+	[0x3e] = PREFIX_IGNORED,        [0x64] = PREFIX_FS,           [0x65] = PREFIX_GS,
+	[0x66] = PREFIX_OPERAND_SIZE,   [0x67] = PREFIX_ADDRESS_SIZE, [0xf0] = PREFIX_LOCK,
 	[0xf2] = PREFIX_REPEAT_UNEQUAL, [0xf3] = PREFIX_REPEAT,
 };
 

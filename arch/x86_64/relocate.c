@@ -54,7 +54,8 @@ bool instruction_relocate(const struct instruction *instruction, uint64_t slot_a
 	if (encoding.is_rip_relative) {
 		int32_t offset;
 
-		if (!offset_between(slot_address + instruction->size, instruction->mention, &offset))
+		if (!offset_between(slot_address + instruction->size, instruction->mention,
+				    &offset))
 			return false;
 		memcpy(out->bytes + encoding.displacement_offset, &offset, sizeof offset);
 	}

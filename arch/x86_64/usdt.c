@@ -68,7 +68,8 @@ static bool parse_address(const char **text, struct usdt_operand *out)
 	out->in_memory = true;
 	if (**text != '(' && !usdt_parse_sum(text, out))
 		return false;
-	return !usdt_skip(text, "(") || (parse_address_registers(text, out) && usdt_skip(text, ")"));
+	return !usdt_skip(text, "(") ||
+	       (parse_address_registers(text, out) && usdt_skip(text, ")"));
 }
 
 bool usdt_location_parse(const char **text, struct usdt_operand *out)

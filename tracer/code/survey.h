@@ -16,10 +16,17 @@ struct function_shape {
 	uint64_t address;
 	VECTOR(struct range) parts; /* its body, then the fragments that it reaches */
 
-	/* Returns, and the jumps that can leave it. A jump is judged when it is hit. */
+	/*
+	 * Returns, the jumps that can leave it, and a last instruction that falls into the next
+	 * function. All but returns are judged when hit, by instruction_destination().
+	 */
 	struct address_list exits;
 
-	/* Direct jumps back to its first instruction, which are not new calls. */
+	/* The exits that leave its frame on the stack, so that the return address is not at hand.
+	 */
+	struct address_list framed_exits;
+
+	/* Jumps that can go back to its first instruction, which is no new call. */
 	struct address_list loops;
 
 	/* Why its exits and instructions cannot all be known, or NULL. */

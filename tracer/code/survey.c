@@ -1,0 +1,232 @@
+/*
+ * A function's outline is large and is dropped once drawn. What the tracer needs of it, the shape,
+ * is small and is kept. outline.h tells how one is drawn.
+ */
+#include "tracer/code/survey.h"
+
+#include "tracer/code/outline.h"
+#include "tracer/code/syscalls.h"
+
+struct survey {
+	struct layout layout;
+	struct arena arena;
+	struct map shapes;     /* by address */
+	struct outline latest; /* questions about one function tend to come together */
+	bool syscalls_are_found;
+	struct syscall_sites syscalls;
+};
+
+struct survey *survey_create(struct object *object, struct decoder *decoder)
+{
+	struct survey *survey = xcalloc(1, sizeof *survey);
+
+	survey->layout = (struct layout){ .object = object, .decoder = decoder };
+	return survey;
+}
+
+void survey_destroy(struct survey *survey)
+{
+	if (!survey)
+		return;
+	MAP_EACH(entry, &survey->shapes) {
+		struct function_shape *shape = entry->value;
+
+		vector_deinit(&shape->parts);
+		vector_deinit(&shape->exits);
+		vector_deinit(&shape->framed_exits);
+		vector_deinit(&shape->loops);
+	}
+	vector_deinit(&survey->syscalls);
+	outline_deinit(&survey->latest);
+	map_deinit(&survey->shapes);
+	arena_deinit(&survey->arena);
+	layout_deinit(&survey->layout);
+	free(survey);
+}
+
+static struct outline *outline_of(struct survey *survey, uint64_t entry)
+{
+	struct outline *outline = &survey->latest;
+
+	if (!outline->layout || outline->entry != entry) {
+		outline_deinit(outline);
+		*outline = (struct outline){ .layout = &survey->layout, .entry = entry };
+		outline_draw(outline);
+	}
+	return outline;
+}
+
+static const char *refusal_by_marks(unsigned marks)
+{
+	if (marks & MARK_INSIDE)
+		return "it is in the middle of an instruction";
+	if (marks & MARK_DATA)
+		return "the function reads it as data";
+	if (marks & MARK_EXCLUSIVE)
+		return "it is between an exclusive load and its store, which a trap would make "
+		       "fail "
+		       "every time";
+	return NULL;
+}
+
+static bool is_exit(const struct outline *outline, const struct junction *junction)
+{
+	bool is_framed = value_is_in_frame(junction->stack);
+
+	switch (junction->kind) {
+	case JUNCTION_RETURN:
+		return !(outline->calls_itself_within && is_framed);
+	case JUNCTION_DEPARTURE:
+		return !outline_part_at(outline, junction->target);
+	case JUNCTION_INDIRECT:
+		return !junction->is_evaluated || (junction->may_leave && !is_framed);
+	default:
+		return false;
+	}
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* A conditional jump that ends a part can be an exit both ways. */
+static void sort_without_repeats(struct address_list *list)
+{
+	size_t kept = 0;
+
+	vector_sort(list, compare_addresses);
+	VECTOR_EACH(address, list)
+		if (kept == 0 || list->items[kept - 1] != *address)
+			list->items[kept++] = *address;
+	list->count = kept;
+}
+
+static void add_site(struct outline *outline, uint64_t address, struct address_list *list)
+{
+	if (refusal_by_marks(outline_marks(outline, address)))
+		outline_refuse(outline, address,
+			       outline_marks(outline, address) & MARK_EXCLUSIVE
+				       ? "it branches between an exclusive load and its store"
+				       : "a branch is also data, or part of another instruction");
+	else
+		vector_push(list, address);
+}
+
+static void fill_shape(struct outline *outline, struct function_shape *shape)
+{
+	VECTOR_EACH(part, &outline->parts)
+		vector_push(&shape->parts, (*part)->range);
+
+	VECTOR_EACH(each, &outline->junctions) {
+		const struct junction *junction = *each;
+
+		if (junction->kind == JUNCTION_LOOP || junction->may_loop)
+			add_site(outline, junction->address, &shape->loops);
+		if (!is_exit(outline, junction))
+			continue;
+		add_site(outline, junction->address, &shape->exits);
+		if (value_is_in_frame(junction->stack))
+			vector_push(&shape->framed_exits, junction->address);
+	}
+	sort_without_repeats(&shape->exits);
+	sort_without_repeats(&shape->framed_exits);
+	sort_without_repeats(&shape->loops);
+}
+
+const struct function_shape *survey_function(struct survey *survey, uint64_t address)
+{
+	struct function_shape *shape = map_get(&survey->shapes, address);
+
+	if (shape)
+		return shape;
+
+	struct outline *outline = outline_of(survey, address);
+	shape = ARENA_NEW(&survey->arena, struct function_shape);
+	shape->address = address;
+	fill_shape(outline, shape);
+	if (outline->refusal) {
+		shape->refusal = arena_strdup(&survey->arena, outline->refusal);
+		shape->exits.count = shape->framed_exits.count = 0;
+	}
+	map_put(&survey->shapes, address, shape);
+	return shape;
+}
+
+bool function_shape_contains(const struct function_shape *shape, uint64_t address)
+{
+	VECTOR_EACH(part, &shape->parts)
+		if (range_contains(*part, address))
+			return true;
+	return false;
+}
+
+void survey_instructions(struct survey *survey, const struct function_shape *shape,
+			 struct address_list *out)
+{
+	const struct outline *outline = outline_of(survey, shape->address);
+
+	VECTOR_EACH(part, &outline->parts)
+		for (uint64_t address = (*part)->range.start; address < (*part)->range.end;
+		     address++) {
+			unsigned marks = outline_marks(outline, address);
+
+			if (marks & MARK_START && !refusal_by_marks(marks))
+				vector_push(out, address);
+		}
+}
+
+static const char *refuse_within(struct outline *outline, uint64_t address)
+{
+	unsigned marks = outline_marks(outline, address);
+
+	if (refusal_by_marks(marks))
+		return refusal_by_marks(marks);
+	if (marks & MARK_START && !outline->refusal)
+		return NULL;
+
+	/* A fragment is entered at several places, and only compilers make them. */
+	const struct symbol *symbol = object_symbol_at(outline->layout->object, address);
+	bool may_be_fragment = !symbol || symbol->kind == SYMBOL_FRAGMENT;
+
+	if (may_be_fragment && !outline->refusal && !outline->mentions_itself &&
+	    outline_is_swept(outline, address))
+		return NULL;
+	return "no instruction is known to start there";
+}
+
+const char *survey_refuse_trap(struct survey *survey, uint64_t address)
+{
+	const struct symbol *symbol = object_symbol_at(survey->layout.object, address);
+	struct extent extent = layout_around(&survey->layout, address);
+	struct instruction instruction;
+
+	if (extent.range.end == 0)
+		return "it is not in the file's code";
+	if (address % arch.instruction_alignment != 0)
+		return refusal_by_marks(MARK_INSIDE);
+	if (!layout_decode(&survey->layout, address, &instruction))
+		return "the instruction there cannot be decoded";
+	if (symbol && symbol->address == address)
+		return symbol->kind == SYMBOL_DATA ? "it is data" : NULL;
+	if (extent.is_exclusive)
+		return address == extent.range.start
+			       ? NULL
+			       : refuse_within(outline_of(survey, extent.range.start), address);
+
+	/* It may be in a function of unknown size. */
+	symbol = object_symbol_before(survey->layout.object, address);
+	if (symbol && symbol->size == 0 && symbol->kind == SYMBOL_FUNCTION &&
+	    outline_marks(outline_of(survey, symbol->address), address) & MARK_CODE)
+		return refuse_within(&survey->latest, address);
+	return "it is in no known function";
+}
+
+const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
+{
+	if (!survey->syscalls_are_found)
+		syscall_sites_find(&survey->layout, &survey->syscalls);
+	survey->syscalls_are_found = true;
+	*count = survey->syscalls.count;
+	return survey->syscalls.items;
+}

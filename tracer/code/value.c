@@ -1,0 +1,126 @@
+#include "tracer/code/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bits.h"
+
+enum { LARGEST_COUNT = 1 << 16 };
+
+_Static_assert(sizeof(struct value) == 32, "without padding, values compare as bytes");
+
+struct value value_constant(uint64_t number, enum anchor anchor)
+{
+	return (struct value){ .base = number, .count = 1, .anchor = anchor };
+}
+
+struct value value_below(uint64_t limit)
+{
+	return (struct value){ .stride = 1, .count = limit < LARGEST_COUNT ? (uint32_t)limit : 0 };
+}
+
+bool value_is_constant(struct value value)
+{
+	return value.stride == 0;
+}
+
+bool value_equal(const struct value *a, const struct value *b)
+{
+	return memcmp(a, b, sizeof *a) == 0;
+}
+
+static struct value any_of_size(int size)
+{
+	return size == 1 ? value_below(UINT8_MAX + 1) : value_unknown;
+}
+
+static struct value extend_entry(struct value entry, int size)
+{
+	if (entry.stride != 1 || abs(size) < abs(entry.entry_size))
+		return any_of_size(size);
+	if (abs(size) == abs(entry.entry_size))
+		entry.entry_size = (int8_t)size;
+	return entry;
+}
+
+struct value value_extend(struct value value, int size)
+{
+	if (abs(size) == 8)
+		return value;
+	if (value.anchor == ANCHOR_NONE && value_is_constant(value))
+		return value_constant(extend_bytes(value.base, size), ANCHOR_NONE);
+	if (value.anchor != ANCHOR_NONE || value.base != 0)
+		return any_of_size(size);
+	if (value.entry_size)
+		return extend_entry(value, size);
+
+	uint64_t largest = value.stride * (value.count - 1);
+	bool fits = value.count ? extend_bytes(largest, size) == largest : abs(size) == 4;
+	return fits ? value : any_of_size(size);
+}
+
+struct value value_scale(struct value value, uint64_t scale)
+{
+	if (scale != 1 && value.anchor != ANCHOR_NONE)
+		return value_unknown;
+	value.base *= scale;
+	value.stride *= scale;
+	return value;
+}
+
+struct value value_add(struct value a, struct value b)
+{
+	struct value sum = value_is_constant(a) ? b : a;
+
+	if ((!value_is_constant(a) && !value_is_constant(b)) || (a.anchor && b.anchor))
+		return value_unknown;
+	sum.base = a.base + b.base;
+	sum.anchor = a.anchor ? a.anchor : b.anchor;
+	return sum;
+}
+
+struct value value_mask(uint64_t mask)
+{
+	if (mask == 0 || mask >= LARGEST_COUNT)
+		return value_unknown;
+
+	uint64_t lowest_bit = mask & -mask;
+	return value_scale(value_below(mask / lowest_bit + 1), lowest_bit);
+}
+
+struct value value_load(struct value address, int size)
+{
+	if (address.stride > UINT16_MAX ||
+	    (address.stride > 0 && address.stride < (size_t)abs(size)))
+		return any_of_size(size);
+
+	return (struct value){ .stride = 1,
+			       .table = address.base,
+			       .table_stride = (uint16_t)address.stride,
+			       .count = address.entry_size ? 0 : address.count,
+			       .entry_size = (int8_t)size };
+}
+
+bool value_join(struct value *value, const struct value *other)
+{
+	struct value joined = *other;
+
+	if (value_equal(value, other))
+		return false;
+
+	joined.count = value->count;
+	if (value_equal(value, &joined))
+		joined.count =
+			value->count && other->count ? GREATER(value->count, other->count) : 0;
+	else
+		joined = value_unknown;
+
+	bool changed = !value_equal(value, &joined);
+	*value = joined;
+	return changed;
+}
+
+bool value_is_in_frame(struct value stack)
+{
+	return stack.anchor == ANCHOR_STACK && value_is_constant(stack) && (int64_t)stack.base < 0;
+}
