@@ -3,7 +3,7 @@ LINT_FILES := $(call files_under,base dlang symbols arch tracer cmd tests exampl
 C_FILES := $(filter %.c %.h %.cc,$(LINT_FILES))
 
 scripts_for = $(shell grep -sIlE '^\#!.*\b($(1))\b' $(filter-out %.md %.py %.c,$(LINT_FILES)))
-SHELL_FILES = $(call scripts_for,sh|bash)
+SHELL_FILES = $(filter %.bash,$(LINT_FILES)) $(call scripts_for,sh|bash)
 PYTHON_FILES = $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3)
 
 # ONLY='dlang/compile tests/unit/lexer_test.c' checks the C files whose paths start so.

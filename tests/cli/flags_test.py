@@ -20,8 +20,8 @@ def test_version(box: Box) -> None:
 
 
 def test_bad_usage_is_explained_with_status_2(box: Box) -> None:
+    found("(?s)give a D program.*Usage:", box.run("udtrace", status=2)[1])
     for argv, pattern in [
-        ([], "give a D program"),
         (["-y"], "unknown flag -y"),
         (["--hlep"], "did you mean --help"),
         (["-n"], "-n needs an argument"),

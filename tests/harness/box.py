@@ -1,10 +1,12 @@
 """The scratch folder and the scratch user in which one test starts, runs and traces programs."""
 
+import fcntl
 import os
 import re
 import shlex
 import signal
 import subprocess
+import termios
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -57,12 +59,14 @@ class Process(subprocess.Popen[str]):
         return self.finish()
 
 
-def _prepare_child(ptraceable: bool) -> None:
+def _prepare_child(ptraceable: bool, owns_terminal: bool) -> None:
     """A background shell ignores SIGINT, which its descendants would inherit."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
     if ptraceable:
         allow_any_tracer()
+    if owns_terminal:
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
 class Box:
@@ -105,7 +109,7 @@ class Box:
         return (self.dir / name).read_text(errors="replace")
 
     def start(self, *argv: str, env: dict[str, str] | None = None, uid: int | None = None,
-              ptraceable: bool = True, **popen: Any) -> Process:
+              ptraceable: bool = True, owns_terminal: bool = False, **popen: Any) -> Process:
         """In a session of its own. Whatever still runs at the test's end is killed."""
         how: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         how |= {"cwd": self.dir, "start_new_session": True}
@@ -113,7 +117,8 @@ class Box:
             how |= {"user": uid or self.uid, "group": uid or self.uid, "extra_groups": []}
         try:
             process = Process(argv, env=self.environment | (env or {}), text=True, errors="replace",
-                              preexec_fn=lambda: _prepare_child(ptraceable), **how | popen)
+                              preexec_fn=lambda: _prepare_child(ptraceable, owns_terminal),
+                              **how | popen)
         except OSError as error:
             raise Failure(f"cannot start {shlex.join(argv)}: {error}") from None
         self._started.append(process)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-STAGED_SOURCES = ("tests", "examples", "toolkit", "docs", "README.md")
+STAGED_SOURCES = ("tests", "examples", "toolkit", "docs", "README.md", "cmd/completion.bash")
 OPEN_TO_ALL = 0o444
 
 

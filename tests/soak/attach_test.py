@@ -31,7 +31,7 @@ def _visit(box: Box, target: Process, choose: random.Random) -> str:
     ending, stay_s = choose.choice(ENDINGS), choose.uniform(0.001, LONGEST_STAY_S)
     script = choose.choice(SCRIPTS)
     script += "" if ending else f" tick-{stay_s * 1000:.0f}ms {{ exit(0); }}"
-    argv = ["-Zn", script, "-p", str(target.pid), *choose.choice([[], [], ["-x", "follow"]])]
+    argv = ["-Zn", script, "-p", str(target.pid)] + ["-x", "follow"] * (choose.random() < 0.3)
 
     start = box.start_armed if ending and choose.random() < 0.7 else box.start_trace
     tracer = start(*argv)
