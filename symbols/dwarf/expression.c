@@ -1,0 +1,342 @@
+/*
+ * DWARF expressions.
+ *
+ * The stack holds 64-bit integers. A floating-point number may pass through it as bits, but
+ * computing with one is beyond us, as is what only the caller's frame could tell: an entry value
+ * after the entry. Such a variable counts as optimised out, which is better than a wrong value.
+ */
+#include "symbols/dwarf/expression.h"
+
+#include <string.h>
+
+#include "symbols/dwarf/reader.h"
+
+enum { STACK_DEPTH = 64, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
+
+struct evaluation {
+	struct expression expression;
+	const struct expression_setting *setting;
+	uint64_t stack[STACK_DEPTH];
+	size_t depth;
+	size_t next; /* the index of an operation */
+	bool holds_float;
+	bool is_over;
+	struct spot spot; /* once it is over */
+};
+
+static void conclude(struct evaluation *run, struct spot spot)
+{
+	if (!run->is_over)
+		run->spot = spot;
+	run->is_over = true;
+}
+
+static void give_up(struct evaluation *run)
+{
+	conclude(run, (struct spot){ .kind = SPOT_NOWHERE });
+}
+
+static void push(struct evaluation *run, uint64_t value)
+{
+	if (run->depth == STACK_DEPTH)
+		give_up(run);
+	else
+		run->stack[run->depth++] = value;
+}
+
+static uint64_t peek(struct evaluation *run, uint64_t down)
+{
+	if (down < run->depth)
+		return run->stack[run->depth - 1 - down];
+	give_up(run);
+	return 0;
+}
+
+static uint64_t pop(struct evaluation *run)
+{
+	uint64_t top = peek(run, 0);
+
+	run->depth -= run->depth > 0;
+	return top;
+}
+
+/* --- The machine --- */
+
+static uint64_t register_value(struct evaluation *run, uint64_t number)
+{
+	const struct machine_view *machine = run->setting->machine;
+	uint8_t bytes[WIDEST_REGISTER] = { 0 };
+	uint64_t value;
+
+	if (!machine->read_register(machine->context, number, bytes))
+		give_up(run);
+	memcpy(&value, bytes, sizeof value);
+	return value;
+}
+
+static void dereference(struct evaluation *run, uint64_t size)
+{
+	const struct machine_view *machine = run->setting->machine;
+	uint64_t address = pop(run);
+	uint64_t value = 0;
+
+	if (size > sizeof value)
+		give_up(run);
+	else if (!machine->read_memory(machine->context, address, &value, size))
+		conclude(run, (struct spot){ SPOT_FAULT, .number = address });
+	push(run, value);
+}
+
+/* The setting lacks whatever would let the inner expression lead back to the outer. */
+static uint64_t inner_value(struct evaluation *run, const struct expression *inner,
+			    struct expression_setting setting)
+{
+	struct spot spot = inner ? expression_evaluate(inner, &setting) : (struct spot){ 0 };
+
+	if (spot.kind == SPOT_REGISTER)
+		return register_value(run, spot.number);
+	if (spot.kind == SPOT_FAULT)
+		conclude(run, spot);
+	else if (spot.kind != SPOT_MEMORY && spot.kind != SPOT_NUMBER)
+		give_up(run);
+	return spot.number;
+}
+
+static uint64_t frame_value(struct evaluation *run, bool of_base)
+{
+	struct expression_setting setting = { .machine = run->setting->machine };
+
+	if (!of_base)
+		return inner_value(run, run->setting->frame_address, setting);
+	setting.frame_address = run->setting->frame_address;
+	return inner_value(run, run->setting->frame_base, setting);
+}
+
+static uint64_t entry_value(struct evaluation *run, const Dwarf_Op *operation)
+{
+	struct expression_setting setting = { .machine = run->setting->machine };
+	struct expression inner;
+	bool is_known = run->setting->at_entry &&
+			dwarf_getlocation_attr(&run->expression.attribute, operation,
+					       &inner.attribute) == 0 &&
+			dwarf_getlocation(&inner.attribute, &inner.operations, &inner.count) == 0;
+
+	run->holds_float |= is_known && inner.count > 0 &&
+			    (inner.operations->atom == DW_OP_regval_type ||
+			     inner.operations->atom == DW_OP_GNU_regval_type);
+	return inner_value(run, is_known ? &inner : NULL, setting);
+}
+
+bool expression_address(const struct expression *expression, const Dwarf_Op *operation,
+			uint64_t *out)
+{
+	Dwarf_Attribute attribute = expression->attribute;
+	Dwarf_Attribute indexed;
+
+	if (operation->atom == DW_OP_addr) {
+		*out = operation->number;
+		return true;
+	}
+	return (operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index) &&
+	       dwarf_getlocation_attr(&attribute, operation, &indexed) == 0 &&
+	       dwarf_formaddr(&indexed, out) == 0;
+}
+
+/* --- Typed values --- */
+
+/* Makes the top of the stack a value of the type that the operation names. */
+static void give_type(struct evaluation *run, const Dwarf_Op *operation, bool converts)
+{
+	Dwarf_Die type;
+
+	if (converts && operation->number == 0) /* to the stack's own type */
+		return run->holds_float ? give_up(run) : (void)0;
+	if (dwarf_getlocation_die(&run->expression.attribute, operation, &type) != 0)
+		return give_up(run);
+
+	uint64_t encoding = die_number(&type, DW_AT_encoding, 0);
+	uint64_t size = die_number(&type, DW_AT_byte_size, 0);
+	run->holds_float |= encoding == DW_ATE_float;
+	if (size == 0 || size > sizeof(uint64_t) || (converts && run->holds_float))
+		return give_up(run);
+
+	unsigned spare = 64 - 8 * size;
+	uint64_t high = pop(run) << spare;
+	bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	push(run, is_signed ? (uint64_t)((int64_t)high >> spare) : high >> spare);
+}
+
+/* --- Arithmetic --- */
+
+static bool compute_pair(unsigned atom, uint64_t a, uint64_t b, uint64_t *out)
+{
+	int64_t left = (int64_t)a;
+	int64_t right = (int64_t)b;
+
+	/* clang-format off */
+	switch (atom) {
+	case DW_OP_plus:  *out = a + b; return true;
+	case DW_OP_minus: *out = a - b; return true;
+	case DW_OP_mul:   *out = a * b; return true;
+	case DW_OP_div:   *out = right == -1 ? -a : (uint64_t)(b ? left / right : 0); return b != 0;
+	case DW_OP_mod:   *out = b ? a % b : 0; return b != 0;
+	case DW_OP_and:   *out = a & b; return true;
+	case DW_OP_or:    *out = a | b; return true;
+	case DW_OP_xor:   *out = a ^ b; return true;
+	case DW_OP_shl:   *out = b < 64 ? a << b : 0; return true;
+	case DW_OP_shr:   *out = b < 64 ? a >> b : 0; return true;
+	case DW_OP_shra:  *out = left >> LESSER(b, 63); return true;
+	case DW_OP_eq:    *out = left == right; return true;
+	case DW_OP_ne:    *out = left != right; return true;
+	case DW_OP_lt:    *out = left < right; return true;
+	case DW_OP_le:    *out = left <= right; return true;
+	case DW_OP_gt:    *out = left > right; return true;
+	case DW_OP_ge:    *out = left >= right; return true;
+	default:          return false;
+	}
+	/* clang-format on */
+}
+
+static void compute(struct evaluation *run, const Dwarf_Op *operation)
+{
+	uint64_t top = pop(run);
+	uint64_t result = 0;
+
+	if (operation->atom == DW_OP_plus_uconst)
+		result = top + operation->number;
+	else if (operation->atom == DW_OP_not)
+		result = ~top;
+	else if (operation->atom == DW_OP_neg || operation->atom == DW_OP_abs)
+		result = operation->atom == DW_OP_neg || (int64_t)top < 0 ? -top : top;
+	else if (!compute_pair(operation->atom, pop(run), top, &result))
+		give_up(run);
+	if (run->holds_float)
+		give_up(run);
+	push(run, result);
+}
+
+/* Moves the top of the stack below the `count - 1` values under it. */
+static void sink_top(struct evaluation *run, size_t count)
+{
+	if (run->depth < count)
+		return give_up(run);
+
+	uint64_t *lowest = &run->stack[run->depth - count];
+	uint64_t top = peek(run, 0);
+	memmove(lowest + 1, lowest, (count - 1) * sizeof *lowest);
+	*lowest = top;
+}
+
+static void branch(struct evaluation *run, const Dwarf_Op *operation)
+{
+	uint64_t target = operation->offset + BRANCH_SIZE + (int16_t)operation->number;
+
+	run->next = 0;
+	while (run->next < run->expression.count &&
+	       run->expression.operations[run->next].offset < target)
+		run->next++;
+}
+
+static void conclude_with_bytes(struct evaluation *run, const Dwarf_Op *operation)
+{
+	struct spot spot = { .kind = SPOT_BYTES };
+	Dwarf_Attribute value;
+
+	if (dwarf_getlocation_attr(&run->expression.attribute, operation, &value) != 0 ||
+	    dwarf_formblock(&value, &spot.bytes) != 0)
+		give_up(run);
+	conclude(run, spot);
+}
+
+/* The operations that come in runs of 32, and those that push an address. */
+static bool step_numbered(struct evaluation *run, const Dwarf_Op *operation)
+{
+	unsigned atom = operation->atom;
+	uint64_t address;
+
+	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+		push(run, atom - DW_OP_lit0);
+	else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+		push(run, operation->number);
+	else if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31)
+		conclude(run, (struct spot){ SPOT_REGISTER, .number = atom - DW_OP_reg0 });
+	else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+		push(run, register_value(run, atom - DW_OP_breg0) + operation->number);
+	else if (expression_address(&run->expression, operation, &address))
+		push(run, address + run->setting->machine->bias);
+	else
+		return false;
+	return true;
+}
+
+static void step(struct evaluation *run, const Dwarf_Op *operation)
+{
+	switch (operation->atom) {
+	case DW_OP_regx:
+		return conclude(run, (struct spot){ SPOT_REGISTER, .number = operation->number });
+	case DW_OP_stack_value:
+		return conclude(run, (struct spot){ SPOT_NUMBER, .number = pop(run) });
+	case DW_OP_implicit_value:
+		return conclude_with_bytes(run, operation);
+	case DW_OP_bregx:
+		return push(run, register_value(run, operation->number) + operation->number2);
+	case DW_OP_fbreg:
+		return push(run, frame_value(run, true) + operation->number);
+	case DW_OP_call_frame_cfa:
+		return push(run, frame_value(run, false));
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		return push(run, entry_value(run, operation));
+	case DW_OP_deref:
+		return dereference(run, sizeof(uint64_t));
+	case DW_OP_deref_size:
+		return dereference(run, operation->number);
+	case DW_OP_deref_type:
+	case DW_OP_GNU_deref_type:
+		dereference(run, operation->number);
+		return give_type(run, operation, false);
+	case DW_OP_regval_type:
+	case DW_OP_GNU_regval_type:
+		push(run, register_value(run, operation->number));
+		return give_type(run, operation, false);
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		return give_type(run, operation, true);
+	case DW_OP_dup:
+		return push(run, peek(run, 0));
+	case DW_OP_over:
+		return push(run, peek(run, 1));
+	case DW_OP_pick:
+		return push(run, peek(run, operation->number));
+	case DW_OP_drop:
+		return (void)pop(run);
+	case DW_OP_swap:
+		return sink_top(run, 2);
+	case DW_OP_rot:
+		return sink_top(run, 3);
+	case DW_OP_skip:
+		return branch(run, operation);
+	case DW_OP_bra:
+		return pop(run) ? branch(run, operation) : (void)0;
+	case DW_OP_nop:
+		return;
+	default:
+		if (!step_numbered(run, operation))
+			compute(run, operation);
+	}
+}
+
+struct spot expression_evaluate(const struct expression *expression,
+				const struct expression_setting *setting)
+{
+	struct evaluation run = { .expression = *expression, .setting = setting };
+
+	for (unsigned steps = 0; !run.is_over && run.next < expression->count; steps++) {
+		if (steps == MOST_STEPS)
+			give_up(&run);
+		step(&run, &expression->operations[run.next++]);
+	}
+	if (!run.is_over)
+		conclude(&run, (struct spot){ SPOT_MEMORY, .number = pop(&run) });
+	return run.spot;
+}

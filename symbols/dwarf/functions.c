@@ -1,0 +1,280 @@
+/*
+ * Functions.
+ *
+ * One that is inlined or cloned has an abstract entry, with the names and types, and a concrete one
+ * for each body of code, with the addresses. A concrete entry may list fewer parameters than the
+ * source has, and in another order, so the signature comes from the abstract one.
+ */
+#include "symbols/dwarf/functions.h"
+
+#include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/variables.h"
+
+struct function_entry {
+	struct debug_function function;
+	struct debug_info *info;
+	Dwarf_Die die;
+	struct debug_signature *signature; /* NULL until it is asked for */
+};
+
+struct die_list {
+	VECTOR_FIELDS(Dwarf_Die);
+};
+
+static struct function_entry *entry_of(struct debug_function *function)
+{
+	return CONTAINER_OF(function, struct function_entry, function);
+}
+
+Dwarf_Die *function_die(struct debug_function *function)
+{
+	return &entry_of(function)->die;
+}
+
+static enum source_language language_of(struct debug_info *info, Dwarf_Die *die)
+{
+	struct unit *unit = unit_of(info, die);
+
+	switch (unit ? dwarf_srclang(&unit->die) : -1) {
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Mips_Assembler: /* whatever the CPU */
+		return LANGUAGE_ASSEMBLER;
+	case DW_LANG_Go:
+	case DW_LANG_Swift:
+	case DW_LANG_OCaml:
+	case DW_LANG_Haskell:
+	case DW_LANG_D:
+		return LANGUAGE_OTHER;
+	default:
+		return LANGUAGE_C_FAMILY;
+	}
+}
+
+/* A function in several parts lists the one that it starts in first. */
+static uint64_t entry_address(Dwarf_Die *die)
+{
+	Dwarf_Addr entry, base, end;
+
+	if (dwarf_entrypc(die, &entry) == 0 || dwarf_ranges(die, 0, &base, &entry, &end) > 0)
+		return entry;
+	return 0;
+}
+
+struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
+{
+	struct function_entry *entry = map_get(&info->functions, die_key(die));
+
+	if (entry)
+		return &entry->function;
+
+	const char *name = die_qualified_name(info, die);
+	const char *symbol = die_text(die, DW_AT_linkage_name);
+	entry = ARENA_NEW(&info->arena, struct function_entry);
+	*entry = (struct function_entry){ .info = info, .die = *die };
+	entry->function = (struct debug_function){
+		.name = name ? name : "?",
+		.language = language_of(info, die),
+		.entry = entry_address(die),
+		.is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
+		.is_exported = die_flag(die, DW_AT_external),
+	};
+
+	/* In C a linkage name is an alias for the linker's eyes, such as __GI_memcpy. */
+	entry->function.symbol =
+		symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R')
+			? symbol
+			: entry->function.name;
+	map_put(&info->functions, die_key(die), entry);
+	return &entry->function;
+}
+
+static struct error *find_function(struct debug_info *info, uint64_t address, Dwarf_Die *out)
+{
+	struct unit *unit = unit_at(info, address);
+
+	*out = (Dwarf_Die){ 0 };
+	return unit ? unit_function_at(info, unit, address, out) : NULL;
+}
+
+struct error *debug_function_at(struct debug_info *info, uint64_t address,
+				struct debug_function **out)
+{
+	Dwarf_Die die;
+
+	TRY(find_function(info, address, &die));
+	*out = die.addr ? function_read(info, &die) : NULL;
+	return NULL;
+}
+
+struct source_position debug_function_position(struct debug_function *function)
+{
+	Dwarf_Die *die = function_die(function);
+
+	return (struct source_position){ die_file(die, DW_AT_decl_file),
+					 die_number(die, DW_AT_decl_line, 0) };
+}
+
+/* --- Signatures --- */
+
+static void list_parameters(Dwarf_Die *function, struct die_list *out)
+{
+	DIE_EACH_CHILD(child, function) {
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			vector_push(out, child);
+		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
+			continue;
+		DIE_EACH_CHILD(packed, &child)
+			vector_push(out, packed);
+	}
+}
+
+static bool is_variadic(Dwarf_Die *function)
+{
+	DIE_EACH_CHILD(child, function)
+		if (dwarf_tag(&child) == DW_TAG_unspecified_parameters)
+			return true;
+	return false;
+}
+
+static Dwarf_Die *find_instance(struct die_list *concrete, const Dwarf_Die *abstract)
+{
+	VECTOR_EACH(candidate, concrete)
+		if (die_follow(candidate, DW_AT_abstract_origin).addr == abstract->addr)
+			return candidate;
+	return NULL;
+}
+
+/* In the order of the source, each by its concrete entry where it has one. */
+static void match_parameters(Dwarf_Die *function, Dwarf_Die *origin, struct die_list *out)
+{
+	AUTO_VECTOR struct die_list abstract = { 0 };
+	AUTO_VECTOR struct die_list concrete = { 0 };
+
+	list_parameters(origin, &abstract);
+	list_parameters(function, &concrete);
+	VECTOR_EACH(parameter, &abstract) {
+		Dwarf_Die *instance = find_instance(&concrete, parameter);
+
+		/* gcc gives destructors hidden parameters, after `this`, that few instances take.
+		 */
+		if (instance || out->count == 0 || !die_flag(parameter, DW_AT_artificial))
+			vector_push(out, instance ? *instance : *parameter);
+	}
+}
+
+static struct error *read_signature(struct function_entry *entry, struct debug_signature *out)
+{
+	struct arena *arena = &entry->info->arena;
+	Dwarf_Die origin = die_follow(&entry->die, DW_AT_abstract_origin);
+	AUTO_VECTOR struct die_list dies = { 0 };
+
+	if (dwarf_hasattr(&origin, DW_AT_abstract_origin))
+		return damaged(entry->info, &entry->die, "a function is an instance of nothing");
+	match_parameters(&entry->die, &origin, &dies);
+
+	struct native_member *members = arena_alloc(arena, dies.count * sizeof *members);
+	const struct debug_variable **parameters = arena_alloc(arena, dies.count * sizeof(void *));
+	for (size_t i = 0; i < dies.count; i++) {
+		TRY(variable_read(entry->info, &dies.items[i], &parameters[i]));
+		members[i].name = parameters[i]->name;
+		members[i].type = parameters[i]->type;
+	}
+	out->type = (struct native_type){ NATIVE_FUNCTION, .count = dies.count, .members = members,
+					  .is_variadic = is_variadic(&origin) };
+	out->parameters = parameters;
+	return type_of(entry->info, &entry->die, &out->type.target);
+}
+
+struct error *debug_function_signature(struct debug_function *function,
+				       const struct debug_signature **out)
+{
+	struct function_entry *entry = entry_of(function);
+	struct debug_signature signature;
+
+	if (!entry->signature) {
+		TRY(read_signature(entry, &signature));
+		entry->signature = arena_copy(&entry->info->arena, &signature, sizeof signature);
+	}
+	*out = entry->signature;
+	return NULL;
+}
+
+/* --- Inlined copies --- */
+
+static bool is_scope(int tag)
+{
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* A block without addresses only groups declarations, but a block inside it may have some. */
+static bool descend(struct scope_chain *chain, uint64_t address)
+{
+	if (chain->count == COUNT_OF(chain->scopes))
+		return false;
+	DIE_EACH_CHILD(child, &chain->scopes[chain->count - 1]) {
+		if (!is_scope(dwarf_tag(&child)))
+			continue;
+
+		bool is_here = dwarf_haspc(&child, address) == 1;
+		if (!is_here && entry_address(&child))
+			continue;
+		chain->scopes[chain->count++] = child;
+		if (descend(chain, address) || is_here)
+			return true;
+		chain->count--;
+	}
+	return false;
+}
+
+struct error *scopes_at(struct debug_info *info, uint64_t address, struct scope_chain *out)
+{
+	TRY(find_function(info, address, &out->scopes[0]));
+	out->count = out->scopes[0].addr ? 1 : 0;
+	if (out->count)
+		descend(out, address);
+	return NULL;
+}
+
+struct copy_search {
+	struct debug_info *info;
+	struct debug_function_list *copies;
+};
+
+/*
+ * gcc splits a function in two, and may then inline the second half back into the first. That looks
+ * like a call of the function to itself, made where it is declared, but it is no call.
+ */
+static bool is_second_half(struct die_path *copy)
+{
+	struct die_path *caller = copy->parent;
+
+	while (caller->parent && caller->tag == DW_TAG_lexical_block)
+		caller = caller->parent;
+	return die_follow(&caller->die, DW_AT_abstract_origin).addr ==
+		       die_follow(&copy->die, DW_AT_abstract_origin).addr &&
+	       die_number(&copy->die, DW_AT_call_line, 0) ==
+		       die_number(&copy->die, DW_AT_decl_line, 0) &&
+	       die_number(&copy->die, DW_AT_call_column, 0) ==
+		       die_number(&copy->die, DW_AT_decl_column, 0);
+}
+
+static bool collect_copy(void *context, struct die_path *path)
+{
+	struct copy_search *search = context;
+
+	if (path->tag == DW_TAG_inlined_subroutine &&
+	    address_is_code(search->info, entry_address(&path->die)) && !is_second_half(path))
+		vector_push(search->copies, function_read(search->info, &path->die));
+	return true;
+}
+
+struct error *debug_inlined_copies(struct debug_info *info, struct debug_function_list *out)
+{
+	struct copy_search search = { info, out };
+
+	VECTOR_EACH(unit, &info->units)
+		TRY(die_walk(info, *unit, collect_copy, &search));
+	return NULL;
+}

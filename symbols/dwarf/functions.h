@@ -1,0 +1,48 @@
+/* symbols/dwarf/functions.h: functions and their inlined copies, with their signatures. */
+#pragma once
+
+#include "base/native_type.h"
+#include "base/vector.h"
+#include "symbols/dwarf/info.h"
+
+struct debug_variable;
+
+enum source_language { LANGUAGE_C_FAMILY, LANGUAGE_RUST, LANGUAGE_ASSEMBLER, LANGUAGE_OTHER };
+
+/* One body of code: a function, or one inlined copy of it. */
+struct debug_function {
+	const char *name;   /* with its namespaces */
+	const char *symbol; /* mangled, if the language mangles and the compiler says how */
+	enum source_language language;
+	uint64_t entry; /* 0 for a mere declaration */
+	bool is_inlined;
+	bool is_exported;
+};
+
+struct debug_signature {
+	struct native_type type; /* a function's, with the names of the parameters */
+	const struct debug_variable *const *parameters;
+};
+
+struct source_position {
+	const char *file; /* NULL if unknown */
+	unsigned line;
+};
+
+/* The function, not inlined, that has code at an address. *out is NULL if there is none. */
+struct error *debug_function_at(struct debug_info *info, uint64_t address,
+				struct debug_function **out) MUST_CHECK;
+
+/* Where it is defined. */
+struct source_position debug_function_position(struct debug_function *function);
+
+struct error *debug_function_signature(struct debug_function *function,
+				       const struct debug_signature **out) MUST_CHECK;
+
+struct debug_function_list {
+	VECTOR_FIELDS(struct debug_function *);
+};
+
+/* Every inlined copy of every function. This reads all of the debug information. */
+struct error *debug_inlined_copies(struct debug_info *info,
+				   struct debug_function_list *out) MUST_CHECK;

@@ -1,0 +1,178 @@
+/*
+ * Finding an object's DWARF: in the file itself, in its separate debug file, or on a debuginfod
+ * server. Distributions run dwz over their debug files, which moves what several of them share
+ * into one more file, the supplement.
+ */
+#include "symbols/dwarf/info.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "symbols/dwarf/debuginfod.h"
+#include "symbols/dwarf/reader.h"
+#include "symbols/object_elf.h"
+
+static bool has_dwarf(Elf *elf)
+{
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+
+		if (name && (text_equal(name, ".debug_info") || text_equal(name, ".zdebug_info")))
+			return true;
+	}
+	return false;
+}
+
+static struct error *find_dwarf(struct object *object, Elf **elf, const char **path)
+{
+	*elf = object_elf(object);
+	*path = object_path(object);
+	if (has_dwarf(*elf))
+		return NULL;
+
+	AUTO_ERROR struct error *refusal = debuginfod_supply(object);
+	*elf = object_debug_elf(object);
+	if (has_dwarf(*elf)) {
+		*path = object_debug_path(object);
+		return NULL;
+	}
+	return error_create("%s has no debug information: build it with -g or install its debug "
+			    "package (-dbgsym, -dbg or -debuginfo); %s",
+			    path_basename(*path),
+			    refusal ? refusal->message
+				    : "DEBUGINFOD_URLS can name a server for it");
+}
+
+/* --- The supplement --- */
+
+struct supplement_link {
+	const char *path;
+	const void *build_id;
+	ssize_t build_id_size;
+};
+
+/* Takes over `fd`. */
+static bool adopt_supplement(struct debug_info *info, const struct supplement_link *link, int fd)
+{
+	struct stat status;
+	const void *build_id;
+
+	if (fd < 0)
+		return false;
+
+	bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	Dwarf *dwarf = is_file ? dwarf_begin(fd, DWARF_C_READ) : NULL;
+	if (!dwarf ||
+	    dwelf_elf_gnu_build_id(dwarf_getelf(dwarf), &build_id) != link->build_id_size ||
+	    memcmp(build_id, link->build_id, link->build_id_size) != 0) {
+		dwarf_end(dwarf);
+		close(fd);
+		return false;
+	}
+	info->supplement = dwarf;
+	info->supplement_fd = fd;
+	dwarf_setalt(info->dwarf, dwarf);
+	return true;
+}
+
+/* As the process sees the path, then as we do. */
+static bool try_supplement(struct debug_info *info, const struct supplement_link *link,
+			   const char *path)
+{
+	AUTO_FREE char *inside = xasprintf("%s/%s", object_root(info->object), path);
+	int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+
+	return adopt_supplement(info, link, open(inside, flags)) ||
+	       adopt_supplement(info, link, open(path, flags));
+}
+
+static bool fetch_supplement(struct debug_info *info, const struct supplement_link *link,
+			     const char *build_id)
+{
+	AUTO_FREE char *path = NULL;
+	int fd = -1;
+
+	if (debuginfod_is_enabled())
+		error_free(debuginfod_fetch(build_id, &fd, &path));
+	return adopt_supplement(info, link, fd);
+}
+
+static struct error *open_supplement(struct debug_info *info, const char *debug_path)
+{
+	struct supplement_link link;
+	AUTO_BUFFER struct buffer id = { 0 };
+
+	link.build_id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link.path, &link.build_id);
+	if (link.build_id_size <= 0)
+		return link.build_id_size < 0 ? damaged(info, NULL, NULL) : NULL;
+	for (ssize_t i = 0; i < link.build_id_size; i++)
+		buffer_printf(&id, "%02x", ((const uint8_t *)link.build_id)[i]);
+
+	int folder_length = *link.path == '/' ? 0 : (int)(path_basename(debug_path) - debug_path);
+	AUTO_FREE char *by_name = xasprintf("%.*s%s", folder_length, debug_path, link.path);
+	AUTO_FREE char *by_id = xasprintf("/usr/lib/debug/.build-id/%.2s/%s.debug",
+					  buffer_text(&id), buffer_text(&id) + 2);
+	if (try_supplement(info, &link, by_name) || try_supplement(info, &link, by_id) ||
+	    fetch_supplement(info, &link, buffer_text(&id)))
+		return NULL;
+	return error_create(
+		"part of the debug information of %s is in %s, which is missing or from "
+		"another build",
+		path_basename(object_path(info->object)), link.path);
+}
+
+static struct error *begin(struct debug_info *info)
+{
+	const char *path;
+	Elf *elf;
+
+	TRY(find_dwarf(info->object, &elf, &path));
+	info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!info->dwarf)
+		return damaged(info, NULL, NULL);
+	TRY(open_supplement(info, path));
+	return units_read(info);
+}
+
+struct error *debug_info_open(struct object *object, struct debug_info **out)
+{
+	struct debug_info *info = xcalloc(1, sizeof *info);
+
+	info->object = object;
+	struct error *error = begin(info);
+	if (error)
+		debug_info_close(info);
+	else
+		*out = info;
+	return error;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (!info)
+		return;
+	names_destroy(info->names);
+	units_deinit(info);
+	map_deinit(&info->functions);
+	map_deinit(&info->types);
+	if (info->frames)
+		dwarf_cfi_end(info->frames);
+	dwarf_end(info->dwarf);
+	if (info->supplement) {
+		dwarf_end(info->supplement);
+		close(info->supplement_fd);
+	}
+	arena_deinit(&info->arena);
+	free(info);
+}

@@ -1,0 +1,16 @@
+/*
+ * symbols/dwarf/info.h: the debug information of one object.
+ *
+ * Addresses are as linked. The file is untrusted, so whatever reads it can fail. Nothing is read
+ * before it is asked for, and all results live as long as the debug_info.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct debug_info;
+struct object;
+
+/* Borrows the object. If it has no debug information, the error says how to get some. */
+struct error *debug_info_open(struct object *object, struct debug_info **out) MUST_CHECK;
+void debug_info_close(struct debug_info *info);

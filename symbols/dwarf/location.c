@@ -1,0 +1,222 @@
+/*
+ * Locations.
+ *
+ * An optimised variable has a list of expressions, each for a range of addresses. An expression may
+ * give the value in pieces, one in a register, one in memory and one lost. It may count from the
+ * function's frame base, which may count from the canonical frame address, which the unwind tables
+ * give. All three expressions are picked out beforehand, so that a stop only has to run them.
+ */
+#include "symbols/dwarf/location.h"
+
+#include <string.h>
+
+#include "symbols/dwarf/expression.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/variables.h"
+#include "symbols/object_elf.h"
+
+enum { MOST_SCALARS = 128 };
+
+struct debug_location {
+	const struct native_type *type;
+	uint64_t size;
+	struct spot constant; /* nowhere, unless the compiler knew the value */
+	struct expression place, frame_base, frame_address;
+	bool at_entry;
+};
+
+/*
+ * Several statements can begin at one address. gcc then lists a range of no length for the state
+ * before each of them, and the first state is the one that a function was called with.
+ */
+static bool pick_expression(struct expression *expression, uint64_t address, bool earliest)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
+					  &expression->operations, &expression->count)) > 0)
+		if (start <= address && (address < end || (earliest && address == start)))
+			return true;
+	expression->count = 0;
+	return next == 0;
+}
+
+static void read_frame_address(struct debug_info *info, uint64_t address, struct expression *out)
+{
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (!info->frames)
+		info->frames = dwarf_getcfi_elf(object_elf(info->object));
+	if ((dwarf_cfi_addrframe(info->frames, address, &frame) != 0 &&
+	     dwarf_cfi_addrframe(dwarf_getcfi(info->dwarf), address, &frame) != 0) ||
+	    dwarf_frame_cfa(frame, &operations, &count) != 0)
+		return;
+	out->operations = arena_copy(&info->arena, operations, count * sizeof *operations);
+	out->count = count;
+}
+
+/* An inlined copy lives in the frame of the function that holds it. */
+static struct error *read_frame(struct debug_info *info, uint64_t address,
+				struct debug_location *location)
+{
+	struct debug_function *holder;
+
+	TRY(debug_function_at(info, address, &holder));
+	if (!holder)
+		return NULL;
+	location->at_entry = holder->entry == address;
+	if (dwarf_attr(function_die(holder), DW_AT_frame_base, &location->frame_base.attribute) &&
+	    !pick_expression(&location->frame_base, address, false))
+		return damaged(info, function_die(holder), NULL);
+	read_frame_address(info, address, &location->frame_address);
+	location->frame_address.attribute = location->place.attribute;
+	return NULL;
+}
+
+static struct spot read_constant(Dwarf_Die *die, const struct native_type *type)
+{
+	struct spot spot = { .kind = SPOT_NOWHERE };
+	Dwarf_Attribute value;
+
+	dwarf_attr_integrate(die, DW_AT_const_value, &value);
+	if (dwarf_formblock(&value, &spot.bytes) == 0)
+		spot.kind = SPOT_BYTES;
+	else if (constant_read(&value, native_type_resolve(type), (int64_t *)&spot.number))
+		spot.kind = SPOT_NUMBER;
+	return spot;
+}
+
+struct error *debug_location_prepare(struct debug_info *info, const struct debug_variable *variable,
+				     struct debug_function *function, uint64_t address,
+				     const struct debug_location **out)
+{
+	struct debug_location *location = ARENA_NEW(&info->arena, struct debug_location);
+	Dwarf_Die die = variable_die(variable);
+
+	TRY(native_type_complete(variable->type));
+	location->type = variable->type;
+	location->size = native_type_size(variable->type);
+	*out = location;
+	if (variable->storage == STORAGE_CONSTANT)
+		location->constant = read_constant(&die, variable->type);
+	if (variable->storage == STORAGE_CONSTANT || variable->storage == STORAGE_NONE)
+		return NULL;
+
+	dwarf_attr_integrate(&die, DW_AT_location, &location->place.attribute);
+
+	/* libdw refuses a list as soon as it meets an operation that it does not know. */
+	(void)pick_expression(&location->place, address, function && function->entry == address);
+	return function ? read_frame(info, address, location) : NULL;
+}
+
+bool debug_location_is_in_frame(const struct debug_location *location)
+{
+	for (size_t i = 0; i < location->place.count; i++)
+		if (location->place.operations[i].atom == DW_OP_fbreg)
+			return true;
+	return false;
+}
+
+/* --- At a stop --- */
+
+static enum whereabouts copy_spot(struct spot spot, const struct machine_view *machine,
+				  uint8_t *into, uint64_t size, uint64_t *address)
+{
+	uint8_t bytes[WIDEST_REGISTER] = { 0 };
+	Dwarf_Block source = { sizeof bytes, bytes };
+
+	*address = spot.number;
+	if (spot.kind == SPOT_FAULT)
+		return VALUE_UNREADABLE;
+	if (spot.kind == SPOT_MEMORY)
+		return machine->read_memory(machine->context, spot.number, into, size)
+			       ? VALUE_COPIED
+			       : VALUE_UNREADABLE;
+	if (spot.kind == SPOT_BYTES)
+		source = spot.bytes;
+	else if (spot.kind == SPOT_NUMBER)
+		source = (Dwarf_Block){ sizeof spot.number, (uint8_t *)&spot.number };
+	else if (spot.kind == SPOT_NOWHERE ||
+		 !machine->read_register(machine->context, spot.number, bytes))
+		return VALUE_OPTIMISED_OUT;
+
+	if (size > source.length)
+		return VALUE_OPTIMISED_OUT;
+	memcpy(into, source.data, size);
+	return VALUE_COPIED;
+}
+
+/* Compilers describe padding as they do a lost piece. */
+static bool is_padding(const struct native_type *type, uint64_t start, uint64_t end)
+{
+	struct native_scalar scalars[MOST_SCALARS];
+	size_t count;
+
+	if (start >= end)
+		return true;
+	if (!native_type_flatten(type, scalars, MOST_SCALARS, &count))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (scalars[i].offset < end && start < scalars[i].offset + scalars[i].size)
+			return false;
+	return true;
+}
+
+static enum whereabouts join_pieces(const struct debug_location *location,
+				    const struct expression_setting *setting, uint8_t *buffer,
+				    uint64_t *address)
+{
+	const struct expression *whole = &location->place;
+	struct expression piece = *whole;
+	uint64_t offset = 0;
+
+	memset(buffer, 0, location->size);
+	for (Dwarf_Op *end = whole->operations; end < whole->operations + whole->count; end++) {
+		if (end->atom == DW_OP_bit_piece)
+			return VALUE_OPTIMISED_OUT;
+		if (end->atom != DW_OP_piece)
+			continue;
+
+		uint64_t size = LESSER(end->number, location->size - offset);
+		piece.count = end - piece.operations;
+		enum whereabouts found =
+			copy_spot(expression_evaluate(&piece, setting), setting->machine,
+				  buffer + offset, size, address);
+		if (found != VALUE_COPIED && !is_padding(location->type, offset, offset + size))
+			return found;
+		piece.operations = end + 1;
+		offset += size;
+	}
+	return is_padding(location->type, offset, location->size) ? VALUE_COPIED
+								  : VALUE_OPTIMISED_OUT;
+}
+
+static bool is_in_pieces(const struct expression *place)
+{
+	unsigned last = place->count ? place->operations[place->count - 1].atom : DW_OP_nop;
+
+	return last == DW_OP_piece || last == DW_OP_bit_piece;
+}
+
+enum whereabouts debug_location_find(const struct debug_location *location,
+				     const struct machine_view *machine, void *buffer,
+				     uint64_t *address)
+{
+	struct expression_setting setting = { machine, &location->frame_base,
+					      &location->frame_address, location->at_entry };
+	struct spot spot = location->constant;
+
+	if (is_in_pieces(&location->place))
+		return buffer ? join_pieces(location, &setting, buffer, address) : VALUE_COPIED;
+	if (location->place.count > 0)
+		spot = expression_evaluate(&location->place, &setting);
+
+	*address = spot.number;
+	if (spot.kind == SPOT_MEMORY)
+		return VALUE_IN_MEMORY;
+	return buffer ? copy_spot(spot, machine, buffer, location->size, address) : VALUE_COPIED;
+}

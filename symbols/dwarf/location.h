@@ -1,0 +1,41 @@
+/* symbols/dwarf/location.h: where a variable's value is when a thread stands at one address. */
+#pragma once
+
+#include "symbols/dwarf/info.h"
+
+struct debug_function;
+struct debug_location;
+struct debug_variable;
+
+enum { WIDEST_REGISTER = 16 };
+
+/* The stopped thread. Registers go by their DWARF numbers. */
+struct machine_view {
+	bool (*read_register)(void *context, unsigned number, uint8_t bytes[WIDEST_REGISTER]);
+	bool (*read_memory)(void *context, uint64_t address, void *bytes, size_t size);
+	void *context;
+	uint64_t bias; /* of the object */
+};
+
+enum whereabouts {
+	VALUE_IN_MEMORY, /* at the address given */
+	VALUE_COPIED,    /* it has no address, and was put together in the buffer */
+	VALUE_OPTIMISED_OUT,
+	VALUE_UNREADABLE, /* the way to it leads through the bad address given */
+};
+
+/*
+ * Does the part of the work that is the same at every stop. `function` is the body that the
+ * variable belongs to, or NULL for a global.
+ */
+struct error *debug_location_prepare(struct debug_info *info, const struct debug_variable *variable,
+				     struct debug_function *function, uint64_t address,
+				     const struct debug_location **out) MUST_CHECK;
+
+/* Whether it is in the function's own frame, which is not there until the prologue has run. */
+bool debug_location_is_in_frame(const struct debug_location *location);
+
+/* The buffer has the size of the variable's type. If it is NULL, nothing is copied. */
+enum whereabouts debug_location_find(const struct debug_location *location,
+				     const struct machine_view *machine, void *buffer,
+				     uint64_t *address);

@@ -1,0 +1,23 @@
+// Mangled names, a string slice and a struct behind a reference, in Rust.
+// build: rustc -g
+// variant: parcels-optimised rustc -g -O -C symbol-mangling-version=v0
+mod post {
+    pub struct Parcel {
+        pub grams: u32,
+        pub zone: i8,
+    }
+
+    #[inline(never)]
+    pub fn price(parcel: &Parcel, label: &str, rate: f64, extra: i64) -> i64 {
+        println!("{} {}", label, parcel.grams);
+        (parcel.grams as f64 * rate) as i64 + parcel.zone as i64 + extra
+    }
+}
+
+fn main() {
+    let one = std::env::args().count();
+    let parcel = post::Parcel { grams: 500 * one as u32, zone: -2 };
+    let label = &"fragile!"[..6 + one];
+
+    println!("{}", post::price(&parcel, label, 0.5 * one as f64, 4 * one as i64));
+}
