@@ -89,20 +89,14 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 	return &entry->function;
 }
 
-static struct error *find_function(struct debug_info *info, uint64_t address, Dwarf_Die *out)
-{
-	struct unit *unit = unit_at(info, address);
-
-	*out = (Dwarf_Die){ 0 };
-	return unit ? unit_function_at(info, unit, address, out) : NULL;
-}
-
 struct error *debug_function_at(struct debug_info *info, uint64_t address,
 				struct debug_function **out)
 {
-	Dwarf_Die die;
+	struct unit *unit = unit_at(info, address);
+	Dwarf_Die die = { 0 };
 
-	TRY(find_function(info, address, &die));
+	if (unit)
+		TRY(unit_function_at(info, unit, address, &die));
 	*out = die.addr ? function_read(info, &die) : NULL;
 	return NULL;
 }
@@ -201,41 +195,6 @@ struct error *debug_function_signature(struct debug_function *function,
 }
 
 /* --- Inlined copies --- */
-
-static bool is_scope(int tag)
-{
-	return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
-	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-}
-
-/* A block without addresses only groups declarations, but a block inside it may have some. */
-static bool descend(struct scope_chain *chain, uint64_t address)
-{
-	if (chain->count == COUNT_OF(chain->scopes))
-		return false;
-	DIE_EACH_CHILD(child, &chain->scopes[chain->count - 1]) {
-		if (!is_scope(dwarf_tag(&child)))
-			continue;
-
-		bool is_here = dwarf_haspc(&child, address) == 1;
-		if (!is_here && entry_address(&child))
-			continue;
-		chain->scopes[chain->count++] = child;
-		if (descend(chain, address) || is_here)
-			return true;
-		chain->count--;
-	}
-	return false;
-}
-
-struct error *scopes_at(struct debug_info *info, uint64_t address, struct scope_chain *out)
-{
-	TRY(find_function(info, address, &out->scopes[0]));
-	out->count = out->scopes[0].addr ? 1 : 0;
-	if (out->count)
-		descend(out, address);
-	return NULL;
-}
 
 struct copy_search {
 	struct debug_info *info;

@@ -81,30 +81,69 @@ static bool is_wanted_line(const struct line_search *search, int line)
 }
 
 /*
- * The first instruction of a line may belong to a function inlined there. Of the bodies at the
- * address, the line is in the one that begins last before it in the same file.
+ * Which body a line belongs to is not plain from its address. The instruction there may be from a
+ * function inlined into the line, or from the caller of an inlined copy that holds the line. So we
+ * look at all bodies that spread over the address, for the one that begins last before the line.
  */
+struct body_search {
+	struct debug_info *info;
+	struct line_start *start;
+	unsigned best_line;
+	bool best_is_exact;
+};
+
+static bool spreads_over(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Addr lowest = UINT64_MAX, highest = 0, base, start, end;
+
+	if (dwarf_entrypc(scope, &start) == 0)
+		lowest = highest = start;
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(scope, next, &base, &start, &end)) > 0;) {
+		lowest = LESSER(lowest, start);
+		highest = GREATER(highest, end);
+	}
+	return lowest <= address && address <= highest;
+}
+
+static void consider_body(struct body_search *search, Dwarf_Die *scope)
+{
+	struct line_start *start = search->start;
+	struct debug_function *body = function_read(search->info, scope);
+	struct source_position begins = debug_function_position(body);
+	bool is_exact = body->entry == start->address || dwarf_haspc(scope, start->address) == 1;
+
+	if (!begins.file || begins.line > start->position.line || begins.line < search->best_line ||
+	    !text_equal(path_basename(begins.file), path_basename(start->position.file)))
+		return;
+	if (begins.line == search->best_line && search->best_is_exact &&
+	    body->entry != start->address)
+		return;
+	start->function = body;
+	search->best_line = begins.line;
+	search->best_is_exact = is_exact;
+}
+
+static void search_scope(struct body_search *search, Dwarf_Die *scope, unsigned depth)
+{
+	if (dwarf_tag(scope) != DW_TAG_lexical_block)
+		consider_body(search, scope);
+	DIE_EACH_CHILD(child, scope) {
+		int tag = dwarf_tag(&child);
+
+		if (depth < DEEPEST_NESTING &&
+		    (tag == DW_TAG_lexical_block || (tag == DW_TAG_inlined_subroutine &&
+						     spreads_over(&child, search->start->address))))
+			search_scope(search, &child, depth + 1);
+	}
+}
+
 static struct error *find_body(struct debug_info *info, struct line_start *start)
 {
-	struct scope_chain chain;
-	unsigned best_line = 0;
+	struct body_search search = { info, .start = start };
 
-	TRY(scopes_at(info, start->address, &chain));
-	for (Dwarf_Die *scope = chain.scopes; scope < chain.scopes + chain.count; scope++) {
-		if (scope > chain.scopes && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
-			continue;
-
-		struct debug_function *function = function_read(info, scope);
-		struct source_position begins = debug_function_position(function);
-		bool encloses =
-			begins.file && begins.line <= start->position.line &&
-			begins.line >= best_line &&
-			text_equal(path_basename(begins.file), path_basename(start->position.file));
-		if (encloses || best_line == 0)
-			start->function = function;
-		if (encloses)
-			best_line = begins.line;
-	}
+	TRY(debug_function_at(info, start->address, &start->function));
+	if (start->function)
+		search_scope(&search, function_die(start->function), 0);
 	return NULL;
 }
 
@@ -238,23 +277,43 @@ static struct source_position position_at(struct debug_info *info, uint64_t addr
 	return (struct source_position){ dwarf_linesrc(line, NULL, NULL), number };
 }
 
+/* On the way back from a copy, the position becomes that of its call. */
+static bool add_inlined_frames(struct debug_info *info, Dwarf_Die *scope, uint64_t address,
+			       unsigned depth, struct source_position *position,
+			       struct source_frame_list *out)
+{
+	DIE_EACH_CHILD(child, scope) {
+		int tag = dwarf_tag(&child);
+		bool is_copy =
+			tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) == 1;
+
+		if (depth == DEEPEST_NESTING || (!is_copy && tag != DW_TAG_lexical_block))
+			continue;
+
+		bool holds_copy =
+			add_inlined_frames(info, &child, address, depth + 1, position, out);
+		if (is_copy) {
+			vector_push(out, { function_read(info, &child), *position });
+			*position =
+				(struct source_position){ die_file(&child, DW_AT_call_file),
+							  die_number(&child, DW_AT_call_line, 0) };
+		}
+		if (is_copy || holds_copy)
+			return true;
+	}
+	return false;
+}
+
 struct error *debug_frames_at(struct debug_info *info, uint64_t address,
 			      struct source_frame_list *out)
 {
 	struct source_position position = position_at(info, address);
-	struct scope_chain chain;
+	struct debug_function *function;
 
-	TRY(scopes_at(info, address, &chain));
-	if (chain.count == 0 && position.file)
-		vector_push(out, { NULL, position });
-	for (size_t i = chain.count; i-- > 0;) {
-		Dwarf_Die *scope = &chain.scopes[i];
-
-		if (i > 0 && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
-			continue;
-		vector_push(out, { function_read(info, scope), position });
-		position = (struct source_position){ die_file(scope, DW_AT_call_file),
-						     die_number(scope, DW_AT_call_line, 0) };
-	}
+	TRY(debug_function_at(info, address, &function));
+	if (function)
+		add_inlined_frames(info, function_die(function), address, 0, &position, out);
+	if (function || position.file)
+		vector_push(out, { function, position });
 	return NULL;
 }

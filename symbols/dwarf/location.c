@@ -211,12 +211,14 @@ enum whereabouts debug_location_find(const struct debug_location *location,
 	struct spot spot = location->constant;
 
 	if (is_in_pieces(&location->place))
-		return buffer ? join_pieces(location, &setting, buffer, address) : VALUE_COPIED;
+		return buffer ? join_pieces(location, &setting, buffer, address)
+			      : VALUE_OPTIMISED_OUT;
 	if (location->place.count > 0)
 		spot = expression_evaluate(&location->place, &setting);
 
 	*address = spot.number;
 	if (spot.kind == SPOT_MEMORY)
 		return VALUE_IN_MEMORY;
-	return buffer ? copy_spot(spot, machine, buffer, location->size, address) : VALUE_COPIED;
+	return buffer ? copy_spot(spot, machine, buffer, location->size, address)
+		      : VALUE_OPTIMISED_OUT;
 }

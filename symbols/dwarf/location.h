@@ -35,7 +35,8 @@ struct error *debug_location_prepare(struct debug_info *info, const struct debug
 /* Whether it is in the function's own frame, which is not there until the prologue has run. */
 bool debug_location_is_in_frame(const struct debug_location *location);
 
-/* The buffer has the size of the variable's type. If it is NULL, nothing is copied. */
+/* The buffer has the size of the variable's type. If it is NULL, only a value in memory is found.
+ */
 enum whereabouts debug_location_find(const struct debug_location *location,
 				     const struct machine_view *machine, void *buffer,
 				     uint64_t *address);

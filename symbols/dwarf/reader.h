@@ -151,15 +151,6 @@ struct debug_variable;
 struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die);
 Dwarf_Die *function_die(struct debug_function *function);
 
-/* The function at an address, then the blocks and inlined copies in it, outermost first. */
-struct scope_chain {
-	Dwarf_Die scopes[DEEPEST_NESTING];
-	size_t count;
-};
-
-struct error *scopes_at(struct debug_info *info, uint64_t address,
-			struct scope_chain *out) MUST_CHECK;
-
 /* --- variables.c --- */
 
 struct error *variable_read(struct debug_info *info, Dwarf_Die *die,

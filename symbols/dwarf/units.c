@@ -10,13 +10,7 @@
 
 bool address_is_code(const struct debug_info *info, uint64_t address)
 {
-	size_t count;
-	const struct range *ranges = object_code_ranges(info->object, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (address != 0 && range_contains(ranges[i], address))
-			return true;
-	return false;
+	return address != 0 && object_code_range_at(info->object, address);
 }
 
 static void add_spans(const struct debug_info *info, struct span_table *table, Dwarf_Die *covering,

@@ -46,47 +46,65 @@ struct error *variable_read(struct debug_info *info, Dwarf_Die *die,
 	return type_of(info, die, &entry->variable.type);
 }
 
-static struct error *add_variables(struct debug_info *info, Dwarf_Die *scope,
-				   struct debug_variable_list *out)
+/* --- Scopes --- */
+
+struct local_search {
+	struct debug_info *info;
+	uint64_t address;
+	struct debug_variable_list *found;
+
+	/*
+	 * An optimiser may begin a block's first statement with an instruction from outside the
+	 * block. So after the blocks at the address, we take from the others what is alive there.
+	 */
+	bool in_other_blocks;
+};
+
+static bool is_alive(Dwarf_Die *die, uint64_t address)
+{
+	Dwarf_Attribute list;
+	uint64_t unused;
+
+	return storage_of(die, &unused) == STORAGE_MOVING &&
+	       dwarf_getlocation_addr(dwarf_attr(die, DW_AT_location, &list), address, NULL, NULL,
+				      1) > 0;
+}
+
+static struct error *add_variables(const struct local_search *search, Dwarf_Die *scope)
 {
 	DIE_EACH_CHILD(child, scope) {
 		const struct debug_variable *variable;
 		int tag = dwarf_tag(&child);
 
 		if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) ||
-		    !die_text(&child, DW_AT_name) || dwarf_hasattr(&child, DW_AT_declaration))
+		    !die_text(&child, DW_AT_name) || dwarf_hasattr(&child, DW_AT_declaration) ||
+		    (search->in_other_blocks && !is_alive(&child, search->address)))
 			continue;
-		TRY(variable_read(info, &child, &variable));
-		vector_push(out, variable);
+		TRY(variable_read(search->info, &child, &variable));
+		vector_push(search->found, variable);
 	}
 	return NULL;
 }
 
 /* What a copy does not mention is still in its origin: statics, and what was optimised out. */
-static struct error *add_scope(struct debug_info *info, Dwarf_Die *scope,
-			       struct debug_variable_list *out)
+static struct error *add_scope(const struct local_search *search, Dwarf_Die *scope, unsigned depth)
 {
 	Dwarf_Die origin = die_follow(scope, DW_AT_abstract_origin);
 
-	TRY(add_variables(info, scope, out));
-	return origin.addr == scope->addr ? NULL : add_variables(info, &origin, out);
+	DIE_EACH_CHILD(block, scope)
+		if (dwarf_tag(&block) == DW_TAG_lexical_block && depth < DEEPEST_NESTING &&
+		    (search->in_other_blocks || dwarf_haspc(&block, search->address) == 1))
+			TRY(add_scope(search, &block, depth + 1));
+	TRY(add_variables(search, scope));
+	return origin.addr == scope->addr ? NULL : add_variables(search, &origin);
 }
 
 struct error *debug_locals(struct debug_info *info, struct debug_function *function,
 			   uint64_t address, struct debug_variable_list *out)
 {
-	Dwarf_Die *outermost = function_die(function);
-	struct scope_chain chain;
-	size_t first = 0;
+	struct local_search search = { info, address, out, false };
 
-	TRY(scopes_at(info, address, &chain));
-	while (first < chain.count && chain.scopes[first].addr != outermost->addr)
-		first++;
-
-	size_t end = first + 1;
-	while (end < chain.count && dwarf_tag(&chain.scopes[end]) != DW_TAG_inlined_subroutine)
-		end++;
-	while (--end > first)
-		TRY(add_scope(info, &chain.scopes[end], out));
-	return add_scope(info, outermost, out);
+	TRY(add_scope(&search, function_die(function), 0));
+	search.in_other_blocks = true;
+	return add_scope(&search, function_die(function), 0);
 }

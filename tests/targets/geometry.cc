@@ -1,4 +1,5 @@
-// Namespaces, overloads, templates, base classes, references, and a class that calls pass by address.
+// Namespaces, overloads, templates, base classes, references, and a class that calls pass by
+// address.
 // build: g++ -O2 -g
 // variant: geometry-gcc-O0 g++ -O0 -g
 // variant: geometry-clang-O0 clang++ -O0 -g

@@ -1,0 +1,1 @@
+FUZZ_SEEDS_dwarf := $(addprefix $(TARGETS_DIR)/,orders orders-clang-O2 passing geometry)
