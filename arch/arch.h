@@ -26,6 +26,7 @@ struct arch_facts {
 	size_t trap_size;
 	size_t trap_pc_advance; /* how far past a trap the pc stands when the thread stops */
 	int trap_si_code;
+	uint8_t nop[ARCH_LONGEST_TRAP]; /* as long as a trap */
 
 	uint8_t syscall[ARCH_LONGEST_TRAP];
 	size_t syscall_size;
@@ -58,6 +59,7 @@ bool registers_store(pid_t tid, const struct registers *registers);
 uint64_t registers_pc(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);
 void registers_set_pc(struct registers *registers, uint64_t pc);
+void registers_set_sp(struct registers *registers, uint64_t sp);
 
 /* uregs[index], or 0 if there is none such. */
 uint64_t registers_by_index(const struct registers *registers, uint64_t index);
@@ -103,6 +105,8 @@ extern const struct frame_convention {
 	size_t sigreturn_size;
 	size_t saved_pc_offset;
 	size_t (*saved_register_offset)(unsigned number);
+
+	size_t signal_info_offset; /* from the sp at a handler's first instruction */
 } frame_convention;
 
 /* The bits of a stopped thread's return addresses that hold a signature, not the address. */

@@ -27,6 +27,7 @@ const struct frame_convention frame_convention = {
 	.sigreturn_size = 8,
 	.saved_pc_offset = offsetof(struct signal_frame, context.uc_mcontext.pc),
 	.saved_register_offset = saved_register_offset,
+	.signal_info_offset = offsetof(struct signal_frame, info),
 };
 
 /* A CPU without pointer authentication has no such register set. */

@@ -24,6 +24,8 @@ const struct frame_convention frame_convention = {
 	.sigreturn_size = 9,
 	.saved_pc_offset = SAVED_OFFSET(REG_RIP),
 	.saved_register_offset = saved_register_offset,
+	/* The return address, then the kernel's ucontext, whose signal mask is one word. */
+	.signal_info_offset = 8 + offsetof(ucontext_t, uc_sigmask) + 8,
 };
 
 uint64_t frame_signature_mask(UNUSED pid_t tid)

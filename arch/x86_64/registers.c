@@ -15,6 +15,7 @@ const struct arch_facts arch = {
 	.trap_size = 1,
 	.trap_pc_advance = 1,
 	.trap_si_code = SI_KERNEL,
+	.nop = { 0x90 },
 	.syscall = { 0x0f, 0x05 },
 	.syscall_size = 2,
 	.instruction_alignment = 1,
@@ -107,6 +108,11 @@ uint64_t registers_sp(const struct registers *registers)
 void registers_set_pc(struct registers *registers, uint64_t pc)
 {
 	registers->words[WORD_RIP] = pc;
+}
+
+void registers_set_sp(struct registers *registers, uint64_t sp)
+{
+	registers->words[WORD_RSP] = sp;
 }
 
 uint64_t registers_by_index(const struct registers *registers, uint64_t index)

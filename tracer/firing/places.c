@@ -91,14 +91,6 @@ static uint64_t intern(struct places *places, struct place wanted)
 	return place->number;
 }
 
-static int compare_with_range(const void *address, const void *item)
-{
-	const struct range *range = item;
-	uint64_t key = *(const uint64_t *)address;
-
-	return range_contains(*range, key) ? 0 : COMPARE(key, range->start);
-}
-
 /* A stripped file still tells, in .eh_frame, where its nameless functions start. */
 static uint64_t symbol_start(struct object *object, uint64_t address)
 {
@@ -106,11 +98,8 @@ static uint64_t symbol_start(struct object *object, uint64_t address)
 	if (symbol)
 		return symbol->address;
 
-	size_t count = 0;
-	const struct range *ranges = object_frame_ranges(object, &count);
-	const struct range *range =
-		count ? bsearch(&address, ranges, count, sizeof *ranges, compare_with_range) : NULL;
-	return range ? range->start : address;
+	const struct frame_range *frame = object_frame_at(object, address);
+	return frame ? frame->range.start : address;
 }
 
 uint64_t places_intern(struct places *places, const struct space *space, uint64_t address,
