@@ -52,7 +52,7 @@ struct mapping {
 	uint64_t file_offset;
 	dev_t device;
 	ino_t inode;
-	bool executable, shared, deleted;
+	bool writable, executable, shared, deleted;
 	const char *path; /* or a name such as "[vdso]", or "" */
 };
 
@@ -63,6 +63,7 @@ struct mappings {
 
 /* False if the thread has no memory any more. */
 bool procfs_mappings(pid_t tid, struct mappings *out);
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 void mappings_deinit(struct mappings *mappings);
 
 #define AUTO_MAPPINGS __attribute__((cleanup(mappings_deinit)))

@@ -15,6 +15,9 @@ struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role
 /* Why the kernel refused to let us trace a process, and what the user can do about it. */
 struct error *attach_explain_refusal(pid_t pid, int errno_value);
 
+/* Fails for a 32-bit program. */
+struct error *attach_check_word_size(pid_t tid);
+
 /* The value of kernel.yama.ptrace_scope; 0 if there is no Yama. */
 int attach_yama_scope(void);
 

@@ -22,6 +22,7 @@ enum process_course {
 	COURSE_RUNNING,
 	COURSE_PARKING, /* each thread goes on to its next quiet stop and stays there */
 	COURSE_LEAVING, /* likewise, and once all are there it is let go */
+	COURSE_DISMISSED, /* a command that was killed or let go: only its end is still to come */
 };
 
 struct process {
@@ -33,6 +34,7 @@ struct process {
 	VECTOR(struct thread *) threads;
 	struct space *space;
 	bool image_is_new; /* it has just run exec, and is set up at its next quiet stop */
+	uint64_t awaited_pc; /* where a command is to be held next; see startup.c */
 	struct signal_action sigtrap_action;
 };
 
@@ -45,6 +47,9 @@ struct thread *process_live_thread(const struct process *process);
 
 /* Whether its probes fire. */
 bool process_is_traced(const struct process *process);
+
+/* Whether we hold it for its own sake, and will go on doing so. */
+bool process_is_target(const struct process *process);
 
 /* Sets each thread on its way to a quiet stop. */
 void process_start_parking(struct process *process, enum process_course course);

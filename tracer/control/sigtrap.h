@@ -5,7 +5,6 @@
 
 #include "base/common.h"
 
-struct process;
 struct syscall_request;
 struct thread;
 
@@ -33,4 +32,7 @@ void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request
 /* For the target's own SIGTRAP. False if it is not to be delivered at this stop. */
 bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info);
 
-void sigtrap_after_exec(struct process *process);
+/* A handler for the signal is about to run. */
+void sigtrap_on_handler(struct thread *thread, int signal);
+
+void sigtrap_after_exec(struct thread *thread);

@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "base/vector.h"
+#include "tracer/control/sigtrap.h"
 #include "tracer/timers.h"
 
 struct process;
@@ -30,12 +31,15 @@ enum call_phase {
 struct call {
 	enum call_phase phase;
 	struct syscall_request request;
-	bool watched;              /* the tracer needs to see it end, whether or not it is probed */
+	bool watched; /* the tracer needs to see it end, whether or not it is probed */
+
+	/* See restart.c. */
+	bool restarting;           /* we have arranged that it runs again, and it has not yet */
 	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
-	struct alarm timeout;      /* of a call that we restarted; see restart.c */
-	int64_t timeout_result;
 	bool timed_out;
-	bool sets_sigtrap_action;
+	struct alarm timeout;
+
+	struct signal_action new_sigtrap_action; /* if that is what it sets */
 };
 
 /* A signal on its way in, from its delivery stop to the quiet stop that follows. */
@@ -73,7 +77,6 @@ struct thread {
 	struct call call;
 	struct delivery delivery;
 	bool blocks_sigtrap;
-	uint64_t new_sigtrap_action[4]; /* what the call in progress is setting */
 
 	struct position last_hit;
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */
@@ -103,6 +106,9 @@ bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask);
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask);
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info);
 unsigned long thread_event_message(const struct thread *thread);
+
+/* Whether it is stopped with no report waiting, so that whoever is at work may move it. */
+bool thread_is_in_hand(const struct thread *thread);
 
 /* Asks for a quiet stop, whether the thread is running or not. */
 void thread_interrupt(struct thread *thread);

@@ -22,6 +22,7 @@ struct match {
 	void *state;             /* the provider's */
 	struct process *process; /* for probes that belong to one */
 	struct module *module;
+	size_t *count; /* of the probes enabled so far */
 	bool initial; /* before the run, when a mistake is an error and not a notice */
 };
 
@@ -83,6 +84,9 @@ void providers_observe(struct tracer *tracer, struct occurrence occurrence);
 
 /* Compiles the clause for the probe and adds it to the probe's routines, unless it is there. */
 struct error *match_enable(const struct match *match, struct probe *probe);
+
+/* Notes that the probes just enabled cannot fire unless some process is traced. */
+void match_needs_target(const struct match *match);
 
 /* Enables each of the probes that the description matches, by name or by ID. */
 struct error *match_enable_among(const struct match *match, struct probe *const *probes,

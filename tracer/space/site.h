@@ -53,6 +53,10 @@ struct site {
 void site_add_trigger(struct space *space, struct module *module, uint64_t linked_address,
 		      struct trigger trigger);
 
+/* The same at a function's first instruction, if the module has a function of that name. */
+void site_add_trigger_by_name(struct space *space, struct module *module, const char *name,
+			      struct trigger trigger);
+
 /* Writes the traps of all new sites. */
 void sites_plant(struct space *space);
 

@@ -27,6 +27,7 @@ struct module {
 	bool matched;   /* the descriptions have been tried on it */
 	bool hooked;    /* the tracer's own traps stand in it */
 	VECTOR(struct site *) sites;
+	struct map implementations; /* what the resolvers of its IFUNCs have chosen */
 	struct address_list semaphores; /* those that we have raised */
 };
 
@@ -36,6 +37,7 @@ struct space {
 	int memory_fd;
 	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
 
+	uint64_t executable_address, interpreter_address; /* somewhere in each */
 	VECTOR(struct module *) modules;
 	bool libraries_mapped; /* the dynamic linker has loaded those that the program starts with
 				*/
@@ -46,6 +48,8 @@ struct space {
 	bool prepared;            /* it is ready for traps */
 	uint64_t syscall_address; /* of an instruction that injected calls borrow */
 
+	bool restored; /* all has been taken out again */
+
 	struct tail_calls *tail_calls;
 };
 
@@ -54,11 +58,17 @@ struct error *space_open(struct process *process);
 struct error *space_fork(struct process *child, const struct space *original);
 void space_share(struct process *process, struct space *space);
 
+/* Moves the process to an empty space, which stands for one that is no longer ours. */
+void space_vacate(struct process *process);
+
 /* The last process to leave destroys it. */
 void space_leave(struct process *process);
 
 /* Any thread of the space that has not exited, or NULL. */
 struct thread *space_live_thread(const struct space *space);
+
+/* A thread of the space that is free to be borrowed, or NULL. */
+struct thread *space_thread_in_hand(const struct space *space);
 
 /*
  * Brings the list of modules up to date with /proc. The sites of those that have gone are
@@ -66,13 +76,19 @@ struct thread *space_live_thread(const struct space *space);
  */
 void space_scan(struct thread *thread);
 
+/* Frees a module that is no longer mapped, and writes nothing. */
+void space_drop_module(struct space *space, struct module *module);
+
 struct module *space_module_at(const struct space *space, uint64_t address);
 struct module *space_executable(const struct space *space);
+
+/* The function or variable of that name, by its address as linked; or 0. */
+uint64_t module_linked_address(const struct module *module, const char *name);
 
 /* The address in the process of a module's symbol, or 0. */
 uint64_t module_symbol_address(const struct module *module, const char *name);
 
-/* Adds 1 to a USDT semaphore, once, until the tracer leaves. */
+/* Adds 1 to the USDT semaphore at an address in the process, once, until the tracer leaves. */
 void space_raise_semaphore(struct space *space, struct module *module, uint64_t address);
 
 /* Takes out every trap and lowers every semaphore. No thread of the space may be running. */

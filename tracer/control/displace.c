@@ -1,0 +1,69 @@
+/*
+ * There are three ways past a trap, and the first two cost no further stop:
+ *
+ *  1. Emulate the instruction on the thread's registers. Branches always go this way.
+ *  2. Send the thread to a slot, which holds a copy of the instruction and a jump back.
+ *  3. Stop all other threads, lift the trap, step, and plant it again. This is for targets in
+ *     which no slot can be mapped, and for branches that are about to fault.
+ */
+#include "tracer/control/displace.h"
+
+#include "tracer/control/inject.h"
+#include "tracer/control/process.h"
+#include "tracer/control/reports.h"
+#include "tracer/control/thread.h"
+#include "tracer/space/memory.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+static bool emulate(struct thread *thread, const struct instruction *instruction)
+{
+	struct registers *registers = thread_edit_registers(thread);
+
+	return registers && instruction_emulate(instruction, registers, &thread->memory);
+}
+
+static bool enter_slot(struct thread *thread, struct site *site)
+{
+	if (!site->slot)
+		site->slot = slots_fill(thread, &site->instruction);
+	if (site->slot)
+		thread_set_pc(thread, site->slot);
+	return site->slot != 0;
+}
+
+/* A system call may wait for the threads that we hold, so it is only stepped into. */
+static void step_over(struct thread *thread, const struct instruction *instruction)
+{
+	struct position start = thread_position(thread);
+	bool stepped = inject_step(thread, instruction->flow == FLOW_SYSCALL);
+
+	/* One step of a string instruction is one repetition. */
+	while (stepped && instruction->flow == FLOW_ONWARD &&
+	       position_equal(thread_position(thread), start))
+		stepped = inject_step(thread, false);
+
+	if (!stepped && position_equal(thread_position(thread), start))
+		thread->fired_at = start;
+}
+
+static void step_in_place(struct thread *thread, const struct site *site)
+{
+	int memory_fd = thread->process->space->memory_fd;
+
+	reports_hold_others(thread);
+	memory_poke(memory_fd, site->address, site->original, arch.trap_size);
+	step_over(thread, &site->instruction);
+	memory_poke(memory_fd, site->address, arch.trap, arch.trap_size);
+}
+
+void displace(struct thread *thread, struct site *site)
+{
+	const struct instruction *instruction = site_instruction(thread->process->space, site);
+
+	if (instruction && instruction_is_best_emulated(instruction) && emulate(thread, instruction))
+		return;
+	if (instruction && (enter_slot(thread, site) || emulate(thread, instruction)))
+		return;
+	step_in_place(thread, site);
+}

@@ -1,0 +1,100 @@
+/*
+ * Each report goes to the file that understands it. None of them resumes the thread: they leave
+ * their wishes in it (a signal to pass, a quiet stop to make), and thread_resume() reconciles them.
+ */
+#include "tracer/control/events.h"
+
+#include <sys/wait.h>
+
+#include "tracer/control/lifecycle.h"
+#include "tracer/control/process.h"
+#include "tracer/control/release.h"
+#include "tracer/control/reports.h"
+#include "tracer/control/restart.h"
+#include "tracer/control/signals.h"
+#include "tracer/control/syscalls.h"
+#include "tracer/control/thread.h"
+#include "tracer/control/trap.h"
+#include "tracer/core.h"
+#include "tracer/providers/provider.h"
+
+static void on_signal(struct thread *thread)
+{
+	siginfo_t info;
+
+	if (thread_get_signal_info(thread, &info) && !trap_handle(thread, &info))
+		signals_deliver(thread, WSTOPSIG(thread->report), &info);
+}
+
+static void on_quiet_stop(struct thread *thread)
+{
+	thread->wants_quiet_stop = false;
+	if (thread->delivery.signal)
+		signals_after_delivery(thread);
+	if (thread->newborn)
+		lifecycle_on_start(thread);
+	else if (thread->process->image_is_new)
+		lifecycle_on_new_image(thread);
+	else
+		restart_interrupted_call(thread);
+	providers_observe(thread->tracer,
+			  (struct occurrence){ .kind = OCCURRENCE_QUIET_STOP, .thread = thread });
+}
+
+static void dispatch(struct thread *thread)
+{
+	report_take(thread);
+	switch (report_kind(thread)) {
+	case REPORT_SIGNAL:
+		on_signal(thread);
+		break;
+	case REPORT_SYSCALL:
+		syscalls_on_stop(thread);
+		break;
+	case REPORT_QUIET:
+		on_quiet_stop(thread);
+		break;
+	case REPORT_VFORK:
+		thread->in_vfork = true;
+		lifecycle_on_birth(thread);
+		break;
+	case REPORT_BIRTH:
+		lifecycle_on_birth(thread);
+		break;
+	case REPORT_VFORK_DONE:
+		thread->in_vfork = false;
+		break;
+	case REPORT_EXEC:
+		thread = lifecycle_on_exec(thread);
+		break;
+	case REPORT_EXITING: /* reports.c does not let it wait its turn */
+		break;
+	case REPORT_DEATH:
+		lifecycle_on_death(thread);
+		return;
+	}
+	thread_resume(thread);
+}
+
+void events_step(struct tracer *tracer)
+{
+	struct thread *thread = reports_next(tracer);
+
+	if (thread) {
+		tracer->soloist = NULL; /* a solo lasts one report, unless its handler renews it */
+		dispatch(thread);
+	}
+	release_parked(tracer);
+}
+
+struct process *events_await_parked(struct tracer *tracer, pid_t pid)
+{
+	for (;; events_step(tracer)) {
+		struct process *process = tracer_find_process(tracer, pid);
+
+		if (!process || process->course == COURSE_DISMISSED)
+			return NULL;
+		if (process->course == COURSE_PARKING && process_is_parked(process))
+			return process;
+	}
+}

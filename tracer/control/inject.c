@@ -1,0 +1,249 @@
+/*
+ * Nothing is written into the target's code for this. A borrowed thread is pointed at a system
+ * call instruction that is there already, and is caught again by the stop at that call.
+ *
+ * The loan ends at a quiet stop, because the kernel decides only there whether to restart a call
+ * that the thread was in. Given its registers back at any other stop, the thread would see one
+ * of the kernel's private error numbers.
+ */
+#include "tracer/control/inject.h"
+
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "symbols/object.h"
+#include "tracer/control/displace.h"
+#include "tracer/control/process.h"
+#include "tracer/control/reports.h"
+#include "tracer/control/signals.h"
+#include "tracer/control/thread.h"
+#include "tracer/control/trap.h"
+#include "tracer/procfs.h"
+#include "tracer/space/image.h"
+#include "tracer/space/memory.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+enum { LARGEST_RED_ZONE = 128, LARGEST_EXTENDED_STATE = 16384 };
+
+struct loan {
+	struct thread *thread;
+	struct registers registers;
+	uint64_t signal_mask;
+	bool was_parked;
+};
+
+bool inject_is_safe(const struct thread *thread)
+{
+	struct task_status ours, theirs;
+
+	return procfs_status(getpid(), &ours) && procfs_status(thread->tid, &theirs) &&
+	       theirs.seccomp_mode == ours.seccomp_mode &&
+	       theirs.seccomp_filters <= ours.seccomp_filters;
+}
+
+uint64_t inject_scratch_address(struct thread *thread, size_t size)
+{
+	return align_down(thread_position(thread).sp - LARGEST_RED_ZONE - size, 16);
+}
+
+static bool is_syscall_instruction(const struct space *space, uint64_t address)
+{
+	uint8_t bytes[sizeof arch.syscall];
+
+	return address % arch.instruction_alignment == 0 &&
+	       memory_peek(space->memory_fd, address, bytes, arch.syscall_size) &&
+	       memcmp(bytes, arch.syscall, arch.syscall_size) == 0;
+}
+
+static uint64_t find_syscall_in(const struct space *space, const struct module *module)
+{
+	size_t count, size;
+	const struct range *code = object_code_ranges(module->image->object, &count);
+	const uint8_t *start = count ? object_bytes(module->image->object, code->start, &size) : NULL;
+
+	if (!start)
+		return 0;
+	size = LESSER(size, code->end - code->start);
+	for (const uint8_t *at = start;
+	     (at = memmem(at, size - (at - start), arch.syscall, arch.syscall_size)); at++) {
+		uint64_t address = module->bias + code->start + (at - start);
+
+		if (is_syscall_instruction(space, address))
+			return address;
+	}
+	return 0;
+}
+
+/* The one used last time may have been unmapped since, or have got a trap. */
+static uint64_t find_syscall_instruction(struct space *space)
+{
+	if (space->syscall_address && !is_syscall_instruction(space, space->syscall_address))
+		space->syscall_address = 0;
+	for (size_t i = space->modules.count; i-- > 0 && !space->syscall_address;)
+		space->syscall_address = find_syscall_in(space, space->modules.items[i]);
+	return space->syscall_address;
+}
+
+/*
+ * Runs the thread to its next stop, and takes the report. SIGSTOP cannot be made to wait, so it
+ * is let through; the thread joins the stop when it is next resumed in the usual way.
+ */
+static bool advance(struct thread *thread, int request)
+{
+	for (;;) {
+		thread_continue(thread, request);
+		if (!reports_await(thread) || report_kind(thread) == REPORT_EXEC)
+			return false;
+		report_take(thread);
+		if (report_kind(thread) == REPORT_QUIET)
+			thread->wants_quiet_stop |= thread->group_stopped;
+		else if (report_kind(thread) == REPORT_SIGNAL && WSTOPSIG(thread->report) == SIGSTOP)
+			thread->signal_to_pass = SIGSTOP;
+		else
+			return true;
+	}
+}
+
+static bool loan_begin(struct loan *loan, struct thread *thread, uint64_t signals_to_block)
+{
+	*loan = (struct loan){ .thread = thread, .was_parked = thread->parked };
+	if (!thread_is_in_hand(thread) || !thread_registers(thread) ||
+	    !thread_get_signal_mask(thread, &loan->signal_mask))
+		return false;
+	loan->registers = thread->registers;
+	thread_set_signal_mask(thread, loan->signal_mask | signals_to_block);
+	return true;
+}
+
+static bool loan_end(const struct loan *loan)
+{
+	struct thread *thread = loan->thread;
+
+	do {
+		if (!thread_is_in_hand(thread))
+			return false;
+		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+		thread_continue(thread, PTRACE_CONT);
+		if (!reports_await(thread) || report_kind(thread) == REPORT_EXEC)
+			return false;
+		report_take(thread);
+	} while (!thread->at_quiet_stop);
+
+	thread->registers = loan->registers;
+	thread->registers_known = thread->registers_changed = true;
+	thread->parked = loan->was_parked;
+	thread_set_signal_mask(thread, loan->signal_mask);
+	return true;
+}
+
+static bool advance_to_syscall_stop(struct thread *thread)
+{
+	return advance(thread, PTRACE_SYSCALL) && report_kind(thread) == REPORT_SYSCALL;
+}
+
+bool inject_syscall(struct thread *thread, const struct syscall_request *request, int64_t *result)
+{
+	uint64_t address = find_syscall_instruction(thread->process->space);
+	struct loan loan;
+
+	if (!address || !inject_is_safe(thread) || !loan_begin(&loan, thread, UINT64_MAX))
+		return false;
+	syscall_prepare(thread_edit_registers(thread), address, request);
+
+	bool entered = advance_to_syscall_stop(thread);
+	bool made = entered && advance_to_syscall_stop(thread) && thread_registers(thread);
+	if (made)
+		*result = (int64_t)call_result(&thread->registers);
+	return loan_end(&loan) && made;
+}
+
+/* The kernel requeues a signal that its tracer passes on if the thread has come to block it. */
+bool inject_put_back_signal(struct thread *thread, int signal)
+{
+	struct loan loan;
+
+	thread->signal_to_pass = signal;
+	return loan_begin(&loan, thread, UINT64_MAX) && loan_end(&loan);
+}
+
+/* Deals with a signal during a borrowed call. False if it is a fault. */
+static bool pass_signal_stop(struct thread *thread)
+{
+	siginfo_t info;
+	uint64_t mask;
+
+	if (!thread_get_signal_info(thread, &info) || !thread_get_signal_mask(thread, &mask))
+		return false;
+	if (!signal_is_fault(&info)) {
+		thread_set_signal_mask(thread, mask | signal_bit(info.si_signo));
+		thread->signal_to_pass = info.si_signo;
+		return true;
+	}
+
+	struct site *site = info.si_signo == SIGTRAP ? trap_behind(thread) : NULL;
+	if (!site)
+		return false;
+	thread_set_pc(thread, site->address);
+	displace(thread, site);
+	return thread_is_in_hand(thread);
+}
+
+/* PTRACE_SYSEMU stops at a system call and then skips it, unseen by any seccomp filter. */
+static uint64_t run_call(struct thread *thread, uint64_t return_address)
+{
+	while (advance(thread, PTRACE_SYSEMU)) {
+		if (report_kind(thread) == REPORT_SYSCALL)
+			return thread_position(thread).pc == return_address + arch.syscall_size
+				       ? call_result_at_syscall_entry(&thread->registers)
+				       : 0;
+		if (!pass_signal_stop(thread))
+			break;
+	}
+	return 0;
+}
+
+uint64_t inject_resolver_call(struct thread *thread, uint64_t resolver)
+{
+	uint64_t return_address = find_syscall_instruction(thread->process->space);
+	AUTO_FREE void *state = xmalloc(LARGEST_EXTENDED_STATE);
+	struct iovec vector_state = { state, LARGEST_EXTENDED_STATE };
+	uint64_t result = 0;
+	struct loan loan;
+
+	if (!return_address ||
+	    ptrace(PTRACE_GETREGSET, thread->tid, (long)registers_extended_set(), &vector_state) < 0 ||
+	    !loan_begin(&loan, thread, ~signal_fault_bits()))
+		return 0;
+	if (call_prepare_resolver(thread_edit_registers(thread), &thread->memory, resolver,
+				  return_address))
+		result = run_call(thread, return_address);
+	if (loan_end(&loan))
+		ptrace(PTRACE_SETREGSET, thread->tid, (long)registers_extended_set(), &vector_state);
+	return result;
+}
+
+static bool is_end_of_step(struct thread *thread)
+{
+	siginfo_t info;
+
+	return report_kind(thread) == REPORT_SIGNAL && thread_get_signal_info(thread, &info) &&
+	       info.si_signo == SIGTRAP && info.si_code == TRAP_TRACE;
+}
+
+bool inject_step(struct thread *thread, bool into_syscall)
+{
+	struct loan loan;
+
+	if (!loan_begin(&loan, thread, ~signal_fault_bits()) ||
+	    !advance(thread, into_syscall ? PTRACE_SYSCALL : PTRACE_SINGLESTEP))
+		return false;
+	thread_set_signal_mask(thread, loan.signal_mask);
+	if (is_end_of_step(thread))
+		return true;
+	report_queue(thread);
+	return false;
+}

@@ -1,0 +1,33 @@
+/*
+ * tracer/control/inject.h: borrowing a thread to run something of ours.
+ *
+ * The thread must be in hand, at a quiet stop or a signal stop; a signal is lost unless it is in
+ * signal_to_pass. Apart from a step, each of these leaves it as it was, at a quiet stop.
+ */
+#pragma once
+
+#include "base/common.h"
+
+struct syscall_request;
+struct thread;
+
+/* False if the thread has a seccomp filter of its own, which could kill it for a call of ours. */
+bool inject_is_safe(const struct thread *thread);
+
+/* False if the call was not made. */
+bool inject_syscall(struct thread *thread, const struct syscall_request *request, int64_t *result);
+
+/* Stack that the thread is not using, for the arguments of an injected call. */
+uint64_t inject_scratch_address(struct thread *thread, size_t size);
+
+/* Calls an IFUNC's resolver. 0 if it faults or makes a system call. */
+uint64_t inject_resolver_call(struct thread *thread, uint64_t resolver);
+
+/* At a signal stop: returns the signal to the queue, to be delivered later. */
+bool inject_put_back_signal(struct thread *thread, int signal);
+
+/*
+ * Runs one instruction, or up to the entry of a system call, while most signals wait. False if
+ * the thread stopped for anything but the end of a step; that report is then queued.
+ */
+bool inject_step(struct thread *thread, bool into_syscall);

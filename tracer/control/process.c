@@ -1,0 +1,82 @@
+#include "tracer/control/process.h"
+
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/space/space.h"
+
+struct process *process_create(struct tracer *tracer, pid_t pid, enum process_role role)
+{
+	struct process *process = xmalloc(sizeof *process);
+
+	*process = (struct process){ .tracer = tracer, .pid = pid, .lineage = pid, .role = role };
+	vector_push(&tracer->processes, process);
+	return process;
+}
+
+void process_destroy(struct process *process)
+{
+	while (process->threads.count)
+		thread_destroy(vector_last(&process->threads));
+	vector_deinit(&process->threads);
+	space_leave(process);
+	vector_remove_value(&process->tracer->processes, process);
+	free(process);
+}
+
+struct thread *process_live_thread(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if (!(*thread)->exiting)
+			return *thread;
+	return NULL;
+}
+
+bool process_is_target(const struct process *process)
+{
+	return process->role != ROLE_PASSENGER &&
+	       (process->course == COURSE_RUNNING || process->course == COURSE_PARKING);
+}
+
+bool process_is_traced(const struct process *process)
+{
+	return process->tracer->session && process_is_target(process);
+}
+
+void process_start_parking(struct process *process, enum process_course course)
+{
+	process->course = course;
+	VECTOR_EACH(thread, &process->threads)
+		thread_interrupt(*thread);
+}
+
+/*
+ * A thread in vfork runs no code before it reports again. A first thread that has exited is not
+ * reported until all the others have.
+ */
+static bool is_at_rest(const struct thread *thread)
+{
+	if (thread->exiting)
+		return thread->tid == thread->process->pid;
+	return !thread->has_report && (thread->parked || thread->in_vfork);
+}
+
+bool process_is_parked(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if (!is_at_rest(*thread))
+			return false;
+	return process_live_thread(process) != NULL;
+}
+
+void process_unpark(struct process *process)
+{
+	if (process->course != COURSE_PARKING)
+		return;
+	process->course = COURSE_RUNNING;
+	VECTOR_EACH(thread, &process->threads) {
+		if ((*thread)->parked) {
+			(*thread)->parked = false;
+			thread_resume(*thread);
+		}
+	}
+}

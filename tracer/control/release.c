@@ -1,0 +1,173 @@
+/*
+ * Leaving takes three steps, in this order:
+ *
+ *  1. Every thread of the address space is brought to a quiet stop, so that no trap is pending.
+ *     Until then events are handled as ever, so threads born meanwhile are caught as well.
+ *  2. Traps come out, threads move from slots back to the program's code, slots are unmapped.
+ *  3. The threads are detached.
+ *
+ * A thread in vfork cannot be stopped, and its child may be waiting for any of the others. They
+ * go first; it follows when it wakes.
+ */
+#include "tracer/control/release.h"
+
+#include "tracer/control/events.h"
+#include "tracer/control/process.h"
+#include "tracer/control/restart.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/space/space.h"
+
+static void start_leaving(struct process *process)
+{
+	if (process->course != COURSE_DISMISSED)
+		process_start_parking(process, COURSE_LEAVING);
+}
+
+/* Passengers have no reason to stay without it, and it cannot go while they keep the traps in. */
+void release_process(struct process *process)
+{
+	if (process->role == ROLE_PASSENGER)
+		start_leaving(process);
+	else
+		VECTOR_EACH(sharer, &process->space->processes)
+			start_leaving(*sharer);
+}
+
+static struct thread *borrowable_thread(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if ((*thread)->parked && (*thread)->at_quiet_stop)
+			return *thread;
+	return NULL;
+}
+
+/* False if some thread is inside a system call that may have been made from a slot. */
+static bool vacate_slots(const struct space *space)
+{
+	bool vacated = true;
+
+	VECTOR_EACH(process, &space->processes) {
+		VECTOR_EACH(each, &(*process)->threads) {
+			struct thread *thread = *each;
+
+			if (thread->parked)
+				thread_set_pc(thread,
+					      slots_true_pc(&space->slots, thread_position(thread).pc));
+			else if (!thread->exiting)
+				vacated = false;
+		}
+	}
+	return vacated;
+}
+
+static void restore(struct process *process)
+{
+	struct space *space = process->space;
+	struct thread *helper = borrowable_thread(process);
+
+	if (!space->restored) {
+		if (helper && space->prepared)
+			space_scan(helper); /* a library may be halfway out */
+		space_restore(space);
+		VECTOR_EACH(sharer, &space->processes)
+			if (borrowable_thread(*sharer))
+				sigtrap_repair_action(borrowable_thread(*sharer));
+	}
+	if (vacate_slots(space) && helper)
+		slots_unmap(helper);
+}
+
+/* A command is our child, so its end is reported even when it is not traced. */
+static void dismiss_command(struct process *process)
+{
+	while (process->threads.count)
+		thread_destroy(vector_last(&process->threads));
+	thread_join_process(thread_create(process->tracer, process->pid), process);
+	process->threads.items[0]->exiting = true;
+	process->course = COURSE_DISMISSED;
+	space_vacate(process);
+}
+
+static void detach_parked_threads(struct process *process)
+{
+	bool all_detached = true;
+
+	for (size_t i = process->threads.count; i-- > 0;) {
+		struct thread *thread = process->threads.items[i];
+
+		if (thread->parked)
+			restart_before_detach(thread);
+		if (thread->parked && thread_detach(thread))
+			thread_destroy(thread);
+		else if (!thread->exiting || thread->tid != process->pid || thread->has_report)
+			all_detached = false;
+	}
+	if (all_detached && process->role == ROLE_COMMAND)
+		dismiss_command(process);
+	else if (all_detached)
+		process_destroy(process);
+}
+
+static void kill_command(struct process *process)
+{
+	if (kill(process->pid, SIGKILL) == 0)
+		process->course = COURSE_DISMISSED;
+	else
+		process_destroy(process); /* it has taken on another user's identity */
+}
+
+static bool space_is_kept(const struct space *space)
+{
+	VECTOR_EACH(process, &space->processes)
+		if ((*process)->course == COURSE_RUNNING || (*process)->course == COURSE_PARKING)
+			return true;
+	return false;
+}
+
+static bool space_is_at_rest(const struct space *space)
+{
+	VECTOR_EACH(process, &space->processes)
+		if ((*process)->course == COURSE_LEAVING && !process_is_parked(*process))
+			return false;
+	return true;
+}
+
+static void release_if_parked(struct process *process)
+{
+	struct space *space = process->space;
+	bool is_kept = space_is_kept(space);
+
+	if (!process_is_parked(process) || (!is_kept && !space->restored && !space_is_at_rest(space)))
+		return;
+	if (process->role == ROLE_COMMAND && process->tracer->leaving) {
+		kill_command(process);
+		return;
+	}
+	if (!is_kept)
+		restore(process);
+	detach_parked_threads(process);
+}
+
+void release_parked(struct tracer *tracer)
+{
+	for (size_t i = tracer->processes.count; i-- > 0;)
+		if (tracer->processes.items[i]->course == COURSE_LEAVING)
+			release_if_parked(tracer->processes.items[i]);
+}
+
+void release_all(struct tracer *tracer)
+{
+	tracer->leaving = true;
+	for (size_t i = tracer->processes.count; i-- > 0;) {
+		struct process *process = tracer->processes.items[i];
+
+		if (process->course == COURSE_DISMISSED)
+			kill_command(process);
+		else
+			start_leaving(process);
+	}
+	release_parked(tracer);
+	while (tracer->processes.count)
+		events_step(tracer);
+}

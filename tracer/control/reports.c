@@ -1,0 +1,168 @@
+/*
+ * wait() always looks at our threads in the same order, so a few busy ones could starve the rest.
+ * All that is ready is therefore collected at once, and handled before any more is.
+ *
+ * A thread has one report at most. It can only get a second by being killed, and then the first
+ * no longer matters.
+ */
+#include "tracer/control/reports.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracer/control/lifecycle.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/control/trap.h"
+#include "tracer/core.h"
+#include "tracer/space/space.h"
+
+enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80 };
+
+enum report_kind report_kind(const struct thread *thread)
+{
+	int status = thread->report;
+
+	if (!WIFSTOPPED(status))
+		return REPORT_DEATH;
+	switch (status >> 16) {
+	case PTRACE_EVENT_STOP:
+		return REPORT_QUIET;
+	case PTRACE_EVENT_CLONE:
+	case PTRACE_EVENT_FORK:
+		return REPORT_BIRTH;
+	case PTRACE_EVENT_VFORK:
+		return REPORT_VFORK;
+	case PTRACE_EVENT_VFORK_DONE:
+		return REPORT_VFORK_DONE;
+	case PTRACE_EVENT_EXEC:
+		return REPORT_EXEC;
+	case PTRACE_EVENT_EXIT:
+		return REPORT_EXITING;
+	default:
+		return WSTOPSIG(status) == SYSCALL_STOP_SIGNAL ? REPORT_SYSCALL : REPORT_SIGNAL;
+	}
+}
+
+void report_take(struct thread *thread)
+{
+	thread->has_report = false;
+	thread->at_quiet_stop = report_kind(thread) == REPORT_QUIET;
+	if (thread->at_quiet_stop)
+		thread->group_stopped = WSTOPSIG(thread->report) != SIGTRAP;
+}
+
+void report_queue(struct thread *thread)
+{
+	thread->has_report = true;
+	if (thread->process)
+		vector_push(&thread->tracer->reporters, thread->tid);
+}
+
+/* The thread that ran exec now has its process's ID, and will never report under its own. */
+static void note_exec(struct thread *thread)
+{
+	struct thread *former = map_get(&thread->tracer->threads, thread_event_message(thread));
+
+	if (!former)
+		return;
+	former->running = false;
+	if (!thread->process)
+		thread_join_process(thread, former->process);
+}
+
+static void receive(struct tracer *tracer, pid_t tid, int status)
+{
+	struct thread *thread = map_get(&tracer->threads, tid);
+
+	if (!thread)
+		thread = thread_create(tracer, tid);
+	thread->report = status;
+	thread->stop_count++;
+	thread->running = thread->has_report = thread->parked = false;
+	thread->registers_known = thread->registers_changed = false;
+
+	enum report_kind kind = report_kind(thread);
+	if (kind == REPORT_EXEC)
+		note_exec(thread);
+
+	if (kind == REPORT_EXITING) {
+		/* At once: an exec or a first thread's death may be waiting for this one. */
+		lifecycle_on_exiting(thread);
+		thread_continue(thread, PTRACE_CONT);
+	} else if (kind == REPORT_QUIET && trap_is_pending(thread)) {
+		/* The interrupt overtook a trap's signal. That comes next, before any instruction. */
+		thread->wants_quiet_stop = true;
+		thread_continue(thread, PTRACE_CONT);
+	} else {
+		report_queue(thread);
+	}
+}
+
+static bool collect(struct tracer *tracer, int flags)
+{
+	int status;
+	pid_t tid = waitpid(-1, &status, __WALL | flags);
+
+	if (tid > 0)
+		receive(tracer, tid, status);
+	else if (tid < 0 && errno == ECHILD && !(flags & WNOHANG))
+		pause();
+	return tid > 0;
+}
+
+static struct thread *dequeue(struct tracer *tracer)
+{
+	while (tracer->next_report < tracer->reporters.count) {
+		pid_t tid = tracer->reporters.items[tracer->next_report++];
+		struct thread *thread = map_get(&tracer->threads, tid);
+
+		if (thread && thread->has_report && thread->process)
+			return thread;
+	}
+	tracer->next_report = tracer->reporters.count = 0;
+	return NULL;
+}
+
+struct thread *reports_next(struct tracer *tracer)
+{
+	if (tracer->soloist && reports_await(tracer->soloist))
+		return tracer->soloist;
+	tracer->soloist = NULL;
+
+	struct thread *thread = dequeue(tracer);
+	if (thread || !collect(tracer, 0))
+		return thread;
+	while (tracer->threads.count > 1 && collect(tracer, WNOHANG))
+		continue;
+	return dequeue(tracer);
+}
+
+bool reports_await(struct thread *thread)
+{
+	while (thread->running && !thread->exiting)
+		collect(thread->tracer, 0);
+	return thread->has_report && !thread->exiting && report_kind(thread) != REPORT_DEATH;
+}
+
+static bool can_run_code(const struct thread *thread)
+{
+	return thread->running && !thread->exiting && !thread->in_vfork;
+}
+
+/* Waiting can add threads and processes, but removes none; those it adds have not started. */
+void reports_hold_others(struct thread *thread)
+{
+	AUTO_VECTOR VECTOR(struct thread *) others = { 0 };
+
+	VECTOR_EACH(process, &thread->process->space->processes)
+		VECTOR_EACH(other, &(*process)->threads)
+			if (can_run_code(*other))
+				vector_push(&others, *other);
+	VECTOR_EACH(other, &others)
+		thread_interrupt(*other);
+	VECTOR_EACH(other, &others)
+		reports_await(*other);
+}

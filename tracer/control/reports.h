@@ -1,0 +1,37 @@
+/* tracer/control/reports.h: what wait() says of our threads, queued so that each gets its turn. */
+#pragma once
+
+#include "base/common.h"
+
+struct thread;
+struct tracer;
+
+enum report_kind {
+	REPORT_DEATH,
+	REPORT_SIGNAL, /* it is about to be delivered; our traps come as SIGTRAP */
+	REPORT_SYSCALL,
+	REPORT_QUIET,
+	REPORT_BIRTH, /* the thread has run clone or fork */
+	REPORT_VFORK,
+	REPORT_VFORK_DONE,
+	REPORT_EXEC,
+	REPORT_EXITING,
+};
+
+/* Of thread->report. */
+enum report_kind report_kind(const struct thread *thread);
+
+/* Marks the thread's report as handled, which leaves the thread in the caller's hands. */
+void report_take(struct thread *thread);
+
+/* Has the thread's last report handled, or handled again, in its turn. */
+void report_queue(struct thread *thread);
+
+/* Waits for a thread with a report. NULL if a signal came first. */
+struct thread *reports_next(struct tracer *tracer);
+
+/* Waits for the next report of one thread, queueing the others'. False if it dies instead. */
+bool reports_await(struct thread *thread);
+
+/* Stops every other thread of the address space. Each goes on when its report is handled. */
+void reports_hold_others(struct thread *thread);

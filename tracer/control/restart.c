@@ -1,0 +1,124 @@
+/*
+ * To stop a thread the kernel has to wake it. Most sleeping calls are then restarted unseen, but
+ * epoll_wait and some others fail with EINTR. Tracing stops threads for reasons of its own: to
+ * attach, to sample, and for each signal that the program ignores. We restart those calls.
+ *
+ * A restarted call counts its timeout from the beginning, so one that is interrupted often enough
+ * would never end. We do not know when it first began, only that it was before the first
+ * interruption. One timeout after that, we end it ourselves: never early, at most one timeout late.
+ */
+#include "tracer/control/restart.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "tracer/control/process.h"
+#include "tracer/control/syscalls.h"
+#include "tracer/control/thread.h"
+#include "tracer/control/timeouts.h"
+#include "tracer/core.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+static void on_timeout(struct tracer *tracer UNUSED, struct alarm *alarm)
+{
+	struct thread *thread = CONTAINER_OF(alarm, struct thread, call.timeout);
+
+	thread->call.timed_out = true;
+	thread_interrupt(thread);
+}
+
+static void restart(struct thread *thread, uint64_t timeout_ns)
+{
+	struct call *call = &thread->call;
+
+	syscall_restart(thread_edit_registers(thread), &call->request);
+	call->restarting = call->watched = true;
+	if (timeout_ns && !call->timeout.ring) {
+		call->timeout.ring = on_timeout;
+		call->timeout.due_ns = clock_now_ns(CLOCK_MONOTONIC) + timeout_ns;
+		timers_add(&thread->tracer->timers, &call->timeout);
+	}
+}
+
+/* A stop by job control makes these calls fail untraced too. We remember until the next call. */
+static void leave_to_fail(struct thread *thread)
+{
+	bool by_job_control = thread->group_stopped || thread->call.ended_by_job_control;
+
+	syscalls_end_call(thread, -EINTR);
+	thread->call.ended_by_job_control = thread->call.watched = by_job_control;
+}
+
+static void on_failing_call(struct thread *thread)
+{
+	struct timeout timeout;
+
+	if (thread->group_stopped || thread->call.ended_by_job_control ||
+	    !timeout_of_call(thread, &thread->call.request, &timeout)) {
+		leave_to_fail(thread);
+	} else if (thread->call.timed_out) {
+		syscall_conclude(thread_edit_registers(thread), false, timeout.result);
+		syscalls_end_call(thread, timeout.result);
+	} else {
+		thread->call.phase = CALL_INTERRUPTED;
+		restart(thread, timeout.length_ns);
+	}
+}
+
+void restart_withdraw(struct thread *thread)
+{
+	if (thread->call.restarting && thread_edit_registers(thread))
+		syscall_conclude(&thread->registers, true, -EINTR);
+	thread->call.restarting = false;
+}
+
+void restart_interrupted_call(struct thread *thread)
+{
+	struct call *call = &thread->call;
+	struct syscall_request request;
+
+	if (!thread_registers(thread))
+		return;
+	if (call->restarting) {
+		restart_withdraw(thread);
+		on_failing_call(thread);
+		return;
+	}
+
+	enum syscall_interruption interruption =
+		syscall_interruption(thread->tid, &thread->registers, &thread->memory, &request);
+	if (interruption == SYSCALL_NOT_INTERRUPTED)
+		return;
+	if (call->phase == CALL_NONE)
+		call->request = request;
+	if (interruption == SYSCALL_WILL_FAIL)
+		on_failing_call(thread);
+	else
+		call->phase = CALL_INTERRUPTED;
+}
+
+/*
+ * A changed argument stays changed, though code may count on the kernel to keep those registers.
+ * libc's wrappers do not: they return next.
+ */
+static bool is_called_from_libc(struct thread *thread)
+{
+	const struct module *module =
+		space_module_at(thread->process->space, thread_position(thread).pc);
+
+	return module && text_starts_with(module->image->name, "libc.so");
+}
+
+void restart_before_detach(struct thread *thread)
+{
+	struct call *call = &thread->call;
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+	uint64_t left_ns = call->timeout.due_ns > now_ns ? call->timeout.due_ns - now_ns : 0;
+
+	if (call->restarting && call->timeout.ring && is_called_from_libc(thread) &&
+	    timeout_shorten(thread, &call->request, left_ns)) {
+		restart_withdraw(thread);
+		syscall_restart(thread_edit_registers(thread), &call->request);
+	}
+}

@@ -1,0 +1,146 @@
+/*
+ * A thread spends most of a hit stopped, so that is where most signals find it: about to run a
+ * displaced instruction in its slot, with the site's probes fired. A handler must not see a pc in
+ * the slot, yet going back to the site would fire the probes again. So the instruction is run
+ * first, by a single step. Where that cannot be (the instruction itself raised the signal, or it
+ * is a system call), the thread does go back, and the hit is remembered until the handler returns.
+ *
+ * Each delivery is followed by a quiet stop, which comes before the handler's first instruction.
+ * It shows whether there is a handler at all, and which signals that blocks.
+ */
+#include "tracer/control/signals.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include "tracer/control/inject.h"
+#include "tracer/control/process.h"
+#include "tracer/control/reports.h"
+#include "tracer/control/restart.h"
+#include "tracer/control/syscalls.h"
+#include "tracer/control/thread.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+uint64_t signal_fault_bits(void)
+{
+	return signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE) |
+	       signal_bit(SIGTRAP) | signal_bit(SIGSYS);
+}
+
+bool signal_is_fault(const siginfo_t *info)
+{
+	return info->si_code > 0 && (signal_fault_bits() & signal_bit(info->si_signo));
+}
+
+static bool can_step_out_of_slot(struct thread *thread)
+{
+	const struct space *space = thread->process->space;
+	uint64_t pc = thread_position(thread).pc;
+
+	if (!slots_pc_is_at_start(&space->slots, pc) || thread->blocks_sigtrap)
+		return false;
+
+	const struct site *site = site_at(space, slots_true_pc(&space->slots, pc));
+	return site && site->instruction.flow == FLOW_ONWARD;
+}
+
+/*
+ * The step ends at another signal stop, where the first signal takes the second's place. If that
+ * is a fault, it will come again by itself. False if the thread is killed meanwhile.
+ */
+static bool step_out_of_slot(struct thread *thread)
+{
+	siginfo_t second;
+
+	if (inject_step(thread, false))
+		return true;
+	if (!thread->has_report || report_kind(thread) != REPORT_SIGNAL ||
+	    !thread_get_signal_info(thread, &second))
+		return false;
+	report_take(thread);
+	if (!signal_is_fault(&second))
+		tgkill(thread->process->pid, thread->tid, second.si_signo);
+	return true;
+}
+
+static bool forget_interrupted_hit(struct thread *thread, struct position position)
+{
+	for (size_t i = thread->interrupted_hits.count; i-- > 0;) {
+		if (position_equal(thread->interrupted_hits.items[i], position)) {
+			vector_remove(&thread->interrupted_hits, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Puts the thread where the program believes it to be. */
+static void show_true_position(struct thread *thread, siginfo_t *info)
+{
+	const struct slots *slots = &thread->process->space->slots;
+	struct delivery *delivery = &thread->delivery;
+
+	delivery->slot_pc = thread_position(thread).pc;
+	thread_set_pc(thread, slots_true_pc(slots, delivery->slot_pc));
+	delivery->interrupted = thread_position(thread);
+	delivery->already_fired = slots_pc_is_at_start(slots, delivery->slot_pc) ||
+				  position_equal(thread->fired_at, delivery->interrupted);
+
+	if (signal_is_fault(info) && (uintptr_t)info->si_addr == delivery->slot_pc)
+		info->si_addr = (void *)(uintptr_t)delivery->interrupted.pc;
+}
+
+void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
+{
+	thread->wants_quiet_stop = true;
+	if (signal == SIGTRAP && !sigtrap_before_delivery(thread, info))
+		return;
+
+	/* A step is a trap too, and could undo what has just been done for a SIGTRAP. */
+	if (signal != SIGTRAP && !signal_is_fault(info) && can_step_out_of_slot(thread) &&
+	    !step_out_of_slot(thread))
+		return;
+
+	restart_withdraw(thread);
+	show_true_position(thread, info);
+	ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
+	thread->delivery.signal = thread->signal_to_pass = signal;
+	thread->delivery.info = *info;
+}
+
+static void on_handler_entered(struct thread *thread, const struct delivery *delivery)
+{
+	/* A handler that left by longjmp may have left such a note behind. */
+	forget_interrupted_hit(thread, delivery->interrupted);
+	if (delivery->already_fired)
+		vector_push(&thread->interrupted_hits, delivery->interrupted);
+	thread->fired_at = (struct position){ 0 };
+
+	sigtrap_on_handler(thread, delivery->signal);
+	syscalls_end_call(thread, -EINTR);
+	providers_observe(thread->tracer, (struct occurrence){ .kind = OCCURRENCE_HANDLER,
+							       .thread = thread,
+							       .signal = &delivery->info });
+}
+
+void signals_after_delivery(struct thread *thread)
+{
+	struct delivery delivery = thread->delivery;
+
+	thread->delivery.signal = 0;
+	if (position_equal(thread_position(thread), delivery.interrupted))
+		thread_set_pc(thread, delivery.slot_pc);
+	else
+		on_handler_entered(thread, &delivery);
+}
+
+void signals_after_return(struct thread *thread)
+{
+	struct position position = thread_position(thread);
+
+	if (forget_interrupted_hit(thread, position))
+		thread->fired_at = position;
+}

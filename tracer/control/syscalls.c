@@ -1,0 +1,91 @@
+/*
+ * The kernel leaves a sleeping call whenever its thread has to stop, and enters it again
+ * afterwards. The program sees one call, so probes do too: an exit with one of the codes for
+ * "interrupted" counts only once it is clear that the program will get to see it.
+ */
+#include "tracer/control/syscalls.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include "tracer/control/privilege.h"
+#include "tracer/control/process.h"
+#include "tracer/control/signals.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/providers/provider.h"
+
+/* From ERESTARTSYS to ERESTART_RESTARTBLOCK, which only the kernel and tracers ever see. */
+enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
+
+static void observe(struct thread *thread, enum occurrence_kind kind, int64_t result)
+{
+	providers_observe(thread->tracer, (struct occurrence){ .kind = kind,
+							       .thread = thread,
+							       .syscall = &thread->call.request,
+							       .result = result });
+}
+
+void syscalls_end_call(struct thread *thread, int64_t result)
+{
+	if (thread->call.phase != CALL_NONE) {
+		sigtrap_at_syscall_exit(thread, &thread->call.request, result);
+		observe(thread, OCCURRENCE_SYSCALL_EXIT, result);
+	}
+	if (thread->call.timeout.ring)
+		timers_cancel(&thread->tracer->timers, &thread->call.timeout);
+	thread->call = (struct call){ 0 };
+}
+
+static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *info)
+{
+	struct call *call = &thread->call;
+	bool is_restart = call->phase == CALL_INTERRUPTED;
+
+	call->phase = CALL_RUNNING;
+	call->restarting = call->ended_by_job_control = false;
+	if (is_restart)
+		return;
+
+	call->request.number = (long)info->entry.nr;
+	memcpy(call->request.arguments, info->entry.args, sizeof call->request.arguments);
+	if (info->arch != arch.audit_arch) {
+		tracer_notice(thread->tracer, "pid %d makes 32-bit system calls, which fire no probes",
+			      thread->process->pid);
+		call->request.number = -1;
+	}
+	sigtrap_at_syscall_entry(thread, &call->request);
+	observe(thread, OCCURRENCE_SYSCALL_ENTRY, 0);
+	privilege_at_syscall_entry(thread, &call->request);
+}
+
+static void on_exit_stop(struct thread *thread, int64_t result)
+{
+	if (thread->call.phase != CALL_RUNNING)
+		return;
+	if (thread->call.request.number == SYS_rt_sigreturn) {
+		/* What looks like its result is a register of the code that was interrupted. */
+		syscalls_end_call(thread, 0);
+		signals_after_return(thread);
+	} else if (result == -EINTR ||
+		   (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE)) {
+		thread->call.phase = CALL_INTERRUPTED;
+		thread->wants_quiet_stop = true;
+	} else {
+		syscalls_end_call(thread, result);
+	}
+}
+
+void syscalls_on_stop(struct thread *thread)
+{
+	struct __ptrace_syscall_info info = { 0 };
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0)
+		return;
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+		on_entry(thread, &info);
+	else if (info.op == PTRACE_SYSCALL_INFO_EXIT)
+		on_exit_stop(thread, info.exit.rval);
+}

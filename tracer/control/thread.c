@@ -1,0 +1,198 @@
+/*
+ * A stopped thread can still be killed at any moment, and every ptrace request then fails. That is
+ * no error: its death will be reported, so failures are only passed on as "no answer".
+ */
+#include "tracer/control/thread.h"
+
+#include <sys/ptrace.h>
+
+#include "tracer/control/process.h"
+#include "tracer/core.h"
+#include "tracer/space/memory.h"
+
+static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct thread *thread = context;
+
+	return memory_read(thread->tid, address, bytes, size) == size;
+}
+
+static bool write_own_memory(void *context, uint64_t address, const void *bytes, size_t size)
+{
+	const struct thread *thread = context;
+
+	return memory_write(thread->tid, address, bytes, size) == size;
+}
+
+struct thread *thread_create(struct tracer *tracer, pid_t tid)
+{
+	struct thread *thread = xmalloc(sizeof *thread);
+
+	*thread = (struct thread){
+		.tracer = tracer,
+		.tid = tid,
+		.running = true,
+		.memory = { read_own_memory, write_own_memory, thread },
+	};
+	map_put(&tracer->threads, tid, thread);
+	return thread;
+}
+
+void thread_join_process(struct thread *thread, struct process *process)
+{
+	thread->process = process;
+	vector_push(&process->threads, thread);
+}
+
+void thread_destroy(struct thread *thread)
+{
+	struct tracer *tracer = thread->tracer;
+
+	if (thread->process)
+		vector_remove_value(&thread->process->threads, thread);
+	if (thread->variables && tracer->session)
+		session_remove_thread(tracer->session, thread->variables);
+	if (tracer->soloist == thread)
+		tracer->soloist = NULL;
+	timers_cancel(&tracer->timers, &thread->call.timeout);
+	map_remove(&tracer->threads, thread->tid);
+	vector_deinit(&thread->interrupted_hits);
+	free(thread);
+}
+
+void thread_rename(struct thread *thread, pid_t tid)
+{
+	map_remove(&thread->tracer->threads, thread->tid);
+	thread->tid = tid;
+	map_put(&thread->tracer->threads, tid, thread);
+}
+
+const struct registers *thread_registers(struct thread *thread)
+{
+	if (!thread->registers_known)
+		thread->registers_known = registers_fetch(thread->tid, &thread->registers);
+	return thread->registers_known ? &thread->registers : NULL;
+}
+
+struct registers *thread_edit_registers(struct thread *thread)
+{
+	thread->registers_changed = thread_registers(thread) != NULL;
+	return thread->registers_changed ? &thread->registers : NULL;
+}
+
+struct position thread_position(struct thread *thread)
+{
+	const struct registers *registers = thread_registers(thread);
+
+	if (!registers)
+		return (struct position){ 0 };
+	return (struct position){ registers_pc(registers), registers_sp(registers) };
+}
+
+void thread_set_pc(struct thread *thread, uint64_t pc)
+{
+	if (thread_position(thread).pc != pc && thread_edit_registers(thread))
+		registers_set_pc(&thread->registers, pc);
+}
+
+static void write_back_registers(struct thread *thread)
+{
+	if (thread->registers_changed)
+		registers_store(thread->tid, &thread->registers);
+	thread->registers_known = thread->registers_changed = false;
+}
+
+uint64_t signal_bit(int signal)
+{
+	return UINT64_C(1) << (signal - 1);
+}
+
+bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask)
+{
+	return ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof *mask, mask) == 0;
+}
+
+void thread_set_signal_mask(const struct thread *thread, uint64_t mask)
+{
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &mask);
+}
+
+bool thread_get_signal_info(const struct thread *thread, siginfo_t *info)
+{
+	return ptrace(PTRACE_GETSIGINFO, thread->tid, 0, info) == 0;
+}
+
+unsigned long thread_event_message(const struct thread *thread)
+{
+	unsigned long message = 0;
+
+	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0, &message);
+	return message;
+}
+
+bool thread_is_in_hand(const struct thread *thread)
+{
+	return !thread->running && !thread->has_report;
+}
+
+void thread_interrupt(struct thread *thread)
+{
+	thread->wants_quiet_stop = !thread->parked;
+	if (thread->running)
+		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+}
+
+void thread_continue(struct thread *thread, int request)
+{
+	if (!thread_is_in_hand(thread))
+		return;
+	write_back_registers(thread);
+	ptrace(request, thread->tid, 0, (long)thread->signal_to_pass);
+	thread->signal_to_pass = 0;
+	thread->running = true;
+	thread->at_quiet_stop = false;
+}
+
+static bool stops_at_syscalls(const struct thread *thread)
+{
+	return thread->call.watched ||
+	       (thread->tracer->traces_syscalls && process_is_traced(thread->process));
+}
+
+void thread_resume(struct thread *thread)
+{
+	enum process_course course = thread->process->course;
+
+	if (!thread_is_in_hand(thread) || thread->parked)
+		return;
+	if (course == COURSE_PARKING || course == COURSE_LEAVING) {
+		thread->parked = thread->at_quiet_stop;
+		thread->wants_quiet_stop = !thread->parked;
+		if (thread->parked)
+			return;
+	}
+
+	/* The thread stays stopped, as job control wants, but we hear of SIGCONT. */
+	if (thread->at_quiet_stop && thread->group_stopped) {
+		thread_continue(thread, PTRACE_LISTEN);
+		return;
+	}
+
+	/* Any stop at all satisfies an interrupt, so it is asked for again until the quiet one. */
+	if (thread->wants_quiet_stop)
+		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	if (stops_at_syscalls(thread)) {
+		thread_continue(thread, PTRACE_SYSCALL);
+	} else {
+		thread->call.phase = CALL_NONE;
+		thread_continue(thread, PTRACE_CONT);
+	}
+}
+
+bool thread_detach(struct thread *thread)
+{
+	write_back_registers(thread);
+	thread->parked = false;
+	thread->running = true;
+	return ptrace(PTRACE_DETACH, thread->tid, 0, 0) == 0;
+}

@@ -1,0 +1,127 @@
+/*
+ * One hit, from the stop to the resumption:
+ *
+ *	SIGTRAP -> is it ours? -> pc back on the site -> triggers -> displaced instruction
+ *
+ * The trap stays where it is throughout, so no other thread can slip past it.
+ */
+#include "tracer/control/trap.h"
+
+#include <sys/ptrace.h>
+
+#include "tracer/control/displace.h"
+#include "tracer/control/inject.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/firing/hit.h"
+#include "tracer/space/site.h"
+
+struct site *trap_behind(struct thread *thread)
+{
+	return site_at(thread->process->space, thread_position(thread).pc - arch.trap_pc_advance);
+}
+
+static bool sigtrap_is_queued(const struct thread *thread)
+{
+	siginfo_t infos[16];
+	struct __ptrace_peeksiginfo_args range = { .nr = COUNT_OF(infos) };
+
+	for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, infos)) > 0;) {
+		for (long i = 0; i < count; i++)
+			if (infos[i].si_signo == SIGTRAP)
+				return true;
+		range.off += count;
+	}
+	return false;
+}
+
+bool trap_is_pending(struct thread *thread)
+{
+	uint64_t mask;
+
+	return thread->process && !thread->delivery.signal && trap_behind(thread) &&
+	       thread_get_signal_mask(thread, &mask) && !(mask & signal_bit(SIGTRAP)) &&
+	       sigtrap_is_queued(thread);
+}
+
+/*
+ * The kernel queues one SIGTRAP per thread. If somebody has sent one, that of a trap is dropped,
+ * and only the circumstances show that the trap was run.
+ */
+static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
+{
+	const struct instruction *instruction = site_instruction(thread->process->space, site);
+	struct position now = thread_position(thread);
+
+	if (thread->blocks_sigtrap)
+		return true; /* nothing but a trap would have let the signal through */
+	if (!instruction || arch.trap_pc_advance == 0 ||
+	    syscall_just_ran(thread_registers(thread), &thread->memory))
+		return false;
+	if (instruction->size > arch.trap_pc_advance)
+		return true; /* the pc is in the middle of an instruction */
+
+	/* A push or a pop is no longer than the trap, and the thread may have just run it. */
+	uint64_t moved = now.sp - thread->last_hit.sp;
+	return thread->last_hit.pc != site->address || (moved != 8 && moved != (uint64_t)-8);
+}
+
+/* False if the thread is to stay at the site. */
+static bool run_triggers(struct thread *thread, struct site *site)
+{
+	struct position here = thread_position(thread);
+	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
+	struct hit hit;
+
+	hit_init(&hit, thread->tracer, thread);
+	hit.site = site;
+	hit.from_loop = position_equal(here, thread->looped_to);
+	thread->last_hit = here;
+	thread->looped_to = thread->fired_at = (struct position){ 0 };
+
+	/* A trigger may add others, so the list can move. It may also see the thread killed. */
+	for (size_t i = 0; i < site->triggers.count && !hit.stay; i++) {
+		struct trigger trigger = site->triggers.items[i];
+
+		if (fires || trigger.kind->order == ORDER_HOOK)
+			trigger.kind->run(&hit, &trigger);
+		if (!thread_is_in_hand(thread) || !thread_registers(thread))
+			return false;
+	}
+	return !hit.stay;
+}
+
+static void pass_site(struct thread *thread, struct site *site)
+{
+	if (!run_triggers(thread, site))
+		return;
+	displace(thread, site);
+
+	/*
+	 * A loop back to the function's start leads to another site. That is passed in the same stop,
+	 * or a signal in between could move the code to another thread, which would see a new call.
+	 */
+	if (thread->looped_to.pc && thread_is_in_hand(thread) &&
+	    position_equal(thread_position(thread), thread->looped_to)) {
+		struct site *start = site_at(thread->process->space, thread->looped_to.pc);
+
+		if (start && run_triggers(thread, start))
+			displace(thread, start);
+	}
+}
+
+bool trap_handle(struct thread *thread, const siginfo_t *info)
+{
+	struct site *site = info->si_signo == SIGTRAP ? trap_behind(thread) : NULL;
+	bool was_sent = info->si_code <= 0;
+
+	if (!site || (was_sent ? !trap_hides_behind_signal(thread, site)
+			       : info->si_code != arch.trap_si_code))
+		return false;
+
+	thread_set_pc(thread, site->address);
+	sigtrap_repair_mask(thread);
+	if (!was_sent || inject_put_back_signal(thread, SIGTRAP))
+		pass_site(thread, site);
+	return true;
+}

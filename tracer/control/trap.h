@@ -1,0 +1,17 @@
+/* tracer/control/trap.h: a thread has run into one of our traps. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/common.h"
+
+struct thread;
+
+/* At a signal stop. If the signal is one of our traps: runs its triggers, and steps past it. */
+bool trap_handle(struct thread *thread, const siginfo_t *info);
+
+/* The site whose trap the thread would have just run, to judge by its pc; or NULL. */
+struct site *trap_behind(struct thread *thread);
+
+/* At a PTRACE_INTERRUPT stop: whether the thread has run a trap whose signal is yet to come. */
+bool trap_is_pending(struct thread *thread);

@@ -1,0 +1,140 @@
+/* The tracer's side of dlang/runtime/firing.h. */
+#include "tracer/firing/hit.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/facts.h"
+#include "tracer/firing/places.h"
+#include "tracer/firing/unwind.h"
+#include "tracer/space/memory.h"
+
+static struct hit *hit_of(struct firing *firing)
+{
+	return CONTAINER_OF(firing, struct hit, firing);
+}
+
+uint64_t hit_call_argument(const struct hit *hit, unsigned index)
+{
+	const struct registers *registers = thread_registers(hit->thread);
+
+	return registers ? call_argument(registers, &hit->thread->memory, index) : 0;
+}
+
+static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	const struct hit *hit = hit_of(firing);
+
+	if (fact == FACT_ARGUMENT && subject >= HIT_ARGUMENTS)
+		return 0;
+	if (fact == FACT_ARGUMENT)
+		return hit->argument ? hit->argument(hit, subject) : hit->values[subject];
+	if (fact != FACT_REGISTER)
+		return facts_number(hit, fact, subject);
+	if (!hit->thread || !thread_registers(hit->thread))
+		return 0;
+	return registers_by_index(&hit->thread->registers, subject);
+}
+
+static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
+		       size_t size)
+{
+	const struct hit *hit = hit_of(firing);
+
+	if (fact != TEXT_ARGUMENT)
+		facts_text(hit, fact, subject, text, size);
+	else if (size > 0)
+		*stpncpy(text, hit->text ? hit->text : "", size - 1) = '\0';
+}
+
+static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
+{
+	const struct thread *thread = hit_of(firing)->thread;
+
+	return thread ? memory_read(thread->tid, address, bytes, size) : 0;
+}
+
+static size_t write_target(struct firing *firing, uint64_t address, const void *bytes, size_t size)
+{
+	const struct thread *thread = hit_of(firing)->thread;
+
+	return thread ? memory_write(thread->tid, address, bytes, size) : 0;
+}
+
+/* In the tracer's own probes, an address is taken to be one of $target's. */
+static uint64_t place_of(struct firing *firing, uint64_t address, enum place_precision precision)
+{
+	const struct hit *hit = hit_of(firing);
+	const struct process *process = hit->thread
+						? hit->thread->process
+						: tracer_find_process(hit->tracer, hit->tracer->target);
+
+	if (hit->thread)
+		places_module_at(hit->thread, address);
+	return places_intern(hit->tracer->places, process ? process->space : NULL, address, precision);
+}
+
+static size_t take_stack(struct firing *firing, uint64_t *places, size_t limit)
+{
+	struct thread *thread = hit_of(firing)->thread;
+	size_t count = thread ? unwind_stack(thread, places, limit) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		places[i] = place_of(firing, places[i], PLACE_ADDRESS);
+	return count;
+}
+
+static void chill(const struct tracer *tracer, uint64_t length_ns)
+{
+	struct timespec left = { (time_t)(length_ns / NS_PER_SECOND),
+				 (long)(length_ns % NS_PER_SECOND) };
+
+	while (nanosleep(&left, &left) < 0 && errno == EINTR && !tracer->stop_requested)
+		continue;
+}
+
+static bool intervene(struct firing *firing, enum intervention what, uint64_t value)
+{
+	const struct hit *hit = hit_of(firing);
+	const struct thread *thread = hit->thread;
+
+	if (what == INTERVENE_CHILL) {
+		chill(hit->tracer, value);
+		return true;
+	}
+
+	uint64_t signal = what == INTERVENE_STOP ? SIGSTOP : value;
+	return thread && signal < NSIG && tgkill(thread->process->pid, thread->tid, (int)signal) == 0;
+}
+
+static const struct firing_operations operations = {
+	.fact = fetch_fact,
+	.text_fact = fetch_text,
+	.read = read_target,
+	.write = write_target,
+	.stack = take_stack,
+	.place = place_of,
+	.intervene = intervene,
+};
+
+void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread)
+{
+	*hit = (struct hit){ .firing.operations = &operations, .tracer = tracer, .thread = thread };
+}
+
+void hit_fire(struct hit *hit, const struct probe *probe)
+{
+	struct tracer *tracer = hit->tracer;
+	struct thread *thread = hit->thread;
+	struct session_thread **variables = thread ? &thread->variables : &tracer->own_variables;
+
+	if (!probe->routines.count || !tracer->session || (thread && !process_is_traced(thread->process)))
+		return;
+	if (!*variables)
+		*variables = session_add_thread(tracer->session);
+	session_fire(tracer->session, *variables, probe, &hit->firing);
+}

@@ -1,0 +1,117 @@
+/* What every provider does with a description: compare names, make probes and enable them. */
+#include "base/error.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/core.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+struct error *match_enable(const struct match *match, struct probe *probe)
+{
+	uint32_t number = match->clause->number;
+	const struct routine *routine;
+	size_t index = 0;
+
+	++*match->count;
+	VECTOR_EACH(enabled, &probe->routines) {
+		if (routine_clause(*enabled)->number == number)
+			return NULL;
+		index += routine_clause(*enabled)->number < number;
+	}
+	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
+	vector_insert(&probe->routines, index, routine);
+	if (match->initial)
+		vector_push(&match->tracer->matches[number], probe);
+	return NULL;
+}
+
+void match_needs_target(const struct match *match)
+{
+	if (!match->tracer->needs_target)
+		match->tracer->needs_target = match->clause;
+}
+
+struct error *match_enable_among(const struct match *match, struct probe *const *probes,
+				 size_t count)
+{
+	uint32_t id = match->clause->probe_id;
+
+	for (size_t i = 0; i < count; i++)
+		if (id ? probes[i]->id == id : probe_name_matches(match->description, &probes[i]->name))
+			TRY(match_enable(match, probes[i]));
+	return NULL;
+}
+
+char *match_provider_name(const struct match *match, const char *prefix)
+{
+	const pid_t pids[] = { match->process->pid, match->process->lineage };
+
+	for (size_t i = 0; i < COUNT_OF(pids); i++) {
+		char *name = xasprintf("%s%d", prefix, pids[i]);
+
+		if (glob_matches(match->description->provider, name))
+			return name;
+		free(name);
+	}
+	return NULL;
+}
+
+/* "libc" and "libc.so" both mean libc.so.6, and neither means libcap.so.2. */
+static bool is_name_or_stem(const char *word, const char *name)
+{
+	return name && text_starts_with(name, word) && strchr(".", name[strlen(word)]);
+}
+
+static bool is_called(const char *word, const struct module *module, const struct space *space)
+{
+	const struct image *image = module->image;
+
+	if (!glob_is_literal(word))
+		return glob_matches(word, strchr(word, '/') ? image->path : image->name);
+	if (text_equal(word, image->path) || is_name_or_stem(word, image->name) ||
+	    is_name_or_stem(word, object_soname(image->object)))
+		return true;
+	return module->is_executable && (text_equal(word, "a.out") ||
+					 (space->started_as && text_equal(word, space->started_as)));
+}
+
+/* What Solaris and macOS call the C library. */
+static bool means_libc(const char *word, const struct space *space)
+{
+	if (!text_equal(word, "libc.so.1") && !text_starts_with(word, "libSystem"))
+		return false;
+	VECTOR_EACH(module, &space->modules)
+		if (is_called(word, *module, space))
+			return false;
+	return true;
+}
+
+bool match_names_module(const struct match *match)
+{
+	const char *word = match->description->module;
+	const struct space *space = match->process->space;
+
+	return is_called(means_libc(word, space) ? "libc" : word, match->module, space);
+}
+
+/* A library that is loaded again, or a program run again, finds its probes of last time. */
+struct probe *match_module_probe(const struct match *match, struct probe_name name,
+				 enum probe_layer layer)
+{
+	struct tracer *tracer = match->tracer;
+	struct arena *arena = &tracer->probes.arena;
+	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%s:%s", match->module->image->index, name.provider,
+					name.module, name.function, name.name);
+	struct probe *probe = map_get_name(&tracer->probes_by_key, key);
+
+	if (probe)
+		return probe;
+	name = (struct probe_name){ arena_strdup(arena, name.provider), arena_strdup(arena, name.module),
+				    arena_strdup(arena, name.function), arena_strdup(arena, name.name) };
+	probe = probe_table_add(&tracer->probes, name, layer);
+	map_put_name(&tracer->probes_by_key, arena_strdup(arena, key), probe);
+	return probe;
+}

@@ -1,0 +1,160 @@
+/*
+ * An entry probe is a trap on the first instruction. A return probe is a trap on each of the
+ * function's own exits, and never on the return address: the stack stays as the program made it,
+ * for exceptions, coroutines and garbage collectors to read.
+ *
+ * Whether a jump leaves the function can depend on flags or a register, so it is judged when hit.
+ */
+#include "tracer/providers/function.h"
+
+#include "dlang/compile/program.h"
+#include "tracer/code/survey.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+#include "tracer/space/tail_calls.h"
+
+struct function function_at(struct space *space, struct module *module, uint64_t linked_address)
+{
+	return (struct function){ space, module,
+				  survey_function(module->image->survey, linked_address) };
+}
+
+static const struct instruction *displaced_instruction(const struct hit *hit)
+{
+	return site_instruction(hit->thread->process->space, hit->site);
+}
+
+/* Where the thread will be after the displaced instruction, as linked. False if it will fault. */
+static bool next_address(const struct hit *hit, uint64_t *linked_address)
+{
+	const struct instruction *instruction = displaced_instruction(hit);
+
+	if (!instruction)
+		return false;
+
+	uint64_t address = instruction->address + instruction->size;
+	if (instruction->flow == FLOW_JUMP &&
+	    !instruction_destination(instruction, thread_registers(hit->thread), &hit->thread->memory,
+				     &address))
+		return false;
+	*linked_address = address - hit->site->module->bias;
+	return true;
+}
+
+static bool is_return_instruction(const struct hit *hit)
+{
+	return displaced_instruction(hit) && displaced_instruction(hit)->flow == FLOW_RETURN;
+}
+
+bool function_is_leaving(const struct hit *hit, const struct function_shape *shape)
+{
+	uint64_t next;
+
+	return is_return_instruction(hit) ||
+	       (next_address(hit, &next) && !function_shape_contains(shape, next));
+}
+
+static void on_jump_within(struct hit *hit, const struct trigger *trigger)
+{
+	const struct function_shape *shape = trigger->data;
+	uint64_t next;
+
+	if (next_address(hit, &next) && next == shape->address)
+		hit->thread->looped_to = (struct position){ next + hit->site->module->bias,
+							    thread_position(hit->thread).sp };
+}
+
+void function_watch_loops(struct function function)
+{
+	static const struct trigger_kind kind = { "loop to the start", ORDER_HOOK, on_jump_within };
+
+	VECTOR_EACH(address, &function.shape->loops)
+		site_add_trigger(function.space, function.module, *address,
+				 (struct trigger){ &kind, NULL, function.shape });
+}
+
+static void on_entry(struct hit *hit, const struct trigger *trigger)
+{
+	if (hit->from_loop)
+		return;
+	hit->argument = hit_call_argument;
+	hit->firing.frame = tail_calls_frame(hit->thread);
+	hit_fire(hit, trigger->probe);
+}
+
+void function_arm_entry(struct function function, const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_entry };
+
+	site_add_trigger(function.space, function.module, function.shape->address,
+			 (struct trigger){ &kind, probe, function.shape });
+	function_watch_loops(function);
+}
+
+static bool needs_true_end(const struct probe *probe)
+{
+	VECTOR_EACH(routine, &probe->routines)
+		if (routine_reads_result(*routine) || routine_reads_clock(*routine))
+			return true;
+	return false;
+}
+
+/* False if the probe is to fire now. */
+static bool hold_at_tail_call(struct hit *hit, const struct probe *probe, uint64_t offset)
+{
+	if (is_return_instruction(hit) || !needs_true_end(probe))
+		return false;
+	if (tail_calls_hold_return(hit, probe, offset))
+		return true;
+	tracer_notice(hit->tracer,
+		      "%s`%s leaves by a jump, and its caller cannot take a trap: that return fires "
+		      "early, with no true result or time",
+		      probe->name.module, probe->name.function);
+	return false;
+}
+
+static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
+{
+	const struct function_shape *shape = trigger->data;
+	uint64_t offset = hit->site->address - hit->site->module->bias - shape->address;
+
+	if (!function_is_leaving(hit, shape))
+		return;
+	hit->firing.frame = tail_calls_frame(hit->thread);
+	if (hold_at_tail_call(hit, trigger->probe, offset))
+		return;
+	hit->argument = NULL;
+	hit->values[0] = offset;
+	hit->values[1] = call_result(thread_registers(hit->thread));
+	hit_fire(hit, trigger->probe);
+}
+
+void function_arm_return(struct function function, const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "return", ORDER_EXIT, on_exit_instruction };
+
+	VECTOR_EACH(address, &function.shape->exits)
+		site_add_trigger(function.space, function.module, *address,
+				 (struct trigger){ &kind, probe, function.shape });
+}
+
+static void on_instruction(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = hit_call_argument;
+	hit->firing.frame = 0;
+	hit_fire(hit, trigger->probe);
+}
+
+void function_arm_instruction(struct function function, uint64_t linked_address,
+			      const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION, on_instruction };
+
+	site_add_trigger(function.space, function.module, linked_address,
+			 (struct trigger){ &kind, probe, NULL });
+}

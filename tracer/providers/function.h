@@ -1,0 +1,31 @@
+/* tracer/providers/function.h: making a probe fire at a function's entry, exits or instructions. */
+#pragma once
+
+#include "base/common.h"
+
+struct function_shape;
+struct hit;
+struct module;
+struct probe;
+struct space;
+
+struct function {
+	struct space *space;
+	struct module *module;
+	const struct function_shape *shape;
+};
+
+/* The function at an address as linked. */
+struct function function_at(struct space *space, struct module *module, uint64_t linked_address);
+
+/* The caller has checked that survey_refuse_trap() and shape->refusal allow these. */
+void function_arm_entry(struct function function, const struct probe *probe);
+void function_arm_return(struct function function, const struct probe *probe);
+void function_arm_instruction(struct function function, uint64_t linked_address,
+			      const struct probe *probe);
+
+/* Makes hit->from_loop tell the truth at the function's first instruction. */
+void function_watch_loops(struct function function);
+
+/* At one of the function's exits: whether the thread is really about to leave it. */
+bool function_is_leaving(const struct hit *hit, const struct function_shape *shape);

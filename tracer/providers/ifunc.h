@@ -1,0 +1,11 @@
+/* tracer/providers/ifunc.h: the implementation that an IFUNC's resolver picks for this machine. */
+#pragma once
+
+#include "tracer/providers/function.h"
+
+/* Asks the resolver, at an address as linked. False if it cannot be called yet. */
+bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver,
+		   struct function *out);
+
+/* Arms an entry or a return probe as soon as the program itself has called the resolver. */
+void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe);

@@ -1,0 +1,166 @@
+/* What to tell the author of a pid description that is wrong, or that matches nothing. */
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/core.h"
+#include "tracer/match.h"
+#include "tracer/providers/pid.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+/* What the modules that a description names hold. */
+struct findings {
+	size_t module_count;
+	const char *stripped_module;
+	const struct symbol *function;
+	struct suggestions modules, functions;
+};
+
+static struct error *reject(const struct match *match, const char *tag, const char *why)
+{
+	return program_description_error(match->tracer->program, match->clause, tag, "%s", why);
+}
+
+static struct error *check_pid(const struct match *match)
+{
+	const char *digits = match->description->provider + strlen("pid");
+
+	if (text_equal(digits, "0") && !match->tracer->open_ended)
+		return reject(match, "D_PROC_BADPID",
+			      "the pid provider needs a process: start one with -c COMMAND or attach "
+			      "with -p PID, and write pid$target");
+	if (!*digits || (glob_is_literal(digits) && digits[strspn(digits, "0123456789")]))
+		return reject(match, "D_PROC_BADPID",
+			      "a process ID must follow 'pid', as in pid$target or pid123");
+	return NULL;
+}
+
+struct error *pid_check_description(struct match *match)
+{
+	const struct probe_name *description = match->description;
+	const char *name = description->name;
+	uint64_t offset;
+
+	if (!pid_is_described(description))
+		return NULL;
+	TRY(check_pid(match));
+	if (pid_parse_offset(name, &offset))
+		return NULL;
+	if (text_equal(description->function, "-"))
+		return reject(match, "D_PROC_NAME",
+			      "with '-' for the function, the name is one address, in hex without 0x");
+	if (glob_is_literal(name) && !text_equal(name, "entry") && !text_equal(name, "return"))
+		return reject(match, "D_PROC_NAME",
+			      "a pid probe's name is entry, return, or an offset in hex without 0x");
+	return NULL;
+}
+
+static void examine_module(const struct match *match, struct findings *findings)
+{
+	const struct image *image = match->module->image;
+	size_t count;
+
+	suggestions_offer(&findings->modules, image->name);
+	suggestions_offer(&findings->modules,
+			  arena_strndup(&match->tracer->probes.arena, image->name,
+					strcspn(image->name, ".")));
+	if (match->module->is_vdso || !match_names_module(match))
+		return;
+	findings->module_count++;
+	if (object_is_stripped(image->object) &&
+	    (!findings->stripped_module || match->module->is_executable))
+		findings->stripped_module = image->name;
+
+	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0; symbol++) {
+		if (pid_symbol_is_function(symbol) && text_equal(symbol->name, findings->functions.misspelt))
+			findings->function = symbol;
+		else if (pid_symbol_is_function(symbol))
+			suggestions_offer(&findings->functions, symbol->name);
+	}
+}
+
+static bool examine_processes(struct match *match, struct findings *findings)
+{
+	bool any = false;
+
+	VECTOR_EACH(process, &match->tracer->processes) {
+		match->process = *process;
+
+		AUTO_FREE char *provider = match_provider_name(match, "pid");
+		if (!provider)
+			continue;
+		any = true;
+		VECTOR_EACH(module, &(*process)->space->modules) {
+			match->module = *module;
+			examine_module(match, findings);
+		}
+	}
+	return any;
+}
+
+static struct error *explain_address(const struct match *match, const struct findings *findings)
+{
+	if (*match->description->module && findings->module_count && !findings->function &&
+	    !text_equal(match->description->module, "a.out"))
+		return reject(match, "D_PROC_LIB",
+			      "'-' takes an address in the executable only; in a library, name a "
+			      "function and an offset");
+	return reject(match, "D_PROC_OFF", "no instruction of the executable starts at this address");
+}
+
+static struct error *explain_offset(const struct match *match, const struct symbol *function,
+				    uint64_t offset)
+{
+	AUTO_FREE char *why = xasprintf(
+		"offset 0x%" PRIx64 " is %s %s, which is 0x%" PRIx64 " bytes long; -l with an empty "
+		"name lists its offsets",
+		offset, offset >= function->size ? "past the end of" : "not that of an instruction in",
+		function->name, function->size);
+
+	return reject(match, "D_PROC_OFF", why);
+}
+
+static void advise(const struct probe_name *description, const struct findings *findings,
+		   struct buffer *advice)
+{
+	if (findings->module_count == 0) {
+		buffer_printf(advice, ": no module %s is loaded", description->module);
+		suggestions_append(&findings->modules, advice);
+	} else {
+		suggestions_append(&findings->functions, advice);
+	}
+	if (findings->stripped_module && !findings->function)
+		buffer_printf(advice,
+			      "\n%s is stripped, so only the functions that it exports have names; "
+			      "install its debug symbols, or build it without -s",
+			      findings->stripped_module);
+	if (!findings->function && (findings->module_count == 0 || !glob_is_literal(description->module)))
+		buffer_append_text(advice, "\nif it is in a library that is loaded later, or in a "
+					   "program that is run by exec, -Z waits for it");
+}
+
+struct error *pid_explain(struct match *match, struct buffer *advice)
+{
+	const struct probe_name *description = match->description;
+	struct findings findings = { .modules.misspelt = description->module,
+				     .functions.misspelt = description->function };
+	uint64_t offset;
+
+	if (!pid_is_described(description) || !examine_processes(match, &findings))
+		return NULL;
+	if (text_equal(description->function, "-"))
+		return explain_address(match, &findings);
+	if (findings.function && pid_parse_offset(description->name, &offset))
+		return explain_offset(match, findings.function, offset);
+
+	advise(description, &findings, advice);
+	if (findings.module_count && !findings.function && glob_is_literal(description->module) &&
+	    glob_is_literal(description->function))
+		return match_nothing_error(match, "D_PROC_FUNC", buffer_text(advice));
+	return NULL;
+}

@@ -1,0 +1,42 @@
+#include "tracer/providers/provider.h"
+
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+
+extern const struct provider dtrace_provider, pid_provider, profile_provider, syscall_provider;
+
+/* Probes get their IDs in this order, and BEGIN has to be 1. */
+const struct provider *const providers[] = {
+	&dtrace_provider,
+	&profile_provider,
+	&syscall_provider,
+	&pid_provider,
+};
+
+const size_t provider_count = COUNT_OF(providers);
+
+void providers_create(struct tracer *tracer)
+{
+	tracer->provider_states = xcalloc(provider_count, sizeof(void *));
+	for (size_t i = 0; i < provider_count; i++)
+		if (providers[i]->create)
+			tracer->provider_states[i] = providers[i]->create(tracer);
+}
+
+void providers_destroy(struct tracer *tracer)
+{
+	for (size_t i = 0; i < provider_count; i++)
+		if (providers[i]->destroy)
+			providers[i]->destroy(tracer->provider_states[i]);
+	free(tracer->provider_states);
+}
+
+void providers_observe(struct tracer *tracer, struct occurrence occurrence)
+{
+	if (occurrence.thread && !process_is_traced(occurrence.thread->process))
+		return;
+	for (size_t i = 0; i < provider_count; i++)
+		if (providers[i]->observe)
+			providers[i]->observe(tracer->provider_states[i], tracer, &occurrence);
+}

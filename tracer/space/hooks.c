@@ -1,0 +1,87 @@
+/*
+ * With traps in a process we have to hear of a few of its system calls, and stopping at every one
+ * would slow it down many times over. So the instructions that can make those calls get a trap.
+ */
+#include "tracer/space/hooks.h"
+
+#include <sys/syscall.h>
+
+#include "tracer/code/survey.h"
+#include "tracer/control/privilege.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/firing/hit.h"
+#include "tracer/space/image.h"
+#include "tracer/space/loader.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+#include "tracer/space/tail_calls.h"
+
+static bool is_exec(long number)
+{
+	return number == SYS_execve || number == SYS_execveat;
+}
+
+static bool is_of_interest(long number)
+{
+	return number == SYS_rt_sigaction || number == SYS_rt_sigprocmask ||
+	       number == SYS_rt_sigreturn || number == SYS_prctl || is_exec(number);
+}
+
+static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	struct thread *thread = hit->thread;
+	struct syscall_request request;
+
+	syscall_about_to_run(thread_registers(thread), &request);
+	if (!is_of_interest(request.number))
+		return;
+	hit->stay = privilege_before_syscall(thread, &request);
+	thread->call.watched |= sigtrap_before_syscall(thread, &request) || is_exec(request.number);
+}
+
+static void watch_syscalls(struct space *space, struct module *module)
+{
+	static const struct trigger_kind kind = { "system call", ORDER_HOOK, on_syscall_instruction };
+	size_t count;
+	const struct syscall_site *sites = survey_syscalls(module->image->survey, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (sites[i].number < 0 || is_of_interest(sites[i].number))
+			site_add_trigger(space, module, sites[i].address,
+					 (struct trigger){ .kind = &kind });
+}
+
+/* Slots are mapped now because later the target may have a seccomp filter that forbids it. */
+static void prepare_space(struct thread *thread)
+{
+	struct space *space = thread->process->space;
+
+	VECTOR_EACH(process, &space->processes)
+		VECTOR_EACH(each, &(*process)->threads)
+			sigtrap_learn_mask(*each);
+	sigtrap_learn_action(thread);
+	slots_reserve_near(thread, space->executable_address);
+	if (space->interpreter_address)
+		slots_reserve_near(thread, space->interpreter_address);
+	space->prepared = true;
+}
+
+void hooks_install(struct thread *thread)
+{
+	struct space *space = thread->process->space;
+
+	if (!space->prepared)
+		prepare_space(thread);
+	VECTOR_EACH(each, &space->modules) {
+		struct module *module = *each;
+
+		if (module->hooked || module->is_vdso)
+			continue;
+		module->hooked = true;
+		loader_watch_module(space, module);
+		watch_syscalls(space, module);
+		tail_calls_watch_module(space, module);
+	}
+	sites_plant(space);
+}

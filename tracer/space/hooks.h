@@ -1,0 +1,10 @@
+/* tracer/space/hooks.h: the traps that the tracer needs for itself wherever it plants any. */
+#pragma once
+
+struct thread;
+
+/*
+ * Readies the thread's space for traps, adds our own to the modules that are new, and plants all
+ * that are not yet planted. The thread is borrowed. The first time, no other may be running.
+ */
+void hooks_install(struct thread *thread);

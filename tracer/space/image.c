@@ -1,0 +1,188 @@
+/*
+ * A mapping names a path, but the file there may have been deleted or replaced, or the path may
+ * mean something else in the target's mount namespace. So each way to the file is tried, and
+ * checked against the mapping. When none leads to it, its image is read from the target's memory.
+ */
+#include "tracer/space/image.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/object.h"
+#include "tracer/code/survey.h"
+#include "tracer/core.h"
+#include "tracer/firing/unwind.h"
+#include "tracer/procfs.h"
+#include "tracer/space/memory.h"
+
+enum { COMPARED_BYTES = 1024 }; /* the headers and, as a rule, the build ID */
+
+struct mapped_file {
+	pid_t tid;
+	const struct mapping *mapping;
+	uint64_t header_address;
+	uint8_t header[COMPARED_BYTES];
+	size_t header_size;
+};
+
+/* The file's first page is mapped at or below any other. */
+static bool read_header(struct mapped_file *file, const struct mappings *all)
+{
+	const struct mapping *first = file->mapping;
+
+	while (first->file_offset != 0 || first->inode != file->mapping->inode) {
+		if (first == all->items)
+			return false;
+		first--;
+	}
+	file->header_address = first->range.start;
+	file->header_size =
+		memory_read(file->tid, file->header_address, file->header, sizeof file->header);
+	return file->header_size >= sizeof(Elf64_Ehdr) && memcmp(file->header, ELFMAG, SELFMAG) == 0;
+}
+
+/* Stacked file systems can show one inode number in /proc and another to stat(). */
+static bool is_mapped_file(const struct mapped_file *file, int fd, const struct stat *status,
+			   bool by_name)
+{
+	uint8_t header[COMPARED_BYTES];
+	ssize_t size = pread(fd, header, file->header_size, 0);
+
+	if (status->st_ino != file->mapping->inode && (!by_name || file->mapping->deleted))
+		return false;
+	return size > 0 && memcmp(header, file->header, size) == 0;
+}
+
+static int open_if_mapped(const struct mapped_file *file, const char *path, bool by_name,
+			  struct stat *status)
+{
+	if (stat(path, status) < 0 || !S_ISREG(status->st_mode))
+		return -1;
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 || is_mapped_file(file, fd, status, by_name))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_mapped_file(const struct mapped_file *file, struct stat *status)
+{
+	const struct mapping *mapping = file->mapping;
+	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", file->tid, mapping->path);
+	AUTO_FREE char *executable = xasprintf("/proc/%d/exe", file->tid);
+	AUTO_FREE char *for_root = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
+					     mapping->range.start, mapping->range.end);
+	const struct {
+		const char *path;
+		bool by_name;
+	} ways[] = { { executable, false }, { inside, true }, { mapping->path, true }, { for_root, false } };
+
+	for (size_t i = 0; mapping->inode && i < COUNT_OF(ways); i++) {
+		int fd = open_if_mapped(file, ways[i].path, ways[i].by_name, status);
+
+		if (fd >= 0)
+			return fd;
+	}
+	*status = (struct stat){ 0 };
+	return -1;
+}
+
+static struct image *find_image(const struct tracer *tracer, const struct mapping *mapping,
+				struct timespec changed)
+{
+	VECTOR_EACH(each, &tracer->images) {
+		struct image *image = *each;
+
+		if (image->device == mapping->device && image->inode == mapping->inode &&
+		    image->changed.tv_sec == changed.tv_sec &&
+		    image->changed.tv_nsec == changed.tv_nsec && text_equal(image->path, mapping->path))
+			return image;
+	}
+	return NULL;
+}
+
+static bool read_target(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct mapped_file *file = context;
+
+	return memory_read(file->tid, address, bytes, size) == size;
+}
+
+/* Takes over the descriptor, which is negative if there is no file. */
+static struct error *open_object(struct mapped_file *file, int fd, struct object **out)
+{
+	AUTO_FREE char *root = xasprintf("/proc/%d/root", file->tid);
+	struct image_reader reader = { read_target, file };
+
+	if (fd >= 0)
+		return object_open(fd, file->mapping->path, root, out);
+	return object_open_image(reader, file->header_address, file->mapping->path, root, out);
+}
+
+static struct image *add_image(struct tracer *tracer, const struct mapping *mapping,
+			       struct object *object, struct timespec changed)
+{
+	struct image *image = xmalloc(sizeof *image);
+
+	*image = (struct image){
+		.index = tracer->images.count,
+		.object = object,
+		.survey = survey_create(object, tracer->decoder),
+		.device = mapping->device,
+		.inode = mapping->inode,
+		.changed = changed,
+	};
+	image->path = arena_strdup(&image->arena, mapping->path);
+	image->name = path_basename(image->path);
+	vector_push(&tracer->images, image);
+	return image;
+}
+
+struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
+			       const struct mapping *mapping, struct image **out)
+{
+	struct mapped_file file = { .tid = tid, .mapping = mapping };
+	struct object *object;
+	struct stat status;
+
+	*out = NULL;
+	if (!read_header(&file, all))
+		return NULL;
+
+	int fd = open_mapped_file(&file, &status);
+	*out = find_image(tracer, mapping, status.st_ctim);
+	if (*out) {
+		close_at_scope_end(&fd);
+		return NULL;
+	}
+	TRY(open_object(&file, fd, &object));
+	if (object_machine(object) == arch.elf_machine)
+		*out = add_image(tracer, mapping, object, status.st_ctim);
+	else
+		object_close(object);
+	return NULL;
+}
+
+void image_destroy(struct image *image)
+{
+	unwind_cache_destroy(image->unwind_cache);
+	survey_destroy(image->survey);
+	object_close(image->object);
+	arena_deinit(&image->arena);
+	free(image);
+}
+
+void image_report_damage(struct tracer *tracer, struct image *image)
+{
+	for (struct error *complaint; (complaint = object_take_complaint(image->object));) {
+		tracer_notice(tracer, "%s", complaint->message);
+		error_free(complaint);
+	}
+}

@@ -1,0 +1,17 @@
+/* tracer/space/loader.h: following the dynamic linker as it maps and unmaps libraries. */
+#pragma once
+
+#include "base/common.h"
+
+struct module;
+struct space;
+struct thread;
+
+/* The function that the dynamic linker calls, for debuggers, around each change. */
+#define LOADER_HOOK_NAME "_dl_debug_state"
+
+/* The first look at a space, just after exec or on attaching. The thread is a stopped one. */
+void loader_survey_space(struct thread *thread, bool at_exec);
+
+/* Adds the trigger that hears of changes, if the dynamic linker is in this module. */
+void loader_watch_module(struct space *space, struct module *module);

@@ -1,0 +1,54 @@
+/*
+ * There are two ways into a target's memory. process_vm_readv() and process_vm_writev() obey page
+ * protections, which suits whatever is done on the program's behalf. /proc/PID/mem overrides them,
+ * and so can plant a trap in read-only code: the kernel gives the process a private copy of the
+ * page, and the file is not touched.
+ */
+#include "tracer/space/memory.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+size_t memory_read(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t count = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+
+	return GREATER(count, 0);
+}
+
+size_t memory_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+	struct iovec ours = { (void *)bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t count = process_vm_writev(tid, &ours, 1, &theirs, 1, 0);
+
+	return GREATER(count, 0);
+}
+
+bool memory_read_string(pid_t tid, uint64_t address, char *text, size_t size)
+{
+	size_t count = memory_read(tid, address, text, size);
+
+	return memchr(text, '\0', count) != NULL;
+}
+
+int memory_open(pid_t tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/mem", tid);
+
+	return open(path, O_RDWR | O_CLOEXEC);
+}
+
+bool memory_peek(int fd, uint64_t address, void *bytes, size_t size)
+{
+	return pread(fd, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool memory_poke(int fd, uint64_t address, const void *bytes, size_t size)
+{
+	return pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
+}

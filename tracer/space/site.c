@@ -1,0 +1,226 @@
+/*
+ * Traps are written in runs: one read and one write serve all the sites that lie close together,
+ * which is what lets tens of thousands be planted in milliseconds. The bytes between them are
+ * written back as they were, so threads that are running meanwhile see no change but the traps.
+ */
+#include "tracer/space/site.h"
+
+#include <string.h>
+
+#include "symbols/object.h"
+#include "tracer/core.h"
+#include "tracer/space/image.h"
+#include "tracer/space/memory.h"
+#include "tracer/space/space.h"
+
+enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
+
+/* Changes a copy of the bytes at the site, if they are as expected. True if that plants it. */
+typedef bool patch_function(const struct site *site, uint8_t *bytes);
+
+static struct site *create_site(struct space *space, struct module *module, uint64_t address)
+{
+	struct site *site = xmalloc(sizeof *site);
+
+	*site = (struct site){ .address = address, .module = module };
+	map_put(&space->sites, address, site);
+	vector_push(&module->sites, site);
+	return site;
+}
+
+static struct site *find_or_create_site(struct space *space, struct module *module,
+					uint64_t linked_address)
+{
+	struct site *site = map_get(&space->sites, module->bias + linked_address);
+	size_t size;
+
+	if (site)
+		return site;
+
+	const uint8_t *bytes = object_bytes(module->image->object, linked_address, &size);
+	if (!bytes || size < arch.trap_size)
+		return NULL;
+	site = create_site(space, module, module->bias + linked_address);
+	memcpy(site->original, bytes, arch.trap_size);
+	vector_push(&space->unplanted, site);
+	return site;
+}
+
+void site_add_trigger(struct space *space, struct module *module, uint64_t linked_address,
+		      struct trigger trigger)
+{
+	struct site *site = find_or_create_site(space, module, linked_address);
+	size_t index = 0;
+
+	if (!site)
+		return;
+	VECTOR_EACH(other, &site->triggers) {
+		if (other->kind == trigger.kind && other->probe == trigger.probe &&
+		    other->data == trigger.data)
+			return;
+		index += other->kind->order <= trigger.kind->order;
+	}
+	vector_insert(&site->triggers, index, trigger);
+}
+
+void site_add_trigger_by_name(struct space *space, struct module *module, const char *name,
+			      struct trigger trigger)
+{
+	for (const struct symbol *symbol = NULL;
+	     (symbol = object_symbol_named(module->image->object, name, symbol));)
+		if (symbol->kind == SYMBOL_FUNCTION)
+			site_add_trigger(space, module, symbol->address, trigger);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	return COMPARE((*(struct site *const *)a)->address, (*(struct site *const *)b)->address);
+}
+
+static size_t run_length(struct site *const *sites, size_t count)
+{
+	size_t length = 1;
+
+	while (length < count &&
+	       sites[length]->address - sites[length - 1]->address <= WIDEST_GAP_IN_RUN &&
+	       sites[length]->address - sites[0]->address + arch.trap_size <= LONGEST_RUN)
+		length++;
+	return length;
+}
+
+static bool write_trap(const struct site *site, uint8_t *bytes)
+{
+	if (memcmp(bytes, site->original, arch.trap_size) != 0)
+		return false;
+	memcpy(bytes, arch.trap, arch.trap_size);
+	return true;
+}
+
+static bool write_original(const struct site *site, uint8_t *bytes)
+{
+	if (site->planted && memcmp(bytes, arch.trap, arch.trap_size) == 0)
+		memcpy(bytes, site->original, arch.trap_size);
+	return false;
+}
+
+/*
+ * A site counts as planted
+ * before the write, so that a crash between the two cannot leave a trap that we do not know of.
+ */
+static void patch_run(int memory_fd, struct site *const *sites, size_t count, patch_function *patch)
+{
+	uint8_t bytes[LONGEST_RUN];
+	uint64_t start = sites[0]->address;
+	size_t size = sites[count - 1]->address + arch.trap_size - start;
+	bool done = memory_peek(memory_fd, start, bytes, size);
+
+	for (size_t i = 0; done && i < count; i++)
+		sites[i]->planted = patch(sites[i], bytes + (sites[i]->address - start));
+	if (!done || !memory_poke(memory_fd, start, bytes, size))
+		for (size_t i = 0; i < count; i++)
+			sites[i]->planted = false;
+}
+
+static void patch_sorted(int memory_fd, struct site *const *sites, size_t count,
+			 patch_function *patch)
+{
+	for (size_t done = 0, length; done < count; done += length) {
+		length = run_length(sites + done, count - done);
+		patch_run(memory_fd, sites + done, length, patch);
+	}
+}
+
+static void report_unplanted(const struct space *space, const struct site *site)
+{
+	const struct image *image = site->module->image;
+	const struct symbol *symbol =
+		object_symbol_at(image->object, site->address - site->module->bias);
+	uint8_t byte;
+
+	if (memory_peek(space->memory_fd, site->address, &byte, 1)) /* else the process has died */
+		tracer_notice(space->tracer,
+			      "%s`%s is not fully traced: its code in memory is not that of the file, "
+			      "or cannot be written",
+			      image->name, symbol ? symbol->name : "?");
+}
+
+void sites_plant(struct space *space)
+{
+	vector_sort(&space->unplanted, compare_sites);
+	patch_sorted(space->memory_fd, space->unplanted.items, space->unplanted.count, write_trap);
+	VECTOR_EACH(site, &space->unplanted)
+		if (!(*site)->planted)
+			report_unplanted(space, *site);
+	space->unplanted.count = 0;
+}
+
+void sites_lift(struct space *space, struct module *module)
+{
+	AUTO_VECTOR VECTOR(struct site *) planted = { 0 };
+
+	VECTOR_EACH(site, &module->sites)
+		if ((*site)->planted)
+			vector_push(&planted, *site);
+	vector_sort(&planted, compare_sites);
+	patch_sorted(space->memory_fd, planted.items, planted.count, write_original);
+}
+
+void sites_forget(struct space *space, struct module *module)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(site, &space->unplanted)
+		if ((*site)->module != module)
+			space->unplanted.items[kept++] = *site;
+	space->unplanted.count = kept;
+
+	VECTOR_EACH(site, &module->sites) {
+		map_remove(&space->sites, (*site)->address);
+		vector_deinit(&(*site)->triggers);
+		free(*site);
+	}
+	vector_deinit(&module->sites);
+}
+
+/* Slots are not inherited: the parent may have filled one since the memory was copied. */
+void sites_copy(struct space *space, struct module *module, const struct module *original)
+{
+	memset(&module->sites, 0, sizeof module->sites);
+	VECTOR_EACH(each, &original->sites) {
+		struct site *site = create_site(space, module, (*each)->address);
+
+		site->planted = (*each)->planted;
+		memcpy(site->original, (*each)->original, sizeof site->original);
+		VECTOR_EACH(trigger, &(*each)->triggers)
+			vector_push(&site->triggers, *trigger);
+	}
+}
+
+struct site *site_at(const struct space *space, uint64_t address)
+{
+	struct site *site = map_get(&space->sites, address);
+
+	return site && site->planted ? site : NULL;
+}
+
+/* From memory, not from the file: relocation may have changed its operands. */
+const struct instruction *site_instruction(struct space *space, struct site *site)
+{
+	uint8_t bytes[ARCH_LONGEST_INSTRUCTION];
+	size_t size = sizeof bytes;
+
+	if (site->instruction.size)
+		return &site->instruction;
+	while (size > 0 && !memory_peek(space->memory_fd, site->address, bytes, size))
+		size--;
+	for (size_t offset = 0; offset + arch.trap_size <= size; offset++) {
+		const struct site *covering = site_at(space, site->address + offset);
+
+		if (covering)
+			memcpy(bytes + offset, covering->original, arch.trap_size);
+	}
+	if (decoder_decode(space->tracer->decoder, bytes, size, site->address, &site->instruction))
+		return &site->instruction;
+	site->instruction = (struct instruction){ 0 };
+	return NULL;
+}

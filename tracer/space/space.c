@@ -1,0 +1,179 @@
+#include "tracer/space/space.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/space/image.h"
+#include "tracer/space/memory.h"
+#include "tracer/space/site.h"
+#include "tracer/space/tail_calls.h"
+
+void space_share(struct process *process, struct space *space)
+{
+	space_leave(process);
+	process->space = space;
+	vector_push(&space->processes, process);
+}
+
+void space_vacate(struct process *process)
+{
+	struct space *space = xmalloc(sizeof *space);
+
+	*space = (struct space){ .tracer = process->tracer, .memory_fd = -1 };
+	space_share(process, space);
+}
+
+struct error *space_open(struct process *process)
+{
+	const struct thread *thread = process_live_thread(process);
+
+	space_vacate(process);
+	process->space->memory_fd = memory_open(thread ? thread->tid : process->pid);
+	if (process->space->memory_fd < 0)
+		return error_from_errno("cannot open its memory");
+	return NULL;
+}
+
+static void copy_module(struct space *space, const struct module *original)
+{
+	struct module *module = xmalloc(sizeof *module);
+
+	*module = *original;
+	module->implementations = (struct map){ 0 };
+	module->semaphores = (struct address_list){ 0 };
+	VECTOR_EACH(semaphore, &original->semaphores)
+		vector_push(&module->semaphores, *semaphore);
+	sites_copy(space, module, original);
+	vector_push(&space->modules, module);
+}
+
+struct error *space_fork(struct process *child, const struct space *original)
+{
+	TRY(space_open(child));
+
+	struct space *space = child->space;
+	space->started_as = original->started_as ? xstrdup(original->started_as) : NULL;
+	space->executable_address = original->executable_address;
+	space->interpreter_address = original->interpreter_address;
+	space->libraries_mapped = original->libraries_mapped;
+	space->prepared = original->prepared;
+	VECTOR_EACH(module, &original->modules)
+		copy_module(space, *module);
+	slots_copy(&space->slots, &original->slots);
+	space->tail_calls = tail_calls_copy(original->tail_calls, child->pid);
+	return NULL;
+}
+
+void space_drop_module(struct space *space, struct module *module)
+{
+	vector_remove_value(&space->modules, module);
+	sites_forget(space, module);
+	map_deinit(&module->implementations);
+	vector_deinit(&module->semaphores);
+	free(module);
+}
+
+static void destroy(struct space *space)
+{
+	while (space->modules.count)
+		space_drop_module(space, vector_last(&space->modules));
+	vector_deinit(&space->modules);
+	vector_deinit(&space->processes);
+	vector_deinit(&space->unplanted);
+	map_deinit(&space->sites);
+	slots_deinit(&space->slots);
+	tail_calls_destroy(space->tail_calls);
+	if (space->memory_fd >= 0)
+		close(space->memory_fd);
+	free(space->started_as);
+	free(space);
+}
+
+void space_leave(struct process *process)
+{
+	struct space *space = process->space;
+
+	if (!space)
+		return;
+	process->space = NULL;
+	vector_remove_value(&space->processes, process);
+	if (space->processes.count == 0)
+		destroy(space);
+}
+
+struct thread *space_live_thread(const struct space *space)
+{
+	VECTOR_EACH(process, &space->processes)
+		if (process_live_thread(*process))
+			return process_live_thread(*process);
+	return NULL;
+}
+
+struct thread *space_thread_in_hand(const struct space *space)
+{
+	VECTOR_EACH(process, &space->processes)
+		VECTOR_EACH(thread, &(*process)->threads)
+			if (thread_is_in_hand(*thread))
+				return *thread;
+	return NULL;
+}
+
+struct module *space_module_at(const struct space *space, uint64_t address)
+{
+	VECTOR_EACH(module, &space->modules)
+		if (range_contains((*module)->range, address))
+			return *module;
+	return NULL;
+}
+
+struct module *space_executable(const struct space *space)
+{
+	return space_module_at(space, space->executable_address);
+}
+
+uint64_t module_linked_address(const struct module *module, const char *name)
+{
+	const struct symbol *symbol = object_symbol_named(module->image->object, name, NULL);
+
+	return symbol && symbol->kind != SYMBOL_IFUNC ? symbol->address : 0;
+}
+
+uint64_t module_symbol_address(const struct module *module, const char *name)
+{
+	uint64_t linked_address = module_linked_address(module, name);
+
+	return linked_address ? module->bias + linked_address : 0;
+}
+
+/* It stays at 0 in a child that was forked just before we raised it in the parent. */
+static bool add_to_semaphore(const struct space *space, uint64_t address, int change)
+{
+	uint16_t count;
+
+	if (!memory_peek(space->memory_fd, address, &count, sizeof count) || count + change < 0)
+		return false;
+	count += change;
+	return memory_poke(space->memory_fd, address, &count, sizeof count);
+}
+
+void space_raise_semaphore(struct space *space, struct module *module, uint64_t address)
+{
+	VECTOR_EACH(raised, &module->semaphores)
+		if (*raised == address)
+			return;
+	if (add_to_semaphore(space, address, 1))
+		vector_push(&module->semaphores, address);
+}
+
+void space_restore(struct space *space)
+{
+	VECTOR_EACH(module, &space->modules) {
+		sites_lift(space, *module);
+		while ((*module)->semaphores.count)
+			add_to_semaphore(space, vector_pop(&(*module)->semaphores), -1);
+	}
+	space->restored = true;
+}

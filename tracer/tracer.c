@@ -1,0 +1,157 @@
+/* The tracer's life, from its first target to its last. run.c has the part in between. */
+#include "tracer/tracer.h"
+
+#include "arch/arch.h"
+#include "base/error.h"
+#include "base/sink.h"
+#include "dlang/compile/program.h"
+#include "tracer/control/attach.h"
+#include "tracer/control/launch.h"
+#include "tracer/control/release.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/places.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/image.h"
+
+struct error *tracer_create(const struct options *options, const struct log *log,
+			    struct tracer **out)
+{
+	struct timers timers;
+
+	TRY(timers_init(&timers));
+
+	struct tracer *tracer = xmalloc(sizeof *tracer);
+	*tracer = (struct tracer){
+		.options = options,
+		.log = log,
+		.decoder = decoder_create(),
+		.timers = timers,
+		.places = places_create(),
+	};
+	providers_create(tracer);
+	*out = tracer;
+	return NULL;
+}
+
+static void note_target(struct tracer *tracer, pid_t pid)
+{
+	tracer->has_targets = true;
+	if (!tracer->target)
+		tracer->target = pid;
+}
+
+struct error *tracer_launch(struct tracer *tracer, const struct command *command, pid_t *pid)
+{
+	TRY(launch_command(tracer, command, pid));
+	note_target(tracer, *pid);
+	return NULL;
+}
+
+struct error *tracer_attach(struct tracer *tracer, pid_t pid)
+{
+	struct process *process = tracer_find_process(tracer, pid);
+
+	if (!process)
+		TRY(attach_process(tracer, pid, ROLE_ATTACHED, &process));
+	if (process->role != ROLE_COMMAND)
+		process->role = ROLE_ATTACHED;
+	note_target(tracer, pid);
+	return NULL;
+}
+
+struct process *tracer_find_process(const struct tracer *tracer, pid_t pid)
+{
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->pid == pid)
+			return *process;
+	return NULL;
+}
+
+const struct probe_table *tracer_probes(const struct tracer *tracer)
+{
+	return &tracer->probes;
+}
+
+struct place_namer tracer_place_namer(struct tracer *tracer)
+{
+	return (struct place_namer){ .name = places_name, .context = tracer->places };
+}
+
+void tracer_notice(struct tracer *tracer, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	if (map_get_name(&tracer->notices, text))
+		return;
+	map_put_name(&tracer->notices, arena_strdup(&tracer->probes.arena, text), tracer);
+	log_message(tracer->log, "%s", text);
+}
+
+void tracer_fail(struct tracer *tracer, struct error *error)
+{
+	if (tracer->failure)
+		error_free(error);
+	else
+		tracer->failure = error;
+}
+
+bool tracer_command_status(const struct tracer *tracer, int *status)
+{
+	*status = tracer->command_status;
+	return tracer->command_ended;
+}
+
+/* The thread that was being handled is at a trap with its pc put back, or safely past one. */
+void tracer_abandon(struct tracer *tracer)
+{
+	tracer->session = NULL;
+	tracer->matched = false;
+	tracer->soloist = NULL;
+	MAP_EACH(entry, &tracer->threads) {
+		struct thread *thread = entry->value;
+
+		if (thread->process && !thread->parked && thread_is_in_hand(thread)) {
+			thread_interrupt(thread);
+			thread_resume(thread);
+		}
+	}
+	release_all(tracer);
+}
+
+static void forget_program(struct tracer *tracer)
+{
+	for (size_t i = 0; tracer->matches && i < program_clause_count(tracer->program); i++)
+		vector_deinit(&tracer->matches[i]);
+	free(tracer->matches);
+	map_deinit(&tracer->probes_by_key);
+	probe_table_deinit(&tracer->probes);
+}
+
+void tracer_destroy(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	release_all(tracer);
+	while (tracer->threads.count)
+		thread_destroy(map_next(&tracer->threads, NULL)->value);
+	map_deinit(&tracer->threads);
+	vector_deinit(&tracer->processes);
+	vector_deinit(&tracer->reporters);
+
+	providers_destroy(tracer);
+	places_destroy(tracer->places);
+	map_deinit(&tracer->notices);
+	forget_program(tracer);
+	VECTOR_EACH(image, &tracer->images)
+		image_destroy(*image);
+	vector_deinit(&tracer->images);
+	decoder_destroy(tracer->decoder);
+	timers_deinit(&tracer->timers);
+	error_free(tracer->failure);
+	free(tracer);
+}
