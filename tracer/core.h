@@ -29,12 +29,12 @@ struct tracer {
 	enum match_purpose purpose;
 	struct probe_table probes;
 	struct map probes_by_key;
-	struct probe_list *matches; /* by clause number */
-	void **provider_states;     /* by row in the table of providers */
-	bool matched;  /* every clause has been compiled once */
+	struct probe_list *matches;        /* by clause number */
+	void **provider_states;            /* by row in the table of providers */
+	bool matched;                      /* every clause has been compiled once */
 	const struct clause *needs_target; /* one whose probes fire only in a target */
-	bool patches_code;          /* some description may need traps, now or later */
-	bool traces_syscalls;       /* threads stop at every system call */
+	bool patches_code;                 /* some description may need traps, now or later */
+	bool traces_syscalls;              /* threads stop at every system call */
 
 	/* The run. */
 	struct session *session;              /* NULL unless probes fire */
@@ -42,7 +42,7 @@ struct tracer {
 	struct timers timers;
 	struct places *places;
 	struct error *failure; /* ends the run */
-	bool has_targets; /* -c or -p was given, so the run ends with them */
+	bool has_targets;      /* -c or -p was given, so the run ends with them */
 	bool open_ended;       /* more processes may come, so the run outlasts those it has */
 	bool leaving;          /* every process is to be let go, newborn ones too */
 	volatile sig_atomic_t stop_requested, suspend_requested;

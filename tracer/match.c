@@ -93,7 +93,8 @@ void match_new_modules(struct process *process)
 			match_new_modules_of(match_for(tracer, i, &count), process);
 
 		if (error)
-			tracer_notice(tracer, "some new probes are not enabled: %s", error->message);
+			tracer_notice(tracer, "some new probes are not enabled: %s",
+				      error->message);
 	}
 	if (tracer->matched)
 		mark_modules_matched(process);
@@ -136,7 +137,8 @@ static bool names_only_the_executable(struct match match, struct process *proces
 {
 	match.process = process;
 	match.module = space_executable(process->space);
-	return match.module && glob_is_literal(match.description->module) && match_names_module(&match);
+	return match.module && glob_is_literal(match.description->module) &&
+	       match_names_module(&match);
 }
 
 /* Commands wait just after exec for as long as no description needs more. */

@@ -43,7 +43,8 @@ static void consider_suspending(struct tracer *tracer)
 	VECTOR_EACH(process, &tracer->processes) {
 		if ((*process)->role == ROLE_ATTACHED || (*process)->role == ROLE_GUEST) {
 			tracer->suspend_requested = 0;
-			tracer_notice(tracer, "not suspending, which would freeze pid %d; Ctrl-C detaches",
+			tracer_notice(tracer,
+				      "not suspending, which would freeze pid %d; Ctrl-C detaches",
 				      (*process)->pid);
 			return;
 		}
@@ -123,7 +124,8 @@ static void finish(struct tracer *tracer)
 
 	size_t children = tracer->unfollowed_children;
 	if (children)
-		tracer_notice(tracer, "%zu child process%s not traced; -x follow traces children too",
+		tracer_notice(tracer,
+			      "%zu child process%s not traced; -x follow traces children too",
 			      children, children == 1 ? " was" : "es were");
 }
 
@@ -132,7 +134,8 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	if (tracer->needs_target && !tracer->processes.count && !tracer->open_ended)
 		return program_description_error(
 			tracer->program, tracer->needs_target, "D_PROC_NONE",
-			"these probes fire only in a traced process: start one with -c COMMAND, attach "
+			"these probes fire only in a traced process: start one with -c COMMAND, "
+			"attach "
 			"with -p PID, or choose some with --name GLOB or --all");
 
 	for (size_t i = 0; i < tracer->processes.count; i++)

@@ -11,10 +11,10 @@ struct error *match_nothing_error(const struct match *match, const char *tag, co
 {
 	const struct probe_name *name = match->description;
 
-	return program_description_error(match->tracer->program, match->clause, tag,
-					 "probe description %s:%s:%s:%s does not match any probes%s",
-					 name->provider, name->module, name->function, name->name,
-					 advice);
+	return program_description_error(
+		match->tracer->program, match->clause, tag,
+		"probe description %s:%s:%s:%s does not match any probes%s", name->provider,
+		name->module, name->function, name->name, advice);
 }
 
 static const char **field_of(struct probe_name *name, size_t index)
@@ -43,13 +43,15 @@ static void suggest_known_probes(const struct match *match, struct buffer *advic
 
 struct error *match_explain_nothing(struct tracer *tracer, const struct clause *clause)
 {
-	struct match match = { .tracer = tracer, .clause = clause, .description = &clause->description };
+	struct match match = { .tracer = tracer,
+			       .clause = clause,
+			       .description = &clause->description };
 	AUTO_BUFFER struct buffer advice = { 0 };
 
 	if (clause->probe_id)
-		return program_description_error(tracer->program, clause, "D_PDESC_INVAL",
-						 "invalid probe identifier %u: Unknown probe identifier",
-						 clause->probe_id);
+		return program_description_error(
+			tracer->program, clause, "D_PDESC_INVAL",
+			"invalid probe identifier %u: Unknown probe identifier", clause->probe_id);
 	for (size_t i = 0; i < provider_count; i++) {
 		match.state = tracer->provider_states[i];
 		if (providers[i]->explain)

@@ -63,7 +63,8 @@ static uint64_t find_syscall_in(const struct space *space, const struct module *
 {
 	size_t count, size;
 	const struct range *code = object_code_ranges(module->image->object, &count);
-	const uint8_t *start = count ? object_bytes(module->image->object, code->start, &size) : NULL;
+	const uint8_t *start =
+		count ? object_bytes(module->image->object, code->start, &size) : NULL;
 
 	if (!start)
 		return 0;
@@ -101,7 +102,8 @@ static bool advance(struct thread *thread, int request)
 		report_take(thread);
 		if (report_kind(thread) == REPORT_QUIET)
 			thread->wants_quiet_stop |= thread->group_stopped;
-		else if (report_kind(thread) == REPORT_SIGNAL && WSTOPSIG(thread->report) == SIGSTOP)
+		else if (report_kind(thread) == REPORT_SIGNAL &&
+			 WSTOPSIG(thread->report) == SIGSTOP)
 			thread->signal_to_pass = SIGSTOP;
 		else
 			return true;
@@ -215,14 +217,16 @@ uint64_t inject_resolver_call(struct thread *thread, uint64_t resolver)
 	struct loan loan;
 
 	if (!return_address ||
-	    ptrace(PTRACE_GETREGSET, thread->tid, (long)registers_extended_set(), &vector_state) < 0 ||
+	    ptrace(PTRACE_GETREGSET, thread->tid, (long)registers_extended_set(), &vector_state) <
+		    0 ||
 	    !loan_begin(&loan, thread, ~signal_fault_bits()))
 		return 0;
 	if (call_prepare_resolver(thread_edit_registers(thread), &thread->memory, resolver,
 				  return_address))
 		result = run_call(thread, return_address);
 	if (loan_end(&loan))
-		ptrace(PTRACE_SETREGSET, thread->tid, (long)registers_extended_set(), &vector_state);
+		ptrace(PTRACE_SETREGSET, thread->tid, (long)registers_extended_set(),
+		       &vector_state);
 	return result;
 }
 

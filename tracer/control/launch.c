@@ -89,10 +89,12 @@ static struct process *run_to_exec(struct tracer *tracer, pid_t pid)
 static struct error *check_program(const struct process *process)
 {
 	if (privilege_was_lost(process->pid))
-		return error_create("it is a set-id or file-capability program, and would run without "
-				    "its privilege; trace it as root, or trace a plain copy of it");
+		return error_create(
+			"it is a set-id or file-capability program, and would run without "
+			"its privilege; trace it as root, or trace a plain copy of it");
 	if (process->space->memory_fd < 0)
-		return error_create("its memory is closed to us, as it is when the file cannot be read");
+		return error_create(
+			"its memory is closed to us, as it is when the file cannot be read");
 	return attach_check_word_size(process->pid);
 }
 

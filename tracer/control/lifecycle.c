@@ -86,7 +86,8 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 	else
 		error_free(space_fork(child, parent->space)); /* it has been killed already */
 
-	bool must_ride_along = shares_memory && tracer->patches_code && parent->course != COURSE_LEAVING;
+	bool must_ride_along =
+		shares_memory && tracer->patches_code && parent->course != COURSE_LEAVING;
 	if (tracer->leaving || (child->role == ROLE_PASSENGER && !must_ride_along))
 		child->course = COURSE_LEAVING;
 	tracer->unfollowed_children += child->role == ROLE_PASSENGER && process_is_traced(parent);
@@ -179,7 +180,8 @@ void lifecycle_on_exiting(struct thread *thread)
 static struct thread *sole_survivor(struct thread *reporter)
 {
 	struct process *process = reporter->process;
-	struct thread *survivor = map_get(&reporter->tracer->threads, thread_event_message(reporter));
+	struct thread *survivor =
+		map_get(&reporter->tracer->threads, thread_event_message(reporter));
 
 	if (!survivor || survivor->process != process)
 		survivor = reporter;
@@ -225,10 +227,11 @@ void lifecycle_on_new_image(struct thread *thread)
 	if (!process_is_traced(process))
 		return;
 	if (privilege_was_lost(process->pid))
-		tracer_notice(process->tracer,
-			      "pid %d runs a set-id or file-capability program without its privilege, "
-			      "because it is traced",
-			      process->pid);
+		tracer_notice(
+			process->tracer,
+			"pid %d runs a set-id or file-capability program without its privilege, "
+			"because it is traced",
+			process->pid);
 	match_new_modules(process);
 	observe(thread, OCCURRENCE_EXEC);
 }

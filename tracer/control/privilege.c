@@ -75,9 +75,10 @@ void privilege_at_syscall_entry(struct thread *thread, const struct syscall_requ
 	if (!grants_privilege(thread->tid, reachable))
 		return;
 	if (process_is_target(thread->process))
-		tracer_notice(thread->tracer,
-			      "pid %d is no longer traced: it runs %s, which would lose its privilege",
-			      thread->process->pid, path);
+		tracer_notice(
+			thread->tracer,
+			"pid %d is no longer traced: it runs %s, which would lose its privilege",
+			thread->process->pid, path);
 	release_process(thread->process);
 	thread->parked = true; /* here, for the next quiet stop would be too late */
 }

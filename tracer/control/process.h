@@ -20,8 +20,8 @@ enum process_role {
 
 enum process_course {
 	COURSE_RUNNING,
-	COURSE_PARKING, /* each thread goes on to its next quiet stop and stays there */
-	COURSE_LEAVING, /* likewise, and once all are there it is let go */
+	COURSE_PARKING,   /* each thread goes on to its next quiet stop and stays there */
+	COURSE_LEAVING,   /* likewise, and once all are there it is let go */
 	COURSE_DISMISSED, /* a command that was killed or let go: only its end is still to come */
 };
 
@@ -33,7 +33,7 @@ struct process {
 	enum process_course course;
 	VECTOR(struct thread *) threads;
 	struct space *space;
-	bool image_is_new; /* it has just run exec, and is set up at its next quiet stop */
+	bool image_is_new;   /* it has just run exec, and is set up at its next quiet stop */
 	uint64_t awaited_pc; /* where a command is to be held next; see startup.c */
 	struct signal_action sigtrap_action;
 };

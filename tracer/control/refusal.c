@@ -76,18 +76,22 @@ static struct error *explain_to_unprivileged(pid_t pid, const struct task_status
 	if (target->uid != self->uid)
 		return explain_other_user(target);
 	if (!has_our_identity(target, self))
-		return error_create("it has another group, a set-id identity or capabilities that you "
-				    "lack; only root can trace it");
+		return error_create(
+			"it has another group, a set-id identity or capabilities that you "
+			"lack; only root can trace it");
 	if (!is_dumpable(pid, target))
-		return error_create("it has closed its memory to debuggers (it is not dumpable); only "
-				    "root can trace it");
+		return error_create(
+			"it has closed its memory to debuggers (it is not dumpable); only "
+			"root can trace it");
 	if (attach_yama_scope() == YAMA_DESCENDANTS && target->ppid != getpid())
-		return error_create("Yama lets you trace only what the tracer starts "
-				    "(kernel.yama.ptrace_scope is 1); start the program with -c, or run: "
-				    "sudo sysctl kernel.yama.ptrace_scope=0");
+		return error_create(
+			"Yama lets you trace only what the tracer starts "
+			"(kernel.yama.ptrace_scope is 1); start the program with -c, or run: "
+			"sudo sysctl kernel.yama.ptrace_scope=0");
 	if (attach_yama_scope() == YAMA_ADMINISTRATOR)
-		return error_create("Yama lets only root trace (kernel.yama.ptrace_scope is 2); run: "
-				    "sudo sysctl kernel.yama.ptrace_scope=0");
+		return error_create(
+			"Yama lets only root trace (kernel.yama.ptrace_scope is 2); run: "
+			"sudo sysctl kernel.yama.ptrace_scope=0");
 	return NULL;
 }
 
@@ -100,15 +104,18 @@ struct error *attach_explain_refusal(pid_t pid, int errno_value)
 	if (target.tracer_pid)
 		return explain_other_tracer(target.tracer_pid);
 	if (attach_yama_scope() == YAMA_NOBODY)
-		return error_create("Yama forbids all tracing (kernel.yama.ptrace_scope is 3); only a "
-				    "reboot with a lower setting changes that");
+		return error_create(
+			"Yama forbids all tracing (kernel.yama.ptrace_scope is 3); only a "
+			"reboot with a lower setting changes that");
 	if (!(self.capabilities >> CAP_SYS_PTRACE & 1))
 		TRY(explain_to_unprivileged(pid, &target, &self));
 	if (self.seccomp_mode)
-		return error_create("a seccomp filter forbids ptrace here, as a container's policy "
-				    "can; start the container with --cap-add=SYS_PTRACE or a profile "
-				    "that allows ptrace");
-	return error_create("%s; it may be a kernel thread, or a security policy (AppArmor, SELinux, "
-			    "a container's) may forbid it: see the kernel's log",
-			    strerror(errno_value));
+		return error_create(
+			"a seccomp filter forbids ptrace here, as a container's policy "
+			"can; start the container with --cap-add=SYS_PTRACE or a profile "
+			"that allows ptrace");
+	return error_create(
+		"%s; it may be a kernel thread, or a security policy (AppArmor, SELinux, "
+		"a container's) may forbid it: see the kernel's log",
+		strerror(errno_value));
 }

@@ -52,8 +52,8 @@ static bool vacate_slots(const struct space *space)
 			struct thread *thread = *each;
 
 			if (thread->parked)
-				thread_set_pc(thread,
-					      slots_true_pc(&space->slots, thread_position(thread).pc));
+				thread_set_pc(thread, slots_true_pc(&space->slots,
+								    thread_position(thread).pc));
 			else if (!thread->exiting)
 				vacated = false;
 		}
@@ -138,7 +138,8 @@ static void release_if_parked(struct process *process)
 	struct space *space = process->space;
 	bool is_kept = space_is_kept(space);
 
-	if (!process_is_parked(process) || (!is_kept && !space->restored && !space_is_at_rest(space)))
+	if (!process_is_parked(process) ||
+	    (!is_kept && !space->restored && !space_is_at_rest(space)))
 		return;
 	if (process->role == ROLE_COMMAND && process->tracer->leaving) {
 		kill_command(process);

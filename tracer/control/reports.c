@@ -93,7 +93,8 @@ static void receive(struct tracer *tracer, pid_t tid, int status)
 		lifecycle_on_exiting(thread);
 		thread_continue(thread, PTRACE_CONT);
 	} else if (kind == REPORT_QUIET && trap_is_pending(thread)) {
-		/* The interrupt overtook a trap's signal. That comes next, before any instruction. */
+		/* The interrupt overtook a trap's signal. That comes next, before any instruction.
+		 */
 		thread->wants_quiet_stop = true;
 		thread_continue(thread, PTRACE_CONT);
 	} else {

@@ -60,10 +60,11 @@ static bool inject_sigaction(struct thread *thread, uint64_t new_address, uint64
 static void warn_of_lost_action(const struct thread *thread)
 {
 	if (thread_is_in_hand(thread) && !inject_is_safe(thread))
-		tracer_notice(thread->tracer,
-			      "pid %d catches or ignores SIGTRAP, and its seccomp filter keeps us from "
-			      "putting that back if a probe resets it",
-			      thread->process->pid);
+		tracer_notice(
+			thread->tracer,
+			"pid %d catches or ignores SIGTRAP, and its seccomp filter keeps us from "
+			"putting that back if a probe resets it",
+			thread->process->pid);
 }
 
 void sigtrap_learn_action(struct thread *thread)

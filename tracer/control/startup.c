@@ -81,7 +81,7 @@ struct error *startup_advance(struct tracer *tracer, pid_t pid, enum evaltime po
 	if (process && point >= EVALTIME_POSTINIT)
 		run_to_main(&process);
 	if (!process)
-		return error_create("pid %d ended as it started up, before its probes could be enabled",
-				    pid);
+		return error_create(
+			"pid %d ended as it started up, before its probes could be enabled", pid);
 	return NULL;
 }

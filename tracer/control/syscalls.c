@@ -52,7 +52,8 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	call->request.number = (long)info->entry.nr;
 	memcpy(call->request.arguments, info->entry.args, sizeof call->request.arguments);
 	if (info->arch != arch.audit_arch) {
-		tracer_notice(thread->tracer, "pid %d makes 32-bit system calls, which fire no probes",
+		tracer_notice(thread->tracer,
+			      "pid %d makes 32-bit system calls, which fire no probes",
 			      thread->process->pid);
 		call->request.number = -1;
 	}

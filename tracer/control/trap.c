@@ -98,8 +98,9 @@ static void pass_site(struct thread *thread, struct site *site)
 	displace(thread, site);
 
 	/*
-	 * A loop back to the function's start leads to another site. That is passed in the same stop,
-	 * or a signal in between could move the code to another thread, which would see a new call.
+	 * A loop back to the function's start leads to another site. That is passed in the same
+	 * stop, or a signal in between could move the code to another thread, which would see a new
+	 * call.
 	 */
 	if (thread->looped_to.pc && thread_is_in_hand(thread) &&
 	    position_equal(thread_position(thread), thread->looped_to)) {

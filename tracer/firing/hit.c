@@ -69,13 +69,14 @@ static size_t write_target(struct firing *firing, uint64_t address, const void *
 static uint64_t place_of(struct firing *firing, uint64_t address, enum place_precision precision)
 {
 	const struct hit *hit = hit_of(firing);
-	const struct process *process = hit->thread
-						? hit->thread->process
-						: tracer_find_process(hit->tracer, hit->tracer->target);
+	const struct process *process =
+		hit->thread ? hit->thread->process
+			    : tracer_find_process(hit->tracer, hit->tracer->target);
 
 	if (hit->thread)
 		places_module_at(hit->thread, address);
-	return places_intern(hit->tracer->places, process ? process->space : NULL, address, precision);
+	return places_intern(hit->tracer->places, process ? process->space : NULL, address,
+			     precision);
 }
 
 static size_t take_stack(struct firing *firing, uint64_t *places, size_t limit)
@@ -108,7 +109,8 @@ static bool intervene(struct firing *firing, enum intervention what, uint64_t va
 	}
 
 	uint64_t signal = what == INTERVENE_STOP ? SIGSTOP : value;
-	return thread && signal < NSIG && tgkill(thread->process->pid, thread->tid, (int)signal) == 0;
+	return thread && signal < NSIG &&
+	       tgkill(thread->process->pid, thread->tid, (int)signal) == 0;
 }
 
 static const struct firing_operations operations = {
@@ -132,7 +134,8 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 	struct thread *thread = hit->thread;
 	struct session_thread **variables = thread ? &thread->variables : &tracer->own_variables;
 
-	if (!probe->routines.count || !tracer->session || (thread && !process_is_traced(thread->process)))
+	if (!probe->routines.count || !tracer->session ||
+	    (thread && !process_is_traced(thread->process)))
 		return;
 	if (!*variables)
 		*variables = session_add_thread(tracer->session);

@@ -40,7 +40,8 @@ struct error *match_enable_among(const struct match *match, struct probe *const 
 	uint32_t id = match->clause->probe_id;
 
 	for (size_t i = 0; i < count; i++)
-		if (id ? probes[i]->id == id : probe_name_matches(match->description, &probes[i]->name))
+		if (id ? probes[i]->id == id
+		       : probe_name_matches(match->description, &probes[i]->name))
 			TRY(match_enable(match, probes[i]));
 	return NULL;
 }
@@ -74,8 +75,9 @@ static bool is_called(const char *word, const struct module *module, const struc
 	if (text_equal(word, image->path) || is_name_or_stem(word, image->name) ||
 	    is_name_or_stem(word, object_soname(image->object)))
 		return true;
-	return module->is_executable && (text_equal(word, "a.out") ||
-					 (space->started_as && text_equal(word, space->started_as)));
+	return module->is_executable &&
+	       (text_equal(word, "a.out") ||
+		(space->started_as && text_equal(word, space->started_as)));
 }
 
 /* What Solaris and macOS call the C library. */
@@ -103,14 +105,16 @@ struct probe *match_module_probe(const struct match *match, struct probe_name na
 {
 	struct tracer *tracer = match->tracer;
 	struct arena *arena = &tracer->probes.arena;
-	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%s:%s", match->module->image->index, name.provider,
-					name.module, name.function, name.name);
+	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%s:%s", match->module->image->index,
+					name.provider, name.module, name.function, name.name);
 	struct probe *probe = map_get_name(&tracer->probes_by_key, key);
 
 	if (probe)
 		return probe;
-	name = (struct probe_name){ arena_strdup(arena, name.provider), arena_strdup(arena, name.module),
-				    arena_strdup(arena, name.function), arena_strdup(arena, name.name) };
+	name = (struct probe_name){ arena_strdup(arena, name.provider),
+				    arena_strdup(arena, name.module),
+				    arena_strdup(arena, name.function),
+				    arena_strdup(arena, name.name) };
 	probe = probe_table_add(&tracer->probes, name, layer);
 	map_put_name(&tracer->probes_by_key, arena_strdup(arena, key), probe);
 	return probe;

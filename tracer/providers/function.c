@@ -39,8 +39,8 @@ static bool next_address(const struct hit *hit, uint64_t *linked_address)
 
 	uint64_t address = instruction->address + instruction->size;
 	if (instruction->flow == FLOW_JUMP &&
-	    !instruction_destination(instruction, thread_registers(hit->thread), &hit->thread->memory,
-				     &address))
+	    !instruction_destination(instruction, thread_registers(hit->thread),
+				     &hit->thread->memory, &address))
 		return false;
 	*linked_address = address - hit->site->module->bias;
 	return true;
@@ -111,10 +111,11 @@ static bool hold_at_tail_call(struct hit *hit, const struct probe *probe, uint64
 		return false;
 	if (tail_calls_hold_return(hit, probe, offset))
 		return true;
-	tracer_notice(hit->tracer,
-		      "%s`%s leaves by a jump, and its caller cannot take a trap: that return fires "
-		      "early, with no true result or time",
-		      probe->name.module, probe->name.function);
+	tracer_notice(
+		hit->tracer,
+		"%s`%s leaves by a jump, and its caller cannot take a trap: that return fires "
+		"early, with no true result or time",
+		probe->name.module, probe->name.function);
 	return false;
 }
 
@@ -153,7 +154,8 @@ static void on_instruction(struct hit *hit, const struct trigger *trigger)
 void function_arm_instruction(struct function function, uint64_t linked_address,
 			      const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION, on_instruction };
+	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION,
+						  on_instruction };
 
 	site_add_trigger(function.space, function.module, linked_address,
 			 (struct trigger){ &kind, probe, NULL });

@@ -65,8 +65,8 @@ static void on_resolved(struct hit *hit, const struct trigger *trigger)
 	    implementation_at(space, call_result(thread_registers(hit->thread)), &function))
 		refusal = arm(function, trigger->probe);
 	if (refusal)
-		tracer_notice(hit->tracer, "%s`%s:%s is not traced: %s", name->module, name->function,
-			      name->name, refusal);
+		tracer_notice(hit->tracer, "%s`%s:%s is not traced: %s", name->module,
+			      name->function, name->name, refusal);
 	sites_plant(space);
 }
 

@@ -151,7 +151,8 @@ static struct error *offer_function(struct search *search, const struct candidat
 		TRY(offer_boundary(search, candidate, "entry",
 				   survey_refuse_trap(survey, shape->address), function_arm_entry));
 	if (search->wants_return)
-		TRY(offer_boundary(search, candidate, "return", shape->refusal, function_arm_return));
+		TRY(offer_boundary(search, candidate, "return", shape->refusal,
+				   function_arm_return));
 	return search->wants_instructions ? offer_instructions(search, candidate) : NULL;
 }
 
@@ -178,7 +179,8 @@ static struct error *offer_by_name(struct search *search, const char *name)
 	return NULL;
 }
 
-static struct error *offer_by_glob(struct search *search, const char *pattern, enum symbol_kind kind)
+static struct error *offer_by_glob(struct search *search, const char *pattern,
+				   enum symbol_kind kind)
 {
 	size_t count;
 	const struct symbol *symbols = object_symbols(search->match->module->image->object, &count);

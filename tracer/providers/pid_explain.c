@@ -31,9 +31,10 @@ static struct error *check_pid(const struct match *match)
 	const char *digits = match->description->provider + strlen("pid");
 
 	if (text_equal(digits, "0") && !match->tracer->open_ended)
-		return reject(match, "D_PROC_BADPID",
-			      "the pid provider needs a process: start one with -c COMMAND or attach "
-			      "with -p PID, and write pid$target");
+		return reject(
+			match, "D_PROC_BADPID",
+			"the pid provider needs a process: start one with -c COMMAND or attach "
+			"with -p PID, and write pid$target");
 	if (!*digits || (glob_is_literal(digits) && digits[strspn(digits, "0123456789")]))
 		return reject(match, "D_PROC_BADPID",
 			      "a process ID must follow 'pid', as in pid$target or pid123");
@@ -52,11 +53,13 @@ struct error *pid_check_description(struct match *match)
 	if (pid_parse_offset(name, &offset))
 		return NULL;
 	if (text_equal(description->function, "-"))
-		return reject(match, "D_PROC_NAME",
-			      "with '-' for the function, the name is one address, in hex without 0x");
+		return reject(
+			match, "D_PROC_NAME",
+			"with '-' for the function, the name is one address, in hex without 0x");
 	if (glob_is_literal(name) && !text_equal(name, "entry") && !text_equal(name, "return"))
-		return reject(match, "D_PROC_NAME",
-			      "a pid probe's name is entry, return, or an offset in hex without 0x");
+		return reject(
+			match, "D_PROC_NAME",
+			"a pid probe's name is entry, return, or an offset in hex without 0x");
 	return NULL;
 }
 
@@ -76,8 +79,10 @@ static void examine_module(const struct match *match, struct findings *findings)
 	    (!findings->stripped_module || match->module->is_executable))
 		findings->stripped_module = image->name;
 
-	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0; symbol++) {
-		if (pid_symbol_is_function(symbol) && text_equal(symbol->name, findings->functions.misspelt))
+	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0;
+	     symbol++) {
+		if (pid_symbol_is_function(symbol) &&
+		    text_equal(symbol->name, findings->functions.misspelt))
 			findings->function = symbol;
 		else if (pid_symbol_is_function(symbol))
 			suggestions_offer(&findings->functions, symbol->name);
@@ -110,17 +115,20 @@ static struct error *explain_address(const struct match *match, const struct fin
 		return reject(match, "D_PROC_LIB",
 			      "'-' takes an address in the executable only; in a library, name a "
 			      "function and an offset");
-	return reject(match, "D_PROC_OFF", "no instruction of the executable starts at this address");
+	return reject(match, "D_PROC_OFF",
+		      "no instruction of the executable starts at this address");
 }
 
 static struct error *explain_offset(const struct match *match, const struct symbol *function,
 				    uint64_t offset)
 {
-	AUTO_FREE char *why = xasprintf(
-		"offset 0x%" PRIx64 " is %s %s, which is 0x%" PRIx64 " bytes long; -l with an empty "
-		"name lists its offsets",
-		offset, offset >= function->size ? "past the end of" : "not that of an instruction in",
-		function->name, function->size);
+	AUTO_FREE char *why = xasprintf("offset 0x%" PRIx64 " is %s %s, which is 0x%" PRIx64
+					" bytes long; -l with an empty "
+					"name lists its offsets",
+					offset,
+					offset >= function->size ? "past the end of"
+								 : "not that of an instruction in",
+					function->name, function->size);
 
 	return reject(match, "D_PROC_OFF", why);
 }
@@ -139,7 +147,8 @@ static void advise(const struct probe_name *description, const struct findings *
 			      "\n%s is stripped, so only the functions that it exports have names; "
 			      "install its debug symbols, or build it without -s",
 			      findings->stripped_module);
-	if (!findings->function && (findings->module_count == 0 || !glob_is_literal(description->module)))
+	if (!findings->function &&
+	    (findings->module_count == 0 || !glob_is_literal(description->module)))
 		buffer_append_text(advice, "\nif it is in a library that is loaded later, or in a "
 					   "program that is run by exec, -Z waits for it");
 }

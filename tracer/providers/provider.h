@@ -23,7 +23,7 @@ struct match {
 	struct process *process; /* for probes that belong to one */
 	struct module *module;
 	size_t *count; /* of the probes enabled so far */
-	bool initial; /* before the run, when a mistake is an error and not a notice */
+	bool initial;  /* before the run, when a mistake is an error and not a notice */
 };
 
 enum occurrence_kind {

@@ -75,7 +75,8 @@ static const struct probe *probe_of(const struct syscall_probes *probes, struct 
 	if (number >= 0 && number < CALL_NUMBERS && probes->by_number[number][is_return])
 		return probes->by_number[number][is_return];
 	if (number >= 0)
-		tracer_notice(tracer, "system call %ld fires no probes: libseccomp has no name for it",
+		tracer_notice(tracer,
+			      "system call %ld fires no probes: libseccomp has no name for it",
 			      number);
 	return NULL;
 }
@@ -84,7 +85,8 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 {
 	bool is_return = occurrence->kind == OCCURRENCE_SYSCALL_EXIT;
 
-	if (!tracer->traces_syscalls || (!is_return && occurrence->kind != OCCURRENCE_SYSCALL_ENTRY))
+	if (!tracer->traces_syscalls ||
+	    (!is_return && occurrence->kind != OCCURRENCE_SYSCALL_ENTRY))
 		return;
 
 	const struct probe *probe = probe_of(state, tracer, occurrence->syscall->number, is_return);

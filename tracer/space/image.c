@@ -44,7 +44,8 @@ static bool read_header(struct mapped_file *file, const struct mappings *all)
 	file->header_address = first->range.start;
 	file->header_size =
 		memory_read(file->tid, file->header_address, file->header, sizeof file->header);
-	return file->header_size >= sizeof(Elf64_Ehdr) && memcmp(file->header, ELFMAG, SELFMAG) == 0;
+	return file->header_size >= sizeof(Elf64_Ehdr) &&
+	       memcmp(file->header, ELFMAG, SELFMAG) == 0;
 }
 
 /* Stacked file systems can show one inode number in /proc and another to stat(). */
@@ -82,7 +83,10 @@ static int open_mapped_file(const struct mapped_file *file, struct stat *status)
 	const struct {
 		const char *path;
 		bool by_name;
-	} ways[] = { { executable, false }, { inside, true }, { mapping->path, true }, { for_root, false } };
+	} ways[] = { { executable, false },
+		     { inside, true },
+		     { mapping->path, true },
+		     { for_root, false } };
 
 	for (size_t i = 0; mapping->inode && i < COUNT_OF(ways); i++) {
 		int fd = open_if_mapped(file, ways[i].path, ways[i].by_name, status);
@@ -102,7 +106,8 @@ static struct image *find_image(const struct tracer *tracer, const struct mappin
 
 		if (image->device == mapping->device && image->inode == mapping->inode &&
 		    image->changed.tv_sec == changed.tv_sec &&
-		    image->changed.tv_nsec == changed.tv_nsec && text_equal(image->path, mapping->path))
+		    image->changed.tv_nsec == changed.tv_nsec &&
+		    text_equal(image->path, mapping->path))
 			return image;
 	}
 	return NULL;

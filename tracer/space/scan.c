@@ -21,7 +21,8 @@ static bool is_still_mapped(const struct module *module, const struct mappings *
 		uint64_t bias;
 
 		if (!range_contains(module->range, mapping->range.start) ||
-		    mapping->inode != module->image->inode || mapping->device != module->image->device)
+		    mapping->inode != module->image->inode ||
+		    mapping->device != module->image->device)
 			continue;
 		if (!mapping->executable ||
 		    (object_bias(module->image->object, mapping->range.start, mapping->file_offset,
@@ -102,8 +103,10 @@ static void add_module(struct thread *thread, const struct mappings *mappings,
 		image_of_mapping(thread->tracer, thread->tid, mappings, mapping, &image);
 
 	if (error)
-		tracer_notice(thread->tracer, "%s has no probes: %s", mapping->path, error->message);
-	if (!image || !object_bias(image->object, mapping->range.start, mapping->file_offset, &bias))
+		tracer_notice(thread->tracer, "%s has no probes: %s", mapping->path,
+			      error->message);
+	if (!image ||
+	    !object_bias(image->object, mapping->range.start, mapping->file_offset, &bias))
 		return;
 
 	struct module *module = create_module(space, image, bias);

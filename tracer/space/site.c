@@ -138,10 +138,11 @@ static void report_unplanted(const struct space *space, const struct site *site)
 	uint8_t byte;
 
 	if (memory_peek(space->memory_fd, site->address, &byte, 1)) /* else the process has died */
-		tracer_notice(space->tracer,
-			      "%s`%s is not fully traced: its code in memory is not that of the file, "
-			      "or cannot be written",
-			      image->name, symbol ? symbol->name : "?");
+		tracer_notice(
+			space->tracer,
+			"%s`%s is not fully traced: its code in memory is not that of the file, "
+			"or cannot be written",
+			image->name, symbol ? symbol->name : "?");
 }
 
 void sites_plant(struct space *space)

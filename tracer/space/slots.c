@@ -62,11 +62,12 @@ static void give_up(struct thread *thread)
 {
 	thread->process->space->slots.exhausted = true;
 	if (thread_is_in_hand(thread) && thread->process->space->slots.areas.count == 0)
-		tracer_notice(thread->tracer,
-			      "no memory can be mapped in pid %d%s, so some probes stop all its threads "
-			      "and are slow",
-			      thread->process->pid,
-			      inject_is_safe(thread) ? "" : " (it has a seccomp filter of its own)");
+		tracer_notice(
+			thread->tracer,
+			"no memory can be mapped in pid %d%s, so some probes stop all its threads "
+			"and are slow",
+			thread->process->pid,
+			inject_is_safe(thread) ? "" : " (it has a seccomp filter of its own)");
 }
 
 /* If another thread has just taken the address, the kernel picks one that is most likely near. */
@@ -107,8 +108,9 @@ static uint64_t fill_in_any_area(struct space *space, const struct instruction *
 
 		if (has_room(area) && instruction_relocate(instruction, address, &copy) &&
 		    memory_poke(space->memory_fd, address, copy.bytes, copy.size)) {
-			vector_push(&area->slots, (struct slot){ instruction->address,
-								 instruction->size, copy.done_offset });
+			vector_push(&area->slots,
+				    (struct slot){ instruction->address, instruction->size,
+						   copy.done_offset });
 			return address;
 		}
 	}
@@ -155,7 +157,8 @@ void slots_unmap(struct thread *thread)
 	int64_t result;
 
 	VECTOR_EACH(area, &slots->areas)
-		inject_syscall(thread, &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
+		inject_syscall(thread,
+			       &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
 			       &result);
 	slots_deinit(slots);
 }

@@ -27,7 +27,7 @@ struct module {
 	bool matched;   /* the descriptions have been tried on it */
 	bool hooked;    /* the tracer's own traps stand in it */
 	VECTOR(struct site *) sites;
-	struct map implementations; /* what the resolvers of its IFUNCs have chosen */
+	struct map implementations;     /* what the resolvers of its IFUNCs have chosen */
 	struct address_list semaphores; /* those that we have raised */
 };
 
