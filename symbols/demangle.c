@@ -7,6 +7,8 @@
  */
 #include "symbols/demangle.h"
 
+#include <ctype.h>
+
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it again, differently */
 #include <libiberty/demangle.h>
 
@@ -17,6 +19,8 @@
 /* Back references let a short symbol spell an enormous name. */
 enum { LONGEST_NAME = 16384 };
 
+enum { BARE_SPELLING = DMGL_ANSI, FULL_SPELLING = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP };
+
 static void collect(const char *text, size_t length, void *context)
 {
 	struct buffer *name = context;
@@ -25,34 +29,29 @@ static void collect(const char *text, size_t length, void *context)
 		buffer_append(name, text, length);
 }
 
-static const char *spell(struct arena *arena, const char *symbol, int options)
+static bool is_mangled(const char *symbol)
 {
-	AUTO_BUFFER struct buffer name = { 0 };
+	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
 
-	if (!text_starts_with(symbol, "_Z") && !text_starts_with(symbol, "_R"))
-		return symbol;
-	if (!rust_demangle_callback(symbol, options, collect, &name)) {
-		buffer_truncate(&name, 0);
-		if (!cplus_demangle_v3_callback(symbol, options, collect, &name))
-			return symbol;
+static bool spell(const char *symbol, int options, struct buffer *name)
+{
+	buffer_truncate(name, 0);
+	if (!rust_demangle_callback(symbol, options, collect, name)) {
+		buffer_truncate(name, 0);
+		if (!cplus_demangle_v3_callback(symbol, options, collect, name))
+			return false;
 	}
-	return name.length > LONGEST_NAME ? symbol : arena_strdup(arena, buffer_text(&name));
+	return name->length <= LONGEST_NAME;
 }
 
 const char *demangle(struct arena *arena, const char *symbol)
 {
-	return spell(arena, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-}
+	AUTO_BUFFER struct buffer name = { 0 };
 
-struct spellings demangle_spellings(struct arena *arena, const char *symbol)
-{
-	const char *full = demangle(arena, symbol);
-
-	/* A part that the compiler split off is not one more overload: each call would count twice.
-	 */
-	if (full == symbol || strstr(full, "[clone .part") || strstr(full, "[clone .cold"))
-		return (struct spellings){ symbol, full, full };
-	return (struct spellings){ symbol, full, spell(arena, symbol, DMGL_ANSI) };
+	if (!is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
+		return symbol;
+	return arena_strdup(arena, buffer_text(&name));
 }
 
 /* "box<int>::get[abi:cxx11]" becomes "box::get". An operator's name is left alone. */
@@ -73,25 +72,37 @@ static void append_without_brackets(struct buffer *out, const char *name)
 	buffer_append_text(out, name);
 }
 
-static bool matches_spelling(const char *pattern, const char *spelling)
+/* "f(char*)" and "operator[]" match themselves, although they read as globs. */
+static bool matches(const char *pattern, const struct buffer *name)
 {
-	/* "f(char*)" and "operator[]" match themselves, although they read as globs. */
-	return text_equal(pattern, spelling) || glob_matches(pattern, spelling);
+	return text_equal(pattern, buffer_text(name)) || glob_matches(pattern, buffer_text(name));
 }
 
-bool spellings_match(const struct spellings *spellings, const char *pattern)
+/* A plain identifier stands in its symbol as it is, which spares demangling a whole library. */
+static bool cannot_match(const char *pattern, const char *symbol)
 {
+	for (const char *c = pattern; *c; c++)
+		if (!isalnum((unsigned char)*c) && *c != '_')
+			return false;
+	return !strstr(symbol, pattern);
+}
+
+bool demangle_matches(const char *pattern, const char *symbol)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
 	AUTO_BUFFER struct buffer plain = { 0 };
 
-	if (glob_matches(pattern, spellings->mangled))
+	if (glob_matches(pattern, symbol))
 		return true;
-	if (spellings->full == spellings->mangled)
+	if (!is_mangled(symbol) || cannot_match(pattern, symbol) ||
+	    !spell(symbol, FULL_SPELLING, &name))
 		return false;
-	if (matches_spelling(pattern, spellings->full) ||
-	    matches_spelling(pattern, spellings->bare))
+	if (matches(pattern, &name))
 		return true;
-	if (spellings->bare == spellings->full || !strpbrk(spellings->bare, "<["))
+
+	/* A part that the compiler split off is not one more overload: a call would count twice. */
+	if (strstr(buffer_text(&name), "[clone .part") || !spell(symbol, BARE_SPELLING, &name))
 		return false;
-	append_without_brackets(&plain, spellings->bare);
-	return matches_spelling(pattern, buffer_text(&plain));
+	append_without_brackets(&plain, buffer_text(&name));
+	return matches(pattern, &name) || matches(pattern, &plain);
 }

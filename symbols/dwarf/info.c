@@ -16,22 +16,50 @@
 #include "symbols/dwarf/reader.h"
 #include "symbols/object_elf.h"
 
-static bool has_dwarf(Elf *elf)
+/* The next .debug_NAME, or .zdebug_NAME as old tools call one that they have compressed. */
+static Elf_Scn *next_debug_section(Elf *elf, Elf_Scn *section, const char **name)
 {
 	size_t names;
+	GElf_Shdr header;
 
-	if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-
-		if (name && (text_equal(name, ".debug_info") || text_equal(name, ".zdebug_info")))
-			return true;
+	while (elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+		*name = elf_strptr(elf, names, header.sh_name);
+		if (*name &&
+		    (text_starts_with(*name, ".debug_") || text_starts_with(*name, ".zdebug_"))) {
+			*name = strchr(*name, '_') + 1;
+			return section;
+		}
 	}
+	return NULL;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	const char *name;
+
+	for (Elf_Scn *section = NULL; (section = next_debug_section(elf, section, &name));)
+		if (text_equal(name, "info"))
+			return true;
 	return false;
+}
+
+/* libdw would read on past the end of a table whose last string has no NUL. */
+static bool has_sound_strings(Dwarf *dwarf)
+{
+	const char *name;
+
+	for (Elf_Scn *section = NULL;
+	     (section = next_debug_section(dwarf_getelf(dwarf), section, &name));) {
+		const Elf_Data *data =
+			text_ends_with(name, "str") ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf && data->d_size > 0 &&
+		    ((const char *)data->d_buf)[data->d_size - 1] != '\0')
+			return false;
+	}
+	return true;
 }
 
 static struct error *find_dwarf(struct object *object, Elf **elf, const char **path)
@@ -142,6 +170,8 @@ static struct error *begin(struct debug_info *info)
 	if (!info->dwarf)
 		return damaged(info, NULL, NULL);
 	TRY(open_supplement(info, path));
+	if (!has_sound_strings(info->dwarf) || !has_sound_strings(info->supplement))
+		return damaged(info, NULL, "its last string has no end");
 	return units_read(info);
 }
 
