@@ -228,7 +228,8 @@ bool instruction_relocate(const struct instruction *instruction, uint64_t slot_a
 struct usdt_operand {
 	int8_t size; /* in bytes; negative if signed */
 	bool in_memory;
-	int8_t base, index; /* registers, numbered by the arch folder; -1 for none */
+	int8_t base, index; /* words of struct registers; -1 for none */
+	int8_t index_size;
 	uint8_t scale;
 	uint8_t shift;        /* of a register that is part of another */
 	int64_t displacement; /* or the constant */

@@ -5,7 +5,6 @@
 
 /* Parses what follows the "@", and moves *text past it. */
 bool usdt_location_parse(const char **text, struct usdt_operand *out);
-uint64_t usdt_register_value(const struct registers *registers, int number);
 
 /* For the arch folders to parse with. They move *text only if they succeed. */
 bool usdt_skip(const char **text, const char *expected);

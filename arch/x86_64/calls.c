@@ -74,6 +74,12 @@ static void read_request(const struct registers *registers, enum word number,
 		out->arguments[i] = registers->words[syscall_arguments[i]];
 }
 
+static void write_arguments(struct registers *registers, const struct syscall_request *request)
+{
+	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
+		registers->words[syscall_arguments[i]] = request->arguments[i];
+}
+
 void syscall_about_to_run(const struct registers *registers, struct syscall_request *out)
 {
 	read_request(registers, WORD_RAX, out);
@@ -90,8 +96,7 @@ void syscall_prepare(struct registers *registers, uint64_t pc,
 	registers->words[WORD_RIP] = pc;
 	registers->words[WORD_RAX] = (uint64_t)request->number;
 	registers->words[WORD_ORIG_RAX] = NO_SYSCALL;
-	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
-		registers->words[syscall_arguments[i]] = request->arguments[i];
+	write_arguments(registers, request);
 }
 
 bool syscall_just_ran(const struct registers *registers, UNUSED const struct memory_access *memory)
@@ -124,8 +129,9 @@ enum syscall_interruption syscall_interruption(UNUSED pid_t tid, const struct re
  * The kernel looks at rax only after the stop, and rewinds the pc itself. Should a signal with a
  * handler arrive first, it turns this back into EINTR, as it would have been untraced.
  */
-void syscall_restart(struct registers *registers, UNUSED const struct syscall_request *request)
+void syscall_restart(struct registers *registers, const struct syscall_request *request)
 {
+	write_arguments(registers, request);
 	registers->words[WORD_RAX] = -(uint64_t)RESTART_UNLESS_HANDLED;
 }
 

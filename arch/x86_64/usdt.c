@@ -85,8 +85,3 @@ bool usdt_location_parse(const char **text, struct usdt_operand *out)
 	}
 	return usdt_skip(text, "%") ? parse_register_operand(text, out) : parse_address(text, out);
 }
-
-uint64_t usdt_register_value(const struct registers *registers, int number)
-{
-	return registers->words[number];
-}
