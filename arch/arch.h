@@ -184,18 +184,12 @@ struct instruction {
 	bool mention_is_absolute; /* so it is a mere number, unless the file has a fixed address */
 };
 
-struct decoder;
-
-struct decoder *decoder_create(void);
-void decoder_destroy(struct decoder *decoder);
-
 /* False if the bytes are no instruction that can be sized with certainty. */
-bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
-		    struct instruction *out);
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+			struct instruction *out);
 
 /* Appends it as an assembler would write it. */
-void decoder_describe(struct decoder *decoder, const struct instruction *instruction,
-		      struct buffer *out);
+void instruction_describe(const struct instruction *instruction, struct buffer *out);
 
 /* Where the pc will be once it has run. False if reading its operand would fault. */
 bool instruction_destination(const struct instruction *instruction,
@@ -221,7 +215,7 @@ struct relocation {
 
 /* False for calls and relative jumps, and if the slot is too far from what it refers to. */
 bool instruction_relocate(const struct instruction *instruction, uint64_t slot_address,
-			  struct relocation *out);
+			  const struct memory_access *memory, struct relocation *out);
 
 /* --- USDT operands --- */
 

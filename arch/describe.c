@@ -10,46 +10,28 @@
 #include "arch/arch.h"
 #include "base/buffer.h"
 
-struct decoder {
-	bool is_open;
-	csh capstone;
-};
-
-struct decoder *decoder_create(void)
-{
-	return xcalloc(1, sizeof(struct decoder));
-}
-
-void decoder_destroy(struct decoder *decoder)
-{
-	if (decoder && decoder->is_open)
-		cs_close(&decoder->capstone);
-	free(decoder);
-}
-
-static bool open_capstone(struct decoder *decoder)
-{
-	if (!decoder->is_open &&
-	    cs_open(arch.capstone_arch, arch.capstone_mode, &decoder->capstone) == CS_ERR_OK) {
-		decoder->is_open = true;
-		cs_option(decoder->capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	}
-	return decoder->is_open;
-}
-
-void decoder_describe(struct decoder *decoder, const struct instruction *instruction,
-		      struct buffer *out)
+static bool describe_with(csh capstone, const struct instruction *instruction, struct buffer *out)
 {
 	cs_insn *text = NULL;
 
-	if (open_capstone(decoder) &&
-	    cs_disasm(decoder->capstone, instruction->bytes, instruction->size,
-		      instruction->address, 1, &text)) {
-		buffer_printf(out, "%s%s%s", text->mnemonic, *text->op_str ? " " : "",
-			      text->op_str);
-		cs_free(text, 1);
-		return;
+	cs_option(capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	if (!cs_disasm(capstone, instruction->bytes, instruction->size, instruction->address, 1,
+		       &text))
+		return false;
+	buffer_printf(out, "%s%s%s", text->mnemonic, *text->op_str ? " " : "", text->op_str);
+	cs_free(text, 1);
+	return true;
+}
+
+void instruction_describe(const struct instruction *instruction, struct buffer *out)
+{
+	bool is_described = false;
+	csh capstone;
+
+	if (cs_open(arch.capstone_arch, arch.capstone_mode, &capstone) == CS_ERR_OK) {
+		is_described = describe_with(capstone, instruction, out);
+		cs_close(&capstone);
 	}
-	for (size_t i = 0; i < instruction->size; i++)
+	for (size_t i = 0; !is_described && i < instruction->size; i++)
 		buffer_printf(out, "%s0x%02x", i ? ", " : ".byte ", instruction->bytes[i]);
 }

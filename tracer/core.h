@@ -11,7 +11,6 @@ struct thread;
 struct tracer {
 	const struct options *options;
 	const struct log *log;
-	struct decoder *decoder;
 
 	/* What it holds. */
 	VECTOR(struct process *) processes;

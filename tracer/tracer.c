@@ -25,7 +25,6 @@ struct error *tracer_create(const struct options *options, const struct log *log
 	*tracer = (struct tracer){
 		.options = options,
 		.log = log,
-		.decoder = decoder_create(),
 		.timers = timers,
 		.places = places_create(),
 	};
@@ -150,7 +149,6 @@ void tracer_destroy(struct tracer *tracer)
 	VECTOR_EACH(image, &tracer->images)
 		image_destroy(*image);
 	vector_deinit(&tracer->images);
-	decoder_destroy(tracer->decoder);
 	timers_deinit(&tracer->timers);
 	error_free(tracer->failure);
 	free(tracer);

@@ -60,8 +60,8 @@ static bool classify(uint32_t code, struct instruction *out)
 	return true;
 }
 
-bool decoder_decode(UNUSED struct decoder *decoder, const uint8_t *bytes, size_t size,
-		    uint64_t address, struct instruction *out)
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+			struct instruction *out)
 {
 	if (size < INSTRUCTION_SIZE || address % INSTRUCTION_SIZE != 0)
 		return false;

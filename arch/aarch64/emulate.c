@@ -99,7 +99,8 @@ static bool load_literal(const struct instruction *instruction, struct registers
 }
 
 /* stp x29, x30, [sp, #-16]! */
-static bool push_pair(uint32_t code, struct registers *registers, const struct memory_access *memory)
+static bool push_pair(uint32_t code, struct registers *registers,
+		      const struct memory_access *memory)
 {
 	const uint32_t mask = 0xffc003e0, pattern = 0xa98003e0;
 	uint64_t top = registers->words[WORD_SP] + pair_offset(code);
@@ -118,8 +119,9 @@ static bool add_immediate(uint32_t code, struct registers *registers)
 	bool sets_flags = bit(code, 29);
 
 	if (!sets_flags)
-		registers->words[field_d(code)] = extend_bytes(
-			registers->words[field_n(code)] + added_immediate(code), operand_size(code));
+		registers->words[field_d(code)] =
+			extend_bytes(registers->words[field_n(code)] + added_immediate(code),
+				     operand_size(code));
 	return !sets_flags;
 }
 

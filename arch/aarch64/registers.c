@@ -16,6 +16,7 @@ const struct arch_facts arch = {
 	.trap_size = INSTRUCTION_SIZE,
 	.trap_pc_advance = 0,
 	.trap_si_code = TRAP_BRKPT,
+	.nop = { 0x1f, 0x20, 0x03, 0xd5 },
 	.syscall = { 0x01, 0x00, 0x00, 0xd4 }, /* svc #0 */
 	.syscall_size = INSTRUCTION_SIZE,
 	.instruction_alignment = INSTRUCTION_SIZE,
@@ -29,17 +30,51 @@ const struct arch_facts arch = {
 /* In pstate: the kind of indirect branch that led here, for which BTI wants a landing pad. */
 enum { BRANCH_TYPE = 3 << 10 };
 
-#define NUMBERED(number) { "R_X" #number, number }
+#define NUMBERED(number)                                                                           \
+	{                                                                                          \
+		"R_X" #number, number                                                              \
+	}
 
 const struct register_name register_names[] = {
-	NUMBERED(0),  NUMBERED(1),  NUMBERED(2),  NUMBERED(3),  NUMBERED(4),  NUMBERED(5),
-	NUMBERED(6),  NUMBERED(7),  NUMBERED(8),  NUMBERED(9),  NUMBERED(10), NUMBERED(11),
-	NUMBERED(12), NUMBERED(13), NUMBERED(14), NUMBERED(15), NUMBERED(16), NUMBERED(17),
-	NUMBERED(18), NUMBERED(19), NUMBERED(20), NUMBERED(21), NUMBERED(22), NUMBERED(23),
-	NUMBERED(24), NUMBERED(25), NUMBERED(26), NUMBERED(27), NUMBERED(28), NUMBERED(29),
+	NUMBERED(0),
+	NUMBERED(1),
+	NUMBERED(2),
+	NUMBERED(3),
+	NUMBERED(4),
+	NUMBERED(5),
+	NUMBERED(6),
+	NUMBERED(7),
+	NUMBERED(8),
+	NUMBERED(9),
+	NUMBERED(10),
+	NUMBERED(11),
+	NUMBERED(12),
+	NUMBERED(13),
+	NUMBERED(14),
+	NUMBERED(15),
+	NUMBERED(16),
+	NUMBERED(17),
+	NUMBERED(18),
+	NUMBERED(19),
+	NUMBERED(20),
+	NUMBERED(21),
+	NUMBERED(22),
+	NUMBERED(23),
+	NUMBERED(24),
+	NUMBERED(25),
+	NUMBERED(26),
+	NUMBERED(27),
+	NUMBERED(28),
+	NUMBERED(29),
 	NUMBERED(30),
-	{ "R_R0", 0 }, { "R_R1", 1 }, { "R_FP", WORD_FP }, { "R_LR", WORD_LINK },
-	{ "R_SP", WORD_SP }, { "R_PC", WORD_PC }, { "R_PSTATE", WORD_PSTATE }, { "R_PS", WORD_PSTATE },
+	{ "R_R0", 0 },
+	{ "R_R1", 1 },
+	{ "R_FP", WORD_FP },
+	{ "R_LR", WORD_LINK },
+	{ "R_SP", WORD_SP },
+	{ "R_PC", WORD_PC },
+	{ "R_PSTATE", WORD_PSTATE },
+	{ "R_PS", WORD_PSTATE },
 	{ NULL, 0 },
 };
 
@@ -77,6 +112,11 @@ void registers_set_pc(struct registers *registers, uint64_t pc)
 {
 	registers->words[WORD_PC] = pc;
 	registers->words[WORD_PSTATE] &= ~(uint64_t)BRANCH_TYPE;
+}
+
+void registers_set_sp(struct registers *registers, uint64_t sp)
+{
+	registers->words[WORD_SP] = sp;
 }
 
 uint64_t registers_by_index(const struct registers *registers, uint64_t index)

@@ -18,13 +18,15 @@ static bool take_literal(const struct instruction *instruction, const struct mem
 
 	*code = (*code & ~(uint32_t)LITERAL_FIELD) | LITERAL_OFFSET / INSTRUCTION_SIZE << 5;
 	out->size = LITERAL_OFFSET + size;
-	return memory->read(memory->context, instruction->mention, out->bytes + LITERAL_OFFSET, size);
+	return memory->read(memory->context, instruction->mention, out->bytes + LITERAL_OFFSET,
+			    size);
 }
 
 bool instruction_relocate(const struct instruction *instruction, uint64_t slot_address,
 			  const struct memory_access *memory, struct relocation *out)
 {
-	uint64_t words_back = (uint64_t)((int64_t)(instruction->address - slot_address) / INSTRUCTION_SIZE);
+	uint64_t words_back =
+		(uint64_t)((int64_t)(instruction->address - slot_address) / INSTRUCTION_SIZE);
 	uint32_t codes[] = { code_of(instruction), BRANCH | zero_extend(words_back, BRANCH_BITS) };
 	enum form form = form_of(codes[0]);
 

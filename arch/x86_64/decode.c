@@ -107,8 +107,8 @@ static void find_mention(const struct encoding *encoding, struct instruction *ou
 		out->mention = (uint64_t)encoding->displacement;
 }
 
-bool decoder_decode(UNUSED struct decoder *decoder, const uint8_t *bytes, size_t size,
-		    uint64_t address, struct instruction *out)
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+			struct instruction *out)
 {
 	struct encoding encoding;
 

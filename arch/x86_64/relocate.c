@@ -41,7 +41,7 @@ static void append_jump(struct relocation *out, uint64_t slot_address, uint64_t 
 }
 
 bool instruction_relocate(const struct instruction *instruction, uint64_t slot_address,
-			  struct relocation *out)
+			  UNUSED const struct memory_access *memory, struct relocation *out)
 {
 	struct encoding encoding = encoding_of(instruction);
 

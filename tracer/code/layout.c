@@ -28,7 +28,7 @@ bool layout_decode(const struct layout *layout, uint64_t address, struct instruc
 	size_t size;
 	const uint8_t *bytes = object_bytes(layout->object, address, &size);
 
-	return bytes && decoder_decode(layout->decoder, bytes, size, address, out);
+	return bytes && instruction_decode(bytes, size, address, out);
 }
 
 static struct range guess_range(const struct layout *layout, uint64_t start)
@@ -161,9 +161,8 @@ static void find_branch_sources(struct layout *layout)
 		     at += arch.instruction_alignment) {
 			struct instruction branch;
 
-			if (decoder_decode(layout->decoder, pieces.bytes + at,
-					   pieces.size_with_overlap - at, pieces.address + at,
-					   &branch))
+			if (instruction_decode(pieces.bytes + at, pieces.size_with_overlap - at,
+					       pieces.address + at, &branch))
 				note_branch(layout, &branch);
 		}
 }

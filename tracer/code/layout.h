@@ -6,7 +6,6 @@
 
 struct layout {
 	struct object *object;
-	struct decoder *decoder;
 	struct range *branch_sources; /* see layout.c; NULL until first needed */
 };
 

@@ -64,9 +64,8 @@ bool outline_decode(const struct outline *outline, uint64_t address, struct inst
 {
 	const struct part *part = outline_part_at(outline, address);
 
-	return part &&
-	       decoder_decode(outline->layout->decoder, part->bytes + (address - part->range.start),
-			      part->range.end - address, address, out);
+	return part && instruction_decode(part->bytes + (address - part->range.start),
+					  part->range.end - address, address, out);
 }
 
 /* Known instructions and known data put a sweep that has gone astray back in step. */

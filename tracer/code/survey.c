@@ -16,11 +16,11 @@ struct survey {
 	struct syscall_sites syscalls;
 };
 
-struct survey *survey_create(struct object *object, struct decoder *decoder)
+struct survey *survey_create(struct object *object)
 {
 	struct survey *survey = xcalloc(1, sizeof *survey);
 
-	survey->layout = (struct layout){ .object = object, .decoder = decoder };
+	survey->layout = (struct layout){ .object = object };
 	return survey;
 }
 

@@ -8,7 +8,6 @@
 
 #include "base/vector.h"
 
-struct decoder;
 struct object;
 struct survey;
 
@@ -33,8 +32,8 @@ struct function_shape {
 	const char *refusal;
 };
 
-/* Borrows both. */
-struct survey *survey_create(struct object *object, struct decoder *decoder);
+/* Borrows the object. */
+struct survey *survey_create(struct object *object);
 void survey_destroy(struct survey *survey);
 
 /* The function that starts at an address, which need not have a symbol. Never NULL. */

@@ -4,16 +4,13 @@ enum { PIECE_SIZE = 64 * 1024 };
 
 struct sweep sweep_over(const struct layout *layout, struct range range)
 {
-	return (struct sweep){ .decoder = layout->decoder,
-			       .bytes = object_view(layout->object, range),
-			       .left = range };
+	return (struct sweep){ .bytes = object_view(layout->object, range), .left = range };
 }
 
 bool sweep_next(struct sweep *sweep)
 {
-	if (!sweep->bytes ||
-	    !decoder_decode(sweep->decoder, sweep->bytes, sweep->left.end - sweep->left.start,
-			    sweep->left.start, &sweep->instruction))
+	if (!sweep->bytes || !instruction_decode(sweep->bytes, sweep->left.end - sweep->left.start,
+						 sweep->left.start, &sweep->instruction))
 		return false;
 	sweep->bytes += sweep->instruction.size;
 	sweep->left.start += sweep->instruction.size;

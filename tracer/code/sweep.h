@@ -5,7 +5,6 @@
 
 /* One instruction after another. */
 struct sweep {
-	struct decoder *decoder;
 	const uint8_t *bytes;
 	struct range left;
 	struct instruction instruction;

@@ -119,8 +119,8 @@ static void walk_straight(struct outline *outline, struct part *part, uint64_t a
 	struct instruction instruction;
 
 	for (uint64_t offset = address - part->range.start; !(part->marks[offset] & MARK_START);) {
-		if (!decoder_decode(outline->layout->decoder, part->bytes + offset,
-				    part->range.end - address, address, &instruction)) {
+		if (!instruction_decode(part->bytes + offset, part->range.end - address, address,
+					&instruction)) {
 			outline_refuse(outline, address, "an instruction cannot be decoded");
 			return;
 		}

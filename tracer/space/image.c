@@ -139,7 +139,7 @@ static struct image *add_image(struct tracer *tracer, const struct mapping *mapp
 	*image = (struct image){
 		.index = tracer->images.count,
 		.object = object,
-		.survey = survey_create(object, tracer->decoder),
+		.survey = survey_create(object),
 		.device = mapping->device,
 		.inode = mapping->inode,
 		.changed = changed,

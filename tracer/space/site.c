@@ -220,7 +220,7 @@ const struct instruction *site_instruction(struct space *space, struct site *sit
 		if (covering)
 			memcpy(bytes + offset, covering->original, arch.trap_size);
 	}
-	if (decoder_decode(space->tracer->decoder, bytes, size, site->address, &site->instruction))
+	if (instruction_decode(bytes, size, site->address, &site->instruction))
 		return &site->instruction;
 	site->instruction = (struct instruction){ 0 };
 	return NULL;

@@ -100,13 +100,16 @@ void slots_reserve_near(struct thread *thread, uint64_t address)
 		map_area(thread, address);
 }
 
-static uint64_t fill_in_any_area(struct space *space, const struct instruction *instruction)
+static uint64_t fill_in_any_area(struct thread *thread, const struct instruction *instruction)
 {
+	struct space *space = thread->process->space;
+
 	VECTOR_EACH(area, &space->slots.areas) {
 		uint64_t address = area->start + area->slots.count * ARCH_SLOT_SIZE;
 		struct relocation copy;
 
-		if (has_room(area) && instruction_relocate(instruction, address, &copy) &&
+		if (has_room(area) &&
+		    instruction_relocate(instruction, address, &thread->memory, &copy) &&
 		    memory_poke(space->memory_fd, address, copy.bytes, copy.size)) {
 			vector_push(&area->slots,
 				    (struct slot){ instruction->address, instruction->size,
@@ -119,12 +122,12 @@ static uint64_t fill_in_any_area(struct space *space, const struct instruction *
 
 uint64_t slots_fill(struct thread *thread, const struct instruction *instruction)
 {
-	uint64_t address = fill_in_any_area(thread->process->space, instruction);
+	uint64_t address = fill_in_any_area(thread, instruction);
 
 	if (address)
 		return address;
 	slots_reserve_near(thread, instruction->address);
-	return fill_in_any_area(thread->process->space, instruction);
+	return fill_in_any_area(thread, instruction);
 }
 
 static const struct slot *slot_at(const struct slots *slots, uint64_t pc)
