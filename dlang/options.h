@@ -85,3 +85,8 @@ void options_read_environment(struct options *options);
 
 /* The name of each option in turn, then NULL. */
 const char *options_name(size_t index);
+
+static inline bool options_show_flow(const struct options *options)
+{
+	return options->flowindent || options->flowtime;
+}

@@ -1,7 +1,7 @@
 /* dlang/runtime/bytes.h: the little of <string.h> that code without libc needs. */
 #pragma once
 
-#include "base/common.h"
+#include "base/bits.h"
 
 enum { WORD = sizeof(uint64_t) };
 
@@ -18,20 +18,6 @@ static inline uint64_t word_load(const void *bytes)
 static inline void word_store(void *bytes, uint64_t value)
 {
 	((struct loose_word *)bytes)->value = value;
-}
-
-static inline uint64_t bits_zero_extend(uint64_t value, unsigned bits)
-{
-	unsigned spare = (64 - bits) & 63;
-
-	return value << spare >> spare;
-}
-
-static inline uint64_t bits_sign_extend(uint64_t value, unsigned bits)
-{
-	unsigned spare = (64 - bits) & 63;
-
-	return (int64_t)(value << spare) >> spare;
 }
 
 static inline uint64_t magnitude_of(int64_t value)

@@ -54,7 +54,7 @@ uint64_t call_getmajor(struct call *call)
 
 uint64_t call_getminor(struct call *call)
 {
-	return bits_zero_extend(call->arguments[0], MINOR_BITS);
+	return zero_extend(call->arguments[0], MINOR_BITS);
 }
 
 uint64_t call_progenyof(struct call *call)
@@ -73,7 +73,7 @@ uint64_t call_rand(struct call *call)
 	uint64_t mixed = *state += 0x9e3779b97f4a7c15;
 	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
 	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-	return bits_sign_extend(mixed >> 32, 32);
+	return sign_extend(mixed >> 32, 32);
 }
 
 uint64_t call_speculation(struct call *call)

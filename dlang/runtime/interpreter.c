@@ -87,7 +87,7 @@ static inline void execute(struct machine *machine, const struct instruction *in
 		A = string_compare(machine, B, C);
 		break;
 	case OP_LOAD_SIGNED:
-		A = bits_sign_extend(memory_load(machine, B + I, instruction->c),
+		A = sign_extend(memory_load(machine, B + I, instruction->c),
 				     8 * instruction->c);
 		break;
 	case OP_LOAD_UNSIGNED:
@@ -177,8 +177,8 @@ static inline bool compute(const struct instruction *instruction, uint64_t *regi
 	case OP_COMPLEMENT:           A = ~B; break;
 	case OP_NOT:                  A = B == 0; break;
 	case OP_TEST:                 A = B != 0; break;
-	case OP_SIGN_EXTEND:          A = bits_sign_extend(B, I); break;
-	case OP_ZERO_EXTEND:          A = bits_zero_extend(B, I); break;
+	case OP_SIGN_EXTEND:          A = sign_extend(B, I); break;
+	case OP_ZERO_EXTEND:          A = zero_extend(B, I); break;
 	case OP_EQUAL:                A = B == C; break;
 	case OP_NOT_EQUAL:            A = B != C; break;
 	case OP_LESS_SIGNED:          A = (int64_t)B < (int64_t)C; break;

@@ -15,7 +15,7 @@ static uint64_t area_of(uint64_t address)
 
 struct text memory_span(const struct machine *machine, uint64_t address)
 {
-	uint64_t id = area_of(address), offset = bits_zero_extend(address, TAG_SHIFT);
+	uint64_t id = area_of(address), offset = zero_extend(address, TAG_SHIFT);
 
 	if (id >= AREA_FIRST_HIDDEN)
 		return (struct text){ 0 };

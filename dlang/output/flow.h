@@ -1,0 +1,47 @@
+/* dlang/output/flow.h: the calls that one thread is in, as far as its records show. */
+#pragma once
+
+#include "base/vector.h"
+#include "dlang/probe.h"
+#include "dlang/runtime/record.h"
+
+enum flow_arrow { ARROW_NONE, ARROW_ENTRY, ARROW_RETURN };
+
+/* By the probe's name: `entry` or `*-entry`, `return` or `*-return`. */
+enum flow_arrow flow_arrow_of(const struct probe *probe);
+
+struct open_call {
+	const struct probe *probe; /* its entry */
+	uint64_t frame;            /* 0 for a system call or a USDT probe */
+	uint64_t start_ns;
+	size_t depth;
+};
+
+/* Where a record stands in the flow. */
+struct flow_step {
+	enum flow_arrow arrow;
+	size_t depth;
+	const struct probe *caller; /* of an entry, if that is known */
+	bool is_timed;              /* a return whose entry was seen */
+	uint64_t elapsed_ns;
+};
+
+struct flow {
+	VECTOR(struct open_call) calls;
+	uint32_t pid, tid;
+	uint64_t now_ns;
+
+	/* Is told of each call as it returns or is found to have been abandoned. */
+	void (*ended)(void *context, const struct flow *flow, const struct open_call *call);
+	void *context;
+};
+
+/*
+ * When several clauses record for one firing, only the first at an entry and the last at a return
+ * get the arrow: the caller says whether this is one of those.
+ */
+struct flow_step flow_advance(struct flow *flow, const struct probe *probe,
+			      const struct record_header *record, bool has_arrow);
+
+/* Ends the calls that are still open. */
+void flow_deinit(struct flow *flow);

@@ -1,0 +1,20 @@
+#include "dlang/output/output.h"
+
+#include "base/text.h"
+
+static const struct output_format *const formats[] = {
+	&text_format,
+};
+
+const struct output_format *output_format_at(size_t index)
+{
+	return index < COUNT_OF(formats) ? formats[index] : NULL;
+}
+
+const struct output_format *output_format_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (text_equal(formats[i]->name, name))
+			return formats[i];
+	return NULL;
+}

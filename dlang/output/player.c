@@ -1,0 +1,285 @@
+#include "dlang/output/player.h"
+
+#include "base/error.h"
+#include "base/sink.h"
+#include "dlang/catalog.h"
+#include "dlang/options.h"
+#include "dlang/output/printf.h"
+#include "dlang/store/totals.h"
+
+/* Calls an operation of the format, if it has it. */
+#define TELL(player, operation, ...)                                                               \
+	((player)->format->operation ? (player)->format->operation(&(player)->output, ##__VA_ARGS__) \
+				     : (void)0)
+
+void player_init(struct player *player, const struct session_setting *setting,
+		 struct totals *totals, struct totals_settler settler)
+{
+	const struct output_format *format = output_format_named(setting->options->oformat);
+
+	*player = (struct player){
+		.format = format,
+		.output = { .text = &setting->output->pending,
+			    .is_terminal = setting->output->is_terminal,
+			    .options = setting->options,
+			    .catalog = totals->catalog,
+			    .namer = setting->namer,
+			    .log = setting->log,
+			    .state = xcalloc(1, format->state_size) },
+		.options = setting->options,
+		.probes = setting->probes,
+		.totals = totals,
+		.settler = settler,
+	};
+	destination_init(&player->destination, setting->output);
+}
+
+static void end_flows(struct player *player)
+{
+	MAP_EACH(entry, &player->flows) {
+		flow_deinit(entry->value);
+		free(entry->value);
+	}
+	map_deinit(&player->flows);
+	player->flows = (struct map){ 0 };
+}
+
+void player_deinit(struct player *player)
+{
+	end_flows(player);
+	TELL(player, deinit);
+	free(player->output.state);
+	destination_deinit(&player->destination);
+}
+
+unsigned player_details(const struct player *player)
+{
+	const struct options *options = player->options;
+
+	return player->format->details | (options->flowtime ? RECORD_TIME : 0) |
+	       (options->quiet && !options_show_flow(options) ? 0 : RECORD_CPU);
+}
+
+void player_report_error(const struct player *player, const struct probe *probe,
+			 uint32_t clause_number, const char *text)
+{
+	log_message(player->output.log, "error in dt_clause_%u for probe ID %u (%s:%s:%s:%s): %s",
+		    clause_number, probe->id, probe->name.provider, probe->name.module,
+		    probe->name.function, probe->name.name, text);
+}
+
+static void show_rows(struct player *player, const uint32_t *indices, size_t count,
+		      const struct action *printa)
+{
+	const struct options *options = player->options;
+	struct rows rows;
+
+	rows_init(&rows, player->totals, indices, count);
+	rows_sort(&rows, (struct row_order){ .by_key = options->aggsortkey,
+					     .is_reversed = options->aggsortrev,
+					     .first_key = options->aggsortkeypos,
+					     .first_column = options->aggsortpos });
+	for (size_t i = 0; i < count && rows.count > 0; i++)
+		totals_at(player->totals, indices[i])->was_printed = true;
+	TELL(player, rows, &rows, printa);
+	rows_deinit(&rows);
+}
+
+static int64_t integer_of(const struct value *value)
+{
+	return value->field->is_signed ? value_signed(value) : (int64_t)value_unsigned(value);
+}
+
+static struct error *act_on_aggregations(struct player *player, const struct datum *datum)
+{
+	const struct action *action = datum->action;
+	uint32_t index = action->aggregations[0];
+	int64_t number = datum->count > 0 ? integer_of(datum->values) : 0;
+
+	player->settler.settle(player->settler.context);
+	if (action->kind == ACTION_PRINTA)
+		show_rows(player, action->aggregations, action->aggregation_count, action);
+	else if (action->kind == ACTION_CLEAR)
+		totals_clear(player->totals, index);
+	else if (action->kind == ACTION_TRUNC)
+		totals_truncate(player->totals, index, number);
+	else if (action->kind == ACTION_NORMALIZE && number == 0)
+		return error_create("cannot normalize by 0");
+	else
+		totals_at(player->totals, index)->divisor = number ? number : 1;
+	return NULL;
+}
+
+static struct error *set_option(struct player *player, const struct datum *datum)
+{
+	const char *name = datum->values[0].bytes;
+	const char *value = datum->count > 1 ? datum->values[1].bytes : NULL;
+
+	return error_wrap(options_set(player->options, name, value, OPTION_FROM_SETOPT),
+			  "couldn't set option \"%s\" to \"%s\"", name, value ? value : "1");
+}
+
+/* system() and freopen(). */
+static struct error *act_on_text(struct player *player, const struct datum *datum)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct output plain = output_into(&player->output, &text);
+
+	if (!player->options->destructive)
+		return error_create("Destructive actions not allowed; -w allows them");
+	printf_append(&plain, datum->action->format, datum->values, datum->count);
+	if (datum->action->kind == ACTION_SYSTEM)
+		return destination_run(&player->destination, buffer_text(&text));
+
+	TRY(destination_reopen(&player->destination, buffer_text(&text)));
+	player->output.is_terminal = player->destination.sink->is_terminal;
+	return NULL;
+}
+
+static struct error *act(struct player *player, const struct datum *datum)
+{
+	switch (datum->action->kind) {
+	case ACTION_DEFAULT:
+		return NULL;
+	case ACTION_TRACE:
+	case ACTION_TRACEMEM:
+	case ACTION_PRINT:
+	case ACTION_PRINTF:
+		TELL(player, datum, datum);
+		return NULL;
+	case ACTION_SYSTEM:
+	case ACTION_FREOPEN:
+		return act_on_text(player, datum);
+	case ACTION_FTRUNCATE:
+		return destination_truncate(&player->destination);
+	case ACTION_SETOPT:
+		return set_option(player, datum);
+	default:
+		return act_on_aggregations(player, datum);
+	}
+}
+
+static bool unpack_datum(struct player *player, struct unpacker *unpacker, struct datum *datum)
+{
+	const struct catalog *catalog = player->output.catalog;
+	uint64_t index;
+
+	if (!unpack_word(unpacker, &index) || index >= catalog->actions.count)
+		return false;
+
+	const struct action *action = &catalog->actions.items[index];
+	*datum = (struct datum){ action, player->values, action->values.count };
+	return datum->count == 0 ||
+	       unpack_values(unpacker, &catalog->fields.items[action->values.first], datum->count,
+			     player->values);
+}
+
+static void play_event(struct player *player, struct event *event)
+{
+	const struct record_header *record = event->record;
+	struct unpacker unpacker = { (const uint8_t *)(record + 1),
+				     (const uint8_t *)record + record->size };
+	struct datum datum;
+	bool has_datum = unpack_datum(player, &unpacker, &datum);
+
+	if (has_datum && datum.action->kind == ACTION_DEFAULT)
+		event->flow_values = datum;
+	TELL(player, begin_record, event);
+	for (; has_datum; has_datum = unpack_datum(player, &unpacker, &datum)) {
+		AUTO_ERROR struct error *error = act(player, &datum);
+
+		if (error)
+			player_report_error(player, event->probe, record->clause_number,
+					    error->message);
+	}
+	TELL(player, end_record, event);
+}
+
+static void tell_call_ended(void *context, const struct flow *flow, const struct open_call *call)
+{
+	struct player *player = context;
+
+	TELL(player, call_ended, flow, call);
+}
+
+static struct flow *flow_of(struct player *player, uint64_t thread)
+{
+	struct flow *flow = map_get(&player->flows, thread);
+
+	if (!flow) {
+		flow = xmalloc(sizeof *flow);
+		*flow = (struct flow){ .ended = tell_call_ended, .context = player };
+		map_put(&player->flows, thread, flow);
+	}
+	return flow;
+}
+
+static bool same_firing(const struct record_header *a, const struct record_header *b)
+{
+	return b && a->thread == b->thread && a->firing == b->firing;
+}
+
+/* Whether another record of the same firing and probe comes after this one. */
+static bool has_sequel(const struct queue *records, const struct record_header *record)
+{
+	const struct record_header *next = queue_next(records, record);
+
+	while (same_firing(record, next) && next->probe_id != record->probe_id)
+		next = queue_next(records, next);
+	return same_firing(record, next);
+}
+
+void player_play(struct player *player, const struct queue *records)
+{
+	const struct record_header *last_arrow = NULL;
+
+	for (const struct record_header *record = NULL; (record = queue_next(records, record));) {
+		struct event event = { .record = record,
+				       .probe = probe_table_find(player->probes, record->probe_id) };
+
+		if (!event.probe)
+			continue;
+		if (player->format->follows_calls || options_show_flow(player->options)) {
+			bool repeats = flow_arrow_of(event.probe) == ARROW_ENTRY
+					       ? same_firing(record, last_arrow)
+					       : has_sequel(records, record);
+
+			event.flow = flow_advance(flow_of(player, record->thread), event.probe,
+						  record, !repeats);
+			last_arrow = event.flow.arrow == ARROW_NONE ? last_arrow : record;
+		}
+		play_event(player, &event);
+	}
+}
+
+void player_end_thread(struct player *player, uint64_t thread)
+{
+	struct flow *flow = map_get(&player->flows, thread);
+
+	if (flow) {
+		map_remove(&player->flows, thread);
+		flow_deinit(flow);
+		free(flow);
+	}
+}
+
+void player_note_interrupt(struct player *player)
+{
+	TELL(player, separate);
+}
+
+void player_finish(struct player *player)
+{
+	uint32_t count = player->output.catalog->aggregations.count;
+
+	end_flows(player);
+	player->settler.settle(player->settler.context);
+	TELL(player, separate);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t index = player->options->aggsortrev ? count - 1 - i : i;
+
+		if (!totals_at(player->totals, index)->was_printed)
+			show_rows(player, &index, 1, NULL);
+	}
+	TELL(player, finish);
+}

@@ -1,0 +1,210 @@
+/* Types may come from a target's debug information, so their sizes and nesting are not trusted. */
+#include "dlang/output/print.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "dlang/options.h"
+#include "dlang/output/show.h"
+#include "dlang/printable.h"
+#include "dlang/runtime/bytes.h"
+
+enum { MARGIN = 44, DEPTH_LIMIT = 64 };
+
+/* The whole value, or a part of it. */
+struct item {
+	const char *name; /* of a member */
+	const struct printable *type;
+	uint64_t bit_offset;
+	uint32_t bit_width;
+	size_t depth;
+};
+
+struct printer {
+	const struct output *output;
+	const char *bytes;
+	size_t size;
+	bool is_cut; /* an item lay beyond the bytes, so nothing more is shown */
+};
+
+static bool is_compound(const struct printable *type)
+{
+	return type->kind == PRINTABLE_STRUCT || type->kind == PRINTABLE_ARRAY;
+}
+
+static uint64_t end_of(const struct item *item)
+{
+	return item->bit_width ? (item->bit_offset + item->bit_width + 7) / 8
+			       : item->bit_offset / 8 + item->type->size;
+}
+
+static bool is_present(const struct printer *printer, const struct item *item)
+{
+	return item->type->size <= printer->size && end_of(item) <= printer->size;
+}
+
+static unsigned bit_count(uint64_t bits)
+{
+	return bits > 0 && bits < 64 ? bits : 64;
+}
+
+static uint64_t integer_of(const struct printer *printer, const struct item *item)
+{
+	unsigned bits = bit_count(item->bit_width ? item->bit_width : 8 * item->type->size);
+	size_t start = item->bit_offset / 8;
+	unsigned __int128 wide = 0;
+
+	memcpy(&wide, printer->bytes + start, LESSER(end_of(item) - start, sizeof wide));
+	wide >>= item->bit_offset % 8;
+	return item->type->is_signed ? sign_extend(wide, bits) : zero_extend(wide, bits);
+}
+
+static bool is_zero(const struct printer *printer, const struct item *item)
+{
+	if (!is_present(printer, item))
+		return false;
+	if (item->bit_width)
+		return integer_of(printer, item) == 0;
+	for (uint64_t i = item->bit_offset / 8; i < end_of(item); i++)
+		if (printer->bytes[i])
+			return false;
+	return true;
+}
+
+static const char *enumerator_name(const struct printable *type, uint64_t value)
+{
+	unsigned bits = bit_count(8 * type->size);
+
+	for (size_t i = 0; type->kind == PRINTABLE_ENUM && i < type->count; i++)
+		if (zero_extend(type->enumerators[i].value ^ value, bits) == 0)
+			return type->enumerators[i].name;
+	return NULL;
+}
+
+static void append_integer(const struct output *output, const struct printable *type,
+			   uint64_t value)
+{
+	const char *name = enumerator_name(type, value);
+
+	if (name)
+		show_padded_text(output, name, 0);
+	else if (type->kind == PRINTABLE_POINTER)
+		buffer_printf(output->text, "0x%" PRIx64, value);
+	else if (type->kind == PRINTABLE_CHARACTER && value >= ' ' && value <= '~')
+		buffer_printf(output->text, "'%c'", (char)value);
+	else
+		buffer_printf(output->text, type->is_signed ? "%" PRId64 : "%" PRIu64, value);
+}
+
+static void append_scalar(const struct printer *printer, const struct item *item)
+{
+	const struct printable *type = item->type;
+	const char *bytes = printer->bytes + item->bit_offset / 8;
+	struct buffer *out = printer->output->text;
+	size_t size = end_of(item) - item->bit_offset / 8;
+
+	if (type->kind == PRINTABLE_FLOAT) {
+		buffer_printf(out, "%Lg", float_from_bytes(bytes, size));
+	} else if (type->kind == PRINTABLE_STRING) {
+		buffer_append_char(out, '"');
+		show_escaped(out, bytes, strnlen(bytes, size));
+		buffer_append_char(out, '"');
+	} else {
+		append_integer(printer->output, type, integer_of(printer, item));
+	}
+}
+
+static struct item part_of(const struct item *whole, size_t index)
+{
+	const struct printable *type = whole->type;
+	struct item part = { .bit_offset = whole->bit_offset, .depth = whole->depth + 1 };
+
+	if (type->kind == PRINTABLE_ARRAY) {
+		part.type = type->element;
+		part.bit_offset += 8 * index * type->element->size;
+	} else {
+		part.name = type->members[index].name;
+		part.type = type->members[index].type;
+		part.bit_offset += type->members[index].bit_offset;
+		part.bit_width = type->members[index].bit_width;
+	}
+	return part;
+}
+
+static void append_item(struct printer *printer, const struct item *item);
+
+static void append_parts(struct printer *printer, const struct item *item)
+{
+	bool is_array = item->type->kind == PRINTABLE_ARRAY;
+
+	for (size_t i = 0; i < item->type->count && !printer->is_cut; i++) {
+		struct item part = part_of(item, i);
+		bool is_empty = is_zero(printer, &part);
+
+		if (is_array && is_empty &&
+		    (part.type->kind == PRINTABLE_CHARACTER || part.type->size == 0))
+			break;
+		if (is_array || !is_empty)
+			append_item(printer, &part);
+	}
+}
+
+static void append_item(struct printer *printer, const struct item *item)
+{
+	struct buffer *out = printer->output->text;
+	bool is_array = item->type->kind == PRINTABLE_ARRAY;
+
+	buffer_repeat(out, ' ', MARGIN + item->depth);
+	printer->is_cut = is_compound(item->type) ? item->depth > DEPTH_LIMIT ||
+							    (item->depth > 0 &&
+							     item->bit_offset / 8 >= printer->size)
+						  : !is_present(printer, item);
+	if (printer->is_cut) {
+		buffer_append_text(out, "...\n");
+		return;
+	}
+
+	AUTO_FREE char *label = item->name ? xasprintf(".%s = (%s)", item->name, item->type->name)
+					   : xasprintf("(%s)", item->type->name);
+	show_padded_text(printer->output, label, 0);
+	if (is_compound(item->type)) {
+		buffer_append_text(out, is_array ? " [\n" : " {\n");
+		append_parts(printer, item);
+		buffer_repeat(out, ' ', MARGIN + item->depth);
+		buffer_append_char(out, is_array ? ']' : '}');
+	} else {
+		append_scalar(printer, item);
+	}
+	buffer_append_text(out, item->depth > 0 || !is_compound(item->type) ? ",\n" : "\n");
+}
+
+static struct printer printer_for(const struct output *output, const struct value *value)
+{
+	return (struct printer){ .output = output,
+				 .bytes = value->bytes ? value->bytes : (const char *)&value->word,
+				 .size = value->bytes ? value->word : sizeof value->word };
+}
+
+void print_append(const struct output *output, const struct value *value)
+{
+	struct printer printer = printer_for(output, value);
+	struct printable type = *value->field->type;
+
+	if (value->field->kind == FIELD_STRING)
+		type.size = printer.size;
+	printer.size = LESSER(printer.size, output->options->printsize);
+	append_item(&printer, &(struct item){ .type = &type });
+}
+
+void print_append_brief(const struct output *output, const struct value *value)
+{
+	struct printer printer = printer_for(output, value);
+	struct item item = { .type = value->field->type };
+
+	if (item.type && is_compound(item.type))
+		buffer_append_text(output->text, "{...}");
+	else if (item.type && is_present(&printer, &item))
+		append_scalar(&printer, &item);
+	else
+		show_value(output, value);
+}

@@ -1,0 +1,198 @@
+/*
+ * A firing runs its routines, which queue their records. The records are played after the last
+ * routine, which is why printa() sees what later clauses of the same firing aggregate.
+ *
+ * Under bufpolicy=ring the queue is not played but trimmed to bufsize, until the run ends.
+ */
+#include "dlang/session.h"
+
+#include <errno.h>
+
+#include "base/error.h"
+#include "base/sink.h"
+#include "dlang/catalog.h"
+#include "dlang/compile/program.h"
+#include "dlang/options.h"
+#include "dlang/session_state.h"
+
+#define ELEMENTS_LIMIT (1ULL << 30)
+
+enum {
+	TABLE_OVERHEAD = 1024, /* is not charged to dynvarsize */
+	FLUSH_SIZE = 64 << 10,
+};
+
+static void settle_totals(void *context)
+{
+	struct session *session = context;
+
+	VECTOR_EACH(thread, &session->threads)
+		session_take_deltas(*thread);
+}
+
+struct error *session_create(const struct session_setting *setting, struct session **out)
+{
+	const struct catalog *catalog = program_catalog(setting->program);
+	const struct options *options = setting->options;
+
+	TRY(session_check(catalog, options));
+
+	struct session *session = xmalloc(sizeof *session);
+	*session = (struct session){
+		.setting = *setting,
+		.catalog = catalog,
+		.image = { .strsize = options->strsize,
+			   .scratchsize = options->scratchsize,
+			   .maxframes = options->maxframes,
+			   .may_destroy = options->destructive },
+		.globals_budget.left = CATALOG_SCOPE_LIMIT,
+		.elements_budget.left = options->dynvarsize == OPTION_UNSET
+						? ELEMENTS_LIMIT
+						: options->dynvarsize + TABLE_OVERHEAD,
+		.speculations.limit = options->nspec,
+	};
+	storage_init(&session->globals, &session->globals_budget);
+	storage_init(&session->global_elements, &session->elements_budget);
+	totals_init(&session->totals, catalog);
+	player_init(&session->player, setting, &session->totals,
+		    (struct totals_settler){ settle_totals, session });
+	*out = session;
+	return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+	if (!session)
+		return;
+	while (session->threads.count > 0)
+		session_remove_thread(session, vector_last(&session->threads));
+	vector_deinit(&session->threads);
+	player_deinit(&session->player);
+	queue_deinit(&session->records);
+	speculations_deinit(&session->speculations);
+	totals_deinit(&session->totals);
+	storage_release(&session->global_elements);
+	storage_release(&session->globals);
+	free(session);
+}
+
+/* The catalog's arrays move when a clause is compiled in the middle of a run. */
+static void refresh_image(struct session *session)
+{
+	const struct catalog *catalog = session->catalog;
+
+	session->constants.bytes = (uint8_t *)catalog->constants.bytes;
+	session->constants.size = catalog->constants.length;
+	session->image.fields = catalog->fields.items;
+	session->image.variables = catalog->variables.items;
+	session->image.aggregations = catalog->aggregations.items;
+	session->image.actions = catalog->actions.items;
+	session->image.record_details = player_details(&session->player);
+}
+
+static bool is_stopping(const struct session *session)
+{
+	return session->has_exited || session->is_full;
+}
+
+static void run_probe(struct session_thread *thread, const struct probe *probe,
+		      const uint64_t *error_arguments);
+
+static void fire_error(struct session_thread *thread, const struct probe *probe,
+		       const struct routine *routine)
+{
+	struct session *session = thread->session;
+	const struct fault *fault = &thread->machine.fault;
+	const struct probe *error = probe_table_find(session->setting.probes, PROBE_ERROR);
+	const uint64_t arguments[ERROR_ARGUMENT_COUNT] = {
+		0, probe->id, routine->clause_number, fault->offset, fault->code, fault->value,
+	};
+
+	session_report_fault(session, probe, routine->clause_number, fault);
+	if (probe->id == PROBE_ERROR)
+		session->mishaps[MISHAP_ERROR_IN_ERROR]++;
+	else if (error)
+		run_probe(thread, error, arguments);
+}
+
+static void run_probe(struct session_thread *thread, const struct probe *probe,
+		      const uint64_t *error_arguments)
+{
+	const char *names[] = { probe->name.provider, probe->name.module, probe->name.function,
+				probe->name.name };
+	struct machine *machine = &thread->machine;
+	bool was_stopping = is_stopping(thread->session) || probe->id == PROBE_END;
+
+	VECTOR_EACH(routine, &probe->routines) {
+		machine->probe_id = probe->id;
+		machine->probe_names = names;
+		machine->error_arguments = error_arguments;
+		if (machine_run(machine, *routine, RUN_WHOLE_CLAUSE) == MACHINE_FAULTED)
+			fire_error(thread, probe, *routine);
+		if (is_stopping(thread->session) && !was_stopping)
+			break;
+	}
+	machine->probe_names = NULL;
+}
+
+static void play_records(struct session *session)
+{
+	struct sink *output = session->setting.output;
+
+	player_play(&session->player, &session->records);
+	queue_empty(&session->records);
+	if (output->is_terminal || output->pending.length >= FLUSH_SIZE)
+		sink_flush(output);
+}
+
+void session_fire(struct session *session, struct session_thread *thread, const struct probe *probe,
+		  struct firing *firing)
+{
+	const struct options *options = session->setting.options;
+
+	if (is_stopping(session) && probe->id != PROBE_END)
+		return;
+	refresh_image(session);
+	thread->machine.firing = firing;
+	machine_begin_firing(&thread->machine);
+	run_probe(thread, probe, NULL);
+
+	if (options->bufpolicy == BUFPOLICY_RING)
+		queue_shrink(&session->records, options->bufsize);
+	else if (queue_size(&session->records) > 0)
+		play_records(session);
+}
+
+void session_flush(struct session *session)
+{
+	sink_flush(session->setting.output);
+	VECTOR_EACH(thread, &session->threads)
+		session_take_mishaps(*thread);
+	session_report_drops(session);
+}
+
+bool session_is_over(const struct session *session)
+{
+	return is_stopping(session) || session->setting.output->write_errno;
+}
+
+void session_note_interrupt(struct session *session)
+{
+	player_note_interrupt(&session->player);
+}
+
+struct error *session_finish(struct session *session)
+{
+	play_records(session);
+	player_finish(&session->player);
+	session_flush(session);
+	session_report_cut_strings(session);
+
+	errno = session->setting.output->write_errno;
+	return errno ? error_from_errno("cannot write the output") : NULL;
+}
+
+int session_exit_status(const struct session *session)
+{
+	return session->exit_status;
+}

@@ -1,0 +1,60 @@
+/*
+ * No buffer here has a fixed size, but a script that sets one too small for anything to fit is
+ * refused, as DTrace refuses it.
+ */
+#include "base/error.h"
+#include "dlang/catalog.h"
+#include "dlang/options.h"
+#include "dlang/runtime/aggregate.h"
+#include "dlang/runtime/pack.h"
+#include "dlang/session_state.h"
+
+enum { RECORD_OVERHEAD = 56 };
+
+/* The most room that the values can take, as DTrace would lay them out. */
+static uint64_t tuple_size(const struct catalog *catalog, const struct options *options,
+			   struct tuple tuple)
+{
+	uint64_t size = 0;
+
+	for (uint32_t i = 0; i < tuple.count; i++) {
+		const struct field *field = &catalog->fields.items[tuple.first + i];
+
+		if (field->kind == FIELD_STRING)
+			size += options->strsize + 1;
+		else if (field->kind == FIELD_STACK)
+			size += LESSER(field->size, options->maxframes) * WORD;
+		else
+			size += field_is_word(field) ? WORD : field->size;
+	}
+	return size;
+}
+
+static struct error *check_size(const char *option, uint64_t size, uint64_t needed)
+{
+	if (size >= needed)
+		return NULL;
+	return error_create("Enabling exceeds size of buffer: %s must be at least %ju", option,
+			    (uintmax_t)needed);
+}
+
+struct error *session_check(const struct catalog *catalog, const struct options *options)
+{
+	uint64_t record = WORD, row = 0, element = 0;
+
+	if (catalog->is_destructive && !options->destructive)
+		return error_create("Destructive actions not allowed; -w allows them");
+
+	VECTOR_EACH(action, &catalog->actions)
+		record = GREATER(record, tuple_size(catalog, options, action->values));
+	VECTOR_EACH(aggregation, &catalog->aggregations)
+		row = GREATER(row, tuple_size(catalog, options, aggregation->keys) +
+					   cell_size(aggregation->function));
+	VECTOR_EACH(variable, &catalog->variables)
+		if (variable->keys.count > 0 || variable->scope == SCOPE_THREAD)
+			element = GREATER(element, WORD + variable->size);
+
+	TRY(check_size("bufsize", options->bufsize, RECORD_OVERHEAD + record));
+	TRY(check_size("aggsize", options->aggsize, row));
+	return check_size("dynvarsize", options->dynvarsize, element);
+}

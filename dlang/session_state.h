@@ -1,0 +1,55 @@
+/* dlang/session_state.h: what the files that make up a session share. */
+#pragma once
+
+#include "dlang/output/player.h"
+#include "dlang/session.h"
+#include "dlang/store/speculations.h"
+#include "dlang/store/totals.h"
+
+/* A thread's slab, on the tracer's heap. */
+struct session_thread {
+	struct session *session;
+	uint64_t number; /* never used again */
+	size_t position; /* among the session's threads */
+
+	struct machine machine;
+	struct slab_state state;
+	struct storage areas[AREA_COUNT - AREA_FIRST_OF_SLAB];
+	struct budget working_budget, deltas_budget;
+};
+
+struct session {
+	struct session_setting setting;
+	const struct catalog *catalog;
+	struct image image;
+
+	struct area constants;
+	struct storage globals, global_elements;
+	struct budget globals_budget, elements_budget;
+	struct totals totals;
+	struct speculations speculations;
+
+	VECTOR(struct session_thread *) threads;
+	uint64_t threads_added;
+
+	struct queue records;
+	uint64_t bytes_recorded; /* for bufpolicy=fill */
+	struct player player;
+
+	uint64_t mishaps[MISHAP_COUNT]; /* not yet reported */
+	bool has_exited, is_full;
+	int exit_status;
+};
+
+/* session_check.c: whether the program may be enabled under its options. */
+struct error *session_check(const struct catalog *catalog, const struct options *options);
+
+/* session_thread.c: takes in the thread's aggregation deltas, or its counts of mishaps. */
+void session_take_deltas(struct session_thread *thread);
+void session_take_mishaps(struct session_thread *thread);
+
+/* session_report.c */
+void session_report_fault(const struct session *session, const struct probe *probe,
+			  uint32_t clause_number, const struct fault *fault);
+void session_report_drops(struct session *session);
+void session_report_cut_strings(const struct session *session);
