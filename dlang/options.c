@@ -193,8 +193,14 @@ static struct error *set_oformat(struct options *options, UNUSED const struct op
 #define DYNAMIC .latest_origin = OPTION_FROM_SETOPT
 
 #define INTO(field) .offset = offsetof(struct options, field)
-#define KEPT(field, setter, ...) { .name = #field, .set = setter, INTO(field), __VA_ARGS__ }
-#define OTHER(word, setter, ...) { .name = word, .set = setter, __VA_ARGS__ }
+#define KEPT(field, setter, ...)                                                                   \
+	{                                                                                          \
+		.name = #field, .set = setter, INTO(field), __VA_ARGS__                            \
+	}
+#define OTHER(word, setter, ...)                                                                   \
+	{                                                                                          \
+		.name = word, .set = setter, __VA_ARGS__                                           \
+	}
 
 /* clang-format off */
 static const struct option table[] = {

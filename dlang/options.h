@@ -36,11 +36,13 @@ struct options {
 	/* Preprocessing. */
 	bool cpp, cpphdrs;
 	enum cpp_dialect stdc;
-	const char *cpppath;            /* NULL unless given */
-	struct word_list cpp_arguments; /* "-DN=V", "-UN", "-IDIR" and cppargs, in the order given */
+	const char *cpppath; /* NULL unless given */
+	struct word_list
+		cpp_arguments; /* "-DN=V", "-UN", "-IDIR" and cppargs, in the order given */
 
 	/* Tracing. */
-	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats, seccomp;
+	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats,
+		seccomp;
 	bool destructive;
 	enum evaltime evaltime;
 	enum engine engine;

@@ -93,7 +93,8 @@ static bool settle_speculation(struct machine *machine, uint64_t id, bool commit
 
 	if (!saved)
 		return id <= session->speculations.limit;
-	for (const struct record_header *record = NULL; commits && (record = queue_next(saved, record));)
+	for (const struct record_header *record = NULL;
+	     commits && (record = queue_next(saved, record));)
 		if (admit(session, record))
 			queue_push(&session->records, record, record->size);
 	speculations_release(&session->speculations, id);

@@ -32,6 +32,11 @@ enum flow_arrow flow_arrow_of(const struct probe *probe)
 	return text_equal(word, "return") ? ARROW_RETURN : ARROW_NONE;
 }
 
+const char *flow_call_name(const struct probe *entry)
+{
+	return *entry->name.function ? entry->name.function : entry->name.name;
+}
+
 static size_t inner_depth(const struct flow *flow)
 {
 	return flow->calls.count ? vector_last(&flow->calls).depth + 1 : 0;
@@ -127,7 +132,8 @@ static struct flow_step leave(struct flow *flow, const struct probe *probe, uint
 			      bool has_arrow)
 {
 	size_t index = find_call(flow, probe, frame);
-	struct flow_step step = { .arrow = has_arrow ? ARROW_RETURN : ARROW_NONE, .depth = inner_depth(flow) };
+	struct flow_step step = { .arrow = has_arrow ? ARROW_RETURN : ARROW_NONE,
+				  .depth = inner_depth(flow) };
 
 	if (index != NOWHERE && has_arrow) {
 		step.depth = flow->calls.items[index].depth;

@@ -10,6 +10,9 @@ enum flow_arrow { ARROW_NONE, ARROW_ENTRY, ARROW_RETURN };
 /* By the probe's name: `entry` or `*-entry`, `return` or `*-return`. */
 enum flow_arrow flow_arrow_of(const struct probe *probe);
 
+/* Its function, or for a probe that has none its own name. */
+const char *flow_call_name(const struct probe *entry);
+
 struct open_call {
 	const struct probe *probe; /* its entry */
 	uint64_t frame;            /* 0 for a system call or a USDT probe */

@@ -38,7 +38,8 @@ void histogram_append_bar(const struct output *output, const struct bar_scale *s
 	size_t width = scale->has_negative && scale->has_positive ? BAR_WIDTH / 2 : BAR_WIDTH;
 	size_t left_room = scale->has_negative ? width : 0;
 	long double whole = bar_scale_whole(scale, output->options);
-	size_t length = count ? (size_t)((long double)magnitude_of(count) * width / whole + 0.5L) : 0;
+	size_t length =
+		count ? (size_t)((long double)magnitude_of(count) * width / whole + 0.5L) : 0;
 	size_t left = count < 0 ? length : 0, right = length - left;
 
 	buffer_repeat(output->text, ' ', left_room - left);
@@ -47,6 +48,18 @@ void histogram_append_bar(const struct output *output, const struct bar_scale *s
 	buffer_repeat(output->text, '@', right);
 	buffer_repeat(output->text, ' ', BAR_WIDTH - left_room - right);
 	buffer_printf(output->text, " %-9" PRId64 "\n", column_scale(column, count));
+}
+
+struct bucket_bounds bucket_bounds(const struct aggregation *aggregation, int64_t label)
+{
+	int64_t before = bucket_before(aggregation, label),
+		after = bucket_after(aggregation, label);
+	bool is_mirrored = aggregation->function != AGGREGATE_LQUANTIZE;
+	struct bucket_bounds bounds = { is_mirrored && label <= 0 ? before + 1 : label,
+					is_mirrored && label < 0 ? label : after - 1 };
+
+	return (struct bucket_bounds){ before == label ? INT64_MIN : bounds.least,
+				       after == label ? INT64_MAX : bounds.greatest };
 }
 
 void bucket_span_include(struct bucket_span *span, const struct measure *measure)

@@ -25,6 +25,13 @@ long double bar_scale_whole(const struct bar_scale *scale, const struct options 
 void histogram_append_bar(const struct output *output, const struct bar_scale *scale,
 			  const struct column *column, int64_t count);
 
+/* The values that fall into a bucket, both ends included. */
+struct bucket_bounds {
+	int64_t least, greatest;
+};
+
+struct bucket_bounds bucket_bounds(const struct aggregation *aggregation, int64_t label);
+
 /* Buckets from one label to another, both included. It is empty while first > last. */
 struct bucket_span {
 	int64_t first, last;

@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 static const struct output_format *const formats[] = {
-	&text_format,
+	&text_format,       &json_format,     &folded_format,
+	&flamegraph_format, &perfetto_format, &dot_format,
 };
 
 const struct output_format *output_format_at(size_t index)

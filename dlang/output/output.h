@@ -56,7 +56,8 @@ struct output_format {
 	void (*deinit)(struct output *output);
 };
 
-extern const struct output_format text_format;
+extern const struct output_format text_format, json_format, folded_format, flamegraph_format,
+	perfetto_format, dot_format;
 
 /* The rows in turn, then NULL. The first is the default. */
 const struct output_format *output_format_at(size_t index);

@@ -9,8 +9,9 @@
 
 /* Calls an operation of the format, if it has it. */
 #define TELL(player, operation, ...)                                                               \
-	((player)->format->operation ? (player)->format->operation(&(player)->output, ##__VA_ARGS__) \
-				     : (void)0)
+	((player)->format->operation                                                               \
+		 ? (player)->format->operation(&(player)->output, ##__VA_ARGS__)                   \
+		 : (void)0)
 
 void player_init(struct player *player, const struct session_setting *setting,
 		 struct totals *totals, struct totals_settler settler)
@@ -235,7 +236,8 @@ void player_play(struct player *player, const struct queue *records)
 
 	for (const struct record_header *record = NULL; (record = queue_next(records, record));) {
 		struct event event = { .record = record,
-				       .probe = probe_table_find(player->probes, record->probe_id) };
+				       .probe =
+					       probe_table_find(player->probes, record->probe_id) };
 
 		if (!event.probe)
 			continue;

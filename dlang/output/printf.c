@@ -59,8 +59,7 @@ static void convert_integer(const struct output *output, const struct conversion
 
 	if (letter == 'p')
 		letter = 'x';
-	else if ((letter == 'd' || letter == 'i') && !value->field->is_signed &&
-		 number > INT64_MAX)
+	else if ((letter == 'd' || letter == 'i') && !value->field->is_signed && number > INT64_MAX)
 		letter = 'u';
 	else if ((letter == 'd' || letter == 'i') && value->field->is_signed &&
 		 !field_is_place(value->field))

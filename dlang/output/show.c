@@ -168,8 +168,9 @@ static void dump_line(struct buffer *out, const unsigned char *bytes, size_t cou
 void show_dump(const struct output *output, const void *bytes, size_t size)
 {
 	if (size > 0)
-		buffer_append_text(output->text, "\n             0  1  2  3  4  5  6  7  8  9  a  b  c"
-						 "  d  e  f  0123456789abcdef\n");
+		buffer_append_text(output->text,
+				   "\n             0  1  2  3  4  5  6  7  8  9  a  b  c"
+				   "  d  e  f  0123456789abcdef\n");
 	for (size_t offset = 0; offset < size; offset += DUMP_WIDTH) {
 		buffer_printf(output->text, "     %5zx:", offset);
 		dump_line(output->text, (const unsigned char *)bytes + offset,

@@ -3,7 +3,8 @@
 
 #include "dlang/output/output.h"
 
-/* Text that may be a target's. For a terminal, control bytes that are not the script's are escaped. */
+/* Text that may be a target's. For a terminal, control bytes that are not the script's are escaped.
+ */
 void show_text(const struct output *output, const char *bytes, size_t size);
 
 /* Pads what was added since `start` to a width: on its right if the width is negative. */

@@ -20,7 +20,7 @@ static int key_width(const struct field *field)
 	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8 };
 
 	return field->kind == FIELD_INTEGER && field->size < COUNT_OF(widths) ? widths[field->size]
-									       : NUMBER_WIDTH;
+									      : NUMBER_WIDTH;
 }
 
 static void append_key(const struct output *output, const struct value *key, bool is_narrow)

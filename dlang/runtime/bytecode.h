@@ -68,12 +68,13 @@ enum opcode {
 	OP_COPY,          /* the I bytes at A = those at B, or zeros if B is 0 */
 	OP_LOAD_STRING,   /* A = B, or 0 if OP_STORE_STRING last put NULL at B */
 	OP_STORE_STRING,  /* the I bytes at A = string B, cut to fit with its NUL, or NULL */
-	OP_STRINGOF,      /* A = a copy of the text at B, of at most I (0: strsize) bytes; 0 stays 0 */
+	OP_STRINGOF, /* A = a copy of the text at B, of at most I (0: strsize) bytes; 0 stays 0 */
 
 	/* I is the variable's index in the catalog. Its keys, if any, are in B, B + 1, ... */
 	OP_LOAD_VARIABLE,    /* A = its value; an unset struct or array reads as zeros */
 	OP_STORE_VARIABLE,   /* its value = A, copied; 0 unsets it, whatever its kind */
-	OP_VARIABLE_ADDRESS, /* A = the address of its value, set first if need be: to write a part */
+	OP_VARIABLE_ADDRESS, /* A = the address of its value, set first if need be: to write a part
+			      */
 
 	OP_FACT,       /* A = fact I (enum fact) about subject B */
 	OP_TEXT_FACT,  /* A = text I (enum text_fact) about subject B */

@@ -44,8 +44,9 @@ uint64_t call_copyinstr(struct call *call)
 static bool write_target(struct machine *machine, uint64_t address, struct text text)
 {
 	struct firing *firing = machine->firing;
-	size_t done = text.length ? firing->operations->write(firing, address, text.bytes, text.length)
-				  : 0;
+	size_t done = text.length
+			      ? firing->operations->write(firing, address, text.bytes, text.length)
+			      : 0;
 
 	return done == text.length || machine_fault(machine, FAULT_BAD_ADDRESS, address + done);
 }

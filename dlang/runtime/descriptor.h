@@ -81,19 +81,19 @@ struct aggregation {
 
 /* The comment lists the values. */
 enum action_kind {
-	ACTION_DEFAULT,     /* of an empty body: none, or with flowargs the arguments or the result */
-	ACTION_TRACE,       /* one of any kind; ustack(), usym() and the like as statements too */
-	ACTION_TRACEMEM,    /* bytes, [how many to show] */
-	ACTION_PRINT,       /* the pointer, then the same as bytes with a type */
-	ACTION_PRINTF,      /* one for each `*` and each conversion */
-	ACTION_SYSTEM,      /* as printf */
-	ACTION_FREOPEN,     /* as printf */
-	ACTION_FTRUNCATE,   /* none */
-	ACTION_SETOPT,      /* name, [value] */
-	ACTION_PRINTA,      /* none */
-	ACTION_CLEAR,       /* none */
-	ACTION_TRUNC,       /* [count] */
-	ACTION_NORMALIZE,   /* divisor */
+	ACTION_DEFAULT,   /* of an empty body: none, or with flowargs the arguments or the result */
+	ACTION_TRACE,     /* one of any kind; ustack(), usym() and the like as statements too */
+	ACTION_TRACEMEM,  /* bytes, [how many to show] */
+	ACTION_PRINT,     /* the pointer, then the same as bytes with a type */
+	ACTION_PRINTF,    /* one for each `*` and each conversion */
+	ACTION_SYSTEM,    /* as printf */
+	ACTION_FREOPEN,   /* as printf */
+	ACTION_FTRUNCATE, /* none */
+	ACTION_SETOPT,    /* name, [value] */
+	ACTION_PRINTA,    /* none */
+	ACTION_CLEAR,     /* none */
+	ACTION_TRUNC,     /* [count] */
+	ACTION_NORMALIZE, /* divisor */
 	ACTION_DENORMALIZE, /* none */
 };
 

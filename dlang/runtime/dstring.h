@@ -1,5 +1,6 @@
 /*
- * dlang/runtime/dstring.h: D's strings. The work on one is in proportion to its length, not strsize.
+ * dlang/runtime/dstring.h: D's strings. The work on one is in proportion to its length, not
+ * strsize.
  *
  * A function that fails has made the machine fault, and gives false or 0.
  */

@@ -87,8 +87,7 @@ static inline void execute(struct machine *machine, const struct instruction *in
 		A = string_compare(machine, B, C);
 		break;
 	case OP_LOAD_SIGNED:
-		A = sign_extend(memory_load(machine, B + I, instruction->c),
-				     8 * instruction->c);
+		A = sign_extend(memory_load(machine, B + I, instruction->c), 8 * instruction->c);
 		break;
 	case OP_LOAD_UNSIGNED:
 		A = memory_load(machine, B + I, instruction->c);

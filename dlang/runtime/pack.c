@@ -22,7 +22,8 @@ static bool seal(struct packer *packer, uint8_t *bytes, size_t size)
 static bool pack_string(struct machine *machine, struct packer *packer, uint64_t address)
 {
 	struct text text;
-	uint8_t *bytes = string_text(machine, address, &text) ? make_room(packer, text.length) : NULL;
+	uint8_t *bytes =
+		string_text(machine, address, &text) ? make_room(packer, text.length) : NULL;
 
 	if (!bytes)
 		return false;

@@ -1,4 +1,5 @@
-/* dlang/runtime/subroutine.h: the functions that D can call. Checker and interpreter share a row. */
+/* dlang/runtime/subroutine.h: the functions that D can call. Checker and interpreter share a row.
+ */
 #pragma once
 
 #include "base/common.h"

@@ -29,9 +29,9 @@ struct record_header *queue_push(struct queue *queue, const void *record, size_t
 const struct record_header *queue_next(const struct queue *queue,
 				       const struct record_header *record)
 {
-	return record_at(queue, record ? (size_t)((const char *)record - queue->bytes.bytes) +
-						 record->size
-				       : queue->start);
+	return record_at(queue,
+			 record ? (size_t)((const char *)record - queue->bytes.bytes) + record->size
+				: queue->start);
 }
 
 void queue_empty(struct queue *queue)

@@ -33,8 +33,8 @@ static void list_cells(struct cell_list *list, const struct area *table, size_t 
 
 		if (is_histogram) {
 			listed.key.size -= WORD;
-			listed.label = bucket_of(
-				aggregation, (int64_t)word_load(listed.key.bytes + listed.key.size));
+			listed.label = bucket_of(aggregation, (int64_t)word_load(listed.key.bytes +
+										 listed.key.size));
 		}
 		if (listed.key.size > 0)
 			vector_push(list, listed);
@@ -123,7 +123,8 @@ static bool begin_row(struct rows *rows, const struct catalog *catalog, struct t
 	};
 
 	if (rows->key_count > 0 &&
-	    !unpack_values(&unpacker, &catalog->fields.items[rows->columns->aggregation->keys.first],
+	    !unpack_values(&unpacker,
+			   &catalog->fields.items[rows->columns->aggregation->keys.first],
 			   rows->key_count, row.keys))
 		return false;
 	vector_push(rows, row);
@@ -137,12 +138,13 @@ static void gather_rows(struct rows *rows, const struct catalog *catalog,
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct listed_cell *listed = &list->items[i];
-		bool continues =
-			rows->count > 0 && compare_packed(vector_last(rows).packed, listed->key) == 0;
+		bool continues = rows->count > 0 &&
+				 compare_packed(vector_last(rows).packed, listed->key) == 0;
 
 		if (continues || begin_row(rows, catalog, listed->key))
 			measure_cell(&vector_last(rows).measures[listed->column],
-				     rows->columns[listed->column].aggregation, listed, &buckets[i]);
+				     rows->columns[listed->column].aggregation, listed,
+				     &buckets[i]);
 	}
 }
 
