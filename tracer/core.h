@@ -1,7 +1,10 @@
 /* tracer/core.h: the tracer's state, shared by the files of this folder and hidden from others. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "base/map.h"
+#include "tracer/firing/virtual_time.h"
 #include "tracer/timers.h"
 #include "tracer/tracer.h"
 
@@ -17,6 +20,8 @@ struct tracer {
 	struct map threads;            /* by thread ID */
 	VECTOR(struct image *) images; /* every file met so far */
 	pid_t target;                  /* $target, or 0 */
+	struct search *search;         /* NULL unless it looks for processes */
+	struct rlimit file_limit;      /* as it was given, which is how commands get it */
 
 	/* Threads whose report awaits handling, oldest first from next_report on. */
 	VECTOR(pid_t) reporters;
@@ -40,6 +45,7 @@ struct tracer {
 	struct session_thread *own_variables; /* self-> for BEGIN, END and tick */
 	struct timers timers;
 	struct places *places;
+	struct stop_costs stop_costs;
 	struct error *failure; /* ends the run */
 	bool has_targets;      /* -c or -p was given, so the run ends with them */
 	bool open_ended;       /* more processes may come, so the run outlasts those it has */

@@ -15,7 +15,10 @@
 #include "tracer/control/startup.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
+#include "tracer/providers/kernel.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
+#include "tracer/search/search.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
@@ -53,7 +56,8 @@ static struct error *match_module(struct match match)
 static struct error *match_new_modules_of(struct match match, struct process *process)
 {
 	match.process = process;
-	if (!process_is_target(process) || !may_match_modules(match.clause))
+	if (!process_is_target(process) || !may_match_modules(match.clause) ||
+	    search_takes_all(match.tracer))
 		return NULL;
 	for (size_t i = 0; i < process->space->modules.count; i++) {
 		match.module = process->space->modules.items[i];
@@ -156,17 +160,39 @@ static struct error *advance_commands(const struct match *match, enum evaltime p
 	return NULL;
 }
 
+/* For a description that only a process's modules can satisfy. */
+static struct error *prepare_processes(struct match *match)
+{
+	struct tracer *tracer = match->tracer;
+
+	if (search_takes_all(tracer))
+		return tracer->purpose == MATCH_TO_ENABLE && !tracer->options->zdefs
+			       ? match_nothing_error(
+					 match, "D_PDESC_ZERO",
+					 ": --all patches no code, and so has only the "
+					 "syscall, proc and profile probes; --name has all")
+			       : NULL;
+	tracer->patches_code = true;
+	TRY(attach_named_process(match));
+	return tracer->options->evaltime == EVALTIME_AUTO
+		       ? advance_commands(match, EVALTIME_PREINIT)
+		       : NULL;
+}
+
 static struct error *find_probes(struct match match)
 {
 	struct tracer *tracer = match.tracer;
 
 	TRY(match_builtin_probes(match));
-	if (*match.count == 0 && may_match_modules(match.clause)) {
-		tracer->patches_code = true;
-		TRY(attach_named_process(&match));
-		if (tracer->options->evaltime == EVALTIME_AUTO)
-			TRY(advance_commands(&match, EVALTIME_PREINIT));
-	}
+	if (!may_match_modules(match.clause))
+		return NULL;
+
+	bool is_built_in = *match.count > 0;
+	if (!is_built_in)
+		TRY(prepare_processes(&match));
+	if ((!is_built_in || tracer->purpose == MATCH_TO_LIST) &&
+	    (!*match.description->provider || !glob_is_literal(match.description->provider)))
+		TRY(search_by_probes(&match));
 	for (size_t i = 0; i < tracer->processes.count; i++)
 		TRY(match_new_modules_of(match, tracer->processes.items[i]));
 	return NULL;
@@ -178,6 +204,12 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	struct match match = match_for(tracer, number, &count);
 	const struct routine *unused;
 
+	/* It may well use the kernel's types, but its variables can still matter to other clauses.
+	 */
+	if (clause_needs_kernel(match.clause)) {
+		error_free(program_compile(tracer->program, match.clause, NULL, &unused));
+		return NULL;
+	}
 	TRY(find_probes(match));
 	if (count > 0)
 		return NULL;
@@ -195,14 +227,21 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	tracer->purpose = purpose;
 	tracer->matches = xcalloc(clause_count, sizeof *tracer->matches);
 
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->role == ROLE_COMMAND && purpose == MATCH_TO_ENABLE)
+			runtimes_prepare(process_live_thread(*process));
+	TRY(search_by_terms(tracer));
 	TRY(advance_commands(&(struct match){ .tracer = tracer }, tracer->options->evaltime));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
+	TRY(kernel_report_skipped(tracer));
 	TRY(program_finish(program));
 
+	/* A guest may have come too late for the first clauses, so the run tries them all again. */
 	tracer->matched = true;
 	VECTOR_EACH(process, &tracer->processes)
-		mark_modules_matched(*process);
+		if ((*process)->role != ROLE_GUEST)
+			mark_modules_matched(*process);
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "tracer/procfs.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
@@ -101,7 +102,7 @@ static void list_numbered_entries(const char *path, struct pid_list *out)
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (pid > 0)
+		if (isdigit((unsigned char)entry->d_name[0]))
 			vector_push(out, pid);
 	}
 	closedir(folder);
@@ -115,6 +116,13 @@ void procfs_processes(struct pid_list *out)
 void procfs_threads(pid_t pid, struct pid_list *out)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+
+	list_numbered_entries(path, out);
+}
+
+void procfs_descriptors(pid_t pid, struct pid_list *out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
 
 	list_numbered_entries(path, out);
 }

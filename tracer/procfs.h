@@ -42,6 +42,7 @@ struct pid_list {
 /* These append. */
 void procfs_processes(struct pid_list *out);
 void procfs_threads(pid_t pid, struct pid_list *out);
+void procfs_descriptors(pid_t pid, struct pid_list *out);
 void procfs_children(pid_t pid, struct pid_list *out);
 
 /* An entry of the auxiliary vector (AT_*), or 0. */

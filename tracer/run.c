@@ -11,6 +11,7 @@
 #include "tracer/firing/hit.h"
 #include "tracer/match.h"
 #include "tracer/providers/provider.h"
+#include "tracer/search/search.h"
 
 enum { FLUSH_PERIOD_NS = 50 * NS_PER_MS, SUSPEND_PATIENCE = 40 /* flush periods */ };
 
@@ -102,6 +103,7 @@ static void loop(struct tracer *tracer)
 		process_unpark(*process);
 	for (;;) {
 		timers_ring(&tracer->timers, tracer);
+		search_again_if_due(tracer);
 		if (is_over(tracer))
 			break;
 		events_step(tracer);

@@ -37,6 +37,31 @@ uint64_t task_cpu_time_ns(pid_t tid)
 	return ticks_to_ns(task_stat(tid, STAT_USER_TICKS) + task_stat(tid, STAT_SYSTEM_TICKS));
 }
 
+uint64_t task_file_number(pid_t tid, int fd, const char *key)
+{
+	AUTO_FREE char *name = xasprintf("fdinfo/%d", fd);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	procfs_read(tid, name, &text);
+	return strtoull(procfs_field(buffer_text(&text), key), NULL, 0);
+}
+
+void task_name(pid_t tid, char name[TASK_NAME_SIZE])
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	if (procfs_read(tid, "comm", &line) && line.length > 0)
+		buffer_truncate(&line, line.length - 1);
+	(void)snprintf(name, TASK_NAME_SIZE, "%s", buffer_text(&line));
+}
+
+bool task_descends_from(pid_t pid, pid_t ancestor)
+{
+	while (pid > 0 && pid != ancestor)
+		pid = (pid_t)task_stat(pid, STAT_PPID);
+	return pid > 0;
+}
+
 uint64_t ticks_to_ns(uint64_t ticks)
 {
 	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));

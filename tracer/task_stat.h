@@ -1,4 +1,4 @@
-/* tracer/task_stat.h: the scheduler's account of a thread, from /proc. */
+/* tracer/task_stat.h: single facts about a thread, from /proc. */
 #pragma once
 
 #include <sys/types.h>
@@ -23,8 +23,15 @@ enum stat_field {
 	STAT_CPU = 39,
 };
 
-/* These give 0 for a thread that is gone. */
+enum { TASK_NAME_SIZE = 16 };
+
+/* These give 0, or "", for a thread that is gone. */
 uint64_t task_stat(pid_t tid, enum stat_field field);
 uint64_t task_cpu_time_ns(pid_t tid); /* up to date only if it is not running */
+uint64_t task_file_number(pid_t tid, int fd, const char *key); /* a line of fdinfo */
+void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
+
+/* A process counts as its own descendant. */
+bool task_descends_from(pid_t pid, pid_t ancestor);
 
 uint64_t ticks_to_ns(uint64_t ticks);

@@ -12,7 +12,15 @@
 #include "tracer/core.h"
 #include "tracer/firing/places.h"
 #include "tracer/providers/provider.h"
+#include "tracer/search/search.h"
 #include "tracer/space/image.h"
+
+/* Each process takes a descriptor, and so does each file. */
+static void raise_file_limit(struct rlimit *before)
+{
+	getrlimit(RLIMIT_NOFILE, before);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before->rlim_max, before->rlim_max });
+}
 
 struct error *tracer_create(const struct options *options, const struct log *log,
 			    struct tracer **out)
@@ -28,6 +36,7 @@ struct error *tracer_create(const struct options *options, const struct log *log
 		.timers = timers,
 		.places = places_create(),
 	};
+	raise_file_limit(&tracer->file_limit);
 	providers_create(tracer);
 	*out = tracer;
 	return NULL;
@@ -142,6 +151,8 @@ void tracer_destroy(struct tracer *tracer)
 	vector_deinit(&tracer->processes);
 	vector_deinit(&tracer->reporters);
 
+	setrlimit(RLIMIT_NOFILE, &tracer->file_limit);
+	search_destroy(tracer->search);
 	providers_destroy(tracer);
 	places_destroy(tracer->places);
 	map_deinit(&tracer->notices);

@@ -45,7 +45,7 @@ struct search_terms {
 
 /*
  * Borrows the texts. It waits for an awaited process and takes it on as tracer_attach() does; *pid
- * is that one, and 0 if there is none or a stop was requested first. All others are found later.
+ * is that one, else 0. It fails if a stop is requested first. All others are found later.
  */
 struct error *tracer_search(struct tracer *tracer, const struct search_terms *terms, pid_t *pid);
 

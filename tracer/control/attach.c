@@ -18,6 +18,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
+#include "tracer/search/search.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
 
@@ -151,7 +152,8 @@ static void attach_children(struct tracer *tracer, pid_t pid, enum process_role 
 	procfs_children(pid, &children);
 	VECTOR_EACH(child, &children) {
 		if (*child == getpid() || tracer_find_process(tracer, *child) ||
-		    (!follow && !share_memory(pid, *child)))
+		    (!follow && !share_memory(pid, *child)) ||
+		    (follow && search_spares(tracer, *child)))
 			continue;
 
 		AUTO_ERROR struct error *error =

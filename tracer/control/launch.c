@@ -106,6 +106,7 @@ struct error *launch_command(struct tracer *tracer, const struct command *comman
 
 	TRY(error_wrap(fork_child(command, pid, &channel), "failed to execute %s", name));
 	TRY(error_wrap(seize_child(tracer, *pid), "failed to trace %s", name));
+	prlimit(*pid, RLIMIT_NOFILE, &tracer->file_limit, NULL);
 	send(channel, "", 1, MSG_NOSIGNAL);
 
 	const struct process *process = run_to_exec(tracer, *pid);

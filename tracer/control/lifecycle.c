@@ -30,6 +30,7 @@
 #include "tracer/match.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"
@@ -232,6 +233,7 @@ void lifecycle_on_new_image(struct thread *thread)
 			"pid %d runs a set-id or file-capability program without its privilege, "
 			"because it is traced",
 			process->pid);
+	runtimes_prepare(thread);
 	match_new_modules(process);
 	observe(thread, OCCURRENCE_EXEC);
 }

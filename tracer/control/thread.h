@@ -11,6 +11,7 @@
 #include "arch/arch.h"
 #include "base/vector.h"
 #include "tracer/control/sigtrap.h"
+#include "tracer/firing/virtual_time.h"
 #include "tracer/timers.h"
 
 struct process;
@@ -59,7 +60,8 @@ struct thread {
 	bool running;    /* resumed, and not heard from since */
 	bool has_report; /* a wait status awaits handling */
 	int report;
-	uint64_t stop_count;
+	uint64_t stop_count, trap_count;
+	struct virtual_clock virtual_clock;
 
 	bool at_quiet_stop;
 	bool wants_quiet_stop; /* before it runs another instruction of its own */

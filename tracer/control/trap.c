@@ -120,6 +120,7 @@ bool trap_handle(struct thread *thread, const siginfo_t *info)
 			       : info->si_code != arch.trap_si_code))
 		return false;
 
+	thread->trap_count++;
 	thread_set_pc(thread, site->address);
 	sigtrap_repair_mask(thread);
 	if (!was_sent || inject_put_back_signal(thread, SIGTRAP))

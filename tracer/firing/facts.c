@@ -17,6 +17,7 @@
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/firing/unwind.h"
+#include "tracer/firing/virtual_time.h"
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
 #include "tracer/task_stat.h"
@@ -45,13 +46,6 @@ static pid_t live_tid(const struct hit *hit, uint64_t pid)
 }
 
 /* --- Processes --- */
-
-static bool is_progeny(pid_t pid, pid_t ancestor)
-{
-	while (pid > 0 && pid != ancestor)
-		pid = (pid_t)task_stat(pid, STAT_PPID);
-	return pid > 0;
-}
 
 static uint64_t credential(pid_t tid, enum fact fact)
 {
@@ -94,8 +88,10 @@ static uint64_t process_cpu_time_ns(pid_t pid)
 
 static void append_command_name(pid_t tid, struct buffer *out)
 {
-	if (procfs_read(tid, "comm", out) && out->length > 0)
-		buffer_truncate(out, out->length - 1);
+	char name[TASK_NAME_SIZE];
+
+	task_name(tid, name);
+	buffer_append_text(out, name);
 }
 
 /* Each word ends with a NUL. A program that rewrites its title may leave many at the end. */
@@ -147,15 +143,6 @@ static uint64_t stack_depth(struct thread *thread)
 
 /* --- Open files --- */
 
-static uint64_t file_number(pid_t tid, uint64_t fd, const char *key)
-{
-	AUTO_FREE char *name = xasprintf("fdinfo/%d", (int)fd);
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	procfs_read(tid, name, &text);
-	return strtoull(procfs_field(buffer_text(&text), key), NULL, 0);
-}
-
 static void append_file_path(pid_t tid, uint64_t fd, struct buffer *out)
 {
 	AUTO_FREE char *name = xasprintf("fd/%d", (int)fd);
@@ -188,7 +175,7 @@ static const char *mount_word(const char *line, enum text_fact fact)
 
 static void append_file_mount(pid_t tid, uint64_t fd, enum text_fact fact, struct buffer *out)
 {
-	uint64_t mount = file_number(tid, fd, "mnt_id");
+	uint64_t mount = task_file_number(tid, (int)fd, "mnt_id");
 	AUTO_FREE char *opening = xasprintf("\n%ju ", (uintmax_t)mount);
 	AUTO_BUFFER struct buffer mounts = { 0 };
 
@@ -211,7 +198,7 @@ static uint64_t subject_fact(const struct hit *hit, enum fact fact, uint64_t sub
 
 	switch (fact) {
 	case FACT_PROGENY_OF:
-		return is_progeny(firing_pid(hit), id);
+		return task_descends_from(firing_pid(hit), id);
 	case FACT_PROCESS_PPID:
 		return task_stat(id, STAT_PPID);
 	case FACT_PROCESS_PGID:
@@ -246,9 +233,9 @@ static uint64_t subject_fact(const struct hit *hit, enum fact fact, uint64_t sub
 	case FACT_THREAD_STATE:
 		return thread_state(hit, id);
 	case FACT_FILE_OFFSET:
-		return file_number(firing_tid(hit), subject, "pos");
+		return task_file_number(firing_tid(hit), (int)subject, "pos");
 	case FACT_FILE_FLAGS:
-		return file_number(firing_tid(hit), subject, "flags");
+		return task_file_number(firing_tid(hit), (int)subject, "flags");
 	default:
 		return 0;
 	}
@@ -272,8 +259,7 @@ uint64_t facts_number(const struct hit *hit, enum fact fact, uint64_t subject)
 	case FACT_WALLTIMESTAMP:
 		return clock_now_ns(CLOCK_REALTIME);
 	case FACT_VTIMESTAMP:
-		return thread ? task_cpu_time_ns(thread->tid)
-			      : clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+		return thread ? virtual_time_ns(thread) : clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
 	case FACT_UCALLER:
 		return thread ? caller(thread) : 0;
 	case FACT_USTACKDEPTH:

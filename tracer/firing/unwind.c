@@ -36,17 +36,6 @@ struct walk {
 	} pages[2];
 };
 
-struct unwind_cache {
-	struct cfi *cfi;
-};
-
-void unwind_cache_destroy(struct unwind_cache *cache)
-{
-	if (cache)
-		cfi_destroy(cache->cfi);
-	free(cache);
-}
-
 static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 {
 	struct walk *walk = CONTAINER_OF(stack, struct walk, stack);
@@ -68,12 +57,10 @@ static enum cfi_outcome step_by_cfi(struct walk *walk, const struct module *modu
 {
 	struct image *image = module->image;
 
-	if (!image->unwind_cache) {
-		image->unwind_cache = xmalloc(sizeof *image->unwind_cache);
-		image->unwind_cache->cfi = cfi_create(
-			image->object, frame_convention.register_count, frame_convention.sp);
-	}
-	return cfi_step(image->unwind_cache->cfi, module->bias, &walk->stack, &walk->frame);
+	if (!image->cfi)
+		image->cfi = cfi_create(image->object, frame_convention.register_count,
+					frame_convention.sp);
+	return cfi_step(image->cfi, module->bias, &walk->stack, &walk->frame);
 }
 
 /* At a function's first instruction or at a return, where it has no frame. */

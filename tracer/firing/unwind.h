@@ -4,10 +4,6 @@
 #include "base/common.h"
 
 struct thread;
-struct unwind_cache;
 
 /* Stores at most `limit` addresses, the pc first, and returns how many. */
 size_t unwind_stack(struct thread *thread, uint64_t *addresses, size_t limit);
-
-/* An image's, which may be NULL. */
-void unwind_cache_destroy(struct unwind_cache *cache);

@@ -23,7 +23,7 @@ enum { MOST_REFUSALS_NAMED = 20, LONGEST_OFFSET = 16 };
 /* The work of one description on one module. */
 struct search {
 	struct match *match;
-	const char *provider;
+	const char *provider, *module_name;
 	bool wants_entry, wants_return, wants_instructions;
 	struct map taken; /* by shape: a glob makes one probe for each, whatever its names */
 	struct buffer refusals;
@@ -61,7 +61,7 @@ static struct error *enable(struct search *search, const char *function, const c
 			    struct probe **out)
 {
 	const struct module *module = search->match->module;
-	struct probe_name full = { search->provider, module->image->name, function, name };
+	struct probe_name full = { search->provider, search->module_name, function, name };
 
 	*out = match_module_probe(search->match, full,
 				  module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
@@ -239,10 +239,44 @@ static void report_refusals(struct search *search)
 			      search->match->module->image->name, buffer_text(&search->refusals));
 }
 
-static struct error *match_module(struct match *match)
+static struct search begin_search(struct match *match, const char *provider,
+				  const char *module_name)
 {
 	const char *name = match->description->name;
 
+	return (struct search){
+		.match = match,
+		.provider = provider,
+		.module_name = module_name,
+		.wants_entry = glob_matches(name, "entry"),
+		.wants_return = glob_matches(name, "return"),
+		.wants_instructions = !name[strspn(name, "0123456789abcdefABCDEF*?[]!-")],
+	};
+}
+
+static void end_search(struct search *search)
+{
+	report_refusals(search);
+	map_deinit(&search->taken);
+	buffer_deinit(&search->refusals);
+}
+
+struct error *pid_match_function(struct match *match, struct probe_name name,
+				 uint64_t linked_address)
+{
+	struct search search = begin_search(match, name.provider, name.module);
+	struct candidate candidate = {
+		.name = name.function,
+		.function = function_at(match->process->space, match->module, linked_address),
+	};
+	struct error *error = offer_function(&search, &candidate);
+
+	end_search(&search);
+	return error;
+}
+
+static struct error *match_module(struct match *match)
+{
 	if (!pid_is_described(match->description) || match->module->is_vdso ||
 	    !match_names_module(match))
 		return NULL;
@@ -251,18 +285,10 @@ static struct error *match_module(struct match *match)
 	if (!provider)
 		return NULL;
 
-	struct search search = {
-		.match = match,
-		.provider = provider,
-		.wants_entry = glob_matches(name, "entry"),
-		.wants_return = glob_matches(name, "return"),
-		.wants_instructions = !name[strspn(name, "0123456789abcdefABCDEF*?[]!-")],
-	};
+	struct search search = begin_search(match, provider, match->module->image->name);
 	struct error *error = offer_all(&search);
 
-	report_refusals(&search);
-	map_deinit(&search.taken);
-	buffer_deinit(&search.refusals);
+	end_search(&search);
 	return error;
 }
 

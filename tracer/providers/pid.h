@@ -12,6 +12,10 @@ bool pid_parse_offset(const char *name, uint64_t *out);
 
 bool pid_symbol_is_function(const struct symbol *symbol);
 
+/* Enables those of a function's probes that the description's last field means, under this name. */
+struct error *pid_match_function(struct match *match, struct probe_name name,
+				 uint64_t linked_address);
+
 /* For descriptions that are wrong whatever the process holds. */
 struct error *pid_check_description(struct match *match);
 

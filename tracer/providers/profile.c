@@ -178,7 +178,7 @@ static void add_metronome(struct profile *profile, struct tracer *tracer, const 
 	vector_push(&profile->metronomes, metronome);
 }
 
-static bool is_new_probe(struct profile *profile, const struct probe_name *description)
+static bool is_new_probe(const struct profile *profile, const struct probe_name *description)
 {
 	struct probe_name name = { "profile", "", "", description->name };
 
@@ -195,8 +195,11 @@ static struct error *match_probes(struct match *match)
 
 	if (is_new_probe(profile, match->description))
 		add_metronome(profile, match->tracer, match->description->name);
-	VECTOR_EACH(metronome, &profile->metronomes)
+	VECTOR_EACH(metronome, &profile->metronomes) {
 		TRY(match_enable_among(match, &(*metronome)->probe, 1));
+		if ((*metronome)->probe->routines.count && (*metronome)->alarm.ring != tick)
+			match_needs_target(match);
+	}
 	return NULL;
 }
 

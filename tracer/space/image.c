@@ -14,10 +14,10 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "symbols/cfi.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/core.h"
-#include "tracer/firing/unwind.h"
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
 
@@ -28,7 +28,7 @@ struct mapped_file {
 	const struct mapping *mapping;
 	uint64_t header_address;
 	uint8_t header[COMPARED_BYTES];
-	size_t header_size;
+	size_t header_size; /* 0 if the memory has not been read */
 };
 
 /* The file's first page is mapped at or below any other. */
@@ -57,7 +57,7 @@ static bool is_mapped_file(const struct mapped_file *file, int fd, const struct 
 
 	if (status->st_ino != file->mapping->inode && (!by_name || file->mapping->deleted))
 		return false;
-	return size > 0 && memcmp(header, file->header, size) == 0;
+	return file->header_size == 0 || (size > 0 && memcmp(header, file->header, size) == 0);
 }
 
 static int open_if_mapped(const struct mapped_file *file, const char *path, bool by_name,
@@ -150,24 +150,19 @@ static struct image *add_image(struct tracer *tracer, const struct mapping *mapp
 	return image;
 }
 
-struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
-			       const struct mapping *mapping, struct image **out)
+static struct error *image_of(struct tracer *tracer, struct mapped_file *file, struct image **out)
 {
-	struct mapped_file file = { .tid = tid, .mapping = mapping };
+	const struct mapping *mapping = file->mapping;
 	struct object *object;
 	struct stat status;
+	int fd = open_mapped_file(file, &status);
 
-	*out = NULL;
-	if (!read_header(&file, all))
-		return NULL;
-
-	int fd = open_mapped_file(&file, &status);
 	*out = find_image(tracer, mapping, status.st_ctim);
-	if (*out) {
+	if (*out || (fd < 0 && file->header_size == 0)) {
 		close_at_scope_end(&fd);
 		return NULL;
 	}
-	TRY(open_object(&file, fd, &object));
+	TRY(open_object(file, fd, &object));
 	if (object_machine(object) == arch.elf_machine)
 		*out = add_image(tracer, mapping, object, status.st_ctim);
 	else
@@ -175,9 +170,24 @@ struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct ma
 	return NULL;
 }
 
+struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
+			       const struct mapping *mapping, struct image **out)
+{
+	struct mapped_file file = { .tid = tid, .mapping = mapping };
+
+	*out = NULL;
+	return read_header(&file, all) ? image_of(tracer, &file, out) : NULL;
+}
+
+struct error *image_of_file(struct tracer *tracer, pid_t pid, const struct mapping *mapping,
+			    struct image **out)
+{
+	return image_of(tracer, &(struct mapped_file){ .tid = pid, .mapping = mapping }, out);
+}
+
 void image_destroy(struct image *image)
 {
-	unwind_cache_destroy(image->unwind_cache);
+	cfi_destroy(image->cfi);
 	survey_destroy(image->survey);
 	object_close(image->object);
 	arena_deinit(&image->arena);

@@ -19,7 +19,12 @@ struct image {
 	struct object *object;
 	struct survey *survey;
 	struct arena arena; /* for whatever lasts as long as it does */
-	struct unwind_cache *unwind_cache;
+
+	/* Worked out when first needed. */
+	struct cfi *cfi;
+	struct usdt_site **usdt_sites; /* one for each note */
+	const struct objc_method *methods;
+	size_t method_count;
 
 	dev_t device;
 	ino_t inode;
@@ -29,6 +34,10 @@ struct image {
 /* The image behind one of a thread's mappings. NULL, with no error, if that is no ELF file. */
 struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
 			       const struct mapping *mapping, struct image **out);
+
+/* The same for a process that we do not hold, by the file alone. NULL if that cannot be opened. */
+struct error *image_of_file(struct tracer *tracer, pid_t pid, const struct mapping *mapping,
+			    struct image **out);
 
 void image_destroy(struct image *image);
 

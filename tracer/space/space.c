@@ -56,6 +56,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 
 	struct space *space = child->space;
 	space->started_as = original->started_as ? xstrdup(original->started_as) : NULL;
+	space->added_variable = original->added_variable;
 	space->executable_address = original->executable_address;
 	space->interpreter_address = original->interpreter_address;
 	space->libraries_mapped = original->libraries_mapped;

@@ -38,6 +38,8 @@ struct space {
 	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
 
 	uint64_t executable_address, interpreter_address; /* somewhere in each */
+	const char *added_variable; /* NAME=VALUE, if we have put one into its environment */
+
 	VECTOR(struct module *) modules;
 	bool libraries_mapped; /* the dynamic linker has loaded those that the program starts with
 				*/

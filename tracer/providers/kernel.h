@@ -1,0 +1,14 @@
+/* tracer/providers/kernel.h: the providers that only a tracer inside the kernel can have. */
+#pragma once
+
+#include "base/common.h"
+
+struct clause;
+struct error;
+struct tracer;
+
+bool clause_needs_kernel(const struct clause *clause);
+
+/* Once all clauses are matched: says which are skipped, or fails if that leaves nothing to trace.
+ */
+struct error *kernel_report_skipped(struct tracer *tracer);

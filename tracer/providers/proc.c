@@ -1,0 +1,303 @@
+/*
+ * The proc provider: the lives of processes and threads, and their signals.
+ *
+ * ptrace reports births, deaths and handlers at no cost. An attempt at exec and the sending of a
+ * signal show only as system calls, so those probes make threads stop at every call.
+ *
+ * The value behind a psinfo_t * is a pid, and that behind an lwpsinfo_t * a thread ID.
+ */
+#include <limits.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/procfs.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/memory.h"
+#include "tracer/task_stat.h"
+
+enum event {
+	CREATE,
+	START,
+	EXEC,
+	EXEC_SUCCESS,
+	EXEC_FAILURE,
+	EXIT,
+	LWP_CREATE,
+	LWP_START,
+	LWP_EXIT,
+	SIGNAL_SEND,
+	SIGNAL_HANDLE,
+	SIGNAL_CLEAR,
+	EVENT_COUNT,
+};
+
+static const struct definition {
+	const char *name;
+	bool needs_syscalls;
+	struct probe_argument arguments[3];
+} definitions[EVENT_COUNT] = {
+	[CREATE] = { "create", false, { { "child", "psinfo_t *" } } },
+	[START] = { .name = "start" },
+	[EXEC] = { "exec", true, { { "path", "string" } } },
+	[EXEC_SUCCESS] = { .name = "exec-success" },
+	[EXEC_FAILURE] = { "exec-failure", true, { { "error", "int" } } },
+	[EXIT] = { "exit", false, { { "reason", "int" } } },
+	[LWP_CREATE] = { "lwp-create",
+			 false,
+			 { { "thread", "lwpsinfo_t *" }, { "process", "psinfo_t *" } } },
+	[LWP_START] = { .name = "lwp-start" },
+	[LWP_EXIT] = { .name = "lwp-exit" },
+	[SIGNAL_SEND] = { "signal-send",
+			  true,
+			  { { "thread", "lwpsinfo_t *" },
+			    { "process", "psinfo_t *" },
+			    { "signal", "int" } } },
+	[SIGNAL_HANDLE] = { "signal-handle",
+			    false,
+			    { { "signal", "int" },
+			      { "info", "siginfo_t *" },
+			      { "handler", "uintptr_t" } } },
+	[SIGNAL_CLEAR] = { "signal-clear", true, { { "signal", "int" } } },
+};
+
+struct proc {
+	struct probe *probes[EVENT_COUNT];
+	struct probe_signature signatures[EVENT_COUNT];
+};
+
+static bool is_enabled(const struct proc *proc, enum event event)
+{
+	return proc->probes[event]->routines.count > 0;
+}
+
+static void fire(const struct proc *proc, enum event event, struct thread *thread, uint64_t arg0,
+		 uint64_t arg1, uint64_t arg2)
+{
+	struct hit hit;
+
+	hit_init(&hit, thread->tracer, thread);
+	hit.values[0] = arg0;
+	hit.values[1] = arg1;
+	hit.values[2] = arg2;
+	hit_fire(&hit, proc->probes[event]);
+}
+
+/* --- Lives --- */
+
+static void on_birth(const struct proc *proc, struct thread *parent, const struct thread *child)
+{
+	if (child->process != parent->process)
+		fire(proc, CREATE, parent, child->process->pid, 0, 0);
+	fire(proc, LWP_CREATE, parent, child->tid, child->process->pid, 0);
+}
+
+static void on_start(const struct proc *proc, struct thread *thread)
+{
+	if (thread->tid == thread->process->pid)
+		fire(proc, START, thread, 0, 0, 0);
+	fire(proc, LWP_START, thread, 0, 0, 0);
+}
+
+static bool is_last_to_exit(const struct thread *thread)
+{
+	VECTOR_EACH(other, &thread->process->threads)
+		if (*other != thread && !(*other)->exiting)
+			return false;
+	return true;
+}
+
+/* The process's end is told now, while /proc still knows of it and its stack can be read. */
+static void on_thread_exit(const struct proc *proc, struct thread *thread)
+{
+	fire(proc, LWP_EXIT, thread, 0, 0, 0);
+	if (!is_enabled(proc, EXIT) || !is_last_to_exit(thread))
+		return;
+
+	int status =
+		WIFSTOPPED(thread->report) ? (int)thread_event_message(thread) : thread->report;
+	int killed = WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
+	fire(proc, EXIT, thread, WIFSIGNALED(status) ? killed : CLD_EXITED, 0, 0);
+}
+
+static void on_exec_attempt(const struct proc *proc, struct thread *thread, uint64_t path_address)
+{
+	char path[PATH_MAX];
+	struct hit hit;
+
+	hit_init(&hit, thread->tracer, thread);
+	hit.values[0] = path_address;
+	hit.text = memory_read_string(thread->tid, path_address, path, sizeof path) ? path : "";
+	hit_fire(&hit, proc->probes[EXEC]);
+}
+
+/* --- Signals --- */
+
+/* The kernel makes room for a siginfo_t in every signal frame, but fills it only on request. */
+static void on_handler(const struct proc *proc, struct thread *thread, const siginfo_t *info)
+{
+	if (!is_enabled(proc, SIGNAL_HANDLE))
+		return;
+
+	struct position handler = thread_position(thread);
+	uint64_t info_address = handler.sp + frame_convention.signal_info_offset;
+
+	memory_write(thread->tid, info_address, info, sizeof *info);
+	fire(proc, SIGNAL_HANDLE, thread, info->si_signo, info_address, handler.pc);
+}
+
+/* It fires before the call, so as to come before what the signal causes, and so has to foresee. */
+static void send_to_thread(const struct proc *proc, struct thread *sender, pid_t tid, int signal)
+{
+	struct task_status receiver;
+
+	if (signal > 0 && signal < NSIG && tid > 0 && procfs_status(tid, &receiver) &&
+	    kill(receiver.tgid, 0) == 0)
+		fire(proc, SIGNAL_SEND, sender, tid, receiver.tgid, signal);
+}
+
+/* kill() takes a pid; 0 or a negated group for a group; or -1 for every other process. */
+static void send_by_kill(const struct proc *proc, struct thread *sender, pid_t target, int signal)
+{
+	AUTO_VECTOR struct pid_list all = { 0 };
+
+	if (target > 0) {
+		send_to_thread(proc, sender, target, signal);
+		return;
+	}
+
+	int64_t group = target ? -(int64_t)target : (int64_t)task_stat(sender->tid, STAT_PGID);
+	procfs_processes(&all);
+	VECTOR_EACH(pid, &all)
+		if (target == -1 ? *pid != 1 && *pid != sender->process->pid
+				 : (int64_t)task_stat(*pid, STAT_PGID) == group)
+			send_to_thread(proc, sender, *pid, signal);
+}
+
+static void look_for_signal(const struct proc *proc, struct thread *thread,
+			    const struct syscall_request *call)
+{
+	int first = (int)call->arguments[0];
+	int second = (int)call->arguments[1];
+
+	switch (call->number) {
+	case SYS_kill:
+		send_by_kill(proc, thread, first, second);
+		break;
+	case SYS_tkill:
+	case SYS_rt_sigqueueinfo:
+		send_to_thread(proc, thread, first, second);
+		break;
+	case SYS_tgkill:
+	case SYS_rt_tgsigqueueinfo:
+		send_to_thread(proc, thread, second, (int)call->arguments[2]);
+		break;
+	case SYS_pidfd_send_signal:
+		send_to_thread(proc, thread, (pid_t)task_file_number(thread->tid, first, "Pid"),
+			       second);
+		break;
+	default:
+		break;
+	}
+}
+
+/* --- The provider --- */
+
+static bool is_exec(const struct syscall_request *call)
+{
+	return call->number == SYS_execve || call->number == SYS_execveat;
+}
+
+static void on_syscall_entry(const struct proc *proc, struct thread *thread,
+			     const struct syscall_request *call)
+{
+	if (is_exec(call) && is_enabled(proc, EXEC))
+		on_exec_attempt(proc, thread, call->arguments[call->number == SYS_execveat]);
+	else if (is_enabled(proc, SIGNAL_SEND))
+		look_for_signal(proc, thread, call);
+}
+
+static void on_syscall_exit(const struct proc *proc, struct thread *thread,
+			    const struct syscall_request *call, int64_t result)
+{
+	if (is_exec(call) && result < 0)
+		fire(proc, EXEC_FAILURE, thread, -result, 0, 0);
+	else if (call->number == SYS_rt_sigtimedwait && result > 0)
+		fire(proc, SIGNAL_CLEAR, thread, result, 0, 0);
+}
+
+static void observe(void *state, UNUSED struct tracer *tracer, const struct occurrence *occurrence)
+{
+	struct thread *thread = occurrence->thread;
+
+	switch (occurrence->kind) {
+	case OCCURRENCE_BIRTH:
+		on_birth(state, thread, occurrence->child);
+		break;
+	case OCCURRENCE_START:
+		on_start(state, thread);
+		break;
+	case OCCURRENCE_EXEC:
+		fire(state, EXEC_SUCCESS, thread, 0, 0, 0);
+		break;
+	case OCCURRENCE_THREAD_EXIT:
+		on_thread_exit(state, thread);
+		break;
+	case OCCURRENCE_HANDLER:
+		on_handler(state, thread, occurrence->signal);
+		break;
+	case OCCURRENCE_SYSCALL_ENTRY:
+		on_syscall_entry(state, thread, occurrence->syscall);
+		break;
+	case OCCURRENCE_SYSCALL_EXIT:
+		on_syscall_exit(state, thread, occurrence->syscall, occurrence->result);
+		break;
+	default:
+		break;
+	}
+}
+
+static struct error *match_probes(struct match *match)
+{
+	struct proc *proc = match->state;
+
+	TRY(match_enable_among(match, proc->probes, EVENT_COUNT));
+	for (enum event event = 0; event < EVENT_COUNT; event++) {
+		if (is_enabled(proc, event)) {
+			match_needs_target(match);
+			match->tracer->traces_syscalls |= definitions[event].needs_syscalls;
+		}
+	}
+	return NULL;
+}
+
+static void *create(struct tracer *tracer)
+{
+	struct proc *proc = xcalloc(1, sizeof *proc);
+
+	for (enum event event = 0; event < EVENT_COUNT; event++) {
+		const struct definition *definition = &definitions[event];
+		struct probe_signature *signature = &proc->signatures[event];
+		struct probe_name name = { "proc", "", "", definition->name };
+
+		signature->arguments = definition->arguments;
+		for (size_t i = 0; i < COUNT_OF(definition->arguments); i++)
+			signature->count += definition->arguments[i].type != NULL;
+		proc->probes[event] = probe_table_add(&tracer->probes, name, LAYER_SYSCALL);
+		proc->probes[event]->signature = signature;
+	}
+	return proc;
+}
+
+const struct provider proc_provider = {
+	.name = "proc",
+	.create = create,
+	.destroy = free,
+	.match = match_probes,
+	.observe = observe,
+};

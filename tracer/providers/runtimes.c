@@ -1,0 +1,144 @@
+/* Most runtimes make their costly probes wait for something more than a semaphore. */
+#include "tracer/providers/runtimes.h"
+
+#include <ctype.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
+#include "symbols/object.h"
+#include "tracer/control/environment.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/procfs.h"
+#include "tracer/providers/usdt.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+static const struct requirement {
+	const char *provider;
+	const char *probes[4]; /* globs */
+	const char *companion;
+	const char *variable;    /* to be put in the environment */
+	const char *evidence[2]; /* in the command line or environment, shows that it is met */
+	const char *advice;
+} requirements[] = {
+	{ "python", { "function-entry" }, .companion = "line" },
+	{ "php",
+	  { "function-*", "execute-*", "compile-file-*" },
+	  .variable = "USE_ZEND_DTRACE=1",
+	  .evidence = { "USE_ZEND_DTRACE=1" },
+	  .advice = "PHP fires its function, execute and compile probes only if it starts with "
+		    "USE_ZEND_DTRACE=1 in its environment" },
+	{ "ruby",
+	  { "method-entry", "method-return" },
+	  .advice = "Ruby fires method-entry and method-return only once the program has run "
+		    "TracePoint.new(:call, :return) {}.enable" },
+	{ "hotspot",
+	  { "method-entry", "method-return" },
+	  .evidence = { "+DTraceMethodProbes", "+ExtendedDTraceProbes" },
+	  .advice = "Java fires its method probes only with -XX:+DTraceMethodProbes" },
+	{ "hotspot",
+	  { "object-alloc" },
+	  .evidence = { "+DTraceAllocProbes", "+ExtendedDTraceProbes" },
+	  .advice = "Java fires object-alloc only with -XX:+DTraceAllocProbes" },
+	{ "hotspot",
+	  { "monitor-*" },
+	  .evidence = { "+DTraceMonitorProbes", "+ExtendedDTraceProbes" },
+	  .advice = "Java fires its monitor probes only with -XX:+DTraceMonitorProbes" },
+};
+
+/* Why a well-known provider may be missing. */
+static const struct absence {
+	const char *provider, *advice;
+} absences[] = {
+	{ "hotspot", "java loads its probes after it starts, so -c needs -Z" },
+	{ "perl", "Perl has probes only if it was built with -Dusedtrace" },
+	{ "python", "Python has probes only if it was built --with-dtrace" },
+	{ "tcl", "Tcl has probes only if it was built with --enable-dtrace" },
+};
+
+static const struct requirement *requirement_of(const struct usdt_note *note)
+{
+	for (const struct requirement *row = requirements;
+	     row < requirements + COUNT_OF(requirements); row++) {
+		if (!text_equal(row->provider, note->provider))
+			continue;
+		for (const char *const *probe = row->probes; *probe; probe++)
+			if (glob_matches(*probe, note->name))
+				return row;
+	}
+	return NULL;
+}
+
+const char *runtimes_companion(const struct usdt_note *note)
+{
+	const struct requirement *requirement = requirement_of(note);
+
+	return requirement ? requirement->companion : NULL;
+}
+
+static bool is_wanted(struct process *process, const struct usdt_note *note)
+{
+	const struct program *program = process->tracer->program;
+
+	for (size_t number = 0; number < program_clause_count(program); number++) {
+		const struct clause *clause = program_clause(program, number);
+
+		if (!clause->probe_id &&
+		    usdt_note_is_described(note, &clause->description, process))
+			return true;
+	}
+	return false;
+}
+
+void runtimes_prepare(struct thread *thread)
+{
+	struct space *space = thread->process->space;
+	const struct module *executable = space_executable(space);
+	size_t count = 0;
+	const struct usdt_note *notes =
+		executable ? object_usdt_notes(executable->image->object, &count) : NULL;
+
+	for (size_t i = 0; i < count && !space->added_variable; i++) {
+		const struct requirement *requirement = requirement_of(&notes[i]);
+
+		if (requirement && requirement->variable && is_wanted(thread->process, &notes[i]) &&
+		    environment_add(thread, requirement->variable))
+			space->added_variable = requirement->variable;
+	}
+}
+
+static bool is_met(const struct process *process, const struct requirement *requirement)
+{
+	const struct thread *thread = process_live_thread(process);
+	AUTO_BUFFER struct buffer words = { 0 };
+
+	if (!thread ||
+	    (requirement->variable && requirement->variable == process->space->added_variable))
+		return true;
+	procfs_read(thread->tid, "cmdline", &words);
+	procfs_read(thread->tid, "environ", &words);
+	for (size_t i = 0; i < COUNT_OF(requirement->evidence) && requirement->evidence[i]; i++)
+		if (memmem(buffer_text(&words), words.length, requirement->evidence[i],
+			   strlen(requirement->evidence[i])))
+			return true;
+	return false;
+}
+
+void runtimes_advise(const struct process *process, const struct usdt_note *note)
+{
+	const struct requirement *requirement = requirement_of(note);
+
+	if (requirement && requirement->advice && !is_met(process, requirement))
+		tracer_notice(process->tracer, "%s", requirement->advice);
+}
+
+void runtimes_explain(const char *provider, struct buffer *advice)
+{
+	for (const struct absence *row = absences; row < absences + COUNT_OF(absences); row++)
+		if (text_starts_with(provider, row->provider) &&
+		    !isalpha((unsigned char)provider[strlen(row->provider)]))
+			buffer_printf(advice, "; %s", row->advice);
+}

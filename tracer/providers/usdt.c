@@ -1,0 +1,296 @@
+/*
+ * The USDT provider: probes that a program's authors placed in its source.
+ *
+ * Each site is a nop, which a note in the file describes: its names, where its arguments are, and
+ * perhaps a semaphore. That is a counter in the program's data, and while it is 0 the program
+ * skips the site and the work of preparing the arguments. Sites with the same names are one probe.
+ */
+#include "tracer/providers/usdt.h"
+
+#include <ctype.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "dlang/options.h"
+#include "symbols/demangle.h"
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/providers/pid.h"
+#include "tracer/providers/runtimes.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+/* A note, made ready for hits. */
+struct usdt_site {
+	const char *function; /* its symbol */
+	struct probe_signature signature;
+	struct probe_argument types[HIT_ARGUMENTS];
+	struct usdt_operand operands[HIT_ARGUMENTS]; /* one that is not understood has size 0 */
+};
+
+/* --- Firing --- */
+
+static uint64_t read_argument(const struct hit *hit, unsigned index)
+{
+	const struct trigger *trigger = hit->argument_data;
+	const struct usdt_site *site = trigger->data;
+	uint64_t value = 0;
+
+	if (index >= site->signature.count)
+		return 0;
+
+	struct usdt_operand operand = site->operands[index];
+	if (operand.symbol)
+		operand.displacement += (int64_t)hit->site->module->bias;
+	if (operand.size && usdt_operand_read(&operand, thread_registers(hit->thread),
+					      &hit->thread->memory, &value))
+		return value;
+
+	tracer_notice(hit->tracer, "arg%u of %s in %s reads as 0: %s", index,
+		      trigger->probe->name.name, trigger->probe->name.module,
+		      operand.size     ? "its memory cannot be read"
+		      : operand.symbol ? "its symbol was stripped; install the file's debug symbols"
+				       : "the file's note gives it in a form that is not known");
+	return 0;
+}
+
+static void fire(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = read_argument;
+	hit->argument_data = trigger;
+	hit->firing.frame = 0;
+	hit_fire(hit, trigger->probe);
+}
+
+static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, fire };
+
+/* --- Reading notes --- */
+
+static struct usdt_operand parse_operand(struct object *object, const char **text)
+{
+	struct usdt_operand operand = { 0 };
+
+	if (!usdt_operand_parse(text, &operand))
+		return (struct usdt_operand){ 0 };
+	if (!operand.symbol)
+		return operand;
+
+	/* Two files of a program can each have a static variable of one name. */
+	AUTO_FREE char *name = xstrndup(operand.symbol, operand.symbol_length);
+	const struct symbol *symbol = object_symbol_named(object, name, NULL);
+	if (symbol && !object_symbol_named(object, name, symbol))
+		operand.displacement += (int64_t)symbol->address;
+	else
+		operand.size = 0;
+	return operand;
+}
+
+static const char *type_of(struct arena *arena, const struct usdt_operand *operand)
+{
+	if (operand->size == 0)
+		return "int64_t";
+	return arena_printf(arena, "%sint%d_t", operand->size > 0 ? "u" : "",
+			    8 * abs(operand->size));
+}
+
+/* A site in f.cold belongs to f. */
+static const char *function_at(struct image *image, uint64_t address)
+{
+	const struct symbol *symbol = object_symbol_at(image->object, address);
+	const char *name = symbol ? symbol->name : "";
+	const char *cold = strstr(name, ".cold");
+
+	return cold ? arena_strndup(&image->arena, name, (size_t)(cold - name)) : name;
+}
+
+static struct usdt_site *prepare_site(struct image *image, const struct usdt_note *note)
+{
+	struct usdt_site *site = ARENA_NEW(&image->arena, struct usdt_site);
+
+	site->function = function_at(image, note->address);
+	site->signature.arguments = site->types;
+	for (const char *text = note->operands; *text && site->signature.count < HIT_ARGUMENTS;) {
+		size_t index = site->signature.count++;
+
+		site->operands[index] = parse_operand(image->object, &text);
+		site->types[index].type = type_of(&image->arena, &site->operands[index]);
+	}
+	return site;
+}
+
+static const struct usdt_site *site_of(struct image *image, const struct usdt_note *note)
+{
+	size_t count = 0;
+	size_t index = (size_t)(note - object_usdt_notes(image->object, &count));
+
+	if (!image->usdt_sites)
+		image->usdt_sites = arena_alloc(&image->arena, count * sizeof(struct usdt_site *));
+	if (!image->usdt_sites[index])
+		image->usdt_sites[index] = prepare_site(image, note);
+	return image->usdt_sites[index];
+}
+
+/* A note that points anywhere else would have us write over the program. */
+static bool is_sound(const struct object *object, const struct usdt_note *note)
+{
+	size_t size = 0;
+	const uint8_t *bytes = object_bytes(object, note->address, &size);
+
+	if (size < arch.trap_size || memcmp(bytes, arch.nop, arch.trap_size) != 0)
+		return false;
+	return !note->semaphore || (range_contains(object_span(object), note->semaphore) &&
+				    !object_code_range_at(object, note->semaphore));
+}
+
+/* --- Matching --- */
+
+bool usdt_note_is_described(const struct usdt_note *note, const struct probe_name *description,
+			    struct process *process)
+{
+	struct match match = { .description = description, .process = process };
+
+	if (!glob_matches(description->name, note->name))
+		return false;
+
+	AUTO_FREE char *provider = match_provider_name(&match, note->provider);
+	return provider != NULL;
+}
+
+static void raise_semaphore(const struct match *match, const struct usdt_note *note)
+{
+	if (note->semaphore && is_sound(match->module->image->object, note))
+		space_raise_semaphore(match->process->space, match->module,
+				      match->module->bias + note->semaphore);
+}
+
+static void raise_semaphores_of(const struct match *match, const char *provider, const char *name)
+{
+	size_t count = 0;
+	const struct usdt_note *notes = object_usdt_notes(match->module->image->object, &count);
+
+	for (const struct usdt_note *note = notes; note < notes + count; note++)
+		if (text_equal(note->provider, provider) && text_equal(note->name, name))
+			raise_semaphore(match, note);
+}
+
+static void switch_on(const struct match *match, const struct usdt_note *note)
+{
+	const char *companion = runtimes_companion(note);
+
+	raise_semaphore(match, note);
+	if (companion)
+		raise_semaphores_of(match, note->provider, companion);
+	runtimes_advise(match->process, note);
+}
+
+/* The linker leaves the notes of the functions that it discards. */
+static bool is_matched(const struct match *match, const struct usdt_note *note)
+{
+	struct image *image = match->module->image;
+
+	return usdt_note_is_described(note, match->description, match->process) &&
+	       object_code_range_at(image->object, note->address) &&
+	       demangle_matches(match->description->function, site_of(image, note)->function);
+}
+
+static struct error *enable(const struct match *match, const struct usdt_note *note)
+{
+	struct image *image = match->module->image;
+	const struct usdt_site *site = site_of(image, note);
+	AUTO_FREE char *provider = match_provider_name(match, note->provider);
+
+	if (!is_sound(image->object, note)) {
+		tracer_notice(match->tracer, "%s in %s is not traced: its note is damaged",
+			      note->name, image->name);
+		return NULL;
+	}
+
+	bool mangled = match->tracer->options->mangled;
+	struct probe_name name = { provider, image->name,
+				   mangled ? site->function
+					   : demangle(&image->arena, site->function),
+				   note->name };
+	struct probe *probe = match_module_probe(match, name, LAYER_RUNTIME);
+
+	if (!probe->signature)
+		probe->signature = &site->signature;
+	TRY(match_enable(match, probe));
+	if (match->tracer->purpose == MATCH_TO_ENABLE) {
+		site_add_trigger(match->process->space, match->module, note->address,
+				 (struct trigger){ &site_kind, probe, site });
+		switch_on(match, note);
+	}
+	return NULL;
+}
+
+static const struct usdt_note *notes_to_try(const struct match *match, size_t *count)
+{
+	const struct usdt_note *notes = object_usdt_notes(match->module->image->object, count);
+
+	if (*count > 0 && !match_names_module(match))
+		*count = 0;
+	return notes;
+}
+
+bool usdt_would_match(const struct match *match)
+{
+	size_t count = 0;
+	const struct usdt_note *notes = notes_to_try(match, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (is_matched(match, &notes[i]))
+			return true;
+	return false;
+}
+
+struct error *usdt_match_module(struct match *match)
+{
+	size_t count = 0;
+	const struct usdt_note *notes = notes_to_try(match, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (is_matched(match, &notes[i]))
+			TRY(enable(match, &notes[i]));
+	return NULL;
+}
+
+/* A provider's name ends with a pid. */
+static bool may_match_modules(const struct probe_name *description)
+{
+	const char *provider = description->provider;
+
+	return !*provider || !glob_is_literal(provider) ||
+	       isdigit((unsigned char)provider[strlen(provider) - 1]);
+}
+
+static struct error *explain(struct match *match, struct buffer *advice)
+{
+	const char *provider = match->description->provider;
+	size_t letters = strcspn(provider, "0123456789");
+
+	if (!may_match_modules(match->description) || pid_is_described(match->description))
+		return NULL;
+	if (letters > 0 && text_equal(provider + letters, "0"))
+		buffer_append_text(advice,
+				   "; $target needs -c COMMAND or -p PID, and * in its place "
+				   "means each of your processes");
+	else if (strstr(match->description->name, "__"))
+		buffer_append_text(advice, "; write - for each __ in the name of a static probe");
+	else if (text_ends_with(provider, "*") && !match->tracer->has_targets)
+		buffer_append_text(advice,
+				   "; none of your processes has it now, and -Z waits for one");
+	runtimes_explain(provider, advice);
+	return NULL;
+}
+
+const struct provider usdt_provider = {
+	.name = "usdt",
+	.may_match_modules = may_match_modules,
+	.match_module = usdt_match_module,
+	.explain = explain,
+};
