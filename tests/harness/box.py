@@ -114,7 +114,8 @@ class Box:
         how: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         how |= {"cwd": self.dir, "start_new_session": True}
         if self.is_root:
-            how |= {"user": uid or self.uid, "group": uid or self.uid, "extra_groups": []}
+            uid = self.uid if uid is None else uid
+            how |= {"user": uid, "group": uid, "extra_groups": []}
         try:
             process = Process(argv, env=self.environment | (env or {}), text=True, errors="replace",
                               preexec_fn=lambda: _prepare_child(ptraceable, owns_terminal),

@@ -1,0 +1,5 @@
+/*
+ * target: cat /dev/null
+ * expect: libc.so.6
+ */
+pid$target:libSystem*:exit:entry { printf("%s\n", probemod); }

@@ -1,0 +1,13 @@
+/*
+ * Signal 0 sends nothing. A handler that asked for no siginfo_t still has one for the probe.
+ *
+ * target: lives signals
+ * expect: send 10 to lives
+ * expect: handle 10 10 lives`on_signal
+ * expect: send 12 to lives
+ * expect: clear 12
+ * expect: send 23 to lives
+ */
+proc:::signal-send { printf("send %d to %s\n", args[2], args[1]->pr_fname); }
+proc:::signal-handle { printf("handle %d %d %A\n", args[0], args[1]->si_signo, usym(args[2])); }
+proc:::signal-clear { printf("clear %d\n", args[0]); }

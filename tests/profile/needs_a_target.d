@@ -1,0 +1,5 @@
+/*
+ * status: 1
+ * stderr: -c
+ */
+profile-97 {}

@@ -1,0 +1,7 @@
+/*
+ * Other compilers and settings keep arguments in other places.
+ *
+ * target: marks-unoptimized
+ * expect: 100 109 -1 11
+ */
+twelve { printf("%d %d %d %d\n", arg0, arg9, args[10], args[11]); }
