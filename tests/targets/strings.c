@@ -15,7 +15,8 @@ __attribute__((noipa)) void take(const char *text)
 static void pass_edges(void)
 {
 	size_t size = sysconf(_SC_PAGESIZE);
-	char *page = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *page =
+		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *text = page + size - sizeof "edge";
 
 	munmap(page + size, size);
@@ -33,7 +34,8 @@ int main(int argc, char **argv)
 	}
 	for (int i = 1; i < argc; i++) {
 		take(argv[i]);
-		fprintf(stderr, "took %zu bytes, from %#x\n", strlen(argv[i]), (unsigned char)*argv[i]);
+		fprintf(stderr, "took %zu bytes, from %#x\n", strlen(argv[i]),
+			(unsigned char)*argv[i]);
 	}
 	return 0;
 }

@@ -9,7 +9,8 @@ static const struct {
 } cases[] = {
 	{ { .function = AGGREGATE_QUANTIZE }, 127 },
 	{ { .function = AGGREGATE_LQUANTIZE, .low = -10, .high = 12, .step = 5 }, 6 },
-	{ { .function = AGGREGATE_LQUANTIZE, .low = INT32_MAX - 2, .high = INT32_MAX, .step = 1 }, 4 },
+	{ { .function = AGGREGATE_LQUANTIZE, .low = INT32_MAX - 2, .high = INT32_MAX, .step = 1 },
+	  4 },
 	{ { .function = AGGREGATE_LLQUANTIZE, .factor = 10, .low = 0, .high = 1, .step = 20 }, 57 },
 	{ { .function = AGGREGATE_LLQUANTIZE, .factor = 10, .low = 2, .high = 3, .step = 5 }, 23 },
 	{ { .function = AGGREGATE_LLQUANTIZE, .factor = 2, .low = 0, .high = 61, .step = 2 }, 127 },
@@ -28,7 +29,8 @@ static size_t walk_buckets(const struct aggregation *aggregation)
 		if (bounds.greatest == INT64_MAX)
 			return count;
 
-		assert_int_equal(bucket_before(aggregation, bucket_after(aggregation, label)), label);
+		assert_int_equal(bucket_before(aggregation, bucket_after(aggregation, label)),
+				 label);
 		label = bucket_after(aggregation, label);
 		least = bounds.greatest + 1;
 	}

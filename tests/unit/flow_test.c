@@ -49,7 +49,7 @@ static struct probe *probe_for(struct probe_table *table, const char *word)
 	if (word[1] == 'U')
 		name.name = word[0] == '>' ? "function-entry" : "function-return";
 	return probe_table_add(table, name,
-			       word[1] == 'S'	? LAYER_SYSCALL
+			       word[1] == 'S'   ? LAYER_SYSCALL
 			       : word[1] == 'U' ? LAYER_RUNTIME
 						: LAYER_PROGRAM);
 }

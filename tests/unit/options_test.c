@@ -15,10 +15,10 @@ static void values_reach_their_fields(UNUSED void **state)
 	struct options options;
 
 	options_init(&options);
-	assign(&options,
-	       (const char *[]){ "strsize=1K", "bufsize=0x10m", "nspec=010", "quiet", "rawbytes=0",
-				 "flowindent=ON", "flowindent=", "evaltime=exec", "engine=jump",
-				 "bufpolicy=ring", "stdc=s", "version=1.6.2", "oformat=json", NULL });
+	assign(&options, (const char *[]){ "strsize=1K", "bufsize=0x10m", "nspec=010", "quiet",
+					   "rawbytes=0", "flowindent=ON", "flowindent=",
+					   "evaltime=exec", "engine=jump", "bufpolicy=ring",
+					   "stdc=s", "version=1.6.2", "oformat=json", NULL });
 	assert_int_equal(options.strsize, 1024);
 	assert_int_equal(options.bufsize, 16 << 20);
 	assert_int_equal(options.nspec, 8);
@@ -83,7 +83,8 @@ static void each_assignment_gets_its_verdict(UNUSED void **state)
 		const char *complaint = cases[i].complaint;
 
 		if (complaint ? !error || !strstr(error->message, complaint) : error != NULL)
-			fail_msg("%s: %s", cases[i].assignment, error ? error->message : "accepted");
+			fail_msg("%s: %s", cases[i].assignment,
+				 error ? error->message : "accepted");
 	}
 	options_deinit(&options);
 }

@@ -113,8 +113,10 @@ static void damage_never_leads_outside_the_area(UNUSED void **state)
 			toggle(&fixture, rand_r(&seed) % 150);
 
 			/* A value that could be an offset does the most harm. */
-			uint32_t *victim = (uint32_t *)table->bytes + rand_r(&seed) % (table->size / 4);
-			*victim = step % 4 ? (rand_r(&seed) % table->size) & ~7U : -(rand_r(&seed) % 64);
+			uint32_t *victim =
+				(uint32_t *)table->bytes + rand_r(&seed) % (table->size / 4);
+			*victim = step % 4 ? (rand_r(&seed) % table->size) & ~7U
+					   : -(rand_r(&seed) % 64U);
 		}
 		for (struct table_cursor cursor = { 0 }; table_next(table, &cursor);)
 			assert_true(cursor.value + cursor.value_size <= table->bytes + table->size);
