@@ -33,14 +33,9 @@ static const struct instruction *displaced_instruction(const struct hit *hit)
 static bool next_address(const struct hit *hit, uint64_t *linked_address)
 {
 	const struct instruction *instruction = displaced_instruction(hit);
+	uint64_t address;
 
-	if (!instruction)
-		return false;
-
-	uint64_t address = instruction->address + instruction->size;
-	if (instruction->flow == FLOW_JUMP &&
-	    !instruction_destination(instruction, thread_registers(hit->thread),
-				     &hit->thread->memory, &address))
+	if (!instruction || !instruction_destination(instruction, thread_registers(hit->thread), &hit->thread->memory, &address))
 		return false;
 	*linked_address = address - hit->site->module->bias;
 	return true;
@@ -51,12 +46,25 @@ static bool is_return_instruction(const struct hit *hit)
 	return displaced_instruction(hit) && displaced_instruction(hit)->flow == FLOW_RETURN;
 }
 
+static bool is_listed(const struct hit *hit, const struct address_list *linked_addresses)
+{
+	VECTOR_EACH(address, linked_addresses)
+		if (hit->site->module->bias + *address == hit->site->address)
+			return true;
+	return false;
+}
+
 bool function_is_leaving(const struct hit *hit, const struct function_shape *shape)
 {
 	uint64_t next;
 
-	return is_return_instruction(hit) ||
-	       (next_address(hit, &next) && !function_shape_contains(shape, next));
+	if (is_return_instruction(hit))
+		return true;
+	if (!next_address(hit, &next))
+		return false;
+
+	/* A jump through a pointer to the function's own start is a call like any other. */
+	return next == shape->address ? !is_listed(hit, &shape->loops) : !function_shape_contains(shape, next);
 }
 
 static void on_jump_within(struct hit *hit, const struct trigger *trigger)
@@ -105,15 +113,18 @@ static bool needs_true_end(const struct probe *probe)
 }
 
 /* False if the probe is to fire now. */
-static bool hold_at_tail_call(struct hit *hit, const struct probe *probe, uint64_t offset)
+static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, uint64_t offset)
 {
+	const struct function_shape *shape = trigger->data;
+	const struct probe *probe = trigger->probe;
+
 	if (is_return_instruction(hit) || !needs_true_end(probe))
 		return false;
-	if (tail_calls_hold_return(hit, probe, offset))
+	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;
 	tracer_notice(
 		hit->tracer,
-		"%s`%s leaves by a jump, and its caller cannot take a trap: that return fires "
+		"%s`%s leaves by a jump, and no trap can await its end: that return fires "
 		"early, with no true result or time",
 		probe->name.module, probe->name.function);
 	return false;
@@ -127,7 +138,7 @@ static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
 	if (!function_is_leaving(hit, shape))
 		return;
 	hit->firing.frame = tail_calls_frame(hit->thread);
-	if (hold_at_tail_call(hit, trigger->probe, offset))
+	if (hold_at_tail_call(hit, trigger, offset))
 		return;
 	hit->argument = NULL;
 	hit->values[0] = offset;
