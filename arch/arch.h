@@ -31,6 +31,8 @@ struct arch_facts {
 	uint8_t syscall[ARCH_LONGEST_TRAP];
 	size_t syscall_size;
 
+	const char *fetch_request, *store_request; /* how ptrace reaches the registers */
+
 	size_t instruction_alignment;
 	int capstone_arch, capstone_mode;
 	uint64_t slot_reach; /* a slot this near can stand in for any instruction */

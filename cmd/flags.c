@@ -65,10 +65,15 @@ static const struct flag flags[] = {
 
 	SECTION("Output"),
 	{ "-F", NULL, "indent entries and returns as a call graph", OPTION("flowindent") },
+	{ "--under", "FUNCTION", "only what happens in a function; with no program, its call graph",
+	  OPTION("under") },
+	{ "--depth", "N", "only N calls deep; with no program, the call graph", OPTION("depth") },
 	{ "-q", NULL, "print only what the program prints", OPTION("quiet") },
 	{ "-o", "FILE", "append the trace to a file", DOES(SETS_OUTPUT) },
 	{ "-v", NULL, "report stability; with -l, the types of arguments", DOES(SETS_VERBOSE) },
 	{ "-S", NULL, "show the bytecode", OPTION("verbose") },
+	{ "--explain", NULL, "show the patches, the bytecode and the ptrace calls of a hit",
+	  OPTION("explain") },
 
 	SECTION("The preprocessor"),
 	{ "-C", NULL, "run cpp over each -s script", OPTION("cpp") },
@@ -254,6 +259,21 @@ static bool has_flags_from_script(int argc, char **argv)
 	       !text_equal(path_basename(argv[0]), path_basename(executed));
 }
 
+/* --under and --depth narrow a program, and this is the one that they get by default. */
+static void supply_call_graph(struct invocation *invocation)
+{
+	bool is_narrowed = false;
+
+	VECTOR_EACH(setting, &invocation->settings)
+		is_narrowed |= text_equal(setting->flag, "--under") ||
+			       text_equal(setting->flag, "--depth");
+	if (!is_narrowed || invocation->scripts.count || invocation->mode != MODE_TRACE)
+		return;
+	vector_push(&invocation->scripts,
+		    { SCRIPT_BY_NAME, "pid$target:::entry, pid$target:::return" });
+	vector_insert(&invocation->settings, 0, { "-F", "flowindent" });
+}
+
 struct error *flags_parse(int argc, char **argv, struct invocation *invocation)
 {
 	AUTO_VECTOR struct words words = { 0 };
@@ -267,7 +287,9 @@ struct error *flags_parse(int argc, char **argv, struct invocation *invocation)
 		else
 			vector_push(&words, argv[i]);
 	}
-	return parse_words((int)words.count, words.items, invocation);
+	TRY(parse_words((int)words.count, words.items, invocation));
+	supply_call_graph(invocation);
+	return NULL;
 }
 
 void flags_append_usage(struct buffer *out, const char *program_name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "base/vector.h"
 
 struct error;
@@ -44,6 +45,9 @@ struct options {
 	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats,
 		seccomp;
 	bool destructive;
+	bool explain;
+	const char *under; /* NULL unless given */
+	uint64_t depth;    /* 0 unless given */
 	enum evaltime evaltime;
 	enum engine engine;
 	struct word_list environment; /* in order: "NAME=VALUE" to set, "NAME" to unset */
@@ -91,4 +95,10 @@ const char *options_name(size_t index);
 static inline bool options_show_flow(const struct options *options)
 {
 	return options->flowindent || options->flowtime;
+}
+
+/* Whether the output shows how long calls take, although no clause need read a clock. */
+static inline bool options_show_call_times(const struct options *options)
+{
+	return options->flowtime || text_equal(options->oformat, "perfetto");
 }

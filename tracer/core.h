@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/map.h"
+#include "tracer/explain/journal.h"
 #include "tracer/firing/virtual_time.h"
 #include "tracer/timers.h"
 #include "tracer/tracer.h"
@@ -39,10 +40,12 @@ struct tracer {
 	const struct clause *needs_target; /* one whose probes fire only in a target */
 	bool patches_code;                 /* some description may need traps, now or later */
 	bool traces_syscalls;              /* threads stop at every system call */
+	bool under_was_found;              /* some module has the function that --under names */
 
 	/* The run. */
 	struct session *session;              /* NULL unless probes fire */
 	struct session_thread *own_variables; /* self-> for BEGIN, END and tick */
+	struct journal journal;
 	struct timers timers;
 	struct places *places;
 	struct stop_costs stop_costs;

@@ -14,6 +14,7 @@
 #include "tracer/control/attach.h"
 #include "tracer/control/startup.h"
 #include "tracer/core.h"
+#include "tracer/narrow.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/kernel.h"
 #include "tracer/providers/provider.h"
@@ -82,8 +83,11 @@ static struct match match_for(struct tracer *tracer, size_t clause_number, size_
 
 static void mark_modules_matched(const struct process *process)
 {
-	VECTOR_EACH(module, &process->space->modules)
+	VECTOR_EACH(module, &process->space->modules) {
+		if (!(*module)->matched)
+			narrow_watch_module(process->space, *module);
 		(*module)->matched = true;
+	}
 	process->tracer->patches_code |= process->space->unplanted.count > 0;
 }
 
@@ -218,6 +222,13 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	return program_compile(tracer->program, match.clause, NULL, &unused);
 }
 
+/* The function that --under names can be in a library. */
+static enum evaltime first_hold(const struct options *options)
+{
+	return options->evaltime == EVALTIME_AUTO && options->under ? EVALTIME_PREINIT
+								    : options->evaltime;
+}
+
 struct error *tracer_match(struct tracer *tracer, struct program *program,
 			   enum match_purpose purpose)
 {
@@ -231,7 +242,8 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 		if ((*process)->role == ROLE_COMMAND && purpose == MATCH_TO_ENABLE)
 			runtimes_prepare(process_live_thread(*process));
 	TRY(search_by_terms(tracer));
-	TRY(advance_commands(&(struct match){ .tracer = tracer }, tracer->options->evaltime));
+	tracer->patches_code |= tracer->options->under != NULL;
+	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer->options)));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
 	TRY(kernel_report_skipped(tracer));
@@ -242,7 +254,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	VECTOR_EACH(process, &tracer->processes)
 		if ((*process)->role != ROLE_GUEST)
 			mark_modules_matched(*process);
-	return NULL;
+	return narrow_check(tracer);
 }
 
 const struct probe_list *tracer_matches(const struct tracer *tracer, size_t clause_number)

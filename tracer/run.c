@@ -3,11 +3,13 @@
 
 #include "base/error.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "tracer/control/events.h"
 #include "tracer/control/process.h"
 #include "tracer/control/release.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/explain/explain.h"
 #include "tracer/firing/hit.h"
 #include "tracer/match.h"
 #include "tracer/providers/provider.h"
@@ -143,6 +145,9 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	for (size_t i = 0; i < tracer->processes.count; i++)
 		if (process_is_target(tracer->processes.items[i]))
 			match_new_modules(tracer->processes.items[i]);
+	if (tracer->options->explain)
+		explain_probes(tracer);
+	tracer->journal.is_open = tracer->options->explain;
 	tracer->session = session;
 	fire_own_probe(tracer, PROBE_BEGIN);
 	session_flush(session);

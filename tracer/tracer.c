@@ -156,6 +156,7 @@ void tracer_destroy(struct tracer *tracer)
 	providers_destroy(tracer);
 	places_destroy(tracer->places);
 	map_deinit(&tracer->notices);
+	buffer_deinit(&tracer->journal.text);
 	forget_program(tracer);
 	VECTOR_EACH(image, &tracer->images)
 		image_destroy(*image);

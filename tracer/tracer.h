@@ -13,6 +13,7 @@
 
 #define TRACER_WAKE_SIGNAL SIGRTMAX
 
+struct buffer;
 struct error;
 struct log;
 struct options;
@@ -64,6 +65,10 @@ struct probe_list {
 
 /* The probes that tracer_match() found for a clause. */
 const struct probe_list *tracer_matches(const struct tracer *tracer, size_t clause_number);
+
+/* Appends the code of the function whose entry probe this is. */
+struct error *tracer_disassemble(const struct tracer *tracer, const struct probe *probe,
+				 struct buffer *out);
 
 /* For session_create(). */
 const struct probe_table *tracer_probes(const struct tracer *tracer);

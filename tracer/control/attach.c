@@ -78,6 +78,11 @@ static struct error *seize_and_park(struct tracer *tracer, struct process *proce
 	return NULL;
 }
 
+static bool share_memory(pid_t a, pid_t b)
+{
+	return syscall(SYS_kcmp, a, b, KCMP_VM, 0, 0) == 0;
+}
+
 static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 {
 	struct task_status status;
@@ -89,13 +94,12 @@ static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 	if (status.tgid != pid)
 		return error_create("that is a thread of process %d; give that ID", status.tgid);
 	if (tracer_find_process(tracer, pid))
-		return error_create("it is given twice");
+		return error_create("it is held already");
+	if (share_memory(pid, status.ppid) && !tracer_find_process(tracer, status.ppid))
+		return error_create(
+			"it runs in the memory of its parent; trace pid %d with -x follow",
+			status.ppid);
 	return attach_check_word_size(pid);
-}
-
-static bool share_memory(pid_t a, pid_t b)
-{
-	return syscall(SYS_kcmp, a, b, KCMP_VM, 0, 0) == 0;
 }
 
 static struct process *process_sharing_memory_with(const struct process *process)

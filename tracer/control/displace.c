@@ -12,6 +12,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
+#include "tracer/core.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -20,13 +21,17 @@ static bool emulate(struct thread *thread, const struct instruction *instruction
 {
 	struct registers *registers = thread_edit_registers(thread);
 
+	JOURNAL(thread, "\temulate the displaced instruction");
 	return registers && instruction_emulate(instruction, registers, &thread->memory);
 }
 
 static bool enter_slot(struct thread *thread, struct site *site)
 {
-	if (!site->slot)
+	if (!site->slot) {
 		site->slot = slots_fill(thread, &site->instruction);
+		JOURNAL(thread, "pwrite(/proc/%d/mem, %#jx)\tcopy the displaced instruction, once",
+			thread->tid, (uintmax_t)site->slot);
+	}
 	if (site->slot)
 		thread_set_pc(thread, site->slot);
 	return site->slot != 0;

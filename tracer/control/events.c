@@ -44,6 +44,7 @@ static void on_quiet_stop(struct thread *thread)
 static void dispatch(struct thread *thread)
 {
 	report_take(thread);
+	journal_begin(thread);
 	switch (report_kind(thread)) {
 	case REPORT_SIGNAL:
 		on_signal(thread);
@@ -74,6 +75,7 @@ static void dispatch(struct thread *thread)
 		return;
 	}
 	thread_resume(thread);
+	journal_end(thread);
 }
 
 void events_step(struct tracer *tracer)

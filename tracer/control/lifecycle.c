@@ -31,6 +31,7 @@
 #include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
 #include "tracer/providers/runtimes.h"
+#include "tracer/space/hooks.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"
@@ -133,6 +134,8 @@ void lifecycle_on_birth(struct thread *parent)
 {
 	struct thread *child = adopt_reported_child(parent);
 
+	if (child && child->process == parent->process)
+		hooks_note_new_thread(parent->process->space);
 	if (child)
 		providers_observe(parent->tracer, (struct occurrence){ .kind = OCCURRENCE_BIRTH,
 								       .thread = parent,
@@ -205,7 +208,8 @@ struct thread *lifecycle_on_exec(struct thread *reporter)
 	struct process *process = thread->process;
 	AUTO_ERROR struct error *error = space_open(process);
 
-	thread->interrupted_hits.count = 0;
+	thread->interrupted_hits.count = thread->narrowing.frames.count = 0;
+	thread->narrowing.resume_pc = 0;
 	thread->wants_quiet_stop = process->image_is_new = true;
 	if (!error)
 		error = attach_check_word_size(process->pid);

@@ -83,6 +83,8 @@ void syscalls_on_stop(struct thread *thread)
 {
 	struct __ptrace_syscall_info info = { 0 };
 
+	JOURNAL(thread, "ptrace(PTRACE_GET_SYSCALL_INFO, %d)\twhich call, and which end of it?",
+		thread->tid);
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0)
 		return;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)

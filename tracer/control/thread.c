@@ -14,6 +14,8 @@ static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t
 {
 	const struct thread *thread = context;
 
+	JOURNAL(thread, "process_vm_readv(%d, %#jx, %zu)\tread its memory", thread->tid,
+		(uintmax_t)address, size);
 	return memory_read(thread->tid, address, bytes, size) == size;
 }
 
@@ -21,6 +23,8 @@ static bool write_own_memory(void *context, uint64_t address, const void *bytes,
 {
 	const struct thread *thread = context;
 
+	JOURNAL(thread, "process_vm_writev(%d, %#jx, %zu)\twrite its memory", thread->tid,
+		(uintmax_t)address, size);
 	return memory_write(thread->tid, address, bytes, size) == size;
 }
 
@@ -57,6 +61,7 @@ void thread_destroy(struct thread *thread)
 	timers_cancel(&tracer->timers, &thread->call.timeout);
 	map_remove(&tracer->threads, thread->tid);
 	vector_deinit(&thread->interrupted_hits);
+	vector_deinit(&thread->narrowing.frames);
 	free(thread);
 }
 
@@ -69,8 +74,11 @@ void thread_rename(struct thread *thread, pid_t tid)
 
 const struct registers *thread_registers(struct thread *thread)
 {
-	if (!thread->registers_known)
+	if (!thread->registers_known) {
 		thread->registers_known = registers_fetch(thread->tid, &thread->registers);
+		JOURNAL(thread, "ptrace(%s, %d)\tits pc is %#jx", arch.fetch_request, thread->tid,
+			(uintmax_t)registers_pc(&thread->registers));
+	}
 	return thread->registers_known ? &thread->registers : NULL;
 }
 
@@ -97,8 +105,11 @@ void thread_set_pc(struct thread *thread, uint64_t pc)
 
 static void write_back_registers(struct thread *thread)
 {
-	if (thread->registers_changed)
+	if (thread->registers_changed) {
 		registers_store(thread->tid, &thread->registers);
+		JOURNAL(thread, "ptrace(%s, %d)\tits pc will be %#jx", arch.store_request,
+			thread->tid, (uintmax_t)registers_pc(&thread->registers));
+	}
 	thread->registers_known = thread->registers_changed = false;
 }
 
@@ -109,16 +120,21 @@ uint64_t signal_bit(int signal)
 
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask)
 {
+	JOURNAL(thread, "ptrace(PTRACE_GETSIGMASK, %d)\twhich signals does it block?", thread->tid);
 	return ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof *mask, mask) == 0;
 }
 
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask)
 {
+	JOURNAL(thread, "ptrace(PTRACE_SETSIGMASK, %d)\tnow these: %#jx", thread->tid,
+		(uintmax_t)mask);
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &mask);
 }
 
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info)
 {
+	JOURNAL(thread, "ptrace(PTRACE_GETSIGINFO, %d)\twas that a trap, or sent by somebody?",
+		thread->tid);
 	return ptrace(PTRACE_GETSIGINFO, thread->tid, 0, info) == 0;
 }
 
@@ -147,6 +163,9 @@ void thread_continue(struct thread *thread, int request)
 	if (!thread_is_in_hand(thread))
 		return;
 	write_back_registers(thread);
+	JOURNAL(thread, "ptrace(%s, %d, %d)\tlet it go on, with %s signal",
+		journal_request_name(request), thread->tid, thread->signal_to_pass,
+		thread->signal_to_pass ? "that" : "no");
 	ptrace(request, thread->tid, 0, (long)thread->signal_to_pass);
 	thread->signal_to_pass = 0;
 	thread->running = true;

@@ -12,6 +12,7 @@
 #include "base/vector.h"
 #include "tracer/control/sigtrap.h"
 #include "tracer/firing/virtual_time.h"
+#include "tracer/narrow.h"
 #include "tracer/timers.h"
 
 struct process;
@@ -86,6 +87,7 @@ struct thread {
 	VECTOR(struct position) interrupted_hits; /* such sites, while a signal handler runs */
 	uint64_t thrown_sp;                       /* where an exception in flight was raised */
 
+	struct narrowing narrowing;
 	struct session_thread *variables; /* self->, made at its first firing */
 	int last_errno;
 };

@@ -60,6 +60,13 @@ static const struct fragile_call *find_fragile_call(long number)
 	return NULL;
 }
 
+bool timeout_call_always_fails(long number)
+{
+	const struct fragile_call *call = find_fragile_call(number);
+
+	return call && call->form != RECEIVE_OPTION && call->form != SEND_OPTION;
+}
+
 /* Decades are as good as for ever, and cannot overflow a deadline. */
 static uint64_t length_ns_of(uint64_t seconds, uint64_t nanoseconds)
 {

@@ -8,6 +8,7 @@
 #include "tracer/providers/function.h"
 
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -104,8 +105,10 @@ void function_arm_entry(struct function function, const struct probe *probe)
 	function_watch_loops(function);
 }
 
-static bool needs_true_end(const struct probe *probe)
+static bool needs_true_end(const struct options *options, const struct probe *probe)
 {
+	if (options_show_call_times(options) || narrow_is_wanted(options))
+		return true;
 	VECTOR_EACH(routine, &probe->routines)
 		if (routine_reads_result(*routine) || routine_reads_clock(*routine))
 			return true;
@@ -118,7 +121,7 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 	const struct function_shape *shape = trigger->data;
 	const struct probe *probe = trigger->probe;
 
-	if (is_return_instruction(hit) || !needs_true_end(probe))
+	if (is_return_instruction(hit) || !needs_true_end(hit->tracer->options, probe))
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;

@@ -10,6 +10,7 @@
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/control/timeouts.h"
 #include "tracer/firing/hit.h"
 #include "tracer/space/image.h"
 #include "tracer/space/loader.h"
@@ -22,22 +23,34 @@ static bool is_exec(long number)
 	return number == SYS_execve || number == SYS_execveat;
 }
 
-static bool is_of_interest(long number)
+/*
+ * A signal that the program ignores still wakes a traced thread. If another thread, on its way
+ * back from a trap, takes the signal first, the sleeper gets EINTR with no stop to tell us of it.
+ */
+static bool may_fail_unseen(const struct space *space, long number)
+{
+	return space->has_had_threads && timeout_call_always_fails(number);
+}
+
+static bool is_of_interest(const struct space *space, long number)
 {
 	return number == SYS_rt_sigaction || number == SYS_rt_sigprocmask ||
-	       number == SYS_rt_sigreturn || number == SYS_prctl || is_exec(number);
+	       number == SYS_rt_sigreturn || number == SYS_prctl || is_exec(number) ||
+	       may_fail_unseen(space, number);
 }
 
 static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
 {
 	struct thread *thread = hit->thread;
+	const struct space *space = thread->process->space;
 	struct syscall_request request;
 
 	syscall_about_to_run(thread_registers(thread), &request);
-	if (!is_of_interest(request.number))
+	if (!is_of_interest(space, request.number))
 		return;
 	hit->stay = privilege_before_syscall(thread, &request);
-	thread->call.watched |= sigtrap_before_syscall(thread, &request) || is_exec(request.number);
+	thread->call.watched |= sigtrap_before_syscall(thread, &request) ||
+				is_exec(request.number) || may_fail_unseen(space, request.number);
 }
 
 static void watch_syscalls(struct space *space, struct module *module)
@@ -48,7 +61,7 @@ static void watch_syscalls(struct space *space, struct module *module)
 	const struct syscall_site *sites = survey_syscalls(module->image->survey, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (sites[i].number < 0 || is_of_interest(sites[i].number))
+		if (sites[i].number < 0 || is_of_interest(space, sites[i].number))
 			site_add_trigger(space, module, sites[i].address,
 					 (struct trigger){ .kind = &kind });
 }
@@ -65,6 +78,7 @@ static void prepare_space(struct thread *thread)
 	slots_reserve_near(thread, space->executable_address);
 	if (space->interpreter_address)
 		slots_reserve_near(thread, space->interpreter_address);
+	space->has_had_threads = thread->process->threads.count > 1;
 	space->prepared = true;
 }
 
@@ -84,5 +98,16 @@ void hooks_install(struct thread *thread)
 		watch_syscalls(space, module);
 		tail_calls_watch_module(space, module);
 	}
+	sites_plant(space);
+}
+
+void hooks_note_new_thread(struct space *space)
+{
+	if (!space->prepared || space->has_had_threads)
+		return;
+	space->has_had_threads = true;
+	VECTOR_EACH(module, &space->modules)
+		if ((*module)->hooked)
+			watch_syscalls(space, *module);
 	sites_plant(space);
 }

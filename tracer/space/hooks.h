@@ -1,6 +1,7 @@
 /* tracer/space/hooks.h: the traps that the tracer needs for itself wherever it plants any. */
 #pragma once
 
+struct space;
 struct thread;
 
 /*
@@ -8,3 +9,6 @@ struct thread;
  * that are not yet planted. The thread is borrowed. The first time, no other may be running.
  */
 void hooks_install(struct thread *thread);
+
+/* A process with several threads needs a few more. */
+void hooks_note_new_thread(struct space *space);

@@ -48,6 +48,7 @@ struct space {
 	VECTOR(struct site *) unplanted;
 	struct slots slots;
 	bool prepared;            /* it is ready for traps */
+	bool has_had_threads;
 	uint64_t syscall_address; /* of an instruction that injected calls borrow */
 
 	bool restored; /* all has been taken out again */

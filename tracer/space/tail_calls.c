@@ -147,9 +147,8 @@ static bool can_trap_at(const struct space *space, struct module *module, uint64
 	       !survey_refuse_trap(module->image->survey, address - module->bias);
 }
 
-static bool trap_resume_address(struct space *space, uint64_t address)
+bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct trigger_kind *kind)
 {
-	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME, on_resume };
 	struct module *module = space_module_at(space, address);
 
 	if (!can_trap_at(space, module, address))
@@ -159,7 +158,7 @@ static bool trap_resume_address(struct space *space, uint64_t address)
 		VECTOR_EACH(each, &space->modules)
 			tail_calls_watch_module(space, *each);
 	}
-	site_add_trigger(space, module, address - module->bias, (struct trigger){ .kind = &kind });
+	site_add_trigger(space, module, address - module->bias, (struct trigger){ .kind = kind });
 	sites_plant(space);
 	return site_at(space, address) != NULL;
 }
@@ -181,11 +180,12 @@ static struct chain *chain_for(struct thread *thread, struct position resume)
 
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
 {
+	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME, on_resume };
 	struct thread *thread = hit->thread;
 	struct position resume = { .sp = caller_sp(thread) };
 
 	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc) ||
-	    !trap_resume_address(thread->process->space, resume.pc))
+	    !tail_calls_trap_caller(thread->process->space, resume.pc, &kind))
 		return false;
 
 	struct chain *chain = chain_for(thread, resume);

@@ -11,12 +11,16 @@ struct probe;
 struct space;
 struct tail_calls;
 struct thread;
+struct trigger_kind;
 
 /*
  * At a jump out of a function, `offset` bytes into it: fires the probe when the caller gets its
  * result. False if that cannot be arranged.
  */
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset);
+
+/* Plants a trap at a return address, which is untrusted. False if none can stand there. */
+bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct trigger_kind *kind);
 
 /* For firing.frame at a function's entry or exit. A held return's callee counts as deeper. */
 uint64_t tail_calls_frame(struct thread *thread);
