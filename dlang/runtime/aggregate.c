@@ -32,14 +32,14 @@ bool aggregate_merge(struct area *table, struct table_key key, enum aggregating_
 {
 	uint32_t offset = table_find(table, key, cell_size(function));
 
-	if (offset) {
-		merge_cells(function, (struct cell *)(table->bytes + offset), addend);
-		return true;
+	if (!offset) {
+		offset = table_insert(table, key, cell_size(function));
+		if (!offset)
+			return false;
+		bytes_zero(table->bytes + offset, cell_size(function));
 	}
-	offset = table_insert(table, key, cell_size(function));
-	if (offset)
-		bytes_move(table->bytes + offset, addend, cell_size(function));
-	return offset;
+	merge_cells(function, (struct cell *)(table->bytes + offset), addend);
+	return true;
 }
 
 static bool add_delta(struct machine *machine, struct table_key key,
@@ -60,8 +60,7 @@ void aggregate_execute(struct machine *machine, const struct instruction *instru
 		&machine->image->aggregations[instruction->immediate];
 	struct packer key = { machine->areas[AREA_KEY], 0 };
 	struct cell sample = { .count = 1, .value = 1 };
-	bool packed = pack_word(&key, instruction->immediate) &&
-		      pack_tuple(machine, &key, aggregation->keys, registers, instruction->b);
+	bool packed = pack_indexed(machine, &key, aggregation->keys, instruction, registers);
 
 	if (aggregation_is_histogram(aggregation)) {
 		int64_t label = bucket_of(aggregation, (int64_t)registers[instruction->a]);

@@ -27,7 +27,7 @@ static inline void *area_reserve(struct area *area, uint64_t offset, uint64_t si
 {
 	void *bytes = area_at(area, offset, size);
 
-	if (bytes || size > UINT32_MAX || offset > UINT32_MAX)
+	if (__builtin_expect(bytes != NULL, true) || size > UINT32_MAX || offset > UINT32_MAX)
 		return bytes;
 	return area->enlarge(area, offset + GREATER(size, 1)) ? area_at(area, offset, size) : NULL;
 }

@@ -37,10 +37,16 @@ static inline void bytes_move(void *destination, const void *source, size_t size
 			to[size] = from[size];
 		return;
 	}
-	for (; done + WORD <= size; done += WORD)
+	if (size < WORD) {
+		for (; done < size; done++)
+			to[done] = from[done];
+		return;
+	}
+
+	uint64_t last = word_load(from + size - WORD);
+	for (; done + WORD < size; done += WORD)
 		word_store(to + done, word_load(from + done));
-	for (; done < size; done++)
-		to[done] = from[done];
+	word_store(to + size - WORD, last);
 }
 
 static inline void bytes_zero(void *destination, size_t size)
@@ -68,6 +74,22 @@ static inline struct text text_within(const char *bytes, size_t limit)
 	while (text.length < limit && bytes[text.length])
 		text.length++;
 	return text;
+}
+
+/* The same, a word at a time, where all `size` bytes may be read. */
+static inline struct text text_among(const char *bytes, size_t size)
+{
+	const uint64_t ones = 0x0101010101010101;
+	size_t length = 0;
+
+	for (; length + WORD <= size; length += WORD) {
+		uint64_t word = word_load(bytes + length);
+		uint64_t zeros = (word - ones) & ~word & ones << 7;
+
+		if (zeros)
+			return (struct text){ bytes, length + __builtin_ctzll(zeros) / 8 };
+	}
+	return (struct text){ bytes, length + text_within(bytes + length, size - length).length };
 }
 
 static inline struct text text_slice(struct text text, size_t start, size_t end)

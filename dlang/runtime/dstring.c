@@ -11,8 +11,10 @@ bool string_text(struct machine *machine, uint64_t address, struct text *out)
 {
 	struct text span = memory_span(machine, address);
 
-	*out = text_within(span.bytes, LESSER(span.length, machine->image->strsize));
-	return span.bytes || machine_fault(machine, FAULT_BAD_ADDRESS, address);
+	if (!span.bytes)
+		return machine_fault(machine, FAULT_BAD_ADDRESS, address);
+	*out = text_among(span.bytes, LESSER(span.length, machine->image->strsize));
+	return true;
 }
 
 int string_compare(struct machine *machine, uint64_t a, uint64_t b)
@@ -106,7 +108,7 @@ static bool append_from_target(struct machine *machine, struct draft *draft, uin
 
 		size = LESSER(size, LESSER(limit, draft->capacity + 1 - draft->length));
 		size_t read = firing->operations->read(firing, address, end, size);
-		size_t length = text_within(end, read).length;
+		size_t length = text_among(end, read).length;
 
 		draft_accept(draft, length);
 		if (length < read || (read < size && draft->length == draft->capacity))
@@ -127,7 +129,7 @@ bool draft_append_from(struct machine *machine, struct draft *draft, uint64_t ad
 	if (!span.bytes)
 		return append_from_target(machine, draft, address, limit);
 	limit = LESSER(limit, draft->capacity + 1);
-	draft_append(draft, text_within(span.bytes, LESSER(span.length, limit)));
+	draft_append(draft, text_among(span.bytes, LESSER(span.length, limit)));
 	return true;
 }
 

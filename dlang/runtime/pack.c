@@ -13,8 +13,10 @@ static uint8_t *make_room(struct packer *packer, size_t size)
 
 static bool seal(struct packer *packer, uint8_t *bytes, size_t size)
 {
+	uint8_t *last = bytes + align_down(size, WORD);
+
 	word_store(bytes - WORD, size);
-	bytes_zero(bytes + size, pack_padded_size(size) - size);
+	word_store(last, size % WORD ? zero_extend(word_load(last), 8 * (size % WORD)) : 0);
 	packer->size += WORD + pack_padded_size(size);
 	return true;
 }

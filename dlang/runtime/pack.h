@@ -51,6 +51,14 @@ static inline bool pack_word(struct packer *packer, uint64_t word)
 bool pack_tuple(struct machine *machine, struct packer *packer, struct tuple tuple,
 		const uint64_t *registers, uint8_t first);
 
+/* The index that the instruction names, then the values in its registers from B on. */
+static inline bool pack_indexed(struct machine *machine, struct packer *packer, struct tuple tuple,
+				const struct instruction *instruction, const uint64_t *registers)
+{
+	return pack_word(packer, instruction->immediate) &&
+	       (tuple.count == 0 || pack_tuple(machine, packer, tuple, registers, instruction->b));
+}
+
 static inline struct table_key pack_key(const struct packer *packer)
 {
 	return (struct table_key){ packer->area->bytes, packer->size };

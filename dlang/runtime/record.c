@@ -27,8 +27,7 @@ void record_action(struct machine *machine, const struct instruction *instructio
 
 	struct tuple values = machine->image->actions[instruction->immediate].values;
 	struct packer packer = { machine->areas[AREA_RECORD], machine->record_size };
-	if (pack_word(&packer, instruction->immediate) &&
-	    pack_tuple(machine, &packer, values, registers, instruction->b))
+	if (pack_indexed(machine, &packer, values, instruction, registers))
 		machine->record_size = packer.size;
 	else
 		machine->record_is_lost = true;

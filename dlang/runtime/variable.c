@@ -81,8 +81,7 @@ static struct slot element_slot(struct machine *machine, const struct instructio
 	struct area *table = machine->areas[id];
 	struct packer key = { machine->areas[AREA_KEY], 0 };
 
-	if (!pack_word(&key, instruction->immediate) ||
-	    !pack_tuple(machine, &key, variable->keys, registers, instruction->b))
+	if (!pack_indexed(machine, &key, variable->keys, instruction, registers))
 		return dropped(machine);
 	if (need == NEED_ABSENT) {
 		table_remove(table, pack_key(&key));
