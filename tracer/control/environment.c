@@ -26,7 +26,7 @@ static uint64_t read_next(struct table *table)
 {
 	uint64_t word = 0;
 
-	memory_load(table->thread->tid, table->start + table->words.count * WORD, &word, WORD);
+	memory_copy_in(table->thread->tid, table->start + table->words.count * WORD, &word, WORD);
 	vector_push(&table->words, word);
 	return word;
 }
@@ -36,7 +36,7 @@ static bool sets_same_name(const struct thread *thread, uint64_t address, const 
 	size_t length = strcspn(assignment, "=") + 1;
 	AUTO_FREE char *start = xmalloc(length);
 
-	return memory_load(thread->tid, address, start, length) == length &&
+	return memory_copy_in(thread->tid, address, start, length) == length &&
 	       memcmp(start, assignment, length) == 0;
 }
 

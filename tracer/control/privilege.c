@@ -67,7 +67,7 @@ void privilege_at_syscall_entry(struct thread *thread, const struct syscall_requ
 	char path[PATH_MAX];
 
 	if ((request->number != SYS_execve && !has_folder) ||
-	    !memory_load_string(thread->tid, request->arguments[has_folder], path, sizeof path))
+	    !memory_copy_in_string(thread->tid, request->arguments[has_folder], path, sizeof path))
 		return;
 
 	int folder_fd = has_folder ? (int)request->arguments[0] : AT_FDCWD;

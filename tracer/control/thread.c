@@ -16,7 +16,7 @@ static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t
 
 	JOURNAL(thread, "process_vm_readv(%d, %#jx, %zu)\tread its memory", thread->tid,
 		(uintmax_t)address, size);
-	return memory_load(thread->tid, address, bytes, size) == size;
+	return memory_copy_in(thread->tid, address, bytes, size) == size;
 }
 
 static bool write_own_memory(void *context, uint64_t address, const void *bytes, size_t size)
@@ -25,7 +25,7 @@ static bool write_own_memory(void *context, uint64_t address, const void *bytes,
 
 	JOURNAL(thread, "process_vm_writev(%d, %#jx, %zu)\twrite its memory", thread->tid,
 		(uintmax_t)address, size);
-	return memory_store(thread->tid, address, bytes, size) == size;
+	return memory_copy_out(thread->tid, address, bytes, size) == size;
 }
 
 struct thread *thread_create(struct tracer *tracer, pid_t tid)

@@ -64,7 +64,7 @@ static uint64_t initial_stack_fact(pid_t tid, enum fact fact)
 	uint64_t start = task_stat(tid, STAT_STACK_START);
 	uint64_t count = 0;
 
-	if (memory_load(tid, start, &count, sizeof count) != sizeof count)
+	if (memory_copy_in(tid, start, &count, sizeof count) != sizeof count)
 		return 0;
 	if (fact == FACT_PROCESS_ARGC)
 		return count;

@@ -55,14 +55,14 @@ static size_t read_target(struct firing *firing, uint64_t address, void *bytes, 
 {
 	const struct thread *thread = hit_of(firing)->thread;
 
-	return thread ? memory_load(thread->tid, address, bytes, size) : 0;
+	return thread ? memory_copy_in(thread->tid, address, bytes, size) : 0;
 }
 
 static size_t write_target(struct firing *firing, uint64_t address, const void *bytes, size_t size)
 {
 	const struct thread *thread = hit_of(firing)->thread;
 
-	return thread ? memory_store(thread->tid, address, bytes, size) : 0;
+	return thread ? memory_copy_out(thread->tid, address, bytes, size) : 0;
 }
 
 /* In the tracer's own probes, an address is taken to be one of $target's. */

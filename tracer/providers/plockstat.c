@@ -114,7 +114,7 @@ static struct __pthread_mutex_s read_mutex(const struct hit *hit, uint64_t addre
 {
 	struct __pthread_mutex_s mutex = { 0 };
 
-	memory_load(hit->thread->tid, address, &mutex, sizeof mutex);
+	memory_copy_in(hit->thread->tid, address, &mutex, sizeof mutex);
 	return mutex;
 }
 
@@ -124,7 +124,7 @@ static void begin_release(struct hit *hit, struct operation *operation)
 	if (operation->entry_point->function->type == RWLOCK) {
 		struct __pthread_rwlock_arch_t lock = { 0 };
 
-		memory_load(hit->thread->tid, operation->lock, &lock, sizeof lock);
+		memory_copy_in(hit->thread->tid, operation->lock, &lock, sizeof lock);
 		operation->writes = lock.__cur_writer != 0;
 		fire(hit, operation, RELEASE, 0);
 		return;

@@ -132,7 +132,7 @@ static void on_exec_attempt(const struct proc *proc, struct thread *thread, uint
 
 	hit_init(&hit, thread->tracer, thread);
 	hit.values[0] = path_address;
-	hit.text = memory_load_string(thread->tid, path_address, path, sizeof path) ? path : "";
+	hit.text = memory_copy_in_string(thread->tid, path_address, path, sizeof path) ? path : "";
 	hit_fire(&hit, proc->probes[EXEC]);
 }
 
@@ -147,7 +147,7 @@ static void on_handler(const struct proc *proc, struct thread *thread, const sig
 	struct position handler = thread_position(thread);
 	uint64_t info_address = handler.sp + frame_convention.signal_info_offset;
 
-	memory_store(thread->tid, info_address, info, sizeof *info);
+	memory_copy_out(thread->tid, info_address, info, sizeof *info);
 	fire(proc, SIGNAL_HANDLE, thread, info->si_signo, info_address, handler.pc);
 }
 

@@ -43,7 +43,7 @@ static bool read_header(struct mapped_file *file, const struct mappings *all)
 	}
 	file->header_address = first->range.start;
 	file->header_size =
-		memory_load(file->tid, file->header_address, file->header, sizeof file->header);
+		memory_copy_in(file->tid, file->header_address, file->header, sizeof file->header);
 	return file->header_size >= sizeof(Elf64_Ehdr) &&
 	       memcmp(file->header, ELFMAG, SELFMAG) == 0;
 }
@@ -117,7 +117,7 @@ static bool read_target(void *context, uint64_t address, void *bytes, size_t siz
 {
 	const struct mapped_file *file = context;
 
-	return memory_load(file->tid, address, bytes, size) == size;
+	return memory_copy_in(file->tid, address, bytes, size) == size;
 }
 
 /* Takes over the descriptor, which is negative if there is no file. */

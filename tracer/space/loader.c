@@ -63,8 +63,8 @@ void loader_survey_space(struct thread *thread, bool at_exec)
 	space->executable_address = procfs_auxiliary_value(thread->tid, AT_ENTRY);
 	space->interpreter_address = procfs_auxiliary_value(thread->tid, AT_BASE);
 	if (!space->started_as &&
-	    memory_load_string(thread->tid, procfs_auxiliary_value(thread->tid, AT_EXECFN), path,
-			       sizeof path))
+	    memory_copy_in_string(thread->tid, procfs_auxiliary_value(thread->tid, AT_EXECFN), path,
+				  sizeof path))
 		space->started_as = xstrdup(path_basename(path));
 	space_scan(thread);
 

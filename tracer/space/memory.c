@@ -13,7 +13,7 @@
 
 #include "base/alloc.h"
 
-size_t memory_load(pid_t tid, uint64_t address, void *bytes, size_t size)
+size_t memory_copy_in(pid_t tid, uint64_t address, void *bytes, size_t size)
 {
 	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
 	ssize_t count = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
@@ -21,7 +21,7 @@ size_t memory_load(pid_t tid, uint64_t address, void *bytes, size_t size)
 	return GREATER(count, 0);
 }
 
-size_t memory_store(pid_t tid, uint64_t address, const void *bytes, size_t size)
+size_t memory_copy_out(pid_t tid, uint64_t address, const void *bytes, size_t size)
 {
 	struct iovec ours = { (void *)bytes, size }, theirs = { (void *)(uintptr_t)address, size };
 	ssize_t count = process_vm_writev(tid, &ours, 1, &theirs, 1, 0);
@@ -29,9 +29,9 @@ size_t memory_store(pid_t tid, uint64_t address, const void *bytes, size_t size)
 	return GREATER(count, 0);
 }
 
-bool memory_load_string(pid_t tid, uint64_t address, char *text, size_t size)
+bool memory_copy_in_string(pid_t tid, uint64_t address, char *text, size_t size)
 {
-	size_t count = memory_load(tid, address, text, size);
+	size_t count = memory_copy_in(tid, address, text, size);
 
 	return memchr(text, '\0', count) != NULL;
 }
