@@ -62,12 +62,12 @@ struct local_search {
 
 static bool is_alive(Dwarf_Die *die, uint64_t address)
 {
-	Dwarf_Attribute list;
+	struct expression place;
 	uint64_t unused;
 
 	return storage_of(die, &unused) == STORAGE_MOVING &&
-	       dwarf_getlocation_addr(dwarf_attr(die, DW_AT_location, &list), address, NULL, NULL,
-				      1) > 0;
+	       dwarf_getlocation_addr(dwarf_attr(die, DW_AT_location, &place.attribute), address,
+				      &place.operations, &place.count, 1) > 0;
 }
 
 static struct error *add_variables(const struct local_search *search, Dwarf_Die *scope)
