@@ -64,8 +64,10 @@ void report_probes(const struct run *run)
 			report_no_match(run, program_clause(run->program, i));
 		VECTOR_EACH(probe, probes) {
 			listing_append_probe(out, *probe);
-			if (run->invocation->verbose)
+			if (run->invocation->verbose) {
+				tracer_describe_probe(run->tracer, *probe);
 				listing_append_details(out, *probe);
+			}
 		}
 	}
 }

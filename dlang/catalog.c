@@ -89,6 +89,7 @@ static bool needs_tracer(const struct catalog *catalog, const struct instruction
 	case OP_CALL:
 		return subroutine_at(index)->traits & SUBROUTINE_NEEDS_TRACER;
 	case OP_TEXT_FACT:
+	case OP_LOCATE:
 	case OP_EXIT:
 	case OP_SPECULATE:
 	case OP_COMMIT:

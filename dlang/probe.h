@@ -32,6 +32,8 @@ struct probe {
 	struct probe_name name;
 	enum probe_layer layer;
 	const struct probe_signature *signature; /* NULL if it has no typed arguments */
+	bool stands_in_function;            /* so args[] are that function's: see dlang/target.h */
+	const char *declaration, *position; /* of that function, once a listing has asked */
 	VECTOR(const struct routine *) routines; /* in clause order; empty if not enabled */
 };
 

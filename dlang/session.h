@@ -25,8 +25,17 @@ struct place_name {
 	uint64_t symbol_offset;
 };
 
+struct place_source {
+	const char *function, *file; /* either may be NULL, but an inlined function has a name */
+	unsigned line;
+};
+
 struct place_namer {
 	void (*name)(void *context, uint64_t place, struct place_name *out);
+
+	/* The functions inlined at a place, innermost first, then the one that holds them. */
+	const struct place_source *(*sources)(void *context, uint64_t place, bool is_return_address,
+					      size_t *count);
 	void *context;
 };
 

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 
 #include "base/sink.h"
+#include "dlang/catalog.h"
 #include "dlang/options.h"
 #include "dlang/session_state.h"
 
-enum fault_detail { DETAIL_NONE, DETAIL_HEXADECIMAL, DETAIL_DECIMAL };
+enum fault_detail { DETAIL_NONE, DETAIL_HEXADECIMAL, DETAIL_DECIMAL, DETAIL_NAME };
 
 static const struct {
 	const char *text;
@@ -23,6 +24,7 @@ static const struct {
 	[FAULT_BAD_STACK] = { "bad stack", DETAIL_HEXADECIMAL },
 	[FAULT_BAD_SIZE] = { "invalid size", DETAIL_HEXADECIMAL },
 	[FAULT_BAD_INDEX] = { "index out of bounds", DETAIL_DECIMAL },
+	[FAULT_OPTIMISED_OUT] = { "value optimised out", DETAIL_NAME },
 };
 
 static const struct {
@@ -48,6 +50,9 @@ void session_report_fault(const struct session *session, const struct probe *pro
 		buffer_printf(&text, " (0x%" PRIx64 ")", fault->value);
 	else if (faults[code].detail == DETAIL_DECIMAL)
 		buffer_printf(&text, " (%" PRId64 ")", (int64_t)fault->value);
+	else if (faults[code].detail == DETAIL_NAME)
+		buffer_printf(&text, " (%s)",
+			      session->player.output.catalog->constants.bytes + fault->value);
 	buffer_printf(&text, " at pc %" PRIu32, fault->offset);
 	player_report_error(&session->player, probe, clause_number, buffer_text(&text));
 }

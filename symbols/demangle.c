@@ -92,10 +92,11 @@ bool demangle_matches(const char *pattern, const char *symbol)
 	AUTO_BUFFER struct buffer name = { 0 };
 	AUTO_BUFFER struct buffer plain = { 0 };
 
+	if (cannot_match(pattern, symbol))
+		return false;
 	if (glob_matches(pattern, symbol))
 		return true;
-	if (!is_mangled(symbol) || cannot_match(pattern, symbol) ||
-	    !spell(symbol, FULL_SPELLING, &name))
+	if (!is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
 		return false;
 	if (matches(pattern, &name))
 		return true;

@@ -154,3 +154,24 @@ bool object_pointer_at(struct object *object, uint64_t address, uint64_t *out)
 		*out = object->relocations.items[count - 1].value;
 	return true;
 }
+
+/* A copy relocation has another number on each CPU, but it alone fills in the symbol that it names.
+ */
+uint64_t object_copy_of(struct object *object, const char *name)
+{
+	const struct symbol *symbol = object_symbol_named(object, name, NULL);
+	struct cursor entries = cursor_over(object, dynamic_address(object, DT_RELA),
+					    symbol ? dynamic_value(object, DT_RELASZ) : 0);
+
+	while (symbol && entries.left > 0 && !entries.failed) {
+		uint64_t address = cursor_unsigned(&entries, 8);
+		uint64_t entry = dynamic_address(object, DT_SYMTAB) +
+				 ELF64_R_SYM(cursor_unsigned(&entries, 8)) * sizeof(Elf64_Sym);
+		struct cursor value = cursor_over(object, entry + offsetof(Elf64_Sym, st_value), 8);
+
+		cursor_take(&entries, 8);
+		if (address == symbol->address && cursor_unsigned(&value, 8) == address)
+			return address;
+	}
+	return 0;
+}

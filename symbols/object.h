@@ -55,6 +55,9 @@ bool object_copy(const struct object *object, struct range range, void *out);
 /* The pointer stored at an address, as the dynamic linker leaves it but without the load bias. */
 bool object_pointer_at(struct object *object, uint64_t address, uint64_t *out);
 
+/* Where an executable keeps its own copy of a library's variable, or 0. */
+uint64_t object_copy_of(struct object *object, const char *name);
+
 /* Its executable segments. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);
 const struct range *object_code_range_at(const struct object *object, uint64_t address);

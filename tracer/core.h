@@ -49,6 +49,7 @@ struct tracer {
 	struct timers timers;
 	struct places *places;
 	struct stop_costs stop_costs;
+	struct source *source;
 	struct error *failure; /* ends the run */
 	bool has_targets;      /* -c or -p was given, so the run ends with them */
 	bool open_ended;       /* more processes may come, so the run outlasts those it has */

@@ -13,6 +13,7 @@
 #include "tracer/firing/places.h"
 #include "tracer/providers/provider.h"
 #include "tracer/search/search.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 
 /* Each process takes a descriptor, and so does each file. */
@@ -34,7 +35,8 @@ struct error *tracer_create(const struct options *options, const struct log *log
 		.options = options,
 		.log = log,
 		.timers = timers,
-		.places = places_create(),
+		.places = places_create(tracer),
+		.source = source_create(tracer),
 	};
 	raise_file_limit(&tracer->file_limit);
 	providers_create(tracer);
@@ -83,7 +85,17 @@ const struct probe_table *tracer_probes(const struct tracer *tracer)
 
 struct place_namer tracer_place_namer(struct tracer *tracer)
 {
-	return (struct place_namer){ .name = places_name, .context = tracer->places };
+	return (struct place_namer){ places_name, places_sources, tracer->places };
+}
+
+struct target_view tracer_target(struct tracer *tracer)
+{
+	return source_target(tracer->source);
+}
+
+void tracer_describe_probe(struct tracer *tracer, struct probe *probe)
+{
+	source_describe_probe(tracer->source, probe);
 }
 
 void tracer_notice(struct tracer *tracer, const char *format, ...)
@@ -155,6 +167,7 @@ void tracer_destroy(struct tracer *tracer)
 	search_destroy(tracer->search);
 	providers_destroy(tracer);
 	places_destroy(tracer->places);
+	source_destroy(tracer->source);
 	map_deinit(&tracer->notices);
 	buffer_deinit(&tracer->journal.text);
 	forget_program(tracer);

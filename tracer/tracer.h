@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "dlang/session.h"
+#include "dlang/target.h"
 
 #define TRACER_WAKE_SIGNAL SIGRTMAX
 
@@ -69,6 +70,12 @@ const struct probe_list *tracer_matches(const struct tracer *tracer, size_t clau
 /* Appends the code of the function whose entry probe this is. */
 struct error *tracer_disassemble(const struct tracer *tracer, const struct probe *probe,
 				 struct buffer *out);
+
+/* Adds what the debug information says of a probe's function, for a listing. */
+void tracer_describe_probe(struct tracer *tracer, struct probe *probe);
+
+/* For program_create(). */
+struct target_view tracer_target(struct tracer *tracer);
 
 /* For session_create(). */
 const struct probe_table *tracer_probes(const struct tracer *tracer);

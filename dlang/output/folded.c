@@ -38,8 +38,10 @@ static void fold_keys(const struct output *output, const struct value *keys, siz
 	}
 	for (const struct value *key = keys; key < keys + count; key++) {
 		for (size_t i = value_is_stack(key) ? value_frame_count(key) : 0; i-- > 0;) {
-			show_place(&plain, value_frame(key, i), FIELD_SYMBOL);
-			add_frame(frames, &name);
+			for (size_t level = show_frame_levels(output, key, i); level-- > 0;) {
+				show_frame(&plain, key, i, level, FIELD_SYMBOL);
+				add_frame(frames, &name);
+			}
 		}
 	}
 	if (frames->length == 0)

@@ -9,9 +9,11 @@
 
 #include "dlang/options.h"
 #include "dlang/output/histogram.h"
+#include "dlang/output/print.h"
 #include "dlang/output/quote.h"
 #include "dlang/output/show.h"
 #include "dlang/output/text.h"
+#include "dlang/printable.h"
 #include "dlang/runtime/bucket.h"
 
 struct json_state {
@@ -66,8 +68,14 @@ static void append_stack(const struct output *output, const struct value *stack)
 {
 	buffer_append_char(output->text, '[');
 	for (size_t i = 0; i < value_frame_count(stack); i++) {
-		begin_item(output->text);
-		append_place(output, value_frame(stack, i), FIELD_ADDRESS);
+		for (size_t level = 0; level < show_frame_levels(output, stack, i); level++) {
+			AUTO_BUFFER struct buffer name = { 0 };
+			struct output plain = output_into(output, &name);
+
+			show_frame(&plain, stack, i, level, FIELD_ADDRESS);
+			begin_item(output->text);
+			quote_json(output->text, name.bytes, name.length);
+		}
 	}
 	buffer_append_char(output->text, ']');
 }
@@ -78,6 +86,19 @@ static void append_bytes(struct buffer *out, const char *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		buffer_printf(out, "%02x", (unsigned char)bytes[i]);
 	buffer_append_text(out, "\"}");
+}
+
+/* A number as such, and anything else as it reads in a call graph. */
+static void append_typed(const struct output *output, const struct value *value)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct output plain = output_into(output, &text);
+
+	print_append_brief(&plain, value);
+	if (value->field->type->kind == PRINTABLE_INTEGER && value->word > 0)
+		buffer_append(output->text, text.bytes, text.length);
+	else
+		quote_json(output->text, buffer_text(&text), text.length);
 }
 
 static void append_value(const struct output *output, const struct value *value)
@@ -96,7 +117,10 @@ static void append_value(const struct output *output, const struct value *value)
 		quote_json(output->text, value->bytes, value->word);
 		break;
 	case FIELD_BYTES:
-		append_bytes(output->text, value->bytes, value->word);
+		if (value->field->is_optional)
+			append_typed(output, value);
+		else
+			append_bytes(output->text, value->bytes, value->word);
 		break;
 	case FIELD_STACK:
 	case FIELD_KERNEL_STACK:

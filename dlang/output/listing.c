@@ -54,12 +54,25 @@ static void append_argument(struct buffer *out, size_t index, const struct probe
 	buffer_append_char(out, '\n');
 }
 
+static void append_source(struct buffer *out, const struct probe *probe)
+{
+	buffer_append_text(out, "\n\tSource\n\t\t");
+	append_escaped(out, probe->declaration);
+	if (probe->position) {
+		buffer_append_text(out, "\n\t\t");
+		append_escaped(out, probe->position);
+	}
+	buffer_append_char(out, '\n');
+}
+
 void listing_append_details(struct buffer *out, const struct probe *probe)
 {
 	const struct probe_signature *signature = probe ? probe->signature : NULL;
 	const struct stability *stability =
 		probe && probe->layer == LAYER_TRACER ? &stable : &private;
 
+	if (probe && probe->declaration)
+		append_source(out, probe);
 	append_stability(out, "Probe Description", stability);
 	append_stability(out, "Argument", stability);
 	buffer_append_text(out, "\n\tArgument Types\n");

@@ -1,6 +1,7 @@
 /* Types may come from a target's debug information, so their sizes and nesting are not trusted. */
 #include "dlang/output/print.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #include "dlang/printable.h"
 #include "dlang/runtime/bytes.h"
 
-enum { MARGIN = 44, DEPTH_LIMIT = 64 };
+enum { MARGIN = 44, DEPTH_LIMIT = 64, BRIEF_ITEMS = 8, BRIEF_TEXT = 48 };
 
 /* The whole value, or a part of it. */
 struct item {
@@ -24,6 +25,9 @@ struct printer {
 	const struct output *output;
 	const char *bytes;
 	size_t size;
+	uint64_t text_words; /* see struct field */
+	const char *texts;
+	size_t longest_text;
 	bool is_cut; /* an item lay beyond the bytes, so nothing more is shown */
 };
 
@@ -96,6 +100,48 @@ static void append_integer(const struct output *output, const struct printable *
 		buffer_printf(output->text, type->is_signed ? "%" PRId64 : "%" PRIu64, value);
 }
 
+/* With as few digits as will give the same number back. */
+static void append_float(struct buffer *out, const char *bytes, size_t size)
+{
+	long double number = float_from_bytes(bytes, size);
+	size_t start = out->length;
+
+	for (int digits = 6; digits <= LDBL_DECIMAL_DIG; digits++) {
+		buffer_truncate(out, start);
+		buffer_printf(out, "%.*Lg", digits, number);
+
+		const char *text = out->bytes + start;
+		if (number == (size == sizeof(float)    ? strtof(text, NULL)
+			       : size == sizeof(double) ? strtod(text, NULL)
+							: strtold(text, NULL)))
+			return;
+	}
+}
+
+static void append_quoted(const struct printer *printer, const char *text, size_t length)
+{
+	struct buffer *out = printer->output->text;
+
+	buffer_append_char(out, '"');
+	show_escaped(out, text, LESSER(length, printer->longest_text));
+	buffer_append_text(out, length > printer->longest_text ? "\"..." : "\"");
+}
+
+/* The text that a pointer led to when the probe fired, or NULL. */
+static const char *pointee_of(const struct printer *printer, const struct item *item)
+{
+	uint64_t word = item->bit_offset / 64;
+	const char *text = printer->texts;
+
+	if (item->type->kind != PRINTABLE_POINTER || word >= 64 ||
+	    !(printer->text_words >> word & 1))
+		return NULL;
+	for (uint64_t i = 0; i < word; i++)
+		if (printer->text_words >> i & 1)
+			text += strlen(text) + 1;
+	return *text ? text + 1 : NULL;
+}
+
 static void append_scalar(const struct printer *printer, const struct item *item)
 {
 	const struct printable *type = item->type;
@@ -104,11 +150,9 @@ static void append_scalar(const struct printer *printer, const struct item *item
 	size_t size = end_of(item) - item->bit_offset / 8;
 
 	if (type->kind == PRINTABLE_FLOAT) {
-		buffer_printf(out, "%Lg", float_from_bytes(bytes, size));
+		append_float(out, bytes, size);
 	} else if (type->kind == PRINTABLE_STRING) {
-		buffer_append_char(out, '"');
-		show_escaped(out, bytes, strnlen(bytes, size));
-		buffer_append_char(out, '"');
+		append_quoted(printer, bytes, strnlen(bytes, size));
 	} else {
 		append_integer(printer->output, type, integer_of(printer, item));
 	}
@@ -175,14 +219,30 @@ static void append_item(struct printer *printer, const struct item *item)
 	} else {
 		append_scalar(printer, item);
 	}
+
+	const char *text = pointee_of(printer, item);
+	if (text) {
+		buffer_append_char(out, ' ');
+		append_quoted(printer, text, strlen(text));
+	}
 	buffer_append_text(out, item->depth > 0 || !is_compound(item->type) ? ",\n" : "\n");
 }
 
 static struct printer printer_for(const struct output *output, const struct value *value)
 {
-	return (struct printer){ .output = output,
-				 .bytes = value->bytes ? value->bytes : (const char *)&value->word,
-				 .size = value->bytes ? value->word : sizeof value->word };
+	struct printer printer = {
+		.output = output,
+		.bytes = value->bytes ? value->bytes : (const char *)&value->word,
+		.size = value->bytes ? value->word : sizeof value->word,
+		.longest_text = SIZE_MAX,
+	};
+
+	if (value->field->text_words && printer.size > value->field->size) {
+		printer.size = value->field->size;
+		printer.text_words = value->field->text_words;
+		printer.texts = printer.bytes + printer.size;
+	}
+	return printer;
 }
 
 void print_append(const struct output *output, const struct value *value)
@@ -196,15 +256,54 @@ void print_append(const struct output *output, const struct value *value)
 	append_item(&printer, &(struct item){ .type = &type });
 }
 
+/* --- On one line --- */
+
+static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left);
+
+static void append_brief_parts(const struct printer *printer, const struct item *item, size_t *left)
+{
+	struct buffer *out = printer->output->text;
+	size_t i = 0;
+
+	buffer_append_char(out, '{');
+	for (; i<item->type->count && * left> 0; i++) {
+		struct item part = part_of(item, i);
+
+		--*left;
+		buffer_append_text(out, i ? ", " : "");
+		if (part.name) {
+			show_padded_text(printer->output, part.name, 0);
+			buffer_append_char(out, '=');
+		}
+		append_brief_item(printer, &part, left);
+	}
+	buffer_append_text(out, i == item->type->count ? "}" : i ? ", ...}" : "...}");
+}
+
+static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left)
+{
+	const char *text = pointee_of(printer, item);
+
+	if (is_compound(item->type))
+		append_brief_parts(printer, item, left);
+	else if (!is_present(printer, item))
+		buffer_append_text(printer->output->text, "...");
+	else if (text)
+		append_quoted(printer, text, strlen(text));
+	else
+		append_scalar(printer, item);
+}
+
 void print_append_brief(const struct output *output, const struct value *value)
 {
 	struct printer printer = printer_for(output, value);
-	struct item item = { .type = value->field->type };
+	size_t left = BRIEF_ITEMS;
 
-	if (item.type && is_compound(item.type))
-		buffer_append_text(output->text, "{...}");
-	else if (item.type && is_present(&printer, &item))
-		append_scalar(&printer, &item);
-	else
+	printer.longest_text = BRIEF_TEXT;
+	if (!value->field->type)
 		show_value(output, value);
+	else if (printer.size == 0 && value->field->size > 0)
+		buffer_append_text(output->text, "<optimised out>");
+	else
+		append_brief_item(&printer, &(struct item){ .type = value->field->type }, &left);
 }

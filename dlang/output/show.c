@@ -142,16 +142,57 @@ void show_place(const struct output *output, uint64_t place, enum field_kind kin
 	}
 }
 
+static const struct place_source *
+frame_sources(const struct output *output, const struct value *stack, size_t index, size_t *count)
+{
+	const struct place_namer *namer = &output->namer;
+
+	*count = 0;
+	if (!output->options->ulines || output->options->noresolve || !namer->sources)
+		return NULL;
+	return namer->sources(namer->context, value_frame(stack, index), index > 0, count);
+}
+
+size_t show_frame_levels(const struct output *output, const struct value *stack, size_t index)
+{
+	size_t count;
+
+	frame_sources(output, stack, index, &count);
+	return GREATER(count, 1);
+}
+
+void show_frame(const struct output *output, const struct value *stack, size_t index, size_t level,
+		enum field_kind kind)
+{
+	size_t count;
+	const struct place_source *sources = frame_sources(output, stack, index, &count);
+	bool is_inlined = level + 1 < count;
+
+	show_place(output, value_frame(stack, index), is_inlined ? FIELD_MODULE : kind);
+	if (is_inlined) {
+		buffer_append_char(output->text, '`');
+		show_padded_text(output, sources[level].function, 0);
+		buffer_append_text(output->text, " (inlined)");
+	}
+	if (level < count && sources[level].file && kind == FIELD_ADDRESS) {
+		buffer_append_text(output->text, " at ");
+		show_padded_text(output, sources[level].file, 0);
+		buffer_printf(output->text, ":%u", sources[level].line);
+	}
+}
+
 void show_stack(const struct output *output, const struct value *stack, size_t indent, int width)
 {
 	buffer_append_char(output->text, '\n');
 	for (size_t i = 0; i < value_frame_count(stack); i++) {
-		buffer_repeat(output->text, ' ', indent);
+		for (size_t level = 0; level < show_frame_levels(output, stack, i); level++) {
+			buffer_repeat(output->text, ' ', indent);
 
-		size_t start = output->text->length;
-		show_place(output, value_frame(stack, i), FIELD_ADDRESS);
-		show_padding(output, start, width);
-		buffer_append_char(output->text, '\n');
+			size_t start = output->text->length;
+			show_frame(output, stack, i, level, FIELD_ADDRESS);
+			show_padding(output, start, width);
+			buffer_append_char(output->text, '\n');
+		}
 	}
 }
 

@@ -18,6 +18,12 @@ void show_escaped(struct buffer *out, const char *bytes, size_t size);
 /* module`symbol+0x1c, or as much of that as is known and the kind of field asks for. */
 void show_place(const struct output *output, uint64_t place, enum field_kind kind);
 
+/* Under ulines a frame has a level for each function inlined there, innermost first, then its own.
+ */
+size_t show_frame_levels(const struct output *output, const struct value *stack, size_t index);
+void show_frame(const struct output *output, const struct value *stack, size_t index, size_t level,
+		enum field_kind kind);
+
 /* A newline, then a line for each frame, indented and then right-justified to `width`. */
 void show_stack(const struct output *output, const struct value *stack, size_t indent, int width);
 

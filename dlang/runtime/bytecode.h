@@ -82,6 +82,9 @@ enum opcode {
 	OP_PROBE_NAME, /* A = its provider, module, function or name, for I from 0 to 3 */
 	OP_CALL,       /* A = subroutine I of the c arguments in B, B + 1, ... */
 
+	/* B is room for a copy, or 0. C is its name for a fault; if that is 0, A = 0 instead. */
+	OP_LOCATE, /* A = the address of the target's variable I */
+
 	OP_AGGREGATE, /* aggregation I, keys in B, B + 1, ..., takes value A; histograms weight C */
 
 	/* The first of these three to run begins the clause's record. */
@@ -127,4 +130,5 @@ enum fault_code {
 	FAULT_BAD_STACK,
 	FAULT_BAD_SIZE,
 	FAULT_BAD_INDEX,
+	FAULT_OPTIMISED_OUT, /* our own */
 };

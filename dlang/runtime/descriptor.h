@@ -31,6 +31,13 @@ struct field {
 	uint32_t size; /* in bytes; for a stack the most frames; unused for strings and symbols */
 	bool is_signed;
 
+	/*
+	 * For bytes that are shown by their type. Bit N says that word N points to text, which then
+	 * follows the bytes: `"`, the text and a NUL, or only the NUL if it cannot be read.
+	 */
+	uint64_t text_words;
+	bool is_optional; /* an address of 0 gives no bytes, and no fault */
+
 	const struct printable *type; /* only for print() and ACTION_DEFAULT */
 	const char *label;            /* only for ACTION_DEFAULT */
 };

@@ -75,6 +75,13 @@ enum intervention {
 	INTERVENE_CHILL, /* the value is nanoseconds */
 };
 
+enum variable_state {
+	VARIABLE_IN_TARGET,   /* at the address given */
+	VARIABLE_COPIED,      /* it has no address, so its bytes were copied */
+	VARIABLE_UNAVAILABLE, /* it is optimised out */
+	VARIABLE_UNREADABLE,  /* the way to it leads through the bad address given */
+};
+
 struct firing;
 
 struct firing_operations {
@@ -91,6 +98,10 @@ struct firing_operations {
 	/* Stores at most `limit` places, innermost first, and returns how many. */
 	size_t (*stack)(struct firing *firing, uint64_t *places, size_t limit);
 	uint64_t (*place)(struct firing *firing, uint64_t address, enum place_precision precision);
+
+	/* A variable of dlang/target.h. `bytes` has room for it, or is NULL if it is very large. */
+	enum variable_state (*locate)(struct firing *firing, uint32_t id, void *bytes,
+				      uint64_t *address);
 
 	/* False if it could not be done. */
 	bool (*intervene)(struct firing *firing, enum intervention what, uint64_t value);

@@ -40,6 +40,20 @@ static void intervene(struct machine *machine, enum intervention what, uint64_t 
 		machine_fault(machine, FAULT_ILLEGAL_OPERATION, value);
 }
 
+static uint64_t locate(struct machine *machine, uint32_t id, uint64_t room, uint64_t name)
+{
+	struct firing *firing = machine->firing;
+	void *bytes = room ? memory_writable(machine, room, 1) : NULL;
+	uint64_t address = 0;
+	enum variable_state state = firing->operations->locate(firing, id, bytes, &address);
+
+	if (state == VARIABLE_IN_TARGET || state == VARIABLE_COPIED)
+		return state == VARIABLE_COPIED ? room : address;
+	if (name && state == VARIABLE_UNREADABLE)
+		return machine_fault(machine, FAULT_BAD_ADDRESS, address);
+	return name ? machine_fault(machine, FAULT_OPTIMISED_OUT, zero_extend(name, TAG_SHIFT)) : 0;
+}
+
 static enum machine_outcome finish(struct machine *machine)
 {
 	if (machine->record_size)
@@ -127,6 +141,9 @@ static inline void execute(struct machine *machine, const struct instruction *in
 		break;
 	case OP_CALL:
 		A = subroutine_call(machine, instruction, registers);
+		break;
+	case OP_LOCATE:
+		A = locate(machine, I, B, C);
 		break;
 	case OP_AGGREGATE:
 		aggregate_execute(machine, instruction, registers);

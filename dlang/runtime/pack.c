@@ -33,12 +33,34 @@ static bool pack_string(struct machine *machine, struct packer *packer, uint64_t
 	return seal(packer, bytes, text.length);
 }
 
-static bool pack_bytes(struct machine *machine, struct packer *packer, uint64_t address,
-		       size_t size)
+/* The pointer may be wild, or not in use, so this never faults. Returns how much it wrote. */
+static size_t copy_pointee(struct machine *machine, uint64_t pointer, uint8_t *into)
 {
-	uint8_t *bytes = make_room(packer, size);
+	struct firing *firing = machine->firing;
+	size_t count = firing->operations->read(firing, pointer, into + 1, machine->image->strsize);
+	size_t length = count ? 1 + text_within((const char *)into + 1, count).length : 0;
 
-	return bytes && memory_read(machine, address, bytes, size) && seal(packer, bytes, size);
+	into[0] = '"';
+	into[length] = '\0';
+	return length + 1;
+}
+
+static bool pack_bytes(struct machine *machine, struct packer *packer, uint64_t address,
+		       const struct field *field)
+{
+	size_t size = address || !field->is_optional ? field->size : 0;
+	size_t room = size;
+
+	for (uint64_t words = field->text_words; words; words &= words - 1)
+		room += machine->image->strsize + 2;
+
+	uint8_t *bytes = make_room(packer, room);
+	if (!bytes || !memory_read(machine, address, bytes, size))
+		return false;
+	for (uint64_t words = size ? field->text_words : 0, at = 0; words; words >>= 1, at += WORD)
+		if (words & 1)
+			size += copy_pointee(machine, word_load(bytes + at), bytes + size);
+	return seal(packer, bytes, size);
 }
 
 static bool pack_stack(struct machine *machine, struct packer *packer, size_t frames)
@@ -79,7 +101,7 @@ static bool pack_value(struct machine *machine, struct packer *packer, const str
 		return pack_place(machine, packer, value, PLACE_MODULE);
 	default:
 		return field_is_word(field) ? pack_word(packer, value)
-					    : pack_bytes(machine, packer, value, field->size);
+					    : pack_bytes(machine, packer, value, field);
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "tracer/firing/facts.h"
 #include "tracer/firing/places.h"
 #include "tracer/firing/unwind.h"
+#include "tracer/source/source.h"
 #include "tracer/space/memory.h"
 
 static struct hit *hit_of(struct firing *firing)
@@ -23,6 +24,13 @@ uint64_t hit_call_argument(const struct hit *hit, unsigned index)
 	const struct registers *registers = thread_registers(hit->thread);
 
 	return registers ? call_argument(registers, &hit->thread->memory, index) : 0;
+}
+
+struct thread *hit_subject(const struct hit *hit)
+{
+	const struct process *target = tracer_find_process(hit->tracer, hit->tracer->target);
+
+	return hit->thread || !target ? hit->thread : process_live_thread(target);
 }
 
 static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
@@ -53,9 +61,15 @@ static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subj
 
 static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
 {
-	const struct thread *thread = hit_of(firing)->thread;
+	const struct thread *thread = hit_subject(hit_of(firing));
 
 	return thread ? memory_copy_in(thread->tid, address, bytes, size) : 0;
+}
+
+static enum variable_state locate_variable(struct firing *firing, uint32_t id, void *bytes,
+					   uint64_t *address)
+{
+	return source_locate(hit_of(firing), id, bytes, address);
 }
 
 static size_t write_target(struct firing *firing, uint64_t address, const void *bytes, size_t size)
@@ -120,6 +134,7 @@ static const struct firing_operations operations = {
 	.write = write_target,
 	.stack = take_stack,
 	.place = place_of,
+	.locate = locate_variable,
 	.intervene = intervene,
 };
 

@@ -23,6 +23,9 @@ struct hit {
 	uint64_t values[HIT_ARGUMENTS];
 	const char *text; /* the probe's argument of type string */
 
+	struct debug_function
+		*body; /* the inlined copy or function that a probe is meant for, or NULL */
+
 	bool from_loop; /* the thread came here by a jump back to its function's start */
 	bool stay;      /* set by a hook: the thread is not to pass the site yet */
 };
@@ -31,6 +34,10 @@ void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread);
 
 /* Runs the probe's clauses, if it has any and the thread's process is traced. */
 void hit_fire(struct hit *hit, const struct probe *probe);
+
+/* The thread whose memory the clauses read: in the tracer's own probes one of $target's, or NULL.
+ */
+struct thread *hit_subject(const struct hit *hit);
 
 /* For hit->argument at a function's first instruction. */
 uint64_t hit_call_argument(const struct hit *hit, unsigned index);

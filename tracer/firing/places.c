@@ -12,6 +12,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
@@ -27,15 +28,19 @@ struct place {
 };
 
 struct places {
+	struct tracer *tracer;
 	struct arena arena;
 	VECTOR(const struct place *) table;
 	VECTOR(struct map) by_address; /* for no image, then for each */
 	struct map bare_pages;         /* where a look at /proc has found no module */
 };
 
-struct places *places_create(void)
+struct places *places_create(struct tracer *tracer)
 {
-	return xcalloc(1, sizeof(struct places));
+	struct places *places = xcalloc(1, sizeof *places);
+
+	places->tracer = tracer;
+	return places;
 }
 
 void places_destroy(struct places *places)
@@ -135,11 +140,24 @@ void places_name(void *places, uint64_t place, struct place_name *out)
 	if (!row->image)
 		return;
 
-	const struct symbol *symbol = object_symbol_at(row->image->object, row->linked_address);
+	uint64_t start = symbol_start(row->image->object, row->linked_address);
 	out->module = row->image->name;
 	out->module_offset = row->linked_address - object_span(row->image->object).start;
-	if (symbol) {
-		out->symbol = symbol->name;
-		out->symbol_offset = row->linked_address - symbol->address;
-	}
+	out->symbol = source_name_at(all->tracer->source, row->image, start);
+	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
+}
+
+/* A return address may be the first of the next line, so the byte before it stands for the call. */
+const struct place_source *places_sources(void *places, uint64_t place, bool is_return_address,
+					  size_t *count)
+{
+	const struct places *all = places;
+	const struct place *row =
+		place && place <= all->table.count ? all->table.items[place - 1] : NULL;
+
+	*count = 0;
+	if (!row || !row->image)
+		return NULL;
+	return source_frames_at(all->tracer->source, row->image,
+				row->linked_address - is_return_address, count);
 }

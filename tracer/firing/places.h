@@ -7,9 +7,10 @@ struct module;
 struct place_name;
 struct places;
 struct space;
+struct tracer;
 struct thread;
 
-struct places *places_create(void);
+struct places *places_create(struct tracer *tracer);
 void places_destroy(struct places *places);
 
 /* The module at an address of a stopped thread, also one that was mapped unseen; or NULL. */
@@ -21,3 +22,5 @@ uint64_t places_intern(struct places *places, const struct space *space, uint64_
 
 /* A place_namer; the context is the places. */
 void places_name(void *places, uint64_t place, struct place_name *out);
+const struct place_source *places_sources(void *places, uint64_t place, bool is_return_address,
+					  size_t *count);

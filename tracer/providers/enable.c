@@ -91,12 +91,14 @@ static bool means_libc(const char *word, const struct space *space)
 	return true;
 }
 
+bool module_is_named(const struct space *space, const struct module *module, const char *word)
+{
+	return is_called(means_libc(word, space) ? "libc" : word, module, space);
+}
+
 bool match_names_module(const struct match *match)
 {
-	const char *word = match->description->module;
-	const struct space *space = match->process->space;
-
-	return is_called(means_libc(word, space) ? "libc" : word, match->module, space);
+	return module_is_named(match->process->space, match->module, match->description->module);
 }
 
 /* A library that is loaded again, or a program run again, finds its probes of last time. */

@@ -10,11 +10,16 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "dlang/options.h"
+#include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/providers/ifunc.h"
+#include "tracer/providers/inlined.h"
+#include "tracer/providers/stripped.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
@@ -34,6 +39,7 @@ struct search {
 struct candidate {
 	const char *name;
 	struct function function;
+	bool is_ifunc;
 	bool is_resolver; /* an IFUNC that has yet to choose */
 };
 
@@ -58,13 +64,18 @@ bool pid_symbol_is_function(const struct symbol *symbol)
 }
 
 static struct error *enable(struct search *search, const char *function, const char *name,
-			    struct probe **out)
+			    uint64_t address, struct probe **out)
 {
 	const struct module *module = search->match->module;
 	struct probe_name full = { search->provider, search->module_name, function, name };
 
 	*out = match_module_probe(search->match, full,
 				  module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
+	source_place_probe(search->match, *out,
+			   text_equal(name, "entry")    ? STANDS_AT_ENTRY
+			   : text_equal(name, "return") ? STANDS_AT_RETURN
+							: STANDS_AT_INSTRUCTION,
+			   address, NULL);
 	return match_enable(search->match, *out);
 }
 
@@ -84,7 +95,8 @@ static struct error *offer_boundary(struct search *search, const struct candidat
 		refuse(search, candidate->name, name, refusal);
 		return NULL;
 	}
-	TRY(enable(search, candidate->name, name, &probe));
+	TRY(enable(search, candidate->name, name,
+		   candidate->is_ifunc ? 0 : candidate->function.shape->address, &probe));
 	(candidate->is_resolver ? ifunc_arm_when_resolved : arm)(candidate->function, probe);
 	return NULL;
 }
@@ -116,7 +128,7 @@ static struct error *offer_instruction(struct search *search, const struct candi
 		return NULL;
 
 	AUTO_FREE char *function = xasprintf("%s%s", candidate->name, in_body ? "" : ".cold");
-	TRY(enable(search, function, name, &probe));
+	TRY(enable(search, function, name, address, &probe));
 	function_arm_instruction(candidate->function, address, probe);
 	return NULL;
 }
@@ -160,12 +172,15 @@ static struct error *offer_symbol(struct search *search, const struct symbol *sy
 {
 	struct space *space = search->match->process->space;
 	struct module *module = search->match->module;
-	struct candidate candidate = { .name = symbol->preferred->name };
+	struct candidate candidate = {
+		.name = source_shown_name(search->match->tracer->source, symbol->preferred->name),
+		.is_ifunc = symbol->kind == SYMBOL_IFUNC,
+	};
 
-	if (symbol->kind == SYMBOL_IFUNC)
+	if (candidate.is_ifunc)
 		candidate.is_resolver =
 			!ifunc_resolve(space, module, symbol->address, &candidate.function);
-	if (symbol->kind != SYMBOL_IFUNC || candidate.is_resolver)
+	if (!candidate.is_ifunc || candidate.is_resolver)
 		candidate.function = function_at(space, module, symbol->address);
 	return offer_function(search, &candidate);
 }
@@ -187,8 +202,36 @@ static struct error *offer_by_glob(struct search *search, const char *pattern,
 
 	for (const struct symbol *symbol = symbols; count-- > 0; symbol++)
 		if (symbol->kind == kind && symbol->preferred->kind == kind && symbol->size > 0 &&
-		    glob_matches(pattern, symbol->name))
+		    demangle_matches(pattern, symbol->name))
 			TRY(offer_symbol(search, symbol));
+	return NULL;
+}
+
+/* The cold parts of other functions have no names either, and show only once those are surveyed. */
+static struct error *offer_unnamed(struct search *search, const char *pattern)
+{
+	struct module *module = search->match->module;
+	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
+	AUTO_VECTOR struct address_list addresses = { 0 };
+	__attribute__((cleanup(map_deinit))) struct map cold_parts = { 0 };
+
+	stripped_list_unnamed(module->image->object, &addresses);
+	VECTOR_EACH(address, &addresses) {
+		const char *name =
+			source_name_at(search->match->tracer->source, module->image, *address);
+
+		if (!name || !glob_matches(pattern, name))
+			continue;
+
+		struct function function =
+			function_at(search->match->process->space, module, *address);
+		vector_push(&candidates, { .name = name, .function = function });
+		for (size_t i = 1; i < function.shape->parts.count; i++)
+			map_put(&cold_parts, function.shape->parts.items[i].start, search);
+	}
+	VECTOR_EACH(candidate, &candidates)
+		if (!map_get(&cold_parts, candidate->function.shape->address))
+			TRY(offer_function(search, candidate));
 	return NULL;
 }
 
@@ -211,22 +254,36 @@ static struct error *offer_address(struct search *search)
 		refuse(search, "-", name, refusal);
 		return NULL;
 	}
-	TRY(enable(search, "-", name, &probe));
+	TRY(enable(search, "-", name, address, &probe));
 	function_arm_instruction(place, address, probe);
 	return NULL;
 }
 
-/* IFUNCs go first, so that an implementation is shown under the name that the program calls. */
+/*
+ * Even a plain name may be what several mangled ones mean. IFUNCs go first, so that an
+ * implementation is shown under the name that the program calls.
+ */
+static struct error *offer_symbols(struct search *search, const char *function)
+{
+	if (glob_is_literal(function))
+		TRY(offer_by_name(search, function));
+	TRY(offer_by_glob(search, function, SYMBOL_IFUNC));
+	return offer_by_glob(search, function, SYMBOL_FUNCTION);
+}
+
 static struct error *offer_all(struct search *search)
 {
+	const struct options *options = search->match->tracer->options;
 	const char *function = search->match->description->function;
 
 	if (text_equal(function, "-"))
 		return offer_address(search);
-	if (glob_is_literal(function))
-		return offer_by_name(search, function);
-	TRY(offer_by_glob(search, function, SYMBOL_IFUNC));
-	return offer_by_glob(search, function, SYMBOL_FUNCTION);
+	stripped_fetch_symbols(search->match);
+	stripped_warn_of_glob(search->match);
+	TRY(offer_symbols(search, function));
+	if (options->unnamed)
+		TRY(offer_unnamed(search, function));
+	return options->inlines ? inlined_offer(search->match, search->provider) : NULL;
 }
 
 static void report_refusals(struct search *search)

@@ -5,18 +5,23 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/match.h"
+#include "tracer/providers/inlined.h"
 #include "tracer/providers/pid.h"
+#include "tracer/providers/stripped.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
 /* What the modules that a description names hold. */
 struct findings {
 	size_t module_count;
-	const char *stripped_module;
+	const struct image *stripped;
+	size_t inlined_copies;
 	const struct symbol *function;
 	struct suggestions modules, functions;
 };
@@ -63,6 +68,15 @@ struct error *pid_check_description(struct match *match)
 	return NULL;
 }
 
+static const char *name_without_parameters(const struct match *match, const struct symbol *symbol)
+{
+	const char *name = source_shown_name(match->tracer->source, symbol->name);
+
+	if (name == symbol->name)
+		return name;
+	return arena_strndup(&match->tracer->probes.arena, name, strcspn(name, "("));
+}
+
 static void examine_module(const struct match *match, struct findings *findings)
 {
 	const struct image *image = match->module->image;
@@ -76,16 +90,20 @@ static void examine_module(const struct match *match, struct findings *findings)
 		return;
 	findings->module_count++;
 	if (object_is_stripped(image->object) &&
-	    (!findings->stripped_module || match->module->is_executable))
-		findings->stripped_module = image->name;
+	    (!findings->stripped || match->module->is_executable))
+		findings->stripped = image;
+	if (match->module->is_executable || *match->description->module)
+		findings->inlined_copies += inlined_count(match);
 
 	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0;
 	     symbol++) {
 		if (pid_symbol_is_function(symbol) &&
-		    text_equal(symbol->name, findings->functions.misspelt))
+		    glob_is_literal(findings->functions.misspelt) &&
+		    demangle_matches(findings->functions.misspelt, symbol->name))
 			findings->function = symbol;
 		else if (pid_symbol_is_function(symbol))
-			suggestions_offer(&findings->functions, symbol->name);
+			suggestions_offer(&findings->functions,
+					  name_without_parameters(match, symbol));
 	}
 }
 
@@ -133,6 +151,17 @@ static struct error *explain_offset(const struct match *match, const struct symb
 	return reject(match, "D_PROC_OFF", why);
 }
 
+static struct error *explain_inlined(const struct match *match, size_t copies)
+{
+	AUTO_FREE char *why =
+		xasprintf("%s exists only inlined, in %zu place%s; -x inlines fires its entry "
+			  "probe there, but "
+			  "it has no return or offsets",
+			  match->description->function, copies, copies == 1 ? "" : "s");
+
+	return reject(match, "D_PROC_FUNC", why);
+}
+
 static void advise(const struct probe_name *description, const struct findings *findings,
 		   struct buffer *advice)
 {
@@ -142,11 +171,10 @@ static void advise(const struct probe_name *description, const struct findings *
 	} else {
 		suggestions_append(&findings->functions, advice);
 	}
-	if (findings->stripped_module && !findings->function)
-		buffer_printf(advice,
-			      "\n%s is stripped, so only the functions that it exports have names; "
-			      "install its debug symbols, or build it without -s",
-			      findings->stripped_module);
+	if (findings->stripped && !findings->function && glob_is_literal(description->function)) {
+		buffer_append_char(advice, '\n');
+		stripped_describe(findings->stripped->object, findings->stripped->name, advice);
+	}
 	if (!findings->function &&
 	    (findings->module_count == 0 || !glob_is_literal(description->module)))
 		buffer_append_text(advice, "\nif it is in a library that is loaded later, or in a "
@@ -166,6 +194,9 @@ struct error *pid_explain(struct match *match, struct buffer *advice)
 		return explain_address(match, &findings);
 	if (findings.function && pid_parse_offset(description->name, &offset))
 		return explain_offset(match, findings.function, offset);
+
+	if (findings.inlined_copies && !findings.function)
+		return explain_inlined(match, findings.inlined_copies);
 
 	advise(description, &findings, advice);
 	if (findings.module_count && !findings.function && glob_is_literal(description->module) &&

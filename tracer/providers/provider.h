@@ -10,6 +10,7 @@ struct clause;
 struct error;
 struct module;
 struct process;
+struct space;
 struct syscall_request;
 struct thread;
 struct tracer;
@@ -97,6 +98,9 @@ struct error *match_enable_among(const struct match *match, struct probe *const 
  * matches it in this process; otherwise NULL. The caller frees it.
  */
 char *match_provider_name(const struct match *match, const char *prefix);
+
+/* Whether a word, such as libc or a.out, means the module. */
+bool module_is_named(const struct space *space, const struct module *module, const char *word);
 
 /* Whether the description's module field means match->module. */
 bool match_names_module(const struct match *match);

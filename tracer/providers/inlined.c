@@ -1,0 +1,110 @@
+/*
+ * An inlined copy has a beginning, which the debug information gives, but no end: the compiler
+ * mixes its last instructions with the caller's. So it has an entry probe and no return probe. The
+ * copies share that probe with the function proper, if there is one.
+ */
+#include "tracer/providers/inlined.h"
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/object.h"
+#include "tracer/code/survey.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/source/source.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+static bool is_described(const struct match *match, const struct debug_function *copy)
+{
+	const char *pattern = match->description->function;
+
+	return demangle_matches(pattern, copy->symbol) || glob_matches(pattern, copy->name);
+}
+
+static void on_inlined_entry(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = source_inlined_argument;
+
+	/* Inside the function that holds it, and over as soon as anything else is called. */
+	hit->firing.frame = registers_sp(thread_registers(hit->thread)) - 1;
+	source_fire_in_body(hit, trigger);
+}
+
+/* The function proper may go by another of its aliases. */
+static const char *probe_function(const struct match *match, const struct debug_function *copy)
+{
+	const struct symbol *proper =
+		object_symbol_named(match->module->image->object, copy->symbol, NULL);
+
+	return source_shown_name(match->tracer->source,
+				 proper ? proper->preferred->name : copy->symbol);
+}
+
+static struct error *offer_copy(struct match *match, const char *provider,
+				struct debug_function *copy)
+{
+	static const struct trigger_kind kind = { "inlined entry", ORDER_INSTRUCTION,
+						  on_inlined_entry };
+	struct module *module = match->module;
+	struct probe_name name = { provider, module->image->name, probe_function(match, copy),
+				   "entry" };
+
+	const char *refusal = survey_refuse_trap(module->image->survey, copy->entry);
+	if (refusal) {
+		tracer_notice(match->tracer,
+			      "an inlined copy of %s`%s is not traced, to be safe: %s", name.module,
+			      name.function, refusal);
+		return NULL;
+	}
+
+	struct probe *probe = match_module_probe(
+		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
+	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, copy->entry, copy);
+	TRY(match_enable(match, probe));
+	site_add_trigger(match->process->space, module, copy->entry,
+			 (struct trigger){ &kind, probe, copy });
+	return NULL;
+}
+
+static struct error *find_copies(const struct match *match, struct debug_function_list *out)
+{
+	AUTO_VECTOR struct debug_function_list all = { 0 };
+	struct debug_info *info;
+
+	TRY(source_debug_info(match->tracer->source, match->module->image, &info));
+	TRY(debug_inlined_copies(info, &all));
+	VECTOR_EACH(copy, &all)
+		if (is_described(match, *copy))
+			vector_push(out, *copy);
+	return NULL;
+}
+
+struct error *inlined_offer(struct match *match, const char *provider)
+{
+	AUTO_VECTOR struct debug_function_list copies = { 0 };
+	AUTO_ERROR struct error *error = find_copies(match, &copies);
+	const struct probe_name *description = match->description;
+
+	if (error && (match->module->is_executable || *description->module))
+		tracer_notice(match->tracer, "inlined copies are not traced: %s", error->message);
+	if (copies.count > 0 && glob_matches(description->name, "return"))
+		tracer_notice(match->tracer, "inlined copies fire entry but not return");
+	if (!glob_matches(description->name, "entry"))
+		return NULL;
+	VECTOR_EACH(copy, &copies)
+		TRY(offer_copy(match, provider, *copy));
+	return NULL;
+}
+
+size_t inlined_count(const struct match *match)
+{
+	AUTO_VECTOR struct debug_function_list copies = { 0 };
+
+	error_free(find_copies(match, &copies));
+	return copies.count;
+}

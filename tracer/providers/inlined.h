@@ -1,0 +1,10 @@
+/* tracer/providers/inlined.h: the pid provider's entry probes at inlined copies (-x inlines). */
+#pragma once
+
+#include "tracer/providers/provider.h"
+
+/* Enables the entry probe of each matching function that match->module has copies of. */
+struct error *inlined_offer(struct match *match, const char *provider);
+
+/* How many copies the description would match in match->module. */
+size_t inlined_count(const struct match *match);

@@ -1,0 +1,144 @@
+/*
+ * The line provider: line123:module:file.c:42 fires before the code of a source line runs.
+ * Its probes come into being when a description names them.
+ */
+#include "base/buffer.h"
+#include "base/text.h"
+#include "symbols/dwarf/lines.h"
+#include "tracer/code/survey.h"
+#include "tracer/control/process.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/providers/provider.h"
+#include "tracer/source/source.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+static bool is_described(const struct probe_name *description)
+{
+	const char *provider = description->provider;
+
+	return text_starts_with(provider, "line") && strchr("0123456789*?[", provider[4]);
+}
+
+static void on_line(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = NULL;
+	memset(hit->values, 0, sizeof hit->values);
+	hit->firing.frame = 0;
+	source_fire_in_body(hit, trigger);
+}
+
+static struct error *offer_start(struct match *match, const char *provider,
+				 const struct line_start *start)
+{
+	static const struct trigger_kind kind = { "line", ORDER_INSTRUCTION, on_line };
+	struct module *module = match->module;
+	AUTO_FREE char *number = xasprintf("%u", start->position.line);
+	struct probe_name name = { provider, module->image->name,
+				   path_basename(start->position.file), number };
+
+	const char *refusal = survey_refuse_trap(module->image->survey, start->address);
+	if (refusal) {
+		tracer_notice(match->tracer, "lines of %s in %s are not traced, to be safe: %s",
+			      start->function->name, name.module, refusal);
+		return NULL;
+	}
+
+	struct probe *probe = match_module_probe(
+		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
+	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, start->address, start->function);
+	TRY(match_enable(match, probe));
+	site_add_trigger(match->process->space, module, start->address,
+			 (struct trigger){ &kind, probe, start->function });
+	return NULL;
+}
+
+static struct error *find_starts(const struct match *match, const char *line,
+				 struct line_start_list *starts)
+{
+	struct debug_info *info;
+
+	TRY(source_debug_info(match->tracer->source, match->module->image, &info));
+	return debug_line_starts(info, match->description->function, line, starts);
+}
+
+static struct error *match_module(struct match *match)
+{
+	AUTO_VECTOR struct line_start_list starts = { 0 };
+
+	if (!is_described(match->description) || match->module->is_vdso ||
+	    !match_names_module(match))
+		return NULL;
+
+	AUTO_FREE char *provider = match_provider_name(match, "line");
+	if (!provider)
+		return NULL;
+
+	/* A module without debug information is passed over. If all are, explain() says so. */
+	error_free(find_starts(match, match->description->name, &starts));
+	VECTOR_EACH(start, &starts)
+		TRY(offer_start(match, provider, start));
+	return NULL;
+}
+
+/* --- Why nothing matched --- */
+
+static void advise_nearest(const struct probe_name *description,
+			   const struct line_start_list *starts, struct buffer *advice)
+{
+	unsigned long wanted = strtoul(description->name, NULL, 10);
+	const struct line_start *next = starts->items;
+
+	while (next < &vector_last(starts) && next->position.line < wanted)
+		next++;
+	buffer_printf(advice, ": %s has no code at line %s; the %s line with code is %u",
+		      path_basename(next->position.file), description->name,
+		      next->position.line < wanted ? "last" : "next", next->position.line);
+}
+
+/* True if the module has the file. Short of that, the executable's word counts most. */
+static bool advise_on_module(const struct match *match, struct buffer *advice)
+{
+	AUTO_VECTOR struct line_start_list starts = { 0 };
+	AUTO_ERROR struct error *error = find_starts(match, "", &starts);
+
+	if (starts.count == 0 && advice->length > 0 && !match->module->is_executable)
+		return false;
+	buffer_truncate(advice, 0);
+	if (starts.count > 0)
+		advise_nearest(match->description, &starts, advice);
+	else if (error)
+		buffer_printf(advice, ": %s", error->message);
+	else
+		buffer_printf(advice, ": %s has no code from a source file %s",
+			      match->module->image->name, match->description->function);
+	return starts.count > 0;
+}
+
+static struct error *explain(struct match *match, struct buffer *advice)
+{
+	if (!is_described(match->description))
+		return NULL;
+	if (match->tracer->processes.count == 0)
+		buffer_append_text(advice,
+				   ": the line provider needs a process; give one with -c or -p");
+	VECTOR_EACH(process, &match->tracer->processes) {
+		match->process = *process;
+		VECTOR_EACH(module, &(*process)->space->modules) {
+			match->module = *module;
+			if (!match->module->is_vdso && match_names_module(match) &&
+			    advise_on_module(match, advice))
+				return NULL;
+		}
+	}
+	return NULL;
+}
+
+const struct provider line_provider = {
+	.name = "line",
+	.may_match_modules = is_described,
+	.match_module = match_module,
+	.explain = explain,
+};

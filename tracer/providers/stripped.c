@@ -1,0 +1,89 @@
+/*
+ * strip leaves .eh_frame alone, because exceptions need it, and that gives the bounds of every
+ * function. It also describes the linker's stubs, which are told apart by their section.
+ */
+#include "tracer/providers/stripped.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "dlang/options.h"
+#include "symbols/dwarf/debuginfod.h"
+#include "symbols/object.h"
+#include "tracer/core.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+/* A description with no module means all of them, but is seldom aimed at each library. */
+static bool is_aimed_at_module(const struct match *match)
+{
+	return match->module->is_executable || *match->description->module;
+}
+
+void stripped_fetch_symbols(const struct match *match)
+{
+	struct image *image = match->module->image;
+
+	if (!debuginfod_is_enabled() || image->was_sought || !is_aimed_at_module(match) ||
+	    !object_is_stripped(image->object) ||
+	    object_symbol_named(image->object, match->description->function, NULL))
+		return;
+	image->was_sought = true;
+
+	AUTO_ERROR struct error *error = debuginfod_supply(image->object);
+	if (error)
+		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);
+}
+
+static bool is_stub(struct object *object, uint64_t address)
+{
+	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec" };
+	struct range range;
+
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (object_section(object, sections[i], &range) && range_contains(range, address))
+			return true;
+	return false;
+}
+
+void stripped_list_unnamed(struct object *object, struct address_list *out)
+{
+	size_t count;
+	const struct frame_range *frames = object_frame_ranges(object, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start = frames[i].range.start;
+
+		if (!object_symbol_at(object, start) && !is_stub(object, start))
+			vector_push(out, start);
+	}
+}
+
+void stripped_describe(struct object *object, const char *name, struct buffer *out)
+{
+	AUTO_VECTOR struct address_list unnamed = { 0 };
+	size_t count, named = 0;
+
+	for (const struct symbol *symbol = object_symbols(object, &count); count-- > 0; symbol++)
+		named += symbol == symbol->preferred && symbol->kind != SYMBOL_DATA;
+	stripped_list_unnamed(object, &unnamed);
+	buffer_printf(
+		out,
+		"%s is stripped: %zu of its %zu functions %s. For the rest, install its debug "
+		"package or set DEBUGINFOD_URLS; -x unnamed offers them as fn_OFFSET",
+		name, named, named + unnamed.count, named == 1 ? "has a name" : "have names");
+}
+
+void stripped_warn_of_glob(const struct match *match)
+{
+	const struct image *image = match->module->image;
+	const char *function = match->description->function;
+	bool means_everything = !function[strspn(function, "*")];
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (glob_is_literal(function) || match->tracer->options->unnamed ||
+	    !(is_aimed_at_module(match) || means_everything) || !object_is_stripped(image->object))
+		return;
+	stripped_describe(image->object, image->name, &text);
+	tracer_notice(match->tracer, "%s", buffer_text(&text));
+}

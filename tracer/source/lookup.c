@@ -1,0 +1,336 @@
+/*
+ * What the names in a clause mean in the traced program.
+ *
+ * Each variable that the compiler learns of is remembered here under an ID, which is all that the
+ * bytecode holds.
+ */
+#include "tracer/source/source.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "dlang/probe.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/location.h"
+#include "symbols/dwarf/names.h"
+#include "symbols/dwarf/variables.h"
+#include "symbols/object.h"
+#include "tracer/control/process.h"
+#include "tracer/core.h"
+#include "tracer/providers/provider.h"
+#include "tracer/source/wanted.h"
+#include "tracer/space/image.h"
+#include "tracer/space/space.h"
+
+static const struct native_type offset_type = { NATIVE_INTEGER, "long", 8, .is_signed = true };
+
+static struct target_variable want(struct source *source, struct wanted_variable wanted)
+{
+	vector_push(&source->variables, arena_copy(&source->arena, &wanted, sizeof wanted));
+	return (struct target_variable){ wanted.name, wanted.type, source->variables.count - 1 };
+}
+
+/* --- In a function --- */
+
+struct wanted_variable *wanted_raw_parameter(struct source *source, struct image *image,
+					     const struct native_member *parameter, size_t index)
+{
+	if (!map_get(&source->raw_parameters, (uintptr_t)parameter)) {
+		want(source,
+		     (struct wanted_variable){ WANTED_PARAMETER, NULL, image, parameter->type,
+					       parameter->name, .index = index });
+		map_put(&source->raw_parameters, (uintptr_t)parameter,
+			vector_last(&source->variables));
+	}
+	return map_get(&source->raw_parameters, (uintptr_t)parameter);
+}
+
+static struct error *want_result(struct source *source, const struct probe *probe,
+				 struct debug_function *function, const struct native_type *type,
+				 struct target_variable *out)
+{
+	struct wanted_variable result = { WANTED_RESULT, probe, .type = type };
+
+	TRY(route_to_result(function, &result.route));
+	out[0] = want(source,
+		      (struct wanted_variable){ WANTED_OFFSET, probe, .type = &offset_type });
+	out[1] = want(source, result);
+	return NULL;
+}
+
+static struct error *find_arguments(void *context, const struct probe *probe,
+				    const struct target_variable **out, size_t *count)
+{
+	struct source *source = context;
+	const struct standpoint *standpoint = source_standpoint(source, probe);
+	const struct debug_signature *signature;
+	struct debug_function *function;
+
+	TRY(source_function(source, probe, &function));
+	TRY(debug_function_signature(function, &signature));
+
+	const struct native_type *type = &signature->type;
+	struct target_variable *all = arena_alloc(&source->arena, (type->count + 2) * sizeof *all);
+	*out = all;
+	if (standpoint->kind == STANDS_AT_RETURN) {
+		*count = native_type_resolve(type->target)->kind == NATIVE_VOID ? 1 : 2;
+		return want_result(source, probe, function, type->target, all);
+	}
+	*count = type->count;
+	for (size_t i = 0; i < type->count; i++)
+		all[i] = want(source,
+			      (struct wanted_variable){ WANTED_PARAMETER, probe, standpoint->image,
+							type->members[i].type,
+							type->members[i].name, .index = i });
+	return NULL;
+}
+
+static struct error *no_such_local(const struct debug_function *function, const char *name,
+				   const struct debug_variable_list *locals)
+{
+	AUTO_BUFFER struct buffer others = { 0 };
+	struct map listed = { 0 };
+
+	VECTOR_EACH(local, locals) {
+		if (!map_get_name(&listed, (*local)->name))
+			buffer_printf(&others, "%s%s", others.length ? ", " : "", (*local)->name);
+		map_put_name(&listed, (*local)->name, &listed);
+	}
+	map_deinit(&listed);
+	return error_create("%s has no variable %s at this point; it has %s", function->name, name,
+			    others.length ? buffer_text(&others) : "none");
+}
+
+static struct error *find_local(void *context, const struct probe *probe, const char *name,
+				struct target_variable *out)
+{
+	struct source *source = context;
+	const struct standpoint *standpoint = source_standpoint(source, probe);
+	AUTO_VECTOR struct debug_variable_list locals = { 0 };
+	struct debug_function *function;
+	struct debug_info *info;
+
+	TRY(source_function(source, probe, &function));
+	if (standpoint->kind == STANDS_AT_RETURN)
+		return error_create(
+			"a function's variables are gone when it returns: read them at a "
+			"line probe, or keep them in self-> variables");
+	TRY(source_debug_info(source, standpoint->image, &info));
+	TRY(debug_locals(info, function, standpoint->address, &locals));
+	VECTOR_EACH(local, &locals) {
+		if (text_equal((*local)->name, name)) {
+			*out = want(source, (struct wanted_variable){
+						    WANTED_LOCAL, probe, standpoint->image,
+						    (*local)->type, (*local)->name, .index = 0 });
+			return NULL;
+		}
+	}
+	return no_such_local(function, name, &locals);
+}
+
+/* --- In a module --- */
+
+struct module_list {
+	VECTOR_FIELDS(const struct module *);
+};
+
+/* A probe that belongs to no module, such as BEGIN, speaks of $target. */
+static const struct space *space_of(const struct source *source,
+				    const struct standpoint *standpoint)
+{
+	const struct tracer *tracer = source->tracer;
+	const struct process *process =
+		tracer_find_process(tracer, standpoint ? standpoint->pid : tracer->target);
+
+	if (!process && tracer->processes.count > 0)
+		process = tracer->processes.items[0];
+	return process ? process->space : NULL;
+}
+
+static int nearness(const struct module *module, const struct standpoint *standpoint)
+{
+	if (standpoint && module->image == standpoint->image)
+		return 0;
+	return module->is_executable ? 1 : 2;
+}
+
+/* Those to search, in order. There is at least one. */
+static struct error *list_modules(const struct source *source, const struct probe *probe,
+				  const char *name, struct module_list *out)
+{
+	const struct standpoint *standpoint = source_standpoint(source, probe);
+	const struct space *space = space_of(source, standpoint);
+
+	for (int round = 0; space && round <= 2; round++)
+		VECTOR_EACH(module, &space->modules)
+			if (nearness(*module, standpoint) == round &&
+			    (name ? module_is_named(space, *module, name) : !(*module)->is_vdso))
+				vector_push(out, *module);
+	if (out->count > 0)
+		return NULL;
+	if (space && name)
+		return error_create("the process has no module %s", name);
+	return error_create("there is no process to look in: give one with -c or -p");
+}
+
+struct search {
+	struct target_name name;
+	enum native_kind kind;
+	struct error *(*try)(struct search *search, struct debug_info *info);
+	const struct native_type *type; /* what was found */
+	int64_t value;
+};
+
+/* If nothing is found, the nearest module's lack of debug information is the likely cause. */
+static struct error *search_modules(struct source *source, const struct probe *probe,
+				    struct search *search)
+{
+	AUTO_VECTOR struct module_list modules = { 0 };
+	struct debug_info *info;
+
+	TRY(list_modules(source, probe, search->name.module, &modules));
+	VECTOR_EACH(module, &modules) {
+		error_free(source_debug_info(source, (*module)->image, &info));
+		if (info)
+			TRY(search->try(search, info));
+		if (search->type)
+			return NULL;
+	}
+	TRY(source_debug_info(source, modules.items[0]->image, &info));
+	return error_create("the debug information of %s%s does not have it",
+			    modules.items[0]->image->name,
+			    modules.count > 1 ? " and the other modules" : "");
+}
+
+static struct error *try_type(struct search *search, struct debug_info *info)
+{
+	return debug_type_named(info, search->kind, search->name.name, &search->type);
+}
+
+static struct error *find_type(void *context, const struct probe *probe, enum native_kind kind,
+			       struct target_name name, const struct native_type **out)
+{
+	struct search search = { name, kind, .try = try_type };
+
+	TRY(search_modules(context, probe, &search));
+	*out = search.type;
+	return NULL;
+}
+
+static struct error *try_enumerator(struct search *search, struct debug_info *info)
+{
+	return debug_enumerator_named(info, search->name.name, &search->type, &search->value);
+}
+
+static struct error *find_enumerator(void *context, const struct probe *probe,
+				     struct target_name name, const struct native_type **type,
+				     int64_t *value)
+{
+	struct search search = { name, .try = try_enumerator };
+
+	TRY(search_modules(context, probe, &search));
+	*type = search.type;
+	*value = search.value;
+	return NULL;
+}
+
+/* --- Globals --- */
+
+static const struct symbol *data_symbol(struct object *object, const char *name)
+{
+	const struct symbol *symbol = NULL;
+
+	do
+		symbol = object_symbol_named(object, name, symbol);
+	while (symbol && symbol->kind != SYMBOL_DATA);
+	return symbol;
+}
+
+/* The source may know a symbol by another of its names: environ is __environ. */
+static struct error *describe_global(struct debug_info *info, struct object *object,
+				     const char *name, const struct debug_variable **out)
+{
+	const struct symbol *symbol = data_symbol(object, name);
+	size_t count;
+	const struct symbol *symbols = object_symbols(object, &count);
+
+	TRY(debug_global_named(info, name, out));
+	for (size_t i = 0; symbol && !*out && i < count; i++)
+		if (symbols[i].address == symbol->address)
+			TRY(debug_global_named(info, symbols[i].name, out));
+	return NULL;
+}
+
+/*
+ * An executable that uses a library's variable may have been given a copy of it, which the library
+ * then uses too. The original is never touched again.
+ */
+static void follow_copy(const struct space *space, struct wanted_variable *wanted)
+{
+	const struct module *executable = space_executable(space);
+	size_t count;
+	const struct symbol *symbols = object_symbols(wanted->image->object, &count);
+
+	for (size_t i = 0; executable && executable->image != wanted->image && i < count; i++) {
+		uint64_t copy = symbols[i].address == wanted->address
+					? object_copy_of(executable->image->object, symbols[i].name)
+					: 0;
+
+		if (copy) {
+			wanted->image = executable->image;
+			wanted->address = copy;
+		}
+	}
+}
+
+/* Leaves wanted->type NULL if the image has no such variable. */
+static struct error *try_global(struct source *source, struct wanted_variable *wanted)
+{
+	struct object *object = wanted->image->object;
+	const struct debug_variable *variable;
+	struct debug_info *info;
+
+	TRY(source_debug_info(source, wanted->image, &info));
+	TRY(describe_global(info, object, wanted->name, &variable));
+
+	const struct symbol *symbol = data_symbol(object, wanted->name);
+	if (!variable || (variable->storage == STORAGE_NONE && !symbol))
+		return NULL;
+	if (variable->storage == STORAGE_THREAD)
+		return error_create("%s is thread-local, and such variables cannot be read",
+				    wanted->name);
+	wanted->type = variable->type;
+	if (variable->storage == STORAGE_STATIC || variable->storage == STORAGE_NONE)
+		wanted->address = variable->address ? variable->address : symbol->address;
+	else
+		TRY(debug_location_prepare(info, variable, NULL, 0, &wanted->route.location));
+	return NULL;
+}
+
+static struct error *find_global(void *context, const struct probe *probe, struct target_name name,
+				 struct target_variable *out)
+{
+	struct source *source = context;
+	struct wanted_variable wanted = { WANTED_GLOBAL,
+					  .name = arena_strdup(&source->arena, name.name) };
+	AUTO_VECTOR struct module_list modules = { 0 };
+
+	TRY(list_modules(source, probe, name.module, &modules));
+	wanted.image = modules.items[0]->image;
+	TRY(try_global(source, &wanted));
+	if (!wanted.type)
+		return error_create("%s has no variable of that name, or it was optimised out",
+				    wanted.image->name);
+	if (wanted.address)
+		follow_copy(space_of(source, source_standpoint(source, probe)), &wanted);
+	*out = want(source, wanted);
+	return NULL;
+}
+
+struct target_view source_target(struct source *source)
+{
+	static const struct target_operations operations = {
+		find_arguments, find_local, find_global, find_type, find_enumerator,
+	};
+
+	return (struct target_view){ &operations, source };
+}

@@ -1,0 +1,102 @@
+/*
+ * tracer/source/source.h: the traced program as its source code describes it.
+ *
+ * This folder joins probes to debug information. Providers say where each probe stands, the
+ * compiler asks what the names in a clause mean there, and a firing asks for the values. No debug
+ * information is read until one of them asks.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "dlang/runtime/firing.h"
+#include "dlang/target.h"
+
+struct debug_function;
+struct debug_info;
+struct hit;
+struct image;
+struct match;
+struct place_source;
+struct tracer;
+struct trigger;
+
+enum standpoint_kind {
+	STANDS_AT_ENTRY,
+	STANDS_AT_RETURN,
+	STANDS_AT_INSTRUCTION, /* of a function, a source line or an inlined copy */
+	STANDS_IN_MODULE,      /* its arguments are its own, but the module's types are near */
+};
+
+/* Where a probe stands. For one with several sites, the first stands for all. */
+struct standpoint {
+	enum standpoint_kind kind;
+	struct image *image;
+	pid_t pid;
+	uint64_t address;            /* as linked; at a return the function's; 0 for an IFUNC */
+	struct debug_function *body; /* NULL for whichever function holds the address */
+	bool is_only_declared;       /* source_function() found no more than a prototype */
+};
+
+/* What has been read of one image. */
+struct source_image {
+	struct debug_info *info;
+	struct error *refusal;    /* why there is no info; both are NULL until it is needed */
+	struct map names, frames; /* by address */
+};
+
+struct source {
+	struct tracer *tracer;
+	struct arena arena;
+	struct map images;                          /* struct source_image, by the image's index */
+	struct map standpoints;                     /* by probe ID */
+	VECTOR(struct wanted_variable *) variables; /* by the ID that the compiler was given */
+	struct map raw_parameters; /* some of those, by their place in a signature */
+};
+
+struct source *source_create(struct tracer *tracer);
+void source_destroy(struct source *source);
+
+struct source_image *source_image(struct source *source, const struct image *image);
+struct error *source_debug_info(struct source *source, struct image *image,
+				struct debug_info **out) MUST_CHECK;
+
+/* Call it before the probe's clauses are compiled. */
+void source_place_probe(const struct match *match, struct probe *probe, enum standpoint_kind kind,
+			uint64_t address, struct debug_function *body);
+
+/* NULL for a probe that belongs to no module. */
+const struct standpoint *source_standpoint(const struct source *source, const struct probe *probe);
+
+/* The function that a probe stands in. */
+struct error *source_function(struct source *source, const struct probe *probe,
+			      struct debug_function **out) MUST_CHECK;
+
+/* Gives the probe its signature and source position, for a listing, if they can be known. */
+void source_describe_probe(struct source *source, struct probe *probe);
+
+/* naming.c: for probes and stacks. */
+
+/* A symbol as the user is to see it: demangled, unless they asked otherwise. */
+const char *source_shown_name(struct source *source, const char *symbol);
+
+/* Likewise the symbol at an address as linked, or fn_OFFSET under -x unnamed, or NULL. */
+const char *source_name_at(struct source *source, struct image *image, uint64_t address);
+
+const struct place_source *source_frames_at(struct source *source, struct image *image,
+					    uint64_t address, size_t *count);
+
+/* lookup.c: for the compiler. */
+struct target_view source_target(struct source *source);
+
+/* values.c: for a firing. */
+enum variable_state source_locate(const struct hit *hit, uint32_t id, void *bytes,
+				  uint64_t *address);
+
+/* Fires the probe of a trigger whose data is the body that it is meant for. */
+void source_fire_in_body(struct hit *hit, const struct trigger *trigger);
+
+/* For hit->argument at an inlined copy: the parameter if it fits in a register, else 0. */
+uint64_t source_inlined_argument(const struct hit *hit, unsigned index);

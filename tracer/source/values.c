@@ -1,0 +1,189 @@
+/* Reading a variable in a stopped thread. The route to it is worked out at a site's first hit. */
+#include "tracer/source/source.h"
+
+#include <string.h>
+
+#include "arch/arch.h"
+#include "base/bits.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/location.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/source/wanted.h"
+#include "tracer/space/memory.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+_Static_assert((int)CONVENTION_REGISTER_SIZE == (int)WIDEST_REGISTER, "one buffer serves both");
+
+static bool read_register(void *context, unsigned number, uint8_t bytes[WIDEST_REGISTER])
+{
+	struct thread *thread = context;
+	uint64_t value;
+
+	if (!thread_registers(thread))
+		return false;
+	if (!registers_by_dwarf_number(thread_registers(thread), number, &value))
+		return convention_read_vector_register(thread->tid, number, bytes);
+	memcpy(bytes, &value, sizeof value);
+	return true;
+}
+
+static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct thread *thread = context;
+
+	return memory_read(thread->tid, address, bytes, size) == size;
+}
+
+static bool gather(struct thread *thread, const struct placement *placement, uint8_t *into)
+{
+	for (size_t i = 0; i < placement->part_count; i++) {
+		const struct placement_part *part = &placement->parts[i];
+		uint8_t bytes[WIDEST_REGISTER];
+
+		if (!into || !read_register(thread, part->register_number, bytes))
+			return false;
+		memcpy(into + part->offset, bytes, part->size);
+	}
+	return true;
+}
+
+static enum variable_state follow_placement(struct thread *thread,
+					    const struct placement *placement, void *bytes,
+					    uint64_t *address)
+{
+	if (placement->passing == PASSED_UNKNOWN)
+		return VARIABLE_UNAVAILABLE;
+	if (placement->passing == PASSED_ON_STACK) {
+		uint64_t slot = registers_sp(thread_registers(thread)) + placement->stack_offset;
+
+		*address = slot;
+		if (placement->by_address && !read_memory(thread, slot, address, sizeof *address))
+			return VARIABLE_UNREADABLE;
+		return VARIABLE_IN_TARGET;
+	}
+	if (!gather(thread, placement, placement->by_address ? (uint8_t *)address : bytes))
+		return VARIABLE_UNAVAILABLE;
+	return placement->by_address ? VARIABLE_IN_TARGET : VARIABLE_COPIED;
+}
+
+static enum variable_state follow(struct thread *thread, const struct route *route, uint64_t bias,
+				  void *bytes, uint64_t *address)
+{
+	static const enum variable_state states[] = {
+		[VALUE_IN_MEMORY] = VARIABLE_IN_TARGET,
+		[VALUE_COPIED] = VARIABLE_COPIED,
+		[VALUE_OPTIMISED_OUT] = VARIABLE_UNAVAILABLE,
+		[VALUE_UNREADABLE] = VARIABLE_UNREADABLE,
+	};
+	struct machine_view machine = { read_register, read_memory, thread, bias };
+
+	if (!route->location)
+		return follow_placement(thread, &route->placement, bytes, address);
+	return states[debug_location_find(route->location, &machine, bytes, address)];
+}
+
+/* Two inlined copies can begin at one address. */
+struct site_route {
+	struct debug_function *body;
+	struct route route;
+	struct site_route *next;
+};
+
+static const struct route *route_at(const struct hit *hit, struct wanted_variable *wanted)
+{
+	struct source *source = hit->tracer->source;
+	uint64_t address = hit->site->address - hit->site->module->bias;
+	struct site_route *first = map_get(&wanted->routes, address);
+
+	for (struct site_route *known = first; known; known = known->next)
+		if (known->body == hit->body)
+			return &known->route;
+
+	struct site_route *fresh = ARENA_NEW(&source->arena, struct site_route);
+	*fresh = (struct site_route){ .body = hit->body, .next = first };
+	map_put(&wanted->routes, address, fresh);
+
+	AUTO_ERROR struct error *error =
+		route_to_variable(source, wanted, hit->body, address, &fresh->route);
+	if (error) {
+		tracer_notice(hit->tracer, "%s", error->message);
+		fresh->route = (struct route){ 0 };
+	}
+	return &fresh->route;
+}
+
+static enum variable_state locate_global(const struct hit *hit,
+					 const struct wanted_variable *wanted, void *bytes,
+					 uint64_t *address)
+{
+	struct thread *thread = hit_subject(hit);
+
+	*address = wanted->address;
+	if (!thread)
+		return VARIABLE_UNREADABLE;
+	VECTOR_EACH(module, &thread->process->space->modules) {
+		if ((*module)->image != wanted->image)
+			continue;
+		if (!wanted->address)
+			return follow(thread, &wanted->route, (*module)->bias, bytes, address);
+		*address += (*module)->bias;
+		return VARIABLE_IN_TARGET;
+	}
+	return VARIABLE_UNREADABLE;
+}
+
+enum variable_state source_locate(const struct hit *hit, uint32_t id, void *bytes,
+				  uint64_t *address)
+{
+	struct wanted_variable *wanted = hit->tracer->source->variables.items[id];
+
+	if (hit->thread && !thread_registers(hit->thread))
+		return VARIABLE_UNAVAILABLE; /* it has been killed */
+	switch (wanted->kind) {
+	case WANTED_GLOBAL:
+		return locate_global(hit, wanted, bytes, address);
+	case WANTED_RESULT:
+		return follow(hit->thread, &wanted->route, 0, bytes, address);
+	case WANTED_OFFSET:
+		memcpy(bytes, &hit->values[0], sizeof hit->values[0]);
+		return VARIABLE_COPIED;
+	default:
+		return follow(hit->thread, route_at(hit, wanted), hit->site->module->bias, bytes,
+			      address);
+	}
+}
+
+/* --- Inlined copies and lines --- */
+
+void source_fire_in_body(struct hit *hit, const struct trigger *trigger)
+{
+	hit->body = (struct debug_function *)trigger->data;
+	hit_fire(hit, trigger->probe);
+	hit->body = NULL;
+}
+
+uint64_t source_inlined_argument(const struct hit *hit, unsigned index)
+{
+	const struct debug_signature *signature;
+	AUTO_ERROR struct error *error = debug_function_signature(hit->body, &signature);
+	uint64_t value = 0, address;
+
+	if (error || index >= signature->type.count)
+		return 0;
+
+	const struct native_type *type = native_type_resolve(signature->type.members[index].type);
+	if (type->size == 0 || type->size > sizeof value)
+		return 0;
+
+	struct wanted_variable *wanted =
+		wanted_raw_parameter(hit->tracer->source, hit->site->module->image,
+				     &signature->type.members[index], index);
+	if (follow(hit->thread, route_at(hit, wanted), hit->site->module->bias, &value, &address) ==
+	    VARIABLE_IN_TARGET)
+		read_memory(hit->thread, address, &value, type->size);
+	return type->is_signed ? (uint64_t)sign_extend(value, 8 * type->size) : value;
+}

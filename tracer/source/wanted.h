@@ -1,0 +1,40 @@
+/* tracer/source/wanted.h: a variable that a clause reads, and the way to its value. */
+#pragma once
+
+#include "arch/convention.h"
+#include "tracer/source/source.h"
+
+struct debug_location;
+struct debug_variable;
+
+enum wanted_kind { WANTED_PARAMETER, WANTED_LOCAL, WANTED_GLOBAL, WANTED_RESULT, WANTED_OFFSET };
+
+/* With neither a location nor a placement, the value is not to be had. */
+struct route {
+	const struct debug_location *location;
+	struct placement placement;
+};
+
+/* A probe may have many sites, and a local is in another place at each. */
+struct wanted_variable {
+	enum wanted_kind kind;
+	const struct probe *probe;
+	struct image *image;
+	const struct native_type *type;
+	const char *name;
+	size_t index;       /* of a parameter */
+	uint64_t address;   /* of a global, as linked; 0 for a constant, which has a route */
+	struct route route; /* of a result or a constant */
+	struct map routes;  /* of a parameter or local, by site */
+};
+
+/* For argN, which no clause has declared. The same parameter gives the same variable. */
+struct wanted_variable *wanted_raw_parameter(struct source *source, struct image *image,
+					     const struct native_member *parameter, size_t index);
+
+/* `body` is NULL for whichever function holds the address. */
+struct error *route_to_variable(struct source *source, const struct wanted_variable *wanted,
+				struct debug_function *body, uint64_t address,
+				struct route *out) MUST_CHECK;
+
+struct error *route_to_result(struct debug_function *function, struct route *out) MUST_CHECK;
