@@ -11,6 +11,7 @@
 #include "dlang/probe.h"
 
 struct buffer;
+struct catalog;
 struct error;
 struct log;
 struct options;
@@ -80,6 +81,14 @@ struct error *program_finish(struct program *program);
 /* An error that points at the clause's description. `tag` is DTrace's, such as "D_PDESC_ZERO". */
 struct error *program_description_error(const struct program *program, const struct clause *clause,
 					const char *tag, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* All that the routines refer to by index. It grows with each call of program_compile(). */
+const struct catalog *program_catalog(const struct program *program);
+
+/* Visits the built-in functions and, with a NULL prototype, variables, in no particular order. */
+void program_each_builtin(const struct program *program,
+			  void (*visit)(void *context, const char *name, const char *prototype),
+			  void *context);
 
 /* The bytecode of a routine, for people to read. */
 void program_list_routine(const struct program *program, const struct routine *routine,

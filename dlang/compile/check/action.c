@@ -1,0 +1,203 @@
+/* Actions: the functions that record something or act on the run, and give no value. */
+#include "dlang/compile/check/builtin.h"
+#include "dlang/compile/limits.h"
+#include "dlang/compile/printable.h"
+#include "dlang/options.h"
+#include "dlang/runtime/firing.h"
+
+struct node *node_record(struct checker *checker, enum action_kind kind, struct node_list values,
+			 struct field **fields)
+{
+	struct node *node = node_create(checker, NODE_RECORD, &type_void);
+	struct field *described = arena_alloc(checker->scratch, values.count * sizeof *described);
+
+	for (size_t i = 0; i < values.count; i++)
+		described[i] = field_of(values.items[i]);
+	node->action.kind = kind;
+	node->list = values;
+	node->fields = described;
+	if (fields)
+		*fields = described;
+	return node;
+}
+
+static CALL_RULE(check_plain_record)
+{
+	*out = node_record(checker, call->builtin->code, call->arguments, NULL);
+	return NULL;
+}
+
+static CALL_RULE(check_trace)
+{
+	const struct node *value = call->arguments.items[0];
+
+	if (value->type->kind == TYPE_DYNAMIC)
+		return error_at(value->position, "D_TRACE_DYN",
+				"trace() cannot show a whole %s; %s can", value->type->name,
+				value->kind == NODE_TRANSLATION ? "print()" : "printa()");
+	if (value->kind != NODE_SYMBOLIC && !type_is_complete(value->type))
+		return error_at(value->position, "D_TRACE_VOID", "this gives no value to trace");
+	return check_plain_record(checker, call, out);
+}
+
+static CALL_RULE(check_tracemem)
+{
+	const struct node *address = call->arguments.items[0], *size = call->arguments.items[1];
+	struct node_list values = node_list_create(checker, call->arguments.count - 1);
+	struct field *fields = NULL;
+
+	if (!type_is_scalar(address->type) && !type_is_held_by_address(address->type))
+		return error_at(address->position, "D_TRACEMEM_ADDR",
+				"tracemem() needs an address, not %s",
+				name_of(checker, address->type));
+	if (!node_is_constant(size) || size->value == 0 || size->value > TYPE_SIZE_LIMIT)
+		return error_at(
+			size->position, "D_TRACEMEM_SIZE",
+			"the size must be a constant from 1 to %d; a third argument may vary",
+			TYPE_SIZE_LIMIT);
+	values.items[0] = call->arguments.items[0];
+	if (values.count == 2)
+		values.items[1] = call->arguments.items[2];
+	*out = node_record(checker, ACTION_TRACEMEM, values, &fields);
+	fields[0] = (struct field){ .kind = FIELD_BYTES, .size = size->value };
+	return NULL;
+}
+
+static CALL_RULE(check_print)
+{
+	struct node *address = call->arguments.items[0];
+	struct node_list values = node_list_create(checker, 2);
+	struct field *fields = NULL;
+
+	if (address->kind == NODE_TRANSLATION)
+		TRY(translate_whole(checker, &address));
+
+	const struct type *type = address->type;
+
+	if (type->kind == TYPE_POINTER)
+		type = pointee_of(checker, type);
+	else if (!type_is_record(type) && type->kind != TYPE_ARRAY)
+		return error_at(address->position, "D_PROTO_ARG",
+				"print() takes a pointer, a struct or an array; trace() shows %s",
+				name_of(checker, type));
+	if (!type_size(type))
+		return error_at(address->position, "D_PRINT_SIZE", "the size of %s is unknown",
+				name_of(checker, type));
+
+	struct node *held = node_hold(checker, node_retype(checker, address, &type_unsigned_long));
+
+	values.items[0] = values.items[1] = held;
+	*out = node_release(checker, held, node_record(checker, ACTION_PRINT, values, &fields));
+	fields[1] = (struct field){
+		.kind = FIELD_BYTES,
+		.size = type_size(type),
+		.type = printable_of(checker->program, type),
+	};
+	return NULL;
+}
+
+static CALL_RULE(check_stack)
+{
+	const struct options *options = checker_options(checker);
+	bool is_jstack = call->builtin->name[0] == 'j' && options->jstackframes;
+	uint64_t frames = is_jstack ? options->jstackframes : options->ustackframes;
+	struct node_list arguments = call->arguments;
+
+	if (arguments.count > 0) {
+		frames = arguments.items[0]->value;
+		if (!node_is_constant(arguments.items[0]) || (int64_t)frames <= 0)
+			return error_at(arguments.items[0]->position,
+					call->builtin->code == FIELD_STACK ? "D_USTACK_FRAMES"
+									   : "D_STACK_SIZE",
+					"the number of frames must be a positive constant");
+	}
+	if (arguments.count > 1 &&
+	    (!node_is_constant(arguments.items[1]) || (int64_t)arguments.items[1]->value < 0))
+		return error_at(arguments.items[1]->position, "D_USTACK_STRSIZE",
+				"the room for names must be a constant that is not negative");
+
+	*out = node_create(checker, NODE_SYMBOLIC, &type_stack);
+	(*out)->field =
+		(struct field){ call->builtin->code, .size = LESSER(frames, options->maxframes) };
+	return NULL;
+}
+
+static CALL_RULE(check_symbol)
+{
+	*out = node_create(checker, NODE_SYMBOLIC, &type_symbol);
+	(*out)->field.kind = call->builtin->code;
+	(*out)->left = call->arguments.items[0];
+	return NULL;
+}
+
+static CALL_RULE(check_instruction)
+{
+	*out = node_operation(checker, call->builtin->code, &type_void, call->arguments.items[0],
+			      NULL);
+	return NULL;
+}
+
+static CALL_RULE(check_intervention)
+{
+	struct node *value = call->arguments.count ? call->arguments.items[0]
+						   : node_integer(checker, &type_int, 0);
+
+	*out = node_with_immediate(checker, OP_INTERVENE, &type_void, value, call->builtin->code);
+	return NULL;
+}
+
+/* clear(), trunc(), normalize() and denormalize() */
+static CALL_RULE(check_aggregation_action)
+{
+	enum action_kind kind = call->builtin->code;
+	const struct node *subject = call->arguments.items[0];
+	struct node_list rest = { call->arguments.items + 1, call->arguments.count - 1 };
+
+	if (subject->kind != NODE_AGGREGATION || !subject->aggregation)
+		return error_at(subject->position,
+				kind == ACTION_CLEAR   ? "D_CLEAR_AGGARG"
+				: kind == ACTION_TRUNC ? "D_TRUNC_AGGARG"
+						       : "D_NORMALIZE_AGGARG",
+				"%s() takes an aggregation, without keys", call->builtin->name);
+	*out = node_record(checker, kind, rest, NULL);
+	(*out)->action.aggregations = &subject->aggregation->index;
+	(*out)->action.aggregation_count = 1;
+	return NULL;
+}
+
+enum { RECORDS = EFFECT_RECORD, DESTROYS = EFFECT_RECORD | EFFECT_DESTROY };
+
+/* Stacks and symbols record only when they stand as statements. */
+const struct builtin builtin_actions[] = {
+	{ "chill", "void (uint64_t)", check_intervention, INTERVENE_CHILL, DESTROYS },
+	{ "clear", "void (@)", check_aggregation_action, ACTION_CLEAR, RECORDS },
+	{ "commit", "void (int)", check_instruction, OP_COMMIT, EFFECT_COMMIT },
+	{ "denormalize", "void (@)", check_aggregation_action, ACTION_DENORMALIZE, RECORDS },
+	{ "discard", "void (int)", check_instruction, OP_DISCARD, 0 },
+	{ "exit", "void (int)", check_instruction, OP_EXIT, RECORDS | EFFECT_EXIT },
+	{ "freopen", "void (string, ...)", check_printf, ACTION_FREOPEN, DESTROYS },
+	{ "ftruncate", "void ()", check_plain_record, ACTION_FTRUNCATE, RECORDS },
+	{ "func", "void (uintptr_t)", check_symbol, FIELD_KERNEL_SYMBOL, 0 },
+	{ "jstack", "void ([long], [long])", check_stack, FIELD_STACK, 0 },
+	{ "mod", "void (uintptr_t)", check_symbol, FIELD_KERNEL_SYMBOL, 0 },
+	{ "normalize", "void (@, int64_t)", check_aggregation_action, ACTION_NORMALIZE, RECORDS },
+	{ "print", "void (@)", check_print, ACTION_PRINT, RECORDS },
+	{ "printa", "void (@, ...)", check_printa, ACTION_PRINTA, RECORDS },
+	{ "printf", "void (string, ...)", check_printf, ACTION_PRINTF, RECORDS },
+	{ "raise", "void (int)", check_intervention, INTERVENE_RAISE, DESTROYS },
+	{ "setopt", "void (string, [string])", check_plain_record, ACTION_SETOPT, RECORDS },
+	{ "speculate", "void (int)", check_instruction, OP_SPECULATE, EFFECT_SPECULATE },
+	{ "stack", "void ([long])", check_stack, FIELD_KERNEL_STACK, 0 },
+	{ "stop", "void ()", check_intervention, INTERVENE_STOP, DESTROYS },
+	{ "sym", "void (uintptr_t)", check_symbol, FIELD_KERNEL_SYMBOL, 0 },
+	{ "system", "void (string, ...)", check_printf, ACTION_SYSTEM, DESTROYS },
+	{ "trace", "void (@)", check_trace, ACTION_TRACE, RECORDS },
+	{ "tracemem", "void (@, size_t, [int64_t])", check_tracemem, ACTION_TRACEMEM, RECORDS },
+	{ "trunc", "void (@, [int64_t])", check_aggregation_action, ACTION_TRUNC, RECORDS },
+	{ "uaddr", "void (uintptr_t)", check_symbol, FIELD_ADDRESS, 0 },
+	{ "ufunc", "void (uintptr_t)", check_symbol, FIELD_SYMBOL, 0 },
+	{ "umod", "void (uintptr_t)", check_symbol, FIELD_MODULE, 0 },
+	{ "ustack", "void ([long], [long])", check_stack, FIELD_STACK, 0 },
+	{ "usym", "void (uintptr_t)", check_symbol, FIELD_SYMBOL, 0 },
+	{ 0 },
+};

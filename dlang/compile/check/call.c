@@ -1,0 +1,207 @@
+/* Calls: arguments are checked against the prototype here, and the rest by the function's rule. */
+#include "base/text.h"
+#include "dlang/compile/check/builtin.h"
+#include "dlang/compile/parse/parse.h"
+#include "dlang/options.h"
+#include "dlang/runtime/subroutine.h"
+
+enum { MOST_PARAMETERS = 8 };
+
+struct prototype {
+	const struct type *result, *parameters[MOST_PARAMETERS]; /* NULL for any type */
+	size_t required, count;
+	bool takes_more;
+};
+
+static const struct type *prototype_type(struct checker *checker, const char *text, size_t length)
+{
+	struct program *program = checker->program;
+
+	return parse_spelt_type(program, &program->library,
+				arena_strndup(checker->scratch, text, length));
+}
+
+static struct prototype read_prototype(struct checker *checker, const char *text)
+{
+	const char *at = strchr(text, '(');
+	struct prototype prototype = { .result = prototype_type(checker, text, at - text) };
+
+	for (at++; *at != ')'; at += strspn(at, "], ")) {
+		bool is_optional = *at == '[';
+		size_t length = strcspn(at += is_optional, "],)");
+
+		if (*at == '.') {
+			prototype.takes_more = true;
+		} else {
+			prototype.parameters[prototype.count++] =
+				*at == '@' ? NULL : prototype_type(checker, at, length);
+			prototype.required += !is_optional;
+		}
+		at += length;
+	}
+	return prototype;
+}
+
+/* What takes an address of the target as a number takes a typed pointer too. */
+static bool suits(const struct node *argument, const struct type *type)
+{
+	bool is_address =
+		argument->type->kind == TYPE_POINTER || argument->type->kind == TYPE_ARRAY;
+
+	return is_assignable(argument, type) ||
+	       (is_address && type->name && text_equal(type->name, "uintptr_t"));
+}
+
+static struct error *apply_prototype(struct checker *checker, struct invocation *call)
+{
+	const struct builtin *builtin = call->builtin;
+	struct prototype prototype = read_prototype(checker, builtin->prototype);
+	size_t count = call->arguments.count;
+
+	if (count < prototype.required || (count > prototype.count && !prototype.takes_more))
+		return error_at(checker->position, "D_PROTO_LEN", "too %s arguments for %s%s",
+				count < prototype.required ? "few" : "many", builtin->name,
+				strchr(builtin->prototype, '('));
+
+	for (size_t i = 0; i < LESSER(count, prototype.count); i++) {
+		const struct type *type = prototype.parameters[i];
+		struct node **argument = &call->arguments.items[i];
+
+		if (type && !suits(*argument, type))
+			return error_at(
+				(*argument)->position, "D_PROTO_ARG",
+				"argument %zu of %s() must be %s, not %s%s", i + 1, builtin->name,
+				name_of(checker, type), name_of(checker, (*argument)->type),
+				type->kind == TYPE_STRING && (*argument)->kind != NODE_INTEGER &&
+						type_is_scalar((*argument)->type)
+					? "; copyinstr() reads the string at an address"
+					: "");
+		if (type)
+			TRY(convert(checker, argument, type));
+	}
+	call->result = prototype.result;
+	return NULL;
+}
+
+CHECK_RULE(check_call)
+{
+	const struct definition *definition = scope_find(checker->scope, syntax->text);
+	struct suggestions suggestions = { .misspelt = syntax->text };
+
+	if (!definition) {
+		scope_suggest(checker->scope, true, &suggestions);
+		return error_at_misspelling(syntax->position, "D_FUNC_UNDEF",
+					    "there is no function ", &suggestions);
+	}
+	if (definition->kind != DEFINITION_FUNCTION)
+		return error_at(syntax->position, "D_FUNC_IDENT", "%s is not a function",
+				syntax->text);
+
+	struct invocation call = { .builtin = definition->function };
+
+	TRY(check_list(checker, syntax->list, &call.arguments));
+	TRY(apply_prototype(checker, &call));
+	TRY(call.builtin->check(checker, &call, out));
+	(*out)->is_action = call.result->kind == TYPE_VOID && (*out)->kind != NODE_CALL &&
+			    (*out)->type == &type_void;
+	return note_effects(checker, call.builtin->effects);
+}
+
+static struct error *check_scratch_use(struct checker *checker, const struct invocation *call,
+				       unsigned traits)
+{
+	struct node_list arguments = call->arguments;
+
+	if (traits & SUBROUTINE_ALLOCATES) {
+		const struct node *size = arguments.items[arguments.count - 1];
+		uint64_t room = checker_options(checker)->scratchsize;
+
+		if (node_is_constant(size) && size->value > room)
+			return error_at(size->position, "D_ALLOCA_SIZE",
+					"this is more than the %zu bytes of scratch memory; raise "
+					"-x scratchsize",
+					(size_t)room);
+	}
+	for (size_t i = arguments.count; (traits & SUBROUTINE_FILLS_SCRATCH) && i-- > 0;) {
+		if (arguments.items[i]->type->kind != TYPE_POINTER)
+			continue;
+		if (may_point_to_scratch(arguments.items[i]))
+			break;
+		return error_at(arguments.items[i]->position, "D_PROTO_ARG",
+				"%s() writes only to memory from alloca() or copyin()",
+				call->builtin->name);
+	}
+	return NULL;
+}
+
+static CALL_RULE(check_subroutine)
+{
+	struct node_list arguments = call->arguments;
+
+	TRY(check_scratch_use(checker, call, subroutine_at(call->builtin->code)->traits));
+	if (text_equal(call->builtin->name, "inet_ntoa6") && arguments.count == 2 &&
+	    !node_is_constant(arguments.items[1]))
+		return error_at(arguments.items[1]->position, "D_PROTO_ARG",
+				"argument 2 of inet_ntoa6() must be a constant");
+
+	*out = node_create(checker, NODE_CALL, call->result);
+	(*out)->value = call->builtin->code;
+	(*out)->list = arguments;
+	if (type_is_integer(call->result))
+		*out = narrow(checker, *out, call->result);
+	return NULL;
+}
+
+static CALL_RULE(refuse_kernel_function)
+{
+	*out = NULL;
+	return error_at(checker->position, "D_FUNC_UNDEF",
+			"%s() works on the kernel, which is out of reach", call->builtin->name);
+}
+
+static const struct builtin kernel_functions[] = {
+	{ "breakpoint", "void ()", .check = refuse_kernel_function },
+	{ "d_path", "string (void *)", .check = refuse_kernel_function },
+	{ "ddi_pathname", "string (void *, int64_t)", .check = refuse_kernel_function },
+	{ "msgdsize", "size_t (void *)", .check = refuse_kernel_function },
+	{ "msgsize", "size_t (void *)", .check = refuse_kernel_function },
+	{ "mutex_owned", "int (void *)", .check = refuse_kernel_function },
+	{ "mutex_owner", "void * (void *)", .check = refuse_kernel_function },
+	{ "mutex_type_adaptive", "int (void *)", .check = refuse_kernel_function },
+	{ "mutex_type_spin", "int (void *)", .check = refuse_kernel_function },
+	{ "panic", "void ()", .check = refuse_kernel_function },
+	{ "pcap", "void (void *, int)", .check = refuse_kernel_function },
+	{ "rw_iswriter", "int (void *)", .check = refuse_kernel_function },
+	{ "rw_read_held", "int (void *)", .check = refuse_kernel_function },
+	{ "rw_write_held", "int (void *)", .check = refuse_kernel_function },
+	{ 0 },
+};
+
+static void define(struct scope *scope, struct arena *arena, const struct builtin *builtin)
+{
+	scope_define(scope, arena, builtin->name,
+		     (struct definition){ DEFINITION_FUNCTION, .function = builtin });
+}
+
+void builtins_define(struct scope *scope, struct arena *arena)
+{
+	const struct builtin *const tables[] = { builtin_actions, builtin_aggregating_functions,
+						 builtin_facts, kernel_functions };
+	const struct subroutine *subroutine;
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		for (const struct builtin *builtin = tables[i]; builtin->name; builtin++)
+			define(scope, arena, builtin);
+	for (unsigned i = 0; (subroutine = subroutine_at(i)); i++) {
+		struct builtin row = { subroutine->name, subroutine->prototype, check_subroutine, i,
+				       subroutine->traits & SUBROUTINE_DESTRUCTIVE ? EFFECT_DESTROY
+										   : 0 };
+
+		define(scope, arena, arena_copy(arena, &row, sizeof row));
+	}
+}
+
+const char *builtin_prototype(const struct builtin *builtin)
+{
+	return builtin->check == refuse_kernel_function ? NULL : builtin->prototype;
+}

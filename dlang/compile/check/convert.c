@@ -1,0 +1,150 @@
+/* Conversions: the implicit ones of assignments and arguments, and casts. */
+#include "base/text.h"
+#include "dlang/compile/check/checker.h"
+
+static bool is_pointer_or_array(const struct type *type)
+{
+	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
+}
+
+bool pointers_are_compatible(const struct type *a, const struct type *b)
+{
+	if (!is_pointer_or_array(a) || !is_pointer_or_array(b))
+		return false;
+	a = a->target;
+	b = b->target;
+	if (type_is_integer(a) && type_is_integer(b))
+		return type_size(a) == type_size(b);
+	return a->kind == TYPE_VOID || b->kind == TYPE_VOID || type_equal(a, b);
+}
+
+bool is_assignable(const struct node *node, const struct type *type)
+{
+	const struct type *from = node->type;
+
+	if (node->kind == NODE_TRANSLATION)
+		return !node->is_pointer && type_equal(node->translator->output, type);
+	if (node_is_null(node))
+		return type_is_scalar(type) || type_is_record(type) || type->kind == TYPE_STRING;
+	if (type_is_integer(type))
+		return type_is_integer(from);
+	if (type->kind == TYPE_STRING)
+		return type_is_text(from);
+	if (type->kind == TYPE_POINTER && from->kind == TYPE_STRING)
+		return type_is_text(type) || type->target->kind == TYPE_VOID;
+	if (type->kind == TYPE_POINTER)
+		return pointers_are_compatible(from, type);
+	return type->kind != TYPE_VOID && type->kind != TYPE_DYNAMIC && type_equal(from, type);
+}
+
+/* Unlike C, D does not widen to int first. */
+const struct type *common_integer_type(const struct type *a, const struct type *b)
+{
+	const struct type *wider = type_size(a) != type_size(b)
+					   ? type_size(a) > type_size(b) ? a : b
+				   : type_is_signed(a) ? b
+						       : a;
+
+	if (wider->is_boolean)
+		return &type_int;
+	return wider->kind == TYPE_ENUM ? type_integer(type_size(wider), type_is_signed(wider))
+					: wider;
+}
+
+struct node *narrow(struct checker *checker, struct node *node, const struct type *type)
+{
+	if (type->is_boolean)
+		return node_operation(checker, OP_TEST, type, node, NULL);
+	if (type_size(type) == sizeof(uint64_t))
+		return node_retype(checker, node, type);
+	return node_with_immediate(checker, type_is_signed(type) ? OP_SIGN_EXTEND : OP_ZERO_EXTEND,
+				   type, node, 8 * type_size(type));
+}
+
+static bool holds_every_value(const struct type *type, const struct type *from)
+{
+	if (!type_is_integer(from) || type->is_boolean)
+		return false;
+	if (type_is_signed(type) == type_is_signed(from))
+		return type_size(type) >= type_size(from);
+	return type_is_signed(type) && type_size(type) > type_size(from);
+}
+
+struct node *convert_scalar(struct checker *checker, struct node *node, const struct type *type)
+{
+	node = decay(checker, node);
+	if (holds_every_value(type, node->type))
+		return node_retype(checker, node, type);
+	return narrow(checker, node, type);
+}
+
+struct node *convert_to_string(struct checker *checker, struct node *node)
+{
+	uint64_t most_bytes = node->type->kind == TYPE_ARRAY ? type_size(node->type) : 0;
+
+	if (node->type->kind == TYPE_STRING)
+		return node;
+	if (node_is_null(node))
+		return node_retype(checker, node, &type_string);
+	return node_with_immediate(checker, OP_STRINGOF, &type_string, node, most_bytes);
+}
+
+struct node *decay(struct checker *checker, struct node *node)
+{
+	if (node->type->kind != TYPE_ARRAY)
+		return node;
+
+	struct node *address =
+		node_create(checker, NODE_ADDRESS, pointer_to(checker, node->type->target));
+
+	address->left = node;
+	return address;
+}
+
+struct node *characters_as_string(struct checker *checker, struct node *node)
+{
+	const struct type *type = node->type;
+
+	if (type->kind == TYPE_ARRAY && type_is_text(type) &&
+	    text_equal(type->target->name, "char"))
+		return convert_to_string(checker, node);
+	return node;
+}
+
+struct error *convert(struct checker *checker, struct node **node, const struct type *type)
+{
+	if ((*node)->kind == NODE_TRANSLATION)
+		return translate_whole(checker, node);
+	if (type->kind == TYPE_STRING)
+		*node = convert_to_string(checker, *node);
+	else if (type_is_scalar(type))
+		*node = convert_scalar(checker, *node, type);
+	return NULL;
+}
+
+static bool can_cast(const struct type *from, const struct type *to)
+{
+	if (type_is_scalar(to) || to->kind == TYPE_STRING)
+		return type_is_scalar(from) || from->kind == TYPE_ARRAY ||
+		       from->kind == TYPE_STRING;
+	return from->kind != TYPE_DYNAMIC && from->kind != TYPE_SYMBOLIC &&
+	       (to->kind == TYPE_VOID || type_equal(from, to));
+}
+
+CHECK_RULE(check_cast)
+{
+	const struct type *type = syntax->type;
+
+	TRY(check_expression(checker, syntax->left, out));
+
+	if (type_is_record(type) && !type_is_complete(type))
+		return error_at(syntax->position, "D_OP_INCOMPLETE", "%s is not defined",
+				name_of(checker, type));
+	if (!can_cast((*out)->type, type))
+		return error_at(syntax->position, "D_CAST_INVAL", "cannot cast %s to %s",
+				name_of(checker, (*out)->type), name_of(checker, type));
+	if (type_is_scalar(type) || type->kind == TYPE_STRING)
+		return convert(checker, out, type);
+	*out = node_retype(checker, *out, type);
+	return NULL;
+}

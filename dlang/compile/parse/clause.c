@@ -1,0 +1,108 @@
+/* Clauses and statements. */
+#include "dlang/compile/parse/parser.h"
+
+static struct error *parse_statement(struct parser *parser, struct syntax **out);
+
+/* block: "{" statement* "}" */
+static struct error *parse_block(struct parser *parser, struct syntax **out)
+{
+	TRY(parser_expect(parser, TOKEN_OPEN_BRACE));
+	while (!parser_accept(parser, TOKEN_CLOSE_BRACE)) {
+		if (parser_sees(parser, TOKEN_END))
+			return parser_expect(parser, TOKEN_CLOSE_BRACE);
+		TRY(parse_statement(parser, out));
+		if (*out)
+			out = &(*out)->next;
+	}
+	return NULL;
+}
+
+/* branch: block | statement */
+static struct error *parse_branch(struct parser *parser, struct syntax **out)
+{
+	if (parser_sees(parser, TOKEN_OPEN_BRACE))
+		return parse_block(parser, out);
+	return parse_statement(parser, out);
+}
+
+/* if: "if" "(" expression ")" branch ["else" branch] */
+static struct error *parse_if(struct parser *parser, struct syntax **out)
+{
+	struct token keyword = parser_take(parser);
+	struct syntax *statement = *out = syntax_create(parser, SYNTAX_IF, &keyword);
+
+	TRY(parser_expect(parser, TOKEN_OPEN_PARENTHESIS));
+	TRY(parse_expression(parser, &statement->condition));
+	TRY(parser_expect(parser, TOKEN_CLOSE_PARENTHESIS));
+	TRY(parse_branch(parser, &statement->left));
+	return parser_accept(parser, TOKEN_ELSE) ? parse_branch(parser, &statement->right) : NULL;
+}
+
+/* statement: if | [expression] ";", where the last of a block needs no ";" */
+static struct error *parse_statement(struct parser *parser, struct syntax **out)
+{
+	if (parser_accept(parser, TOKEN_SEMICOLON))
+		return NULL;
+	if (parser_sees(parser, TOKEN_IF))
+		return NESTED(parser, parse_if(parser, out));
+	TRY(parse_expression(parser, out));
+	return parser_sees(parser, TOKEN_CLOSE_BRACE) ? NULL
+						      : parser_expect(parser, TOKEN_SEMICOLON);
+}
+
+/* Each description gets a clause of its own. */
+static struct error *parse_description(struct parser *parser)
+{
+	struct program *program = parser->program;
+
+	if (parser_peek_in_mode(parser, LEXER_DESCRIPTION)->kind != TOKEN_DESCRIPTION)
+		return parser_unexpected(parser, "a probe description or a declaration");
+
+	struct token token = parser_take(parser);
+	struct parsed_clause *parsed = ARENA_NEW(parser->arena, struct parsed_clause);
+
+	if (parser->script->is_library)
+		return error_at(token.position, "D_SYNTAX",
+				"a library holds only declarations, and %s begins a clause",
+				token.text);
+	*parsed = (struct parsed_clause){
+		.clause = { .number = program->clauses.count, .script = parser->script->number },
+		.script = parser->script,
+		.position = token.position,
+	};
+	vector_push(&program->clauses, parsed);
+	return description_parse(parser, &token, &parsed->clause);
+}
+
+/* predicate: "/" expression "/" */
+static struct error *parse_predicate(struct parser *parser, struct syntax **out)
+{
+	if (!parser_accept(parser, TOKEN_SLASH))
+		return NULL;
+	TRY(parse_expression(parser, out));
+	if (!parser_accept(parser, TOKEN_END_PREDICATE))
+		return parser_unexpected(parser,
+					 "the \"/\" that ends the predicate, and then \"{\"");
+	return NULL;
+}
+
+/* clause: description ("," description)* [predicate] block; a command line may end before block */
+struct error *parse_clause(struct parser *parser)
+{
+	struct program *program = parser->program;
+	struct syntax *predicate = NULL, *statements = NULL;
+	size_t first = program->clauses.count;
+
+	do
+		TRY(parse_description(parser));
+	while (parser_accept(parser, TOKEN_COMMA));
+	TRY(parse_predicate(parser, &predicate));
+	if (parser->script->kind == SCRIPT_FILE || predicate || !parser_sees(parser, TOKEN_END))
+		TRY(parse_block(parser, &statements));
+
+	for (size_t i = first; i < program->clauses.count; i++) {
+		program->clauses.items[i]->predicate = predicate;
+		program->clauses.items[i]->statements = statements;
+	}
+	return NULL;
+}

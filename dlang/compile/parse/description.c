@@ -1,0 +1,100 @@
+/* Probe descriptions: up to four fields, of which the last is the one that the flag names. */
+#include "base/text.h"
+#include "dlang/compile/parse/parser.h"
+
+enum { FIELD_COUNT = 4 };
+
+static size_t most_fields(enum script_kind kind)
+{
+	switch (kind) {
+	case SCRIPT_BY_PROVIDER:
+		return 1;
+	case SCRIPT_BY_MODULE:
+		return 2;
+	case SCRIPT_BY_FUNCTION:
+		return 3;
+	default:
+		return FIELD_COUNT;
+	}
+}
+
+/* Takes the text up to the first colon that is not quoted, and drops the double quotes. */
+static const char *take_field(struct arena *arena, const char **text)
+{
+	char *field = arena_strdup(arena, *text), *next = field;
+	const char *at = *text;
+
+	for (bool is_quoted = false; *at && (is_quoted || *at != ':'); at++) {
+		if (*at == '"') {
+			is_quoted = !is_quoted;
+			continue;
+		}
+		if (*at == '\\' && at[1])
+			*next++ = *at++;
+		*next++ = *at;
+	}
+	*next = '\0';
+	*text = at;
+	return field;
+}
+
+static struct error *split(struct parser *parser, const struct token *token, const char *text,
+			   const char *fields[FIELD_COUNT])
+{
+	size_t most = most_fields(parser->script->kind), count = 0;
+	const char *given[FIELD_COUNT];
+
+	do {
+		if (count == most)
+			return error_at(
+				token->position, "D_PDESC_INVAL",
+				"Overspecified probe description: the fields are %s",
+				(const char *[]){ "provider", "provider:module",
+						  "provider:module:function",
+						  "provider:module:function:name" }[most - 1]);
+		given[count++] = take_field(parser->arena, &text);
+	} while (*text++ == ':');
+
+	for (size_t i = 0; i < count; i++)
+		fields[most - count + i] = given[i];
+	return NULL;
+}
+
+static bool is_number(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789")];
+}
+
+static struct error *parse_id(const struct token *token, const char *text, struct clause *clause)
+{
+	unsigned long id = is_number(text) ? strtoul(text, NULL, 10) : 0;
+
+	if (id == 0 || id > UINT32_MAX)
+		return error_at(token->position, "D_PDESC_INVAL",
+				"invalid probe identifier %s; -l lists the IDs", text);
+	clause->probe_id = id;
+	return NULL;
+}
+
+/*
+ * Macros are pasted into their fields, so an operand may hold colons, as C++ names do. Only a macro
+ * that stands alone can bring a whole description.
+ */
+struct error *description_parse(struct parser *parser, const struct token *token,
+				struct clause *clause)
+{
+	const char *fields[FIELD_COUNT] = { "", "", "", "" }, *text = token->text;
+	bool is_one_macro = text[0] == '$' && is_number(text + strspn(text, "$"));
+
+	if (is_one_macro)
+		TRY(macro_expand_text(parser, token->position, text, &text));
+	if (is_number(text) || parser->script->kind == SCRIPT_BY_ID)
+		TRY(parse_id(token, text, clause));
+	else
+		TRY(split(parser, token, text, fields));
+
+	for (size_t i = 0; i < FIELD_COUNT && !is_one_macro; i++)
+		TRY(macro_expand_text(parser, token->position, fields[i], &fields[i]));
+	clause->description = (struct probe_name){ fields[0], fields[1], fields[2], fields[3] };
+	return NULL;
+}

@@ -1,0 +1,225 @@
+/* The compiler's front door: it takes each script and each clause through the stages of state.h. */
+#include "base/text.h"
+#include "dlang/compile/emit/emit.h"
+#include "dlang/compile/library.h"
+#include "dlang/compile/parse/parse.h"
+#include "dlang/compile/read/preprocess.h"
+#include "dlang/options.h"
+
+struct program *program_create(const struct program_setting *setting)
+{
+	struct program *program = xcalloc(1, sizeof *program);
+
+	program->setting = *setting;
+	program->library.options = program->globals.options = setting->options;
+	program->globals.outer = &program->library;
+	program->operand_is_used =
+		arena_alloc(&program->arena, setting->operand_count * sizeof(bool));
+	library_load_builtins(program);
+	return program;
+}
+
+void program_destroy(struct program *program)
+{
+	if (!program)
+		return;
+	VECTOR_EACH(script, &program->scripts)
+		map_deinit(&(*script)->clause_variables);
+	VECTOR_EACH(clause, &program->clauses)
+		map_deinit(&(*clause)->routines_by_signature);
+	vector_deinit(&program->scripts);
+	vector_deinit(&program->clauses);
+	scope_deinit(&program->library);
+	scope_deinit(&program->globals);
+	map_deinit(&program->thread_variables);
+	map_deinit(&program->aggregations);
+	map_deinit(&program->loaded_libraries);
+	map_deinit(&program->untyped_names);
+	map_deinit(&program->printables);
+	catalog_deinit(&program->catalog);
+	arena_deinit(&program->arena);
+	free(program);
+}
+
+struct script *program_add_script(struct program *program, enum script_kind kind, bool is_library)
+{
+	struct script *script = ARENA_NEW(&program->arena, struct script);
+
+	*script = (struct script){ .kind = kind, .is_library = is_library };
+	if (!is_library)
+		script->number = program->given_script_count++;
+	vector_push(&program->scripts, script);
+	return script;
+}
+
+struct variable_definition *program_find_variable(struct program *program, struct script *script,
+						  enum variable_scope scope, const char *name)
+{
+	if (scope != SCOPE_GLOBAL)
+		return map_get_name(scope == SCOPE_THREAD ? &program->thread_variables
+							  : &script->clause_variables,
+				    name);
+
+	const struct definition *definition = map_get_name(&program->globals.names, name);
+
+	return definition && definition->kind == DEFINITION_VARIABLE ? definition->variable : NULL;
+}
+
+struct variable_definition *program_add_variable(struct program *program, struct script *script,
+						 struct variable_definition variable)
+{
+	struct variable_definition *added = arena_copy(&program->arena, &variable, sizeof variable);
+
+	if (variable.scope == SCOPE_GLOBAL)
+		scope_define(&program->globals, &program->arena, variable.name,
+			     (struct definition){ DEFINITION_VARIABLE, .variable = added });
+	else
+		map_put_name(variable.scope == SCOPE_THREAD ? &program->thread_variables
+							    : &script->clause_variables,
+			     variable.name, added);
+	return added;
+}
+
+static struct error *read_script(struct program *program, const struct script_source *given,
+				 struct source **out)
+{
+	const struct options *options = program->setting.options;
+
+	if (given->kind != SCRIPT_FILE) {
+		*out = source_from_text(&program->arena, options, given->argument);
+		return NULL;
+	}
+	TRY(source_from_file(&program->arena, options, given->argument, out));
+	return options->cpp ? source_preprocess(*out, &program->arena) : NULL;
+}
+
+struct error *program_parse(struct program *program, const struct script_source *source)
+{
+	struct source *text = NULL;
+
+	if (program->given_script_count == 0)
+		TRY(library_load_directories(program));
+
+	struct script *script = program_add_script(program, source->kind, false);
+
+	TRY(read_script(program, source, &text));
+	return parse_script(program, script, &program->globals, text);
+}
+
+size_t program_clause_count(const struct program *program)
+{
+	return program->clauses.count;
+}
+
+const struct clause *program_clause(const struct program *program, size_t number)
+{
+	return &program->clauses.items[number]->clause;
+}
+
+static struct error *compile(struct program *program, struct parsed_clause *clause,
+			     const struct probe *probe, struct arena *scratch,
+			     const struct routine **out)
+{
+	struct checked_clause checked;
+
+	TRY(check_clause(program, clause, probe, scratch, &checked));
+	program->catalog.is_destructive |= checked.is_destructive;
+	if (checked.is_partial)
+		return NULL;
+	TRY(emit_clause(program, clause, &checked, out));
+	if (!checked.uses_signature)
+		clause->routine = *out;
+	else if (probe)
+		map_put(&clause->routines_by_signature, (uintptr_t)probe->signature, (void *)*out);
+	return NULL;
+}
+
+struct error *program_compile(struct program *program, const struct clause *clause,
+			      const struct probe *probe, const struct routine **out)
+{
+	struct parsed_clause *parsed = program->clauses.items[clause->number];
+	struct arena scratch = { 0 };
+
+	*out = parsed->routine;
+	if (!*out && probe)
+		*out = map_get(&parsed->routines_by_signature, (uintptr_t)probe->signature);
+	if (*out)
+		return NULL;
+
+	struct error *error = compile(program, parsed, probe, &scratch, out);
+
+	arena_deinit(&scratch);
+	return error;
+}
+
+struct error *program_finish(struct program *program)
+{
+	const struct program_setting *setting = &program->setting;
+
+	for (size_t i = 0; i < setting->operand_count && !setting->options->argref; i++)
+		if (!program->operand_is_used[i])
+			return error_create("%sextraneous argument '%s': no script refers to $%zu; "
+					    "-x argref allows that",
+					    setting->options->errtags ? "[D_MACRO_UNUSED] " : "",
+					    setting->operands[i], i + 1);
+	return NULL;
+}
+
+struct error *program_description_error(const struct program *program, const struct clause *clause,
+					const char *tag, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *message = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	return error_at(program->clauses.items[clause->number]->position, tag, "%s", message);
+}
+
+const struct catalog *program_catalog(const struct program *program)
+{
+	return &program->catalog;
+}
+
+const struct declared_provider *program_declared_providers(const struct program *program)
+{
+	return program->providers;
+}
+
+void program_each_builtin(const struct program *program,
+			  void (*visit)(void *context, const char *name, const char *prototype),
+			  void *context)
+{
+	MAP_EACH(entry, &program->library.names) {
+		const struct definition *definition = entry->value;
+		bool is_function = definition->kind == DEFINITION_FUNCTION;
+		const char *prototype =
+			is_function ? builtin_prototype(definition->function) : NULL;
+
+		if (definition->kind != DEFINITION_CONSTANT &&
+		    !text_starts_with(entry->name, "__") && (prototype || !is_function))
+			visit(context, entry->name, prototype);
+	}
+}
+
+static const struct compiled_routine *compiled(const struct routine *routine)
+{
+	return CONTAINER_OF(routine, const struct compiled_routine, routine);
+}
+
+const struct clause *routine_clause(const struct routine *routine)
+{
+	return &compiled(routine)->clause->clause;
+}
+
+bool routine_reads_result(const struct routine *routine)
+{
+	return compiled(routine)->reads_result;
+}
+
+bool routine_reads_clock(const struct routine *routine)
+{
+	return compiled(routine)->reads_clock;
+}

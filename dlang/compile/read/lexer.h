@@ -1,0 +1,18 @@
+/* dlang/compile/read/lexer.h: from a script's text to tokens. */
+#pragma once
+
+#include "dlang/compile/read/token.h"
+
+struct lexer {
+	struct arena *arena; /* holds the tokens' texts */
+	const struct source *source;
+	uint32_t offset;
+};
+
+/* Where a clause can begin, pid$target:libc:str*:entry is a single token. */
+enum lexer_mode { LEXER_CODE, LEXER_DESCRIPTION };
+
+struct error *lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token *out) MUST_CHECK;
+
+/* How many bytes of the text could be a name. */
+size_t lexer_word_length(const char *text);
