@@ -16,6 +16,7 @@ enum { VERSION_HIDDEN = 0x8000 };
 struct candidate {
 	struct symbol symbol;
 	bool is_local;
+	bool is_weak;     /* as old names often are: index, at strchr */
 	bool is_obsolete; /* a version that only old programs link to: cfree, at free */
 };
 
@@ -76,6 +77,7 @@ static void consider(struct object *object, const Elf64_Sym *entry, const char *
 	uint64_t size = LESSER(entry->st_size, object->span.end - entry->st_value);
 	struct candidate candidate = { { .name = name, .address = entry->st_value, .size = size },
 				       ELF64_ST_BIND(entry->st_info) == STB_LOCAL,
+				       ELF64_ST_BIND(entry->st_info) == STB_WEAK,
 				       is_obsolete };
 	if (classify(object, entry, &candidate))
 		vector_push(out, candidate);
@@ -139,6 +141,7 @@ static int compare_candidates(const void *a, const void *b)
 		COMPARE(strspn(left->symbol.name, "_"), strspn(right->symbol.name, "_")),
 		COMPARE(left->is_obsolete, right->is_obsolete),
 		COMPARE(left->symbol.size - 1, right->symbol.size - 1), /* no size comes last */
+		COMPARE(left->is_weak, right->is_weak),
 	};
 	for (size_t i = 0; i < COUNT_OF(differences); i++)
 		if (differences[i])
@@ -159,6 +162,9 @@ static void append(struct symbol_table *table, struct map *latest, const struct 
 	bool is_alias = index > 0 && symbol[-1].address == fresh->address;
 
 	*symbol = *fresh;
+
+	/* A resolver's own name is no name for the function that it picks. */
+	is_alias = is_alias && (fresh->kind != SYMBOL_IFUNC || symbol[-1].kind == SYMBOL_IFUNC);
 	symbol->preferred = is_alias ? symbol[-1].preferred : symbol;
 	table->reach[index] = symbol->address + GREATER(symbol->size, 1);
 	if (index > 0)

@@ -44,7 +44,8 @@ static bool can_step_out_of_slot(struct thread *thread)
 		return false;
 
 	const struct site *site = site_at(space, slots_true_pc(&space->slots, pc));
-	return site && site->instruction.flow == FLOW_ONWARD;
+	return site && site->instruction.flow != FLOW_SYSCALL &&
+	       site->instruction.flow != FLOW_HALT;
 }
 
 /*

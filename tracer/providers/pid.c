@@ -201,7 +201,7 @@ static struct error *offer_by_glob(struct search *search, const char *pattern,
 	const struct symbol *symbols = object_symbols(search->match->module->image->object, &count);
 
 	for (const struct symbol *symbol = symbols; count-- > 0; symbol++)
-		if (symbol->kind == kind && symbol->preferred->kind == kind && symbol->size > 0 &&
+		if (symbol->kind == kind && symbol->size > 0 &&
 		    demangle_matches(pattern, symbol->name))
 			TRY(offer_symbol(search, symbol));
 	return NULL;
