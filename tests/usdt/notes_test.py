@@ -23,7 +23,7 @@ def test_note_that_points_at_other_code_is_refused(box: Box) -> None:
     assert note
     struct.pack_into("<Q", program, note.start() - 24, entry_point + 8)
     script = 'marks$target:::twelve, marks$target:::job-entry { printf("%s\\n", probename); }'
-    out, err = box.trace("-qn", script, "-c", box.write("liar", bytes(program)))
+    out, err = box.trace("-Zqn", script, "-c", box.write("liar", bytes(program)))
     same(out, ["job-entry", "job-entry"])
     found("twelve in liar is not traced: its note is damaged", err)
 

@@ -12,7 +12,6 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/control/process.h"
@@ -21,6 +20,7 @@
 #include "tracer/firing/hit.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/runtimes.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -210,15 +210,13 @@ static struct error *enable(const struct match *match, const struct usdt_note *n
 		return NULL;
 	}
 
-	bool mangled = match->tracer->options->mangled;
-	struct probe_name name = { provider, image->name,
-				   mangled ? site->function
-					   : demangle(&image->arena, site->function),
-				   note->name };
+	const char *function = source_shown_name(match->tracer->source, site->function);
+	struct probe_name name = { provider, image->name, function, note->name };
 	struct probe *probe = match_module_probe(match, name, LAYER_RUNTIME);
 
 	if (!probe->signature)
 		probe->signature = &site->signature;
+	source_place_probe(match, probe, STANDS_IN_MODULE, note->address, NULL);
 	TRY(match_enable(match, probe));
 	if (match->tracer->purpose == MATCH_TO_ENABLE) {
 		site_add_trigger(match->process->space, match->module, note->address,

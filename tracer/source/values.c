@@ -35,7 +35,7 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 {
 	const struct thread *thread = context;
 
-	return memory_read(thread->tid, address, bytes, size) == size;
+	return memory_copy_in(thread->tid, address, bytes, size) == size;
 }
 
 static bool gather(struct thread *thread, const struct placement *placement, uint8_t *into)
