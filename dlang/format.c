@@ -22,10 +22,13 @@ static const char *const prefixes[] = { "hh", "ll", "h", "l", "L", "j", "t", "w"
 static struct error *parse_amount(const char **cursor, struct format_piece *piece,
 				  bool is_precision)
 {
+	unsigned star = is_precision ? FORMAT_PRECISION_STAR : FORMAT_WIDTH_STAR;
 	char *end;
 
+	if (piece->flags & star)
+		return error_create("it has more than one %s", is_precision ? "precision" : "width");
 	if (**cursor == '*') {
-		piece->flags |= is_precision ? FORMAT_PRECISION_STAR : FORMAT_WIDTH_STAR;
+		piece->flags |= star;
 		++*cursor;
 		return NULL;
 	}

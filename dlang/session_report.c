@@ -79,7 +79,7 @@ void session_report_cut_strings(const struct session *session)
 
 	if (count > 0)
 		log_message(session->setting.log,
-			    "%" PRIu64 " %s cut to %zu characters; -x strsize=N allows longer ones",
+			    "%" PRIu64 " %s cut to fit strsize=%zu; -x strsize=N allows longer ones",
 			    count, count == 1 ? "string was" : "strings were",
 			    session->image.strsize);
 }

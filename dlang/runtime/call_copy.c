@@ -34,10 +34,14 @@ uint64_t call_copyinto(struct call *call)
 	return copy(call->machine, call->arguments[2], call->arguments[0], call->arguments[1]);
 }
 
+/* In every DTrace a limit is capped at strsize, and then has to make room for the NUL. */
 uint64_t call_copyinstr(struct call *call)
 {
-	draft_append_from(call->machine, &call->result, call->arguments[0],
-			  call_integer(call, 1, -1));
+	uint64_t limit = call_integer(call, 1, -1);
+
+	if (call->count > 1 && limit >= call->result.capacity)
+		call->result.capacity--;
+	draft_append_from(call->machine, &call->result, call->arguments[0], limit);
 	return call_finish(call);
 }
 

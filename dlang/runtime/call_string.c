@@ -123,7 +123,8 @@ uint64_t call_strtok(struct call *call)
 	while (end < text.length && !is_among(delimiters, text.bytes + end))
 		end++;
 
-	machine->tokens.position = LESSER(end + 1, text.length);
+	/* Unlike C's, it leaves the delimiter for the next call, whose delimiters may differ. */
+	machine->tokens.position = end;
 	return start < end ? call_give(call, text_slice(text, start, end)) : 0;
 }
 

@@ -6,6 +6,6 @@
  * expect: alph al
  * expect: beta be
  * expect: alph al
- * stderr: 2 strings were cut to 4 characters
+ * stderr: 2 strings were cut to fit strsize=4
  */
 pid$target:a.out:launch:entry { printf("%s %s\n", copyinstr(arg0), copyinstr(arg0, 2)); }

@@ -34,6 +34,7 @@ static void mistakes_are_named(UNUSED void **state)
 		{ "%1$d", "numbered arguments" },
 		{ "%5%", "no flags" },
 		{ "%1.2.3d", "more than one" },
+		{ "%**d", "more than one width" },
 		{ "%n", "not one of" },
 		{ "%99999999999999999999d", "limit" },
 	};
