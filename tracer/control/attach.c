@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "dlang/options.h"
 #include "tracer/control/events.h"
+#include "tracer/control/exposure.h"
 #include "tracer/control/release.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
@@ -44,11 +45,13 @@ static struct error *seize_new_threads(struct process *process, bool *found)
 
 	*found = false;
 	procfs_threads(process->pid, &tids);
+	exposure_sort(process->pid, &tids);
 	VECTOR_EACH(tid, &tids) {
 		if (map_get(&process->tracer->threads, *tid))
 			continue;
 		if (ptrace(PTRACE_SEIZE, *tid, 0, attach_options()) == 0) {
 			thread_join_process(thread_create(process->tracer, *tid), process);
+			thread_interrupt(vector_last(&process->threads));
 			*found = true;
 			continue;
 		}
@@ -69,7 +72,6 @@ static struct error *seize_and_park(struct tracer *tracer, struct process *proce
 	if (!found)
 		return error_create("it has exited");
 	while (found) {
-		process_start_parking(process, COURSE_PARKING);
 		process = events_await_parked(tracer, pid);
 		if (!process)
 			return error_create("it has exited");

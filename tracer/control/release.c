@@ -12,10 +12,12 @@
 #include "tracer/control/release.h"
 
 #include "tracer/control/events.h"
+#include "tracer/control/exposure.h"
 #include "tracer/control/process.h"
 #include "tracer/control/restart.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/procfs.h"
 #include "tracer/space/space.h"
 
 static void start_leaving(struct process *process)
@@ -91,21 +93,40 @@ static void dismiss_command(struct process *process)
 
 static void detach_parked_threads(struct process *process)
 {
-	bool all_detached = true;
+	AUTO_VECTOR struct pid_list tids = { 0 };
 
-	for (size_t i = process->threads.count; i-- > 0;) {
-		struct thread *thread = process->threads.items[i];
-
-		if (thread->parked)
-			restart_before_detach(thread);
-		if (thread->parked && thread_detach(thread))
-			thread_destroy(thread);
-		else if (!thread->exiting || thread->tid != process->pid || thread->has_report)
-			all_detached = false;
+	VECTOR_EACH(thread, &process->threads) {
+		if ((*thread)->parked) {
+			restart_before_detach(*thread);
+			vector_push(&tids, (*thread)->tid);
+		}
 	}
-	if (all_detached && process->role == ROLE_COMMAND)
+	exposure_sort(process->pid, &tids);
+	while (tids.count) {
+		struct thread *thread = map_get(&process->tracer->threads, vector_pop(&tids));
+
+		if (thread_detach(thread))
+			thread_destroy(thread);
+	}
+}
+
+/* A first thread that has exited cannot be detached, and is left to the kernel. */
+static bool holds_threads(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if (!(*thread)->exiting || (*thread)->tid != process->pid || (*thread)->has_report)
+			return true;
+	return false;
+}
+
+static void let_go(struct process *process)
+{
+	detach_parked_threads(process);
+	if (holds_threads(process))
+		return;
+	if (process->role == ROLE_COMMAND)
 		dismiss_command(process);
-	else if (all_detached)
+	else
 		process_destroy(process);
 }
 
@@ -147,7 +168,7 @@ static void release_if_parked(struct process *process)
 	}
 	if (!is_kept)
 		restore(process);
-	detach_parked_threads(process);
+	let_go(process);
 }
 
 void release_parked(struct tracer *tracer)

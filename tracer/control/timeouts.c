@@ -60,11 +60,14 @@ static const struct fragile_call *find_fragile_call(long number)
 	return NULL;
 }
 
-bool timeout_call_always_fails(long number)
+enum fragility timeout_fragility(long number)
 {
 	const struct fragile_call *call = find_fragile_call(number);
 
-	return call && call->form != RECEIVE_OPTION && call->form != SEND_OPTION;
+	if (!call)
+		return ALWAYS_RESTARTED;
+	return call->form == RECEIVE_OPTION || call->form == SEND_OPTION ? FAILS_ON_TIMED_SOCKET
+									 : ALWAYS_FAILS;
 }
 
 /* Decades are as good as for ever, and cannot overflow a deadline. */

@@ -15,8 +15,10 @@ struct timeout {
 bool timeout_of_call(struct thread *thread, const struct syscall_request *request,
 		     struct timeout *out);
 
-/* Whether it is such a call whatever its arguments; those on sockets are only with a timeout. */
-bool timeout_call_always_fails(long number);
+enum fragility { ALWAYS_RESTARTED, FAILS_ON_TIMED_SOCKET, ALWAYS_FAILS };
+
+/* What the kernel does with a sleeping call when its thread has to stop. */
+enum fragility timeout_fragility(long number);
 
 /* Changes the request to wait this long instead. False if its timeout is not an argument. */
 bool timeout_shorten(struct thread *thread, struct syscall_request *request, uint64_t length_ns);

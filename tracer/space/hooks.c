@@ -29,7 +29,7 @@ static bool is_exec(long number)
  */
 static bool may_fail_unseen(const struct space *space, long number)
 {
-	return space->has_had_threads && timeout_call_always_fails(number);
+	return space->has_had_threads && timeout_fragility(number) == ALWAYS_FAILS;
 }
 
 static bool is_of_interest(const struct space *space, long number)
