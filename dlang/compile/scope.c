@@ -23,22 +23,21 @@ const struct definition *scope_find(const struct scope *scope, const char *name)
 	return definition && definition->version <= scope->options->version ? definition : NULL;
 }
 
-/* DTrace keeps a script's types in a module named D, and those of headers in one named C. */
-static const char *without_module(const char *name)
+const char *name_without_module(const char *name)
 {
 	return text_starts_with(name, "D`") || text_starts_with(name, "C`") ? name + 2 : name;
 }
 
 const struct type *scope_find_typedef(const struct scope *scope, const char *name)
 {
-	const struct type *type = map_get_name(&scope->typedefs, without_module(name));
+	const struct type *type = map_get_name(&scope->typedefs, name_without_module(name));
 
 	return type || !scope->outer ? type : scope_find_typedef(scope->outer, name);
 }
 
 const struct type *scope_find_tag(const struct scope *scope, const char *name)
 {
-	const struct type *type = map_get_name(&scope->tags, without_module(name));
+	const struct type *type = map_get_name(&scope->tags, name);
 
 	return type || !scope->outer ? type : scope_find_tag(scope->outer, name);
 }

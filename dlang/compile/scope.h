@@ -96,7 +96,10 @@ void scope_deinit(struct scope *scope);
 /* These look in the outer scope too. */
 const struct definition *scope_find(const struct scope *scope, const char *name);
 const struct type *scope_find_typedef(const struct scope *scope, const char *name);
-const struct type *scope_find_tag(const struct scope *scope, const char *name);
+const struct type *scope_find_tag(const struct scope *scope, const char *name) /* "struct point" */;
+
+/* Drops D` and C`: DTrace keeps the types of scripts and headers in modules of those names. */
+const char *name_without_module(const char *name);
 
 /* The name is borrowed. */
 struct definition *scope_define(struct scope *scope, struct arena *arena, const char *name,

@@ -58,9 +58,12 @@ struct error *select_member(struct checker *checker, struct node *base, const st
 			    struct node **out)
 {
 	const struct type *record = type_is_record(base->type) ? base->type : base->type->target;
+	uint64_t size = type_size(record);
 
+	if (record->body->classic_size)
+		size = LESSER(size, record->body->classic_size);
 	*out = node_memory(checker, member->type, base, member->bit_offset / 8);
-	return member->bit_width ? locate_bits(checker, member, type_size(record), *out) : NULL;
+	return member->bit_width ? locate_bits(checker, member, size, *out) : NULL;
 }
 
 static struct error *check_member_sign(struct checker *checker, const struct syntax *syntax,
@@ -124,8 +127,7 @@ static struct error *dereference(struct checker *checker, struct node *base, str
 				"cast this %s to a pointer to what it holds",
 				name_of(checker, type));
 	if (type->kind == TYPE_STRING)
-		base = node_operation(checker, OP_CHECK_STRING, pointer_to(checker, pointee), base,
-				      NULL);
+		base = node_retype(checker, base, pointer_to(checker, pointee));
 	*out = node_memory(checker, pointee, base, 0);
 	return NULL;
 }

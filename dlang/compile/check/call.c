@@ -83,6 +83,17 @@ static struct error *apply_prototype(struct checker *checker, struct invocation 
 	return NULL;
 }
 
+static struct error *check_arguments(struct checker *checker, const struct syntax *first,
+				     struct node_list *out)
+{
+	checker->argument_depth++;
+
+	struct error *error = check_list(checker, first, out);
+
+	checker->argument_depth--;
+	return error;
+}
+
 CHECK_RULE(check_call)
 {
 	const struct definition *definition = scope_find(checker->scope, syntax->text);
@@ -99,8 +110,16 @@ CHECK_RULE(check_call)
 
 	struct invocation call = { .builtin = definition->function };
 
-	TRY(check_list(checker, syntax->list, &call.arguments));
+	TRY(check_arguments(checker, syntax->list, &call.arguments));
 	TRY(apply_prototype(checker, &call));
+
+	/* An action is no argument. The call around it has more to say of that than its own rule.
+	 */
+	if (checker->argument_depth && (call.builtin->effects & EFFECT_RECORD)) {
+		*out = node_create(checker, NODE_SEQUENCE, &type_void);
+		(*out)->is_action = true;
+		return NULL;
+	}
 	TRY(call.builtin->check(checker, &call, out));
 	(*out)->is_action = call.result->kind == TYPE_VOID && (*out)->kind != NODE_CALL &&
 			    (*out)->type == &type_void;

@@ -30,7 +30,7 @@ struct checker {
 	struct arena *scratch;              /* for nodes; types and descriptors outlast it */
 
 	struct position position; /* of the expression at hand */
-	unsigned depth;
+	unsigned depth, argument_depth;
 	size_t node_count;
 	unsigned effects;
 	bool expects_aggregating;        /* on the right of @name = */

@@ -47,19 +47,32 @@ static struct node *finish_arithmetic(struct checker *checker, struct node *resu
 	return narrow(checker, result, type);
 }
 
+static bool is_shift(enum token_kind sign)
+{
+	return sign == TOKEN_SHIFT_LEFT || sign == TOKEN_SHIFT_RIGHT;
+}
+
+/* A shift keeps its left type, but for the idiom 1 << arg0, which in DTrace can set any bit. */
+static const struct type *result_type(enum token_kind sign, const struct node *left,
+				      const struct node *right)
+{
+	if (sign == TOKEN_SHIFT_LEFT && node_is_constant(left) && !node_is_constant(right) &&
+	    type_equal(left->type, &type_int) && type_size(right->type) == type_long.size)
+		return &type_long;
+	return common_integer_type(left->type, is_shift(sign) ? left->type : right->type);
+}
+
 static struct error *apply_to_integers(struct checker *checker, enum token_kind sign,
 				       struct node *left, struct node *right, struct node **out)
 {
-	bool is_shift = sign == TOKEN_SHIFT_LEFT || sign == TOKEN_SHIFT_RIGHT;
-	const struct type *type =
-		common_integer_type(left->type, is_shift ? left->type : right->type);
+	const struct type *type = result_type(sign, left, right);
 	enum opcode opcode =
 		type_is_signed(type) ? operators[sign].if_signed : operators[sign].if_unsigned;
 
 	if ((sign == TOKEN_SLASH || sign == TOKEN_PERCENT) && node_is_null(right))
 		return error_at(checker->position, "D_DIV_ZERO", "this divides by zero");
 	left = convert_scalar(checker, left, type);
-	right = is_shift ? right : convert_scalar(checker, right, type);
+	right = is_shift(sign) ? right : convert_scalar(checker, right, type);
 	*out = finish_arithmetic(checker, node_operation(checker, opcode, &type_long, left, right),
 				 type);
 	return NULL;

@@ -125,6 +125,8 @@ static struct error *parse_record_body(struct parser *parser, const struct type 
 		return error_at(position, "D_DECL_TYPERED", "%s is defined inside itself",
 				record->name);
 	layout_record(parser->arena, record, &members, request, pack);
+	if (!parser->source->is_preprocessed)
+		record->body->classic_size = layout_classic_size(record);
 	if (type_size(record) > TYPE_SIZE_LIMIT)
 		return error_at(position, "D_DECL_ARRBIG", "%s is over the limit of %d MiB",
 				record->name, TYPE_SIZE_LIMIT >> 20);
@@ -215,15 +217,17 @@ static struct error *resolve_tag(struct parser *parser, enum type_kind kind,
 				 const struct token *tag, const struct type **out)
 {
 	bool defines = parser_sees(parser, TOKEN_OPEN_BRACE);
+	const struct type *fresh =
+		type_create_tagged(parser->arena, kind, name_without_module(tag->text));
 
-	*out = defines ? map_get_name(&parser->scope->tags, tag->text)
-		       : scope_find_tag(parser->scope, tag->text);
-	if (*out && ((*out)->kind != kind || (defines && type_is_complete(*out))))
+	*out = defines ? map_get_name(&parser->scope->tags, fresh->name)
+		       : scope_find_tag(parser->scope, fresh->name);
+	if (*out && defines && type_is_complete(*out))
 		return error_at(tag->position, "D_DECL_TYPERED", "%s is already defined",
-				(*out)->name);
+				fresh->name);
 	if (!*out) {
-		*out = type_create_tagged(parser->arena, kind, tag->text);
-		map_put_name(&parser->scope->tags, tag->text, (void *)*out);
+		*out = fresh;
+		map_put_name(&parser->scope->tags, fresh->name, (void *)fresh);
 	}
 	return NULL;
 }
