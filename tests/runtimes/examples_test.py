@@ -21,15 +21,15 @@ def example(box: Box, script: str, command: str, *operands: str) -> tuple[str, s
 
 def test_php(box: Box) -> None:
     out, err = example(box, "php.d", "php orders.php")
-    found(r"^total\(\) at line \d+\n  price\(\).*\n  price\(\).*\n    throws DomainException", out)
-    found("^write of 7 bytes$", out)
+    found(r"^  total\(\) at line 8\n(    price\(\).*\n){2}      throws DomainException", out)
+    found("^  write of 7 bytes$", out)
     same(err, [])
 
 
 def test_php_is_switched_on_only_for_its_probes(box: Box) -> None:
     box.write("switch.php", '<?php function f() {} f(); var_dump(getenv("USE_ZEND_DTRACE"));')
     through_a_shell = "sh -c 'exec php switch.php'"
-    same(box.trace("-Zqn", PHP_CALLS, "-c", through_a_shell)[0], ['string(1) "1"', "f 1"])
+    same(box.trace("-Zqn", PHP_CALLS, "-c", through_a_shell)[0], ['string(1) "1"', "f 1", "main 1"])
     same(box.trace("-qn", "php$target:::request-startup {}", "-c", "php switch.php")[0],
          ["bool(false)"])
     out, err = box.trace("-qn", PHP_CALLS, "-c", "php switch.php", env={"USE_ZEND_DTRACE": "0"})
