@@ -41,7 +41,7 @@ $(BUILD)/cmocka.found: | $(AFTER_DEPS)
 	@mkdir -p $(@D); touch $@
 
 $(TARGETS_DIR)/.built/%: tests/% $(wildcard tests/targets/*.h) | $(AFTER_DEPS)
-	$(call say,TARGET,$<) ARCH=$(ARCH) CC='$(CC)' CXX='$(CXX)' \
+	$(call say,TARGET,$<) MAKEFLAGS= ARCH=$(ARCH) CC='$(CC)' CXX='$(CXX)' \
 		$(PYTHON) tests/build-target $< $(TARGETS_DIR) && touch $@
 
 .PHONY: soak

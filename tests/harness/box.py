@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import signal
+import stat
 import subprocess
 import termios
 from contextlib import ExitStack
@@ -59,10 +60,22 @@ class Process(subprocess.Popen[str]):
         return self.finish()
 
 
-def _prepare_child(ptraceable: bool, owns_terminal: bool) -> None:
+def _become(uid: int) -> None:
+    """With the pipes too, or /dev/stdin and its like could not be opened."""
+    for fd in 0, 1, 2:
+        if stat.S_ISFIFO(os.fstat(fd).st_mode):
+            os.fchown(fd, uid, uid)
+    os.setgroups([])
+    os.setgid(uid)
+    os.setuid(uid)
+
+
+def _prepare_child(uid: int, ptraceable: bool, owns_terminal: bool) -> None:
     """A background shell ignores SIGINT, which its descendants would inherit."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
+    if os.geteuid() == 0:
+        _become(uid)
     if ptraceable:
         allow_any_tracer()
     if owns_terminal:
@@ -113,12 +126,10 @@ class Box:
         """In a session of its own. Whatever still runs at the test's end is killed."""
         how: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         how |= {"cwd": self.dir, "start_new_session": True}
-        if self.is_root:
-            uid = self.uid if uid is None else uid
-            how |= {"user": uid, "group": uid, "extra_groups": []}
+        user = self.uid if uid is None else uid
+        how["preexec_fn"] = lambda: _prepare_child(user, ptraceable, owns_terminal)
         try:
             process = Process(argv, env=self.environment | (env or {}), text=True, errors="replace",
-                              preexec_fn=lambda: _prepare_child(ptraceable, owns_terminal),
                               **how | popen)
         except OSError as error:
             raise Failure(f"cannot start {shlex.join(argv)}: {error}") from None

@@ -1,9 +1,9 @@
 """Finds the four kinds of test and says how each is run."""
 
 import ast
-import importlib
 import platform
 import re
+import runpy
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
@@ -124,8 +124,7 @@ def _script_cases() -> Iterator[Case]:
 
 def _function_cases() -> Iterator[Case]:
     for path in TESTS.glob("*/*_test.py"):
-        module = importlib.import_module(_name_of(path).replace("/", "."))
-        for name, function in vars(module).items():
+        for name, function in runpy.run_path(str(path)).items():
             if name.startswith("test_"):
                 title = f"{_name_of(path).removesuffix('_test')}.{name.removeprefix('test_')}"
                 yield Case(title, function, marks_of(function))
