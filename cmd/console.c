@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cmd/invocation.h"
+#include "dlang/output/output.h"
 
 /*
  * If we were started with a standard stream closed, the next file opened would take its number
@@ -19,14 +20,23 @@ static void occupy_closed_streams(void)
 			open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+static void connect_sinks(struct console *console, const char *name, int output, int messages)
+{
+	sink_init(&console->output, output);
+	sink_init(&console->messages, messages);
+	console->log = (struct log){ name, &console->messages, &console->output };
+}
+
 void console_init(struct console *console, const char *program_path)
 {
 	occupy_closed_streams();
-	sink_init(&console->output, STDOUT_FILENO);
-	sink_init(&console->messages, STDERR_FILENO);
-	console->log = (struct log){ .program_name = path_basename(program_path),
-				     .messages = &console->messages,
-				     .output = &console->output };
+	connect_sinks(console, path_basename(program_path), STDOUT_FILENO, STDERR_FILENO);
+}
+
+void console_init_silent(struct console *console)
+{
+	connect_sinks(console, "", -1, -1);
+	console->output.abandoned = console->messages.abandoned = true;
 }
 
 struct error *console_redirect(struct console *console, const char *path, int open_flag)
@@ -37,6 +47,15 @@ struct error *console_redirect(struct console *console, const char *path, int op
 		return error_from_errno("failed to open %s", path);
 	sink_deinit(&console->output);
 	sink_init(&console->output, fd);
+	return NULL;
+}
+
+struct error *console_suit_format(struct console *console, const char *format_name)
+{
+	if (console->output.fd == STDOUT_FILENO || !output_format_named(format_name)->finish)
+		return NULL;
+	if (ftruncate(console->output.fd, 0) < 0 && errno != EINVAL) /* a pipe or a device */
+		return error_from_errno("failed to replace the output file");
 	return NULL;
 }
 

@@ -14,8 +14,14 @@ struct console {
 /* Standard output and standard error. Messages start with the base name of `program_path`. */
 void console_init(struct console *console, const char *program_path);
 
+/* Discards all that is written. */
+void console_init_silent(struct console *console);
+
 /* Sends the output to a file; `open_flag` is O_APPEND or O_TRUNC. */
 struct error *console_redirect(struct console *console, const char *path, int open_flag) MUST_CHECK;
+
+/* Empties that file if the format makes one whole document, which cannot follow another. */
+struct error *console_suit_format(struct console *console, const char *format_name) MUST_CHECK;
 
 /* Writes out what is pending. Fails if any output could not be written. */
 struct error *console_flush(struct console *console) MUST_CHECK;

@@ -15,9 +15,7 @@ enum flag_effect {
 	ADDS_TARGET,    /* likewise */
 	PICKS_MODE,     /* likewise */
 	SETS_OPTION,    /* the one in `option`, or any */
-	SETS_OUTPUT,
-	SETS_VERBOSE,
-	SETS_COMPILE_ONLY,
+	SETS_FIELD,     /* of the invocation at offset `which`: to the argument, or to true */
 	PICKS_DATA_MODEL,
 	NEEDS_KERNEL,
 };
@@ -39,6 +37,7 @@ struct flag {
 #define SCRIPT(kind) .effect = ADDS_SCRIPT, .which = kind
 #define TARGET(kind) .effect = ADDS_TARGET, .which = kind
 #define MODE(mode) .effect = PICKS_MODE, .which = mode
+#define FIELD(member) .effect = SETS_FIELD, .which = offsetof(struct invocation, member)
 #define OPTION(name) .effect = SETS_OPTION, .option = name
 
 static const struct flag flags[] = {
@@ -46,6 +45,12 @@ static const struct flag flags[] = {
 	{ "-c", "COMMAND", "run a command; quotes work, but there is no shell",
 	  TARGET(TARGET_COMMAND) },
 	{ "-p", "PID", "attach to a process, and leave it as it was", TARGET(TARGET_PID) },
+	{ "-W", "NAME", "wait for a process of that name to start, then attach",
+	  FIELD(search.awaited) },
+	{ "--name", "GLOB", "your processes with such a name, now and later", FIELD(search.name) },
+	{ "--all", NULL, "all your processes; for syscall, proc and profile probes",
+	  FIELD(search.all) },
+	{ "--user", "NAME", "search that user's processes instead of yours", FIELD(search.user) },
 
 	SECTION("The program, in D"),
 	{ "-n", "TEXT", "[[[provider:]module:]function:]name [/predicate/] [{ actions }]",
@@ -69,8 +74,8 @@ static const struct flag flags[] = {
 	  OPTION("under") },
 	{ "--depth", "N", "only N calls deep; with no program, the call graph", OPTION("depth") },
 	{ "-q", NULL, "print only what the program prints", OPTION("quiet") },
-	{ "-o", "FILE", "append the trace to a file", DOES(SETS_OUTPUT) },
-	{ "-v", NULL, "report stability; with -l, the types of arguments", DOES(SETS_VERBOSE) },
+	{ "-o", "FILE", "append the trace to a file", FIELD(output_path) },
+	{ "-v", NULL, "report stability; with -l, the types of arguments", FIELD(verbose) },
 	{ "-S", NULL, "show the bytecode", OPTION("verbose") },
 	{ "--explain", NULL, "show the patches, the bytecode and the ptrace calls of a hit",
 	  OPTION("explain") },
@@ -85,7 +90,12 @@ static const struct flag flags[] = {
 
 	SECTION("Instead of tracing"),
 	{ "-l", NULL, "list the matching probes", MODE(MODE_LIST) },
-	{ "-e", NULL, "compile, then exit", DOES(SETS_COMPILE_ONLY) },
+	{ "-e", NULL, "compile, then exit", FIELD(compile_only) },
+	{ "--repl", NULL, "ask for programs; the default at a terminal with only -c or -p",
+	  MODE(MODE_PROMPT) },
+	{ "-h", NULL, "write a C header for the provider blocks of a script", MODE(MODE_HEADER) },
+	{ "-G", NULL, "write the object to link with that header's users", MODE(MODE_OBJECT) },
+	{ "--list-options", NULL, "name the options that -x can set", MODE(MODE_OPTIONS) },
 	{ "-V", NULL, "show the version", MODE(MODE_VERSION) },
 	{ "--help", NULL, "show this text", MODE(MODE_HELP) },
 
@@ -109,6 +119,7 @@ static const struct example {
 	{ "The C library calls of a running process, until Ctrl-C",
 	  "-n 'pid$target:libc::entry { @[probefunc] = count(); }' -p PID" },
 	{ "The functions that can be traced", "-l -n 'pid$target:a.out::entry' -c ./program" },
+	{ "A prompt at which to try things out", "-c ./program" },
 };
 
 /* What getopt returns for an operand, and for the long flag in row 0. */
@@ -153,10 +164,19 @@ static void add_setting(struct invocation *invocation, const struct flag *flag, 
 	vector_push(&invocation->settings, { flag->name, assignment });
 }
 
+static void set_field(void *field, const char *value)
+{
+	if (value)
+		*(const char **)field = value;
+	else
+		*(bool *)field = true;
+}
+
 static struct error *pick_mode(struct invocation *invocation, enum mode mode)
 {
 	if (invocation->mode != MODE_TRACE && invocation->mode != mode && mode != MODE_HELP)
-		return error_create("only one of -G, -h, -l, -V and --repl can be given");
+		return error_create(
+			"only one of -G, -h, -l, -V, --list-options and --repl can be given");
 	invocation->mode = mode;
 	return NULL;
 }
@@ -176,14 +196,8 @@ static struct error *apply_flag(struct invocation *invocation, const struct flag
 	case SETS_OPTION:
 		add_setting(invocation, flag, value);
 		break;
-	case SETS_OUTPUT:
-		invocation->output_path = value;
-		break;
-	case SETS_VERBOSE:
-		invocation->verbose = true;
-		break;
-	case SETS_COMPILE_ONLY:
-		invocation->compile_only = true;
+	case SETS_FIELD:
+		set_field((char *)invocation + flag->which, value);
 		break;
 	case PICKS_DATA_MODEL:
 		if (!text_equal(flag->name, "-6") || !text_equal(value, "4"))

@@ -9,6 +9,8 @@ struct error *invocation_options(const struct invocation *invocation, struct opt
 {
 	options_init(options);
 	options_read_environment(options);
+	options->follow |= invocation->search.name || invocation->search.all;
+	options->zdefs |= invocation->search.awaited != NULL;
 	VECTOR_EACH(setting, &invocation->settings) {
 		const char *assignment = setting->assignment;
 
@@ -17,6 +19,15 @@ struct error *invocation_options(const struct invocation *invocation, struct opt
 			       (int)strcspn(assignment, "="), assignment));
 	}
 	return NULL;
+}
+
+struct error *invocation_check_settings(const struct invocation *invocation)
+{
+	struct options options;
+	struct error *error = invocation_options(invocation, &options);
+
+	options_deinit(&options);
+	return error;
 }
 
 void invocation_deinit(struct invocation *invocation)

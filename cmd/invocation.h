@@ -2,13 +2,23 @@
 #pragma once
 
 #include "dlang/compile/program.h"
+#include "tracer/tracer.h"
 
 struct error;
 struct options;
 
 enum exit_status { STATUS_SUCCESS, STATUS_FAILURE, STATUS_USAGE };
 
-enum mode { MODE_TRACE, MODE_LIST, MODE_HEADER, MODE_OBJECT, MODE_PROMPT, MODE_VERSION, MODE_HELP };
+enum mode {
+	MODE_TRACE,
+	MODE_LIST,
+	MODE_HEADER,
+	MODE_OBJECT,
+	MODE_PROMPT,
+	MODE_OPTIONS,
+	MODE_VERSION,
+	MODE_HELP
+};
 
 enum target_kind { TARGET_COMMAND, TARGET_PID };
 
@@ -28,6 +38,7 @@ struct invocation {
 	enum mode mode;
 	VECTOR(struct script_source) scripts;
 	VECTOR(struct target) targets;
+	struct search_terms search;
 	VECTOR(struct setting) settings;
 	VECTOR(char *) operands;
 	const char *output_path;
@@ -40,5 +51,7 @@ struct invocation {
  */
 struct error *invocation_options(const struct invocation *invocation,
 				 struct options *options) MUST_CHECK;
+
+struct error *invocation_check_settings(const struct invocation *invocation) MUST_CHECK;
 
 void invocation_deinit(struct invocation *invocation);

@@ -1,10 +1,12 @@
 /* udtrace: DTrace for your own processes. The flags pick a mode, and each mode is one function. */
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "cmd/flags.h"
-#include "cmd/run.h"
+#include "cmd/own_probes.h"
+#include "cmd/prompt/prompt.h"
 #include "cmd/signals.h"
 
 static int usage_error(struct console *console, struct error *error)
@@ -24,6 +26,13 @@ static int show_help(struct console *console)
 	return console_report(console, console_flush(console));
 }
 
+static int show_options(struct console *console)
+{
+	for (size_t i = 0; options_name(i); i++)
+		buffer_printf(&console->output.pending, "%s\n", options_name(i));
+	return console_report(console, console_flush(console));
+}
+
 static int show_version(const struct invocation *invocation, struct console *console)
 {
 	struct buffer *out = &console->output.pending;
@@ -34,18 +43,23 @@ static int show_version(const struct invocation *invocation, struct console *con
 	return console_report(console, console_flush(console));
 }
 
-static struct error *open_output(const struct invocation *invocation, struct console *console)
+/* The modes whose output -o redirects. */
+static int trace_or_list(struct invocation *invocation, struct console *console)
 {
-	return invocation->output_path
-		       ? console_redirect(console, invocation->output_path, O_APPEND)
-		       : NULL;
-}
+	const char *path = invocation->output_path;
+	bool has_program = invocation->scripts.count > 0;
+	bool invites_prompt = !has_program && invocation->targets.count > 0 && isatty(STDIN_FILENO);
 
-static int perform(const struct invocation *invocation, struct console *console, run_job *job)
-{
-	int status = console_report(console, open_output(invocation, console));
-
-	return status ? status : run_perform(invocation, console, job, NULL);
+	if (path && console_report(console, console_redirect(console, path, O_APPEND)))
+		return STATUS_FAILURE;
+	if (invocation->mode == MODE_LIST)
+		return run_perform(invocation, console, run_list, NULL);
+	if (invocation->mode == MODE_PROMPT || invites_prompt)
+		return prompt_serve(invocation, console);
+	if (!has_program)
+		return console_report(
+			console, error_create("no probes specified: give a program with -n or -s"));
+	return run_perform(invocation, console, run_trace, NULL);
 }
 
 static int dispatch(struct invocation *invocation, struct console *console)
@@ -53,17 +67,18 @@ static int dispatch(struct invocation *invocation, struct console *console)
 	switch (invocation->mode) {
 	case MODE_HELP:
 		return show_help(console);
+	case MODE_OPTIONS:
+		return show_options(console);
 	case MODE_VERSION:
 		return show_version(invocation, console);
-	case MODE_LIST:
-		return perform(invocation, console, run_list);
+	case MODE_HEADER:
+		return run_perform(invocation, console, own_probes_write_header, NULL);
+	case MODE_OBJECT:
+		invocation->operands.count = 0; /* they name object files, which need no change */
+		return run_perform(invocation, console, own_probes_write_object, NULL);
 	default:
-		break;
+		return trace_or_list(invocation, console);
 	}
-	if (invocation->scripts.count == 0)
-		return console_report(
-			console, error_create("no probes specified: give a program with -n or -s"));
-	return perform(invocation, console, run_trace);
 }
 
 int main(int argc, char **argv)

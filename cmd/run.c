@@ -114,6 +114,7 @@ static struct error *enable_and_trace(struct run *run)
 	};
 
 	TRY(session_create(&setting, &run->session));
+	TRY(console_suit_format(run->console, run->options.oformat));
 	TRY(tracer_run(run->tracer, run->session));
 	TRY(session_finish(run->session));
 	run->status = exit_status(run);

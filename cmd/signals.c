@@ -39,7 +39,7 @@ static struct {
 	sigset_t blocked_at_start, ignored_at_start;
 	void *volatile reserve;
 	struct tracer *volatile tracer;
-	volatile sig_atomic_t impatient, interrupted, killed_by;
+	volatile sig_atomic_t impatient, outlives_interrupts, interrupted, killed_by;
 } state;
 
 static void abandon_targets(void)
@@ -70,7 +70,7 @@ static void take_default_action(int number)
 
 static void ask_tracer_to_stop(int number)
 {
-	if (roles[number] != INTERRUPTS)
+	if (roles[number] != INTERRUPTS || (number == SIGTERM && state.outlives_interrupts))
 		state.killed_by = number;
 	if (state.killed_by || state.interrupted)
 		state.console->output.abandoned = state.console->messages.abandoned = true;
@@ -85,6 +85,8 @@ static void respond(int number, const siginfo_t *info)
 	enum role role = roles[number];
 
 	if (role == FAILS_A_WRITE && is_our_doing)
+		return;
+	if (number == SIGINT && state.outlives_interrupts && !can_wait)
 		return;
 	if (role == SUSPENDS && can_wait) {
 		tracer_request_suspend(state.tracer);
@@ -162,6 +164,11 @@ void signals_guard(struct tracer *tracer)
 void signals_set_impatient(bool impatient)
 {
 	state.impatient = impatient;
+}
+
+void signals_outlive_interrupts(void)
+{
+	state.outlives_interrupts = true;
 }
 
 void signals_die_if_killed(void)

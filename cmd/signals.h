@@ -26,6 +26,9 @@ void signals_guard(struct tracer *tracer);
  */
 void signals_set_impatient(bool impatient);
 
+/* For the prompt: from now on SIGINT ends a run and never the program, and SIGTERM ends both. */
+void signals_outlive_interrupts(void);
+
 /* Once the tracer has let go: dies of the signal that ended the run, unless it was an interrupt. */
 void signals_die_if_killed(void);
 

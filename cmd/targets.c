@@ -63,6 +63,17 @@ static struct error *attach(const char *text, struct tracer *tracer, pid_t *pid)
 	return tracer_attach(tracer, *pid);
 }
 
+static struct error *search(const struct search_terms *terms, struct tracer *tracer, pid_t *first)
+{
+	pid_t awaited = 0;
+
+	if (terms->user || terms->name || terms->awaited || terms->all)
+		TRY(tracer_search(tracer, terms, &awaited));
+	if (*first == 0)
+		*first = awaited;
+	return NULL;
+}
+
 struct error *targets_take(const struct invocation *invocation, const struct options *options,
 			   struct tracer *tracer, pid_t *first)
 {
@@ -80,5 +91,5 @@ struct error *targets_take(const struct invocation *invocation, const struct opt
 		if (*first == 0)
 			*first = pid;
 	}
-	return NULL;
+	return search(&invocation->search, tracer, first);
 }

@@ -116,6 +116,12 @@ def test_output_file_is_appended_to(box: Box) -> None:
     same(box.read("log"), ["end", "end"])
 
 
+def test_output_file_is_replaced_by_a_whole_document(box: Box) -> None:
+    for _ in range(2):
+        box.trace("-xoformat=dot", "-o", "graph", "-n", "pid$target:a.out::entry", "-c", "chain")
+    need(box.read("graph").count("digraph") == 1, "expected one graph", box.read("graph"))
+
+
 def test_zdefs_allows_no_match(box: Box) -> None:
     argv = ["-qn", "pid$target::nosuch:entry", "-n", HELLO, "-c", "true"]
     box.trace(*argv, status=1)
