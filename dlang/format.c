@@ -26,7 +26,8 @@ static struct error *parse_amount(const char **cursor, struct format_piece *piec
 	char *end;
 
 	if (piece->flags & star)
-		return error_create("it has more than one %s", is_precision ? "precision" : "width");
+		return error_create("it has more than one %s",
+				    is_precision ? "precision" : "width");
 	if (**cursor == '*') {
 		piece->flags |= star;
 		++*cursor;

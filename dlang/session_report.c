@@ -78,8 +78,8 @@ void session_report_cut_strings(const struct session *session)
 	uint64_t count = session->mishaps[MISHAP_STRING_CUT];
 
 	if (count > 0)
-		log_message(session->setting.log,
-			    "%" PRIu64 " %s cut to fit strsize=%zu; -x strsize=N allows longer ones",
-			    count, count == 1 ? "string was" : "strings were",
-			    session->image.strsize);
+		log_message(
+			session->setting.log,
+			"%" PRIu64 " %s cut to fit strsize=%zu; -x strsize=N allows longer ones",
+			count, count == 1 ? "string was" : "strings were", session->image.strsize);
 }

@@ -37,7 +37,7 @@ enum opcode {
 	OP_MULTIPLY,             /* A = B * C */
 	OP_DIVIDE_SIGNED,        /* A = B / C; this and the next three fault if C is 0 */
 	OP_DIVIDE_UNSIGNED,      /* A = B / C */
-	OP_REMAINDER_SIGNED,     /* A = B % C */
+	OP_REMAINDER_SIGNED,     /* A = B % C, with the sign of B / C */
 	OP_REMAINDER_UNSIGNED,   /* A = B % C */
 	OP_AND,                  /* A = B & C */
 	OP_OR,                   /* A = B | C */

@@ -30,6 +30,7 @@ struct field {
 	enum field_kind kind;
 	uint32_t size; /* in bytes; for a stack the most frames; unused for strings and symbols */
 	bool is_signed;
+	bool is_shown_pointer; /* one to scratch is then recorded as its position there */
 
 	/*
 	 * For bytes that are shown by their type. Bit N says that word N points to text, which then

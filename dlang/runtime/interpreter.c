@@ -2,29 +2,14 @@
  * The loop that runs bytecode.
  *
  * The code is the compiler's, and so is trusted: its jumps and indices are not checked. Whatever
- * is in a register is not. Instructions that cannot fault go straight on to the next.
+ * is in a register is not.
  */
 #include "dlang/runtime/aggregate.h"
+#include "dlang/runtime/arithmetic.h"
 #include "dlang/runtime/dstring.h"
 #include "dlang/runtime/record.h"
 #include "dlang/runtime/subroutine.h"
 #include "dlang/runtime/variable.h"
-
-static uint64_t divide(struct machine *machine, enum opcode opcode, uint64_t left, uint64_t right)
-{
-	if (right == 0)
-		return machine_fault(machine, FAULT_DIVIDE_BY_ZERO, 0);
-	if (opcode == OP_DIVIDE_UNSIGNED)
-		return left / right;
-	if (opcode == OP_REMAINDER_UNSIGNED)
-		return left % right;
-
-	/* The least integer divided by -1 would trap. */
-	if ((int64_t)right == -1)
-		return opcode == OP_DIVIDE_SIGNED ? -left : 0;
-	return opcode == OP_DIVIDE_SIGNED ? (int64_t)left / (int64_t)right
-					  : (int64_t)left % (int64_t)right;
-}
 
 static void settle_speculation(struct machine *machine, uint64_t id, bool commits)
 {
@@ -75,7 +60,7 @@ static void begin_clause(struct machine *machine, const struct routine *routine)
 #define C registers[instruction->c]
 #define I ((int64_t)instruction->immediate)
 
-/* The instructions that reach beyond the registers, and so may fault. */
+/* Any instruction but those that decide which comes next. */
 static inline void execute(struct machine *machine, const struct instruction *instruction,
 			   uint64_t *registers)
 {
@@ -88,14 +73,17 @@ static inline void execute(struct machine *machine, const struct instruction *in
 		if (!A)
 			machine_fault(machine, FAULT_BAD_ADDRESS, 0);
 		break;
+	case OP_INTEGER:
+		A = I;
+		break;
+	case OP_INTEGER_HIGH:
+		A = (uint32_t)A | (uint64_t)I << 32;
+		break;
+	case OP_CONSTANT:
+		A = memory_address(AREA_CONSTANTS, I);
+		break;
 	case OP_TEMPORARY:
 		A = memory_temporary(machine, I);
-		break;
-	case OP_DIVIDE_SIGNED:
-	case OP_DIVIDE_UNSIGNED:
-	case OP_REMAINDER_SIGNED:
-	case OP_REMAINDER_UNSIGNED:
-		A = divide(machine, instruction->opcode, B, C);
 		break;
 	case OP_COMPARE_STRINGS:
 		A = string_compare(machine, B, C);
@@ -136,6 +124,9 @@ static inline void execute(struct machine *machine, const struct instruction *in
 	case OP_TEXT_FACT:
 		A = string_from_fact(machine, I, B);
 		break;
+	case OP_PROBE_ID:
+		A = machine->probe_id;
+		break;
 	case OP_PROBE_NAME:
 		A = string_from_name(machine, machine->probe_names[I]);
 		break;
@@ -166,45 +157,9 @@ static inline void execute(struct machine *machine, const struct instruction *in
 		intervene(machine, I, A);
 		break;
 	default:
-		machine_fault(machine, FAULT_ILLEGAL_OPERATION, instruction->opcode);
+		if (!arithmetic_apply(instruction->opcode, B, C, I, &A))
+			machine_fault(machine, FAULT_DIVIDE_BY_ZERO, 0);
 	}
-}
-
-/* The instructions that work on registers alone. False for any other. */
-static inline bool compute(const struct instruction *instruction, uint64_t *registers)
-{
-	/* clang-format off */
-	switch (instruction->opcode) {
-	case OP_MOVE:                 A = B; break;
-	case OP_INTEGER:              A = I; break;
-	case OP_INTEGER_HIGH:         A = (uint32_t)A | (uint64_t)I << 32; break;
-	case OP_CONSTANT:             A = memory_address(AREA_CONSTANTS, I); break;
-	case OP_ADD:                  A = B + C; break;
-	case OP_ADD_IMMEDIATE:        A = B + I; break;
-	case OP_SUBTRACT:             A = B - C; break;
-	case OP_MULTIPLY:             A = B * C; break;
-	case OP_AND:                  A = B & C; break;
-	case OP_OR:                   A = B | C; break;
-	case OP_XOR:                  A = B ^ C; break;
-	case OP_SHIFT_LEFT:           A = B << (C & 63); break;
-	case OP_SHIFT_RIGHT_SIGNED:   A = (int64_t)B >> (C & 63); break;
-	case OP_SHIFT_RIGHT_UNSIGNED: A = B >> (C & 63); break;
-	case OP_NEGATE:               A = -B; break;
-	case OP_COMPLEMENT:           A = ~B; break;
-	case OP_NOT:                  A = B == 0; break;
-	case OP_TEST:                 A = B != 0; break;
-	case OP_SIGN_EXTEND:          A = sign_extend(B, I); break;
-	case OP_ZERO_EXTEND:          A = zero_extend(B, I); break;
-	case OP_EQUAL:                A = B == C; break;
-	case OP_NOT_EQUAL:            A = B != C; break;
-	case OP_LESS_SIGNED:          A = (int64_t)B < (int64_t)C; break;
-	case OP_LESS_UNSIGNED:        A = B < C; break;
-	case OP_LESS_EQUAL_SIGNED:    A = (int64_t)B <= (int64_t)C; break;
-	case OP_LESS_EQUAL_UNSIGNED:  A = B <= C; break;
-	default:                      return false;
-	}
-	/* clang-format on */
-	return true;
 }
 
 enum machine_outcome machine_run(struct machine *machine, const struct routine *routine,
@@ -233,12 +188,7 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 		case OP_JUMP_UNLESS:
 			next = A ? next : routine->code + I;
 			break;
-		case OP_PROBE_ID:
-			A = machine->probe_id;
-			break;
 		default:
-			if (compute(instruction, registers))
-				break;
 			execute(machine, instruction, registers);
 			if (machine->has_faulted) {
 				machine->fault.offset = instruction - routine->code;

@@ -16,6 +16,15 @@ static inline uint64_t memory_address(enum area_id id, uint64_t offset)
 	return (uint64_t)(FIRST_TAG + id) << TAG_SHIFT | offset;
 }
 
+/* As Oracle's DTrace shows it: a pointer to scratch is a position, counted from 8 to not be NULL.
+ */
+static inline uint64_t memory_untag(uint64_t address)
+{
+	uint64_t offset = address - memory_address(AREA_SCRATCH, 0);
+
+	return offset <= UINT32_MAX ? WORD + offset : address;
+}
+
 /* From D's storage or the firing process. */
 bool memory_read(struct machine *machine, uint64_t address, void *bytes, size_t size);
 uint64_t memory_load(struct machine *machine, uint64_t address, size_t size);

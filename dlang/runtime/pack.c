@@ -87,6 +87,8 @@ static bool pack_value(struct machine *machine, struct packer *packer, const str
 		       uint64_t value)
 {
 	switch (field->kind) {
+	case FIELD_INTEGER:
+		return pack_word(packer, field->is_shown_pointer ? memory_untag(value) : value);
 	case FIELD_STRING:
 		return pack_string(machine, packer, value);
 	case FIELD_STACK:

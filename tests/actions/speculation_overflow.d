@@ -5,8 +5,8 @@
  * expect: first
  * stderr: 1 speculative drop$
  */
-BEGIN { id = speculation(); }
-BEGIN { speculate(id); printf("first\n"); }
-BEGIN { speculate(id); printf("second\n"); }
-BEGIN { commit(id); }
+BEGIN { held = speculation(); }
+BEGIN { speculate(held); printf("first\n"); }
+BEGIN { speculate(held); printf("second\n"); }
+BEGIN { commit(held); }
 BEGIN { exit(0); }

@@ -2,7 +2,8 @@
 
 from harness import Box, Terminal, need
 
-FLOW = "pid$target:a.out:one:entry, pid$target:libc:malloc:entry, syscall::write:entry"
+FLOW = "pid$target:a.out:one:entry, pid$target:libc:malloc:entry, pid$target:libc:malloc:return"
+FLOW += ", syscall::write:entry"
 HOSTILE = "strings '\033]0;title\a\033[7m'"
 
 

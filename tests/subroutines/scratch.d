@@ -2,7 +2,7 @@
  * Scratch is zeroed, bounded, and gone when its clause ends.
  *
  * flags: -x scratchsize=32
- * expect: 0 bc
+ * expect: 9 0 bc
  * expect: fault 1
  * expect: fault 1
  * expect: fault 5
@@ -11,7 +11,7 @@
 BEGIN
 {
 	kept = (char *)alloca(16);
-	printf("%d ", kept[15]);
+	printf("%p %d ", kept + 1, kept[15]);
 	bcopy("abc", kept, 4);
 	printf("%s\n", stringof(kept + 1));
 }

@@ -11,8 +11,10 @@ struct node *node_record(struct checker *checker, enum action_kind kind, struct 
 	struct node *node = node_create(checker, NODE_RECORD, &type_void);
 	struct field *described = arena_alloc(checker->scratch, values.count * sizeof *described);
 
-	for (size_t i = 0; i < values.count; i++)
+	for (size_t i = 0; i < values.count; i++) {
 		described[i] = field_of(values.items[i]);
+		described[i].is_shown_pointer = values.items[i]->type->kind == TYPE_POINTER;
+	}
 	node->action.kind = kind;
 	node->list = values;
 	node->fields = described;

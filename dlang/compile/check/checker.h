@@ -74,9 +74,6 @@ struct node *node_release(struct checker *checker, const struct node *held, stru
 bool node_is_constant(const struct node *node); /* of an integer type */
 bool node_is_null(const struct node *node);     /* 0 or (void *)0 */
 
-/* fold.c: false if the opcode is not one of arithmetic, or would fault. */
-bool fold(enum opcode opcode, uint64_t left, uint64_t right, uint64_t immediate, uint64_t *out);
-
 /* convert.c */
 
 bool is_assignable(const struct node *node, const struct type *type);

@@ -1,5 +1,6 @@
 /* Making nodes. Each takes the position of the expression at hand. */
 #include "dlang/compile/check/checker.h"
+#include "dlang/runtime/arithmetic.h"
 
 struct checker checker_create(struct environment environment, struct arena *scratch)
 {
@@ -68,7 +69,8 @@ static struct node *fold_or_keep(struct node *node)
 	const struct node *left = node->left, *right = node->right;
 
 	if (left && left->kind == NODE_INTEGER && (!right || right->kind == NODE_INTEGER) &&
-	    fold(node->opcode, left->value, right ? right->value : 0, node->value, &node->value)) {
+	    arithmetic_apply(node->opcode, left->value, right ? right->value : 0, node->value,
+			     &node->value)) {
 		node->kind = NODE_INTEGER;
 		node->left = node->right = NULL;
 	}
