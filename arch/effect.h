@@ -19,7 +19,8 @@ enum effect_kind {
 	EFFECT_COMPUTE, /* destination = sum */
 	EFFECT_LOAD,    /* destination = the memory at sum */
 	EFFECT_ACCESS,  /* the memory at sum is used in some other way */
-	EFFECT_MASK,    /* destination = something & displacement */
+	EFFECT_MASK,    /* destination = base & displacement */
+	EFFECT_LOWER, /* destination = base - something */
 	EFFECT_COMPARE, /* base with displacement */
 };
 

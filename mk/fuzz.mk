@@ -16,3 +16,7 @@ run-fuzzer-%: $(BUILD)/fuzzers/%
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		$(FUZZ_FLAGS_$*) $<.corpus $(wildcard tests/fuzz/$*.seeds)
+
+FUZZ_SEEDS_object = $(addprefix $(TARGETS_DIR)/,flows-stripped flows-lld flows-clang-Os \
+	libsymbols-linked.so $(addsuffix /target,$(addprefix hazards/,\
+	cxx_exception data_in_code odd_exits usdt_operands)))

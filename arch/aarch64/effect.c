@@ -92,6 +92,15 @@ static void describe_data(uint32_t code, enum form form, struct effect *out)
 	}
 }
 
+static void describe_subtraction(uint32_t code, struct effect *out)
+{
+	bool is_extended = bit(code, 21);
+
+	out->kind = EFFECT_LOWER;
+	out->destination = is_extended ? field_d(code) : unless_zero(field_d(code));
+	out->base = is_extended ? field_n(code) : unless_zero(field_n(code));
+}
+
 static void write_back(uint32_t code, uint64_t offset, struct effect *out)
 {
 	if (field_n(code) == ZERO_OR_SP)
@@ -210,6 +219,9 @@ void instruction_effect(const struct instruction *instruction, struct effect *ou
 		break;
 	case FORM_ADD_SHIFTED ... FORM_MOVE_WIDE:
 		describe_data(code, form, out);
+		break;
+	case FORM_SUBTRACT:
+		describe_subtraction(code, out);
 		break;
 	case FORM_BIT_FIELD:
 		describe_bit_field(code, out);

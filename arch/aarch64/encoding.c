@@ -57,7 +57,8 @@ static const struct pattern with_registers[] = {
 	{ 0x7fe0ffe0, 0x2a0003e0, FORM_MOVE_REGISTER },
 	{ 0x7fe00000, 0x0b000000, FORM_ADD_SHIFTED },
 	{ 0x7fe00000, 0x0b200000, FORM_ADD_EXTENDED },
-	{ 0x7fe00000, 0x4b200000, FORM_WRITES_SP_OR_REGISTER }, /* sub, extended */
+	{ 0xff000000, 0xcb000000, FORM_SUBTRACT },
+	{ 0x7fe00000, 0x4b200000, FORM_WRITES_SP_OR_REGISTER }, /* the same in 32 bits */
 	{ 0x1fe00000, 0x1a400000, FORM_OTHER },                 /* ccmp */
 	{ 0, 0, FORM_WRITES_REGISTER },
 };

@@ -63,11 +63,14 @@ static void describe_arithmetic(const struct encoding *encoding, struct arithmet
 		out->base = form.destination;
 		out->index = form.source;
 		out->displacement = form.operation == ALU_ADD ? immediate : -immediate;
+	} else if (form.operation == ALU_SUB && size == 8) {
+		out->kind = EFFECT_LOWER;
+		out->destination = out->base = form.destination;
 	} else if (form.operation == ALU_XOR && form.source == form.destination) {
 		compute(out, form.destination, size);
 	} else if (form.operation == ALU_AND && by_immediate) {
 		out->kind = EFFECT_MASK;
-		out->destination = form.destination;
+		out->destination = out->base = form.destination;
 		out->displacement = extend_bytes(immediate, size);
 	} else if (form.operation == ALU_CMP && by_immediate) {
 		out->kind = EFFECT_COMPARE;

@@ -154,6 +154,11 @@ static bool emulate_branch(struct machine *machine)
 	uint64_t *pc = word(machine, WORD_RIP);
 	uint64_t next = *pc;
 
+	/* On some CPUs a repeat prefix changes the condition of a loop. */
+	if (machine->encoding.opcode >= 0xe0 && machine->encoding.opcode <= 0xe1 &&
+	    machine->encoding.prefixes & (PREFIX_REPEAT | PREFIX_REPEAT_UNEQUAL))
+		return false;
+
 	/* A branch to an impossible address faults where it stands, not where it leads. */
 	if (!transfer_control(machine) || sign_extend(*pc, ADDRESS_BITS) != *pc)
 		return false;

@@ -36,8 +36,7 @@ static bool stacks_differ(const struct state *a, const struct state *b)
 	struct value left = state_stack(a);
 	struct value right = state_stack(b);
 
-	return left.anchor == ANCHOR_STACK && right.anchor == ANCHOR_STACK &&
-	       left.base != right.base;
+	return left.anchor == ANCHOR_STACK && right.anchor == ANCHOR_STACK && value_is_constant(left) && value_is_constant(right) && left.base != right.base;
 }
 
 /*
@@ -186,7 +185,7 @@ static void run_instruction(struct evaluation *evaluation, const struct instruct
 static void run_block(struct evaluation *evaluation, const struct block *block)
 {
 	const struct part *part = outline_part_at(evaluation->outline, block->address);
-	struct sweep sweep = sweep_over(evaluation->outline->layout,
+	struct sweep sweep = sweep_over(evaluation->outline->layout->object,
 					(struct range){ block->address, part->range.end });
 	const struct instruction *instruction = &sweep.instruction;
 	struct state state = block->state;

@@ -72,7 +72,7 @@ static bool jumps_into(const struct instruction *instruction, struct range range
 
 static bool has_jump_into(const struct layout *layout, struct range from, struct range into)
 {
-	for (struct sweep sweep = sweep_over(layout, from); sweep_next(&sweep);)
+	for (struct sweep sweep = sweep_over(layout->object, from); sweep_next(&sweep);)
 		if (jumps_into(&sweep.instruction, into))
 			return true;
 	return false;
@@ -217,7 +217,7 @@ bool layout_leads_back(const struct layout *layout, struct range body, uint64_t 
 	struct range range = layout_around(layout, address).range;
 
 	range = (struct range){ address, LESSER(range.end, address + LONGEST_DETOUR) };
-	for (struct sweep sweep = sweep_over(layout, range); sweep_next(&sweep);)
+	for (struct sweep sweep = sweep_over(layout->object, range); sweep_next(&sweep);)
 		if (!instruction_goes_on(&sweep.instruction))
 			return jumps_into(&sweep.instruction, body);
 	return false;
@@ -228,7 +228,7 @@ enum ending layout_ending(const struct layout *layout, uint64_t entry)
 	struct range range = layout_function(layout, entry).range;
 	enum ending ending = ENDING_NONE;
 
-	for (struct sweep sweep = sweep_over(layout, range); sweep_next(&sweep);) {
+	for (struct sweep sweep = sweep_over(layout->object, range); sweep_next(&sweep);) {
 		if (sweep.instruction.flow == FLOW_RETURN)
 			return ENDING_RETURN;
 		if (sweep.instruction.flow == FLOW_JUMP && !jumps_into(&sweep.instruction, range))

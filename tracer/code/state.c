@@ -45,8 +45,13 @@ static void note_address(struct outline *outline, uint64_t address, enum mark ma
 static struct value result_of(const struct state *state, const struct effect *effect,
 			      struct outline *outline)
 {
-	if (effect->kind == EFFECT_MASK)
+	struct value base =
+		effect->base == EFFECT_NO_REGISTER ? value_unknown : state->registers[effect->base];
+
+	if (effect->kind == EFFECT_MASK && (int64_t)effect->displacement >= 0)
 		return value_mask(effect->displacement);
+	if (effect->kind == EFFECT_MASK || effect->kind == EFFECT_LOWER)
+		return value_lower(base);
 
 	struct value sum = sum_of(state, effect);
 	bool is_address = outline_is_address(outline, sum);

@@ -126,7 +126,8 @@ static void fill_shape(struct outline *outline, struct function_shape *shape)
 		if (!is_exit(outline, junction))
 			continue;
 		add_site(outline, junction->address, &shape->exits);
-		if (value_is_in_frame(junction->stack))
+		if (junction->kind != JUNCTION_RETURN && junction->is_evaluated &&
+		    !value_is_at_entry(junction->stack))
 			vector_push(&shape->framed_exits, junction->address);
 	}
 	sort_without_repeats(&shape->exits);

@@ -21,8 +21,7 @@ struct function_shape {
 	 */
 	struct address_list exits;
 
-	/* The exits that leave its frame on the stack, so that the return address is not at hand.
-	 */
+	/* The jumps among them that leave a frame or change stacks: no return address is at hand. */
 	struct address_list framed_exits;
 
 	/* Jumps that can go back to its first instruction, which is no new call. */

@@ -2,9 +2,9 @@
 
 enum { PIECE_SIZE = 64 * 1024 };
 
-struct sweep sweep_over(const struct layout *layout, struct range range)
+struct sweep sweep_over(const struct object *object, struct range range)
 {
-	return (struct sweep){ .bytes = object_view(layout->object, range), .left = range };
+	return (struct sweep){ .bytes = object_view(object, range), .left = range };
 }
 
 bool sweep_next(struct sweep *sweep)

@@ -1,7 +1,8 @@
 /* tracer/code/sweep.h: passes over code in the order of its addresses, whatever its flow. */
 #pragma once
 
-#include "tracer/code/layout.h"
+#include "arch/arch.h"
+#include "symbols/object.h"
 
 /* One instruction after another. */
 struct sweep {
@@ -10,7 +11,7 @@ struct sweep {
 	struct instruction instruction;
 };
 
-struct sweep sweep_over(const struct layout *layout, struct range range);
+struct sweep sweep_over(const struct object *object, struct range range);
 
 /* False at the end, and at what cannot be decoded. */
 bool sweep_next(struct sweep *sweep);

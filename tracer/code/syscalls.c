@@ -69,7 +69,7 @@ static struct extent extent_around(const struct layout *layout, uint64_t address
 static bool all_are_inside_instructions(const struct layout *layout, struct range range,
 					const uint64_t *finds, size_t count)
 {
-	struct sweep sweep = sweep_over(layout, range);
+	struct sweep sweep = sweep_over(layout->object, range);
 
 	for (size_t i = 0; i < count; i++) {
 		while (sweep.left.start < finds[i])

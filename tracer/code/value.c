@@ -74,6 +74,9 @@ struct value value_add(struct value a, struct value b)
 
 	if ((!value_is_constant(a) && !value_is_constant(b)) || (a.anchor && b.anchor))
 		return value_unknown;
+	if (!value_is_constant(sum) && !sum.anchor &&
+	    (a.anchor == ANCHOR_STACK || b.anchor == ANCHOR_STACK))
+		return value_unknown;
 	sum.base = a.base + b.base;
 	sum.anchor = a.anchor ? a.anchor : b.anchor;
 	return sum;
@@ -86,6 +89,13 @@ struct value value_mask(uint64_t mask)
 
 	uint64_t lowest_bit = mask & -mask;
 	return value_scale(value_below(mask / lowest_bit + 1), lowest_bit);
+}
+
+struct value value_lower(struct value value)
+{
+	if (value.anchor != ANCHOR_STACK)
+		return value_unknown;
+	return (struct value){ .base = value.base, .stride = 1, .anchor = ANCHOR_STACK };
 }
 
 struct value value_load(struct value address, int size)
@@ -101,6 +111,14 @@ struct value value_load(struct value address, int size)
 			       .entry_size = (int8_t)size };
 }
 
+/* A bound that has been set is not raised, so that a loop of pops is not followed for ever. */
+static struct value join_on_stack(struct value old, struct value other)
+{
+	if ((int64_t)other.base <= (int64_t)old.base)
+		return value_lower(old);
+	return value_is_constant(old) ? value_lower(other) : value_unknown;
+}
+
 bool value_join(struct value *value, const struct value *other)
 {
 	struct value joined = *other;
@@ -109,7 +127,9 @@ bool value_join(struct value *value, const struct value *other)
 		return false;
 
 	joined.count = value->count;
-	if (value_equal(value, &joined))
+	if (value->anchor == ANCHOR_STACK && other->anchor == ANCHOR_STACK)
+		joined = join_on_stack(*value, *other);
+	else if (value_equal(value, &joined))
 		joined.count =
 			value->count && other->count ? GREATER(value->count, other->count) : 0;
 	else
@@ -122,5 +142,10 @@ bool value_join(struct value *value, const struct value *other)
 
 bool value_is_in_frame(struct value stack)
 {
-	return stack.anchor == ANCHOR_STACK && value_is_constant(stack) && (int64_t)stack.base < 0;
+	return stack.anchor == ANCHOR_STACK && (int64_t)stack.base < 0;
+}
+
+bool value_is_at_entry(struct value stack)
+{
+	return stack.anchor == ANCHOR_STACK && value_is_constant(stack) && stack.base == 0;
 }

@@ -2,7 +2,8 @@
  * tracer/code/value.h: what is known of a register without running the code.
  *
  * Every value has the form  base + stride * x.  A constant has stride 0. Otherwise x is an index
- * below `count`, or the entry of a table that such an index selects.
+ * below `count`, or the entry of a table that such an index selects. An address on the
+ * stack that is not constant is known only to be at or below its base.
  */
 #pragma once
 
@@ -39,6 +40,9 @@ struct value value_scale(struct value value, uint64_t scale);
 struct value value_add(struct value a, struct value b);
 struct value value_mask(uint64_t mask);
 
+/* What alloca() or alignment makes of it. */
+struct value value_lower(struct value value);
+
 /* `address` must be in the file. */
 struct value value_load(struct value address, int size);
 
@@ -47,3 +51,6 @@ bool value_join(struct value *value, const struct value *other);
 
 /* Of a stack pointer: whether the function has pushed something that it has not popped. */
 bool value_is_in_frame(struct value stack);
+
+/* Whether it is as it was at the function's entry. */
+bool value_is_at_entry(struct value stack);

@@ -1,0 +1,26 @@
+# Cross-builds for aarch64 and runs the tests on an emulated machine. See docs/aarch64.md.
+GUEST := $(abspath $(BUILD))/aarch64
+SYSROOT := $(GUEST)/sysroot
+CROSS := aarch64-linux-gnu
+
+# The programs that the tests trace are stripped and split by the plain names of the tools.
+CROSS_MAKE = PATH=/usr/$(CROSS)/bin:$$PATH GOARCH=arm64 \
+	PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(CROSS)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
+	CLANG='clang --target=$(CROSS) --sysroot=$(SYSROOT)' \
+	CLANGXX='clang++ --target=$(CROSS) --sysroot=$(SYSROOT)' \
+	RUSTC='rustc --target=aarch64-unknown-linux-gnu --sysroot=$(SYSROOT)/usr -Clinker=$(CROSS)-gcc' \
+	$(MAKE) BUILD=$(BUILD)/aarch64/build TARGETS_DIR=$(BUILD)/aarch64/build/targets \
+	CC='$(CROSS)-gcc --sysroot=$(SYSROOT)' CXX='$(CROSS)-g++ --sysroot=$(SYSROOT)' AR=$(CROSS)-ar
+
+.PHONY: check-aarch64 aarch64-packages
+check-aarch64: $(GUEST)/system.cpio aarch64-packages ## run the tests on an emulated arm64 machine
+	+$(CROSS_MAKE) test-programs
+	tests/aarch64/boot $(GUEST) $(T)
+
+aarch64-packages: $(AFTER_DEPS)
+	@mk/install-packages $(call packages_for,build|test|aarch64)
+
+$(GUEST)/system.cpio: tests/aarch64/make-system tests/aarch64/packages.txt | aarch64-packages
+	PYTHON=$(PYTHON) tests/aarch64/make-system $(GUEST) \
+		$(filter lib%-dev zlib%-dev,$(call packages_for,build|test))
