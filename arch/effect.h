@@ -46,6 +46,7 @@ struct effect {
 	bool is_pc_relative; /* the displacement is an address in the file */
 	bool is_page;        /* and only the start of the page of the one that is meant */
 
+	uint64_t stored_number; /* an immediate that goes to memory, and may be an address */
 	uint32_t clobbered; /* a bit for each register */
 	int stack_change;   /* for a call, as the callee finds it */
 	enum effect_test test;

@@ -19,6 +19,7 @@ struct contents {
 	uint64_t size;
 	uint8_t *bytes;
 	bool *chunk_is_read;
+	bool have_shrunk;
 };
 
 struct error *contents_open(int fd, struct contents **out)
@@ -36,7 +37,7 @@ struct error *contents_open(int fd, struct contents **out)
 		return error_create("it is too large to read");
 
 	*out = xmalloc(sizeof **out);
-	**out = (struct contents){ fd, size, bytes, xcalloc(size / CHUNK_SIZE + 1, sizeof(bool)) };
+	**out = (struct contents){ .fd = fd, .size = size, .bytes = bytes, .chunk_is_read = xcalloc(size / CHUNK_SIZE + 1, sizeof(bool)) };
 	return NULL;
 }
 
@@ -54,12 +55,18 @@ uint64_t contents_size(const struct contents *contents)
 	return contents->size;
 }
 
-bool contents_copy(const struct contents *contents, uint64_t offset, uint64_t size, void *out)
+bool contents_have_shrunk(const struct contents *contents)
+{
+	return contents->have_shrunk;
+}
+
+bool contents_copy(struct contents *contents, uint64_t offset, uint64_t size, void *out)
 {
 	for (uint64_t done = 0; done < size;) {
 		ssize_t count = pread(contents->fd, (char *)out + done, size - done,
 				      (off_t)(offset + done));
 
+		contents->have_shrunk |= count == 0;
 		if (count > 0)
 			done += (uint64_t)count;
 		else if (count == 0 || errno != EINTR)

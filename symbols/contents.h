@@ -12,6 +12,9 @@ void contents_close(struct contents *contents);
 
 uint64_t contents_size(const struct contents *contents);
 
+/* Whether a read has found the file shorter than it was. */
+bool contents_have_shrunk(const struct contents *contents);
+
 /* These fail beyond the end of the file, wherever that is by now. */
 const uint8_t *contents_view(struct contents *contents, uint64_t offset, uint64_t size);
-bool contents_copy(const struct contents *contents, uint64_t offset, uint64_t size, void *out);
+bool contents_copy(struct contents *contents, uint64_t offset, uint64_t size, void *out);

@@ -27,6 +27,11 @@ void object_complain(struct object *object, const char *format, ...)
 
 struct error *object_take_complaint(struct object *object)
 {
+	if (contents_have_shrunk(object->contents) && !object->shrinking_is_told) {
+		object->shrinking_is_told = true;
+		return error_create("%s has been truncated while in use", object->path);
+	}
+
 	struct error *complaint = object->complaint;
 
 	object->complaint = NULL;

@@ -29,6 +29,7 @@ struct object {
 	struct arena arena;
 	const char *path, *root, *build_id, *interpreter, *soname;
 	struct error *complaint;
+	bool shrinking_is_told;
 
 	struct elf_file file;
 	struct contents *contents;

@@ -195,6 +195,9 @@ void instruction_effect(const struct instruction *instruction, struct effect *ou
 	    !(encoding.prefixes & (PREFIX_FS | PREFIX_GS | PREFIX_ADDRESS_SIZE)))
 		describe_address(instruction, &encoding, out);
 
+	if (encoding.opcode == 0x68 || (encoding.opcode == 0xc7 && encoding.in_memory))
+		out->stored_number = (uint64_t)encoding.immediate;
+
 	if (instruction->flow == FLOW_CALL) {
 		out->clobbered = caller_saved;
 		out->stack_change = -8;

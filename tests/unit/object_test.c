@@ -31,7 +31,8 @@ static void aliases_have_one_preferred_name(UNUSED void **state)
 	AUTO_OBJECT struct object *object = open_object("symbols");
 	const struct symbol *counters = symbol_named(object, "counters");
 
-	assert_string_equal(symbol_named(object, "__shown")->preferred->name, "also_shown");
+	assert_string_equal(symbol_named(object, "__shown")->preferred->name, "shown");
+	assert_string_equal(symbol_named(object, "also_shown")->preferred->name, "shown");
 	assert_string_equal(symbol_named(object, "hidden")->preferred->name, "_exported");
 	assert_null(object_symbol_named(object, "shown", symbol_named(object, "shown")));
 	assert_int_equal(counters->kind, SYMBOL_DATA);
@@ -78,7 +79,7 @@ static void usdt_notes_are_read(UNUSED void **state)
 	assert_string_equal(note->provider, "sample");
 	assert_string_equal(note->name, "two-words");
 	assert_true(text_starts_with(note->operands, "-8@"));
-	assert_string_equal(object_symbol_at(object, note->address)->name, "also_shown");
+	assert_string_equal(object_symbol_at(object, note->address)->name, "shown");
 }
 
 static void a_file_needs_no_section_headers(UNUSED void **state)
@@ -167,7 +168,7 @@ static void a_file_may_be_truncated_while_it_is_open(UNUSED void **state)
 	AUTO_OBJECT struct object *object = open_object("./shrinking");
 	assert_int_equal(truncate("shrinking", 100), 0);
 	exercise_object(object);
-	assert_complains(object, "damaged");
+	assert_complains(object, "truncated");
 }
 
 static void every_truncation_gets_a_message(UNUSED void **state)

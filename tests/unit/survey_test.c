@@ -1,4 +1,4 @@
-/* What the survey finds and a trace cannot show. tests/code/ and tests/hazards/ have the rest. */
+/* What the survey finds and a trace cannot show. tests/exits/ and tests/hazards/ have the rest. */
 #include <sys/syscall.h>
 
 #include "arch/arch.h"

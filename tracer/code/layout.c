@@ -97,13 +97,20 @@ struct extent layout_function(const struct layout *layout, uint64_t entry)
 	return extent;
 }
 
+/* A stub does nothing but jump to a pointer that it finds relative to the pc. */
 static bool is_stub(const struct layout *layout, uint64_t address)
 {
 	struct instruction instruction;
+	struct effect effect;
+	bool found_pointer = false;
 
 	for (int i = 0; i < LONGEST_STUB && layout_decode(layout, address, &instruction); i++) {
+		instruction_effect(&instruction, &effect);
+		found_pointer |= effect.is_pc_relative && (effect.is_page || instruction.indirect);
 		if (instruction.flow != FLOW_ONWARD)
-			return instruction.flow == FLOW_JUMP && instruction.indirect;
+			return instruction.flow == FLOW_JUMP && instruction.indirect && found_pointer;
+		if (!found_pointer && effect.destination != EFFECT_NO_REGISTER)
+			return false;
 		address += instruction.size;
 	}
 	return false;

@@ -73,6 +73,9 @@ void state_apply(struct state *state, const struct effect *effect, struct outlin
 	struct value result = has_result ? result_of(state, effect, outline) : value_unknown;
 	uint64_t written = effect->clobbered;
 
+	if (effect->stored_number &&
+	    outline_is_address(outline, value_constant(effect->stored_number, ANCHOR_NONE)))
+		note_address(outline, effect->stored_number, MARK_MENTIONED);
 	if (effect->stack_change)
 		state_move_stack(state, effect->stack_change);
 	for (uint32_t left = effect->clobbered; left; left &= left - 1)

@@ -42,7 +42,8 @@ static uint64_t count_entries(const struct outline *outline, struct value operan
 {
 	uint64_t count = operand.count ? operand.count : LONGEST_TABLE;
 
-	*is_bounded = operand.count > 0;
+	/* That the index is a byte says little. */
+	*is_bounded = operand.count > 0 && operand.count != UINT8_MAX + 1;
 	if (operand.entry_size && operand.table_stride) {
 		const struct symbol *symbol =
 			object_symbol_at(outline->layout->object, operand.table);

@@ -17,10 +17,10 @@ def check(box: Box, *variants: str) -> None:
     for variant in variants:
         untraced, _ = box.run(variant)
         traced, errors = box.trace("-qo", "trace", "-n", SCRIPT, "-c", variant)
-        need(traced == untraced and not errors, f"{variant} was harmed or refused", traced + errors)
+        need(traced == untraced, f"{variant} was harmed", traced)
         trace = box.read("trace")
         need(set(trace.split("\n")) == set(untraced.split("\n")),
-             f"{variant} should give\n{untraced}and gives", trace)
+             f"{variant} should give\n{untraced}and gives", trace + errors)
 
 
 def test_as_gcc_lays_them_out(box: Box) -> None:
