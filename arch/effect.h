@@ -20,7 +20,7 @@ enum effect_kind {
 	EFFECT_LOAD,    /* destination = the memory at sum */
 	EFFECT_ACCESS,  /* the memory at sum is used in some other way */
 	EFFECT_MASK,    /* destination = base & displacement */
-	EFFECT_LOWER, /* destination = base - something */
+	EFFECT_LOWER,   /* destination = base - something */
 	EFFECT_COMPARE, /* base with displacement */
 };
 
@@ -47,8 +47,8 @@ struct effect {
 	bool is_page;        /* and only the start of the page of the one that is meant */
 
 	uint64_t stored_number; /* an immediate that goes to memory, and may be an address */
-	uint32_t clobbered; /* a bit for each register */
-	int stack_change;   /* for a call, as the callee finds it */
+	uint32_t clobbered;     /* a bit for each register */
+	int stack_change;       /* for a call, as the callee finds it */
 	enum effect_test test;
 	bool keeps_flags;
 };

@@ -91,7 +91,9 @@ bool usdt_operand_parse(const char **text, struct usdt_operand *out)
 	const char *end = end_of_operand(rest);
 
 	*text = end + strspn(end, " ");
-	*out = (struct usdt_operand){ .size = 8, .base = -1, .index = -1, .index_size = 8, .scale = 1 };
+	*out = (struct usdt_operand){
+		.size = 8, .base = -1, .index = -1, .index_size = 8, .scale = 1
+	};
 	return parse_size(&rest, out) && usdt_location_parse(&rest, out) && rest == end;
 }
 
@@ -103,7 +105,8 @@ bool usdt_operand_read(const struct usdt_operand *operand, const struct register
 	if (operand->base >= 0)
 		value += registers->words[operand->base] >> operand->shift;
 	if (operand->index >= 0)
-		value += extend_bytes(registers->words[operand->index], operand->index_size) * operand->scale;
+		value += extend_bytes(registers->words[operand->index], operand->index_size) *
+			 operand->scale;
 
 	uint64_t address = value;
 	if (operand->in_memory &&

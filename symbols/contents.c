@@ -37,7 +37,10 @@ struct error *contents_open(int fd, struct contents **out)
 		return error_create("it is too large to read");
 
 	*out = xmalloc(sizeof **out);
-	**out = (struct contents){ .fd = fd, .size = size, .bytes = bytes, .chunk_is_read = xcalloc(size / CHUNK_SIZE + 1, sizeof(bool)) };
+	**out = (struct contents){ .fd = fd,
+				   .size = size,
+				   .bytes = bytes,
+				   .chunk_is_read = xcalloc(size / CHUNK_SIZE + 1, sizeof(bool)) };
 	return NULL;
 }
 

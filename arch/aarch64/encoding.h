@@ -30,7 +30,7 @@ enum form {
 	FORM_ADD_EXTENDED,
 	FORM_MOVE_REGISTER,
 	FORM_MOVE_WIDE, /* movn, movz, movk */
-	FORM_SUBTRACT, /* a shifted or extended register */
+	FORM_SUBTRACT,  /* a shifted or extended register */
 	FORM_BIT_FIELD, /* shifts and extensions */
 	FORM_WRITES_SP_OR_REGISTER,
 	FORM_WRITES_REGISTER,

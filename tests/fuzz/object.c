@@ -25,9 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct image_reader reader = { read_input, &(struct input){ data, size } };
 	AUTO_OBJECT struct object *object = NULL;
-	AUTO_ERROR struct error *error = size % 8 == 1
-						 ? object_open_image(reader, 0, "/input", "/", &object)
-						 : open_bytes(data, size, &object);
+	AUTO_ERROR struct error *error =
+		size % 8 == 1 ? object_open_image(reader, 0, "/input", "/", &object)
+			      : open_bytes(data, size, &object);
 
 	if (!error)
 		exercise_object(object);

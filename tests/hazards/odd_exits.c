@@ -1,6 +1,7 @@
 // what: functions fall into the next, share code, call into themselves, and go on after a fault
 // build: gcc -O2
-// trace: pid$target:a.out:odd_*:entry, pid$target:a.out:odd_*:return { @[probefunc, probename] = count(); }
+// trace: pid$target:a.out:odd_*:entry, pid$target:a.out:odd_*:return,
+// trace: pid$target:a.out:sizeless:entry, pid$target:a.out:sizeless:return { @[probefunc, probename] = count(); }
 // trace: END { printa("%s %s %@d\n", @); }
 // expect: odd_falls entry 60
 // expect: odd_falls return 60
@@ -16,8 +17,8 @@
 // expect: odd_nested return 60
 // expect: odd_detour entry 60
 // expect: odd_detour return 60
-// expect: odd_sizeless entry 60
-// expect: odd_sizeless return 60
+// expect: sizeless entry 60
+// expect: sizeless return 60
 // expect: odd_label entry 60
 // expect: odd_label return 60
 // expect: odd_faults entry 60
@@ -31,7 +32,7 @@
 #define FUNCTION(name, body) START(name) body END(name)
 
 long odd_falls(long), odd_outer(long), odd_inner(long), odd_either(long), odd_mixed(long);
-long odd_nested(long), odd_detour(long), odd_sizeless(long), odd_label(long), odd_faults(long);
+long odd_nested(long), odd_detour(long), sizeless(long), odd_label(long), odd_faults(long);
 
 #if defined(__x86_64__)
 #define STEP_OVER_FAULT(context) ((context)->uc_mcontext.gregs[REG_RIP] += 2)
@@ -46,7 +47,7 @@ __asm__(".text\n"
         FUNCTION(odd_nested, "call 1f; call 1f; mov %rdi, %rax; ret; 1: inc %rdi; ret")
         FUNCTION(odd_detour, "test $1, %dil; jnz 2f; 1: mov %rdi, %rax; ret")
         "2: neg %rdi; jmp 1b\n"
-        START(odd_sizeless) "test $1, %dil; jz 1f; mov $1, %eax; ret; 1: mov $2, %eax; ret\n"
+        START(sizeless) "test $1, %dil; jz 1f; mov $1, %eax; ret; 1: mov $2, %eax; ret\n"
         FUNCTION(odd_label, "lea 1f(%rip), %rsi; call twice; 1: ret")
         FUNCTION(odd_faults, "ud2; mov %rdi, %rax; ret"));
 #elif defined(__aarch64__)
@@ -62,7 +63,7 @@ __asm__(".text\n.p2align 2\n"
         FUNCTION(odd_nested, "str x30, [sp, -16]!; bl 1f; bl 1f; ldr x30, [sp], 16; ret; 1: add x0, x0, 1; ret")
         FUNCTION(odd_detour, "tbnz x0, 0, 2f; 1: ret")
         "2: neg x0, x0; b 1b\n"
-        START(odd_sizeless) "tbz x0, 0, 1f; mov x0, 1; ret; 1: mov x0, 2; ret\n"
+        START(sizeless) "tbz x0, 0, 1f; mov x0, 1; ret; 1: mov x0, 2; ret\n"
         FUNCTION(odd_label, "mov x2, x30; adr x1, 1f; bl twice; 1: ret x2")
         FUNCTION(odd_faults, "udf 1; ret"));
 #endif
@@ -76,7 +77,7 @@ static void step_over_fault(int signal, siginfo_t *info, void *context)
 int main(void)
 {
     long (*const functions[])(long) = {odd_falls,  odd_outer,  odd_inner,    odd_either, odd_mixed,
-                                       odd_nested, odd_detour, odd_sizeless, odd_label,  odd_faults};
+                                       odd_nested, odd_detour, sizeless,     odd_label,  odd_faults};
 
     sigaction(SIGILL, &(struct sigaction){.sa_sigaction = step_over_fault, .sa_flags = SA_SIGINFO}, NULL);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {

@@ -54,7 +54,9 @@ FUNCTION long flow_cold_exit(long n)
 	case number:                                                                               \
 		sink = n * (number + 3);                                                           \
 		return sink ^ number;
-#define CASES CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
+#define CASES                                                                                      \
+	CASE(0)                                                                                    \
+	CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
 
 FUNCTION long dispatch_with_cold_case(long n)
 {
@@ -143,16 +145,21 @@ FUNCTION long flow_table_of_functions(long n)
 	return handlers[n % 3 == 1 ? 2 : n % 3](n);
 }
 
-#define SUBJECT(name) { #name, name }
+#define SUBJECT(name)                                                                              \
+	{                                                                                          \
+#name, name                                                                        \
+	}
 
 static const struct {
 	const char *name;
 	long (*volatile function)(long);
 } subjects[] = {
-	SUBJECT(flow_tail_to_unnamed),    SUBJECT(flow_conditional_tail), SUBJECT(flow_cold_exit),
-	SUBJECT(dispatch_with_cold_case), SUBJECT(dispatch_without_bound),
-	SUBJECT(dispatch_after_alloca),   SUBJECT(dispatch_by_labels),    SUBJECT(dispatch_by_offsets),
-	SUBJECT(flow_labels_on_stack),    SUBJECT(flow_threaded),         SUBJECT(flow_table_of_functions),
+	SUBJECT(flow_tail_to_unnamed),    SUBJECT(flow_conditional_tail),
+	SUBJECT(flow_cold_exit),          SUBJECT(dispatch_with_cold_case),
+	SUBJECT(dispatch_without_bound),  SUBJECT(dispatch_after_alloca),
+	SUBJECT(dispatch_by_labels),      SUBJECT(dispatch_by_offsets),
+	SUBJECT(flow_labels_on_stack),    SUBJECT(flow_threaded),
+	SUBJECT(flow_table_of_functions),
 };
 
 int main(void)

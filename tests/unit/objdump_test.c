@@ -31,19 +31,19 @@ struct comparison {
 
 static enum instruction_flow flow_of(const char *text)
 {
-	static const char *const prefixes[] = { "notrack ", "bnd ", "repz ", "data16 ", "rex.W ",
-						"addr32 ",  "cs ",  "ds " };
+	static const char *const prefixes[] = { "notrack ", "bnd ",    "repz ", "data16 ",
+						"rex.W ",   "addr32 ", "cs ",   "ds " };
 	static const struct {
 		const char *start;
 		enum instruction_flow flow;
 	} mnemonics[] = {
-		{ "ret", FLOW_RETURN }, { "call", FLOW_CALL }, { "bl\t", FLOW_CALL },
-		{ "blr", FLOW_CALL },   { "j", FLOW_JUMP },    { "loop", FLOW_JUMP },
-		{ "xbegin", FLOW_JUMP }, { "b\t", FLOW_JUMP }, { "b.", FLOW_JUMP },
-		{ "brk\t", FLOW_HALT }, { "br\t", FLOW_JUMP }, { "bra", FLOW_JUMP },
-		{ "cbz", FLOW_JUMP },   { "cbnz", FLOW_JUMP }, { "tbz", FLOW_JUMP },
-		{ "tbnz", FLOW_JUMP },  { "ud2", FLOW_HALT },  { "udf", FLOW_HALT },
-		{ "hlt", FLOW_HALT },   { "int3", FLOW_HALT }, { "syscall", FLOW_SYSCALL },
+		{ "ret", FLOW_RETURN },  { "call", FLOW_CALL }, { "bl\t", FLOW_CALL },
+		{ "blr", FLOW_CALL },    { "j", FLOW_JUMP },    { "loop", FLOW_JUMP },
+		{ "xbegin", FLOW_JUMP }, { "b\t", FLOW_JUMP },  { "b.", FLOW_JUMP },
+		{ "brk\t", FLOW_HALT },  { "br\t", FLOW_JUMP }, { "bra", FLOW_JUMP },
+		{ "cbz", FLOW_JUMP },    { "cbnz", FLOW_JUMP }, { "tbz", FLOW_JUMP },
+		{ "tbnz", FLOW_JUMP },   { "ud2", FLOW_HALT },  { "udf", FLOW_HALT },
+		{ "hlt", FLOW_HALT },    { "int3", FLOW_HALT }, { "syscall", FLOW_SYSCALL },
 		{ "svc", FLOW_SYSCALL },
 	};
 
@@ -116,7 +116,8 @@ static bool agrees(const struct comparison *comparison, uint64_t address)
 /* The processor's fwait is an instruction of its own, which objdump joins to the next. */
 static bool involves_fwait(const struct comparison *comparison, uint64_t address)
 {
-	const uint8_t *bytes = object_view(comparison->object, (struct range){ address - 1, address + 1 });
+	const uint8_t *bytes =
+		object_view(comparison->object, (struct range){ address - 1, address + 1 });
 
 	return arch.instruction_alignment == 1 && (bytes[0] == 0x9b || bytes[1] == 0x9b);
 }
@@ -152,17 +153,20 @@ static void compare_function(struct comparison *comparison, uint64_t address)
 static void count_returns(struct comparison *comparison)
 {
 	VECTOR_EACH(line, &comparison->lines) {
-		if (line->flow != FLOW_RETURN || !object_frame_at(comparison->object, line->address))
+		if (line->flow != FLOW_RETURN ||
+		    !object_frame_at(comparison->object, line->address))
 			continue;
 		comparison->returns++;
-		if (!map_get(&comparison->is_reached, line->address) && comparison->returns_missed++ < 10)
+		if (!map_get(&comparison->is_reached, line->address) &&
+		    comparison->returns_missed++ < 10)
 			print_message("no function has the return at %" PRIx64 "\n", line->address);
 	}
 }
 
 static int compare_ranks(const void *a, const void *b)
 {
-	return COMPARE(((const struct frame_range *)a)->rank, ((const struct frame_range *)b)->rank);
+	return COMPARE(((const struct frame_range *)a)->rank,
+		       ((const struct frame_range *)b)->rank);
 }
 
 /* In the compiler's order, a function comes before its fragment. */
@@ -182,7 +186,8 @@ static void compare_all_functions(struct comparison *comparison)
 	const struct frame_range *frames = object_frame_ranges(comparison->object, &count);
 	for (size_t i = 0; i < count; i++)
 		if (!object_symbol_at(comparison->object, frames[i].range.start) &&
-		    range_contains(text, frames[i].range.start) && map_get(&comparison->line_at, frames[i].range.start))
+		    range_contains(text, frames[i].range.start) &&
+		    map_get(&comparison->line_at, frames[i].range.start))
 			vector_push(&by_rank, frames[i]);
 	vector_sort(&by_rank, compare_ranks);
 	VECTOR_EACH(frame, &by_rank)
@@ -215,13 +220,17 @@ static void agrees_with_objdump(void **state)
 	assert_in_range(comparison.returns_missed, 0, comparison.returns / 1000);
 }
 
-#define FILE_TEST(file) { .name = file, .test_func = agrees_with_objdump, .initial_state = file }
+#define FILE_TEST(file)                                                                            \
+	{                                                                                          \
+		.name = file, .test_func = agrees_with_objdump, .initial_state = file              \
+	}
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		FILE_TEST("libc.so.6"),        FILE_TEST("libstdc++.so.6"), FILE_TEST("libcrypto.so.3"),
-		FILE_TEST("/usr/bin/python3"), FILE_TEST("/usr/bin/php"),
+		FILE_TEST("libc.so.6"),      FILE_TEST("libstdc++.so.6"),
+		FILE_TEST("libcrypto.so.3"), FILE_TEST("/usr/bin/python3"),
+		FILE_TEST("/usr/bin/php"),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,8 +36,10 @@ static void aliases_have_one_preferred_name(UNUSED void **state)
 	assert_string_equal(symbol_named(object, "hidden")->preferred->name, "_exported");
 	assert_null(object_symbol_named(object, "shown", symbol_named(object, "shown")));
 	assert_int_equal(counters->kind, SYMBOL_DATA);
-	assert_ptr_equal(object_symbol_at(object, counters->address + counters->size - 1), counters);
-	assert_ptr_not_equal(object_symbol_at(object, counters->address + counters->size), counters);
+	assert_ptr_equal(object_symbol_at(object, counters->address + counters->size - 1),
+			 counters);
+	assert_ptr_not_equal(object_symbol_at(object, counters->address + counters->size),
+			     counters);
 	assert_false(object_is_stripped(object));
 	assert_null(object_take_complaint(object));
 }
@@ -181,7 +183,8 @@ static void every_truncation_gets_a_message(UNUSED void **state)
 		AUTO_ERROR struct error *error = open_bytes(file.bytes, size, &object);
 
 		if (error) {
-			assert_true(text_starts_with(error->message, "cannot read /nowhere/object: "));
+			assert_true(
+				text_starts_with(error->message, "cannot read /nowhere/object: "));
 			continue;
 		}
 		exercise_object(object);

@@ -34,7 +34,8 @@ static void check_dispatchers(const char *file, const char *prefix)
 		checked += shape->exits.count > 0;
 		VECTOR_EACH(exit, &shape->exits)
 			if (instruction_at(object, *exit).indirect)
-				fail_msg("%s of %s would trap at each dispatch", symbol->name, file);
+				fail_msg("%s of %s would trap at each dispatch", symbol->name,
+					 file);
 	}
 	survey_destroy(survey);
 	assert_true(checked > 0);
@@ -42,8 +43,8 @@ static void check_dispatchers(const char *file, const char *prefix)
 
 static void a_dispatch_is_no_exit(UNUSED void **state)
 {
-	static const char *const files[] = { "flows",       "flows-O0",       "flows-fixed",
-					     "flows-clang", "flows-clang-Os", "flows-lld",
+	static const char *const files[] = { "flows",         "flows-O0",       "flows-fixed",
+					     "flows-clang",   "flows-clang-Os", "flows-lld",
 					     "flows-stripped" };
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -61,7 +62,8 @@ static struct object *open_without_debug_file(const char *path)
 	struct object *object = NULL;
 
 	read_object_file(path, &file);
-	((char *)memmem(file.bytes, file.length, note_start, sizeof note_start))[sizeof note_start]++;
+	((char *)memmem(file.bytes, file.length, note_start,
+			sizeof note_start))[sizeof note_start]++;
 	assert_null(open_bytes(file.bytes, file.length, &object));
 	assert_true(object_is_stripped(object));
 	return object;

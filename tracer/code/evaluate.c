@@ -36,7 +36,8 @@ static bool stacks_differ(const struct state *a, const struct state *b)
 	struct value left = state_stack(a);
 	struct value right = state_stack(b);
 
-	return left.anchor == ANCHOR_STACK && right.anchor == ANCHOR_STACK && value_is_constant(left) && value_is_constant(right) && left.base != right.base;
+	return left.anchor == ANCHOR_STACK && right.anchor == ANCHOR_STACK &&
+	       value_is_constant(left) && value_is_constant(right) && left.base != right.base;
 }
 
 /*

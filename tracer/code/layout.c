@@ -108,7 +108,8 @@ static bool is_stub(const struct layout *layout, uint64_t address)
 		instruction_effect(&instruction, &effect);
 		found_pointer |= effect.is_pc_relative && (effect.is_page || instruction.indirect);
 		if (instruction.flow != FLOW_ONWARD)
-			return instruction.flow == FLOW_JUMP && instruction.indirect && found_pointer;
+			return instruction.flow == FLOW_JUMP && instruction.indirect &&
+			       found_pointer;
 		if (!found_pointer && effect.destination != EFFECT_NO_REGISTER)
 			return false;
 		address += instruction.size;

@@ -21,7 +21,8 @@ struct function_shape {
 	 */
 	struct address_list exits;
 
-	/* The jumps among them that leave a frame or change stacks: no return address is at hand. */
+	/* The jumps among them that leave a frame or change stacks: no return address is at hand.
+	 */
 	struct address_list framed_exits;
 
 	/* Jumps that can go back to its first instruction, which is no new call. */

@@ -77,10 +77,12 @@ static void a_vector_literal_goes_along_to_the_slot(UNUSED void **state)
 	const uint32_t code[4] = { samples[2], 1, 2, 3 };
 
 	assert_true(instruction_decode((const uint8_t *)code, 4, (uint64_t)code, &instruction));
-	assert_true(instruction_relocate(&instruction, (uint64_t)code + (1 << 26), &own_memory, &copy));
+	assert_true(
+		instruction_relocate(&instruction, (uint64_t)code + (1 << 26), &own_memory, &copy));
 	assert_memory_equal(copy.bytes, &load_q2_from_slot, 4);
 	assert_memory_equal(copy.bytes + 16, code, 16);
-	assert_false(instruction_relocate(&instruction, (uint64_t)code + (1 << 28), &own_memory, &copy));
+	assert_false(
+		instruction_relocate(&instruction, (uint64_t)code + (1 << 28), &own_memory, &copy));
 }
 
 static void authenticated_branches_are_known(UNUSED void **state)
@@ -100,7 +102,8 @@ static void authenticated_branches_are_known(UNUSED void **state)
 		struct instruction instruction;
 		uint64_t destination;
 
-		assert_true(instruction_decode((const uint8_t *)&samples[i].code, 4, 0, &instruction));
+		assert_true(
+			instruction_decode((const uint8_t *)&samples[i].code, 4, 0, &instruction));
 		assert_int_equal(instruction.flow, samples[i].flow);
 		assert_true(instruction_destination(&instruction, &registers, NULL, &destination));
 		assert_int_equal(destination, getauxval(AT_HWCAP) & HWCAP_PACA

@@ -7,13 +7,20 @@ static void every_form_is_read(UNUSED void **state)
 {
 	static const int32_t table[] = { -10, 20, -30, 40 };
 	static const struct operand_sample samples[] = {
-		{ "8@x0", 0x11223344ffffffff },  { "-4@x0", -1 },
-		{ "2@w0", 0xffff },              { "8@xzr", 0 },
-		{ "-4@-5", -5 },                 { "8@#7", 7 },
-		{ "-4@[x22]", 20 },              { "-4@[x22, -4]", -10 },
-		{ "-4@[sp, 12]", 40 },           { "-4@[sp,#8]", -30 },
-		{ "-4@[x22, x1]", -30 },         { "-4@[sp, x1, lsl 1]", -30 },
-		{ "-4@[x22, w0, sxtw 2]", -10 }, { "-4@[x1, #:lo12:table+4]", 20 },
+		{ "8@x0", 0x11223344ffffffff },
+		{ "-4@x0", -1 },
+		{ "2@w0", 0xffff },
+		{ "8@xzr", 0 },
+		{ "-4@-5", -5 },
+		{ "8@#7", 7 },
+		{ "-4@[x22]", 20 },
+		{ "-4@[x22, -4]", -10 },
+		{ "-4@[sp, 12]", 40 },
+		{ "-4@[sp,#8]", -30 },
+		{ "-4@[x22, x1]", -30 },
+		{ "-4@[sp, x1, lsl 1]", -30 },
+		{ "-4@[x22, w0, sxtw 2]", -10 },
+		{ "-4@[x1, #:lo12:table+4]", 20 },
 	};
 	struct registers registers = { .words = { [0] = 0x11223344ffffffff,
 						  [1] = 4,
@@ -25,7 +32,8 @@ static void every_form_is_read(UNUSED void **state)
 
 static void what_is_not_understood_is_refused(UNUSED void **state)
 {
-	static const char *const texts[] = { "3@x0", "8@x31", "8@d0", "8@[x0, x1, ror 2]", "8@[]", "8@" };
+	static const char *const texts[] = { "3@x0", "8@x31", "8@d0", "8@[x0, x1, ror 2]",
+					     "8@[]", "8@" };
 
 	check_bad_operands(texts, COUNT_OF(texts));
 }

@@ -58,7 +58,8 @@ static bool write_child(void *context, uint64_t address, const void *bytes, size
 	return process_vm_writev(stepper->child, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
 }
 
-static void poke(const struct stepper *stepper, const uint8_t *place, const void *bytes, size_t size)
+static void poke(const struct stepper *stepper, const uint8_t *place, const void *bytes,
+		 size_t size)
 {
 	assert_int_equal(pwrite(stepper->memory_fd, bytes, size, (off_t)place), size);
 }
@@ -242,7 +243,8 @@ static bool agree(const struct cpu_description *cpu, const struct snapshot *a,
 		if (cpu->word_of_register[i] >= 0 &&
 		    left[cpu->word_of_register[i]] != right[cpu->word_of_register[i]])
 			return false;
-	return a->signal == b->signal && registers_pc(&a->registers) == registers_pc(&b->registers) &&
+	return a->signal == b->signal &&
+	       registers_pc(&a->registers) == registers_pc(&b->registers) &&
 	       !((left[cpu->flags_word] ^ right[cpu->flags_word]) & cpu->flags_mask) &&
 	       memcmp(a->scratch, b->scratch, SCRATCH_SIZE) == 0 &&
 	       memcmp(a->operand, b->operand, OPERAND_SIZE) == 0;
@@ -313,9 +315,10 @@ static void check_result(struct stepper *stepper, const struct instruction *inst
 			 const struct effect *effect, const struct snapshot *before,
 			 const struct snapshot *real)
 {
-	uint64_t index = extend_bytes(register_in(stepper, before, effect->index), effect->index_size);
-	uint64_t value =
-		register_in(stepper, before, effect->base) + index * effect->scale + effect->displacement;
+	uint64_t index =
+		extend_bytes(register_in(stepper, before, effect->index), effect->index_size);
+	uint64_t value = register_in(stepper, before, effect->base) + index * effect->scale +
+			 effect->displacement;
 	uint64_t result = register_in(stepper, real, effect->destination);
 
 	restore(stepper, instruction, before);
@@ -325,8 +328,8 @@ static void check_result(struct stepper *stepper, const struct instruction *inst
 	if (effect->kind == EFFECT_MASK)
 		require(!(result & ~effect->displacement), instruction, "wrong mask");
 	else if (effect->size < 0) /* the sign may go only as far as a 32-bit register does */
-		require((uint32_t)result == (uint32_t)extend_bytes(value, effect->size), instruction,
-			"wrong signed result");
+		require((uint32_t)result == (uint32_t)extend_bytes(value, effect->size),
+			instruction, "wrong signed result");
 	else
 		require((uint32_t)result == (uint32_t)extend_bytes(value, effect->size) &&
 				(effect->index_size < 0 || effect->destination == EFFECT_PC ||
@@ -345,11 +348,14 @@ static void check_effect(struct stepper *stepper, const struct instruction *inst
 		    effect.clobbered >> number & 1)
 			continue;
 
-		uint64_t change = register_in(stepper, real, number) - register_in(stepper, before, number);
-		require(change == (number == EFFECT_STACK_POINTER ? (uint64_t)effect.stack_change : 0),
+		uint64_t change =
+			register_in(stepper, real, number) - register_in(stepper, before, number);
+		require(change == (number == EFFECT_STACK_POINTER ? (uint64_t)effect.stack_change
+								  : 0),
 			instruction, "writes another register");
 	}
-	if (effect.destination != EFFECT_NO_REGISTER && effect.kind != EFFECT_OTHER && effect.kind != EFFECT_LOWER)
+	if (effect.destination != EFFECT_NO_REGISTER && effect.kind != EFFECT_OTHER &&
+	    effect.kind != EFFECT_LOWER)
 		check_result(stepper, instruction, &effect, before, real);
 }
 
@@ -419,7 +425,8 @@ void stepper_check_libc(struct stepper *stepper, size_t stride)
 			if (seen++ % stride != 0)
 				continue;
 			instruction_decode(sweep.instruction.bytes, instruction.size,
-					   (uint64_t)libc.dli_fbase + instruction.address, &instruction);
+					   (uint64_t)libc.dli_fbase + instruction.address,
+					   &instruction);
 			randomise(stepper, &instruction, &before);
 			check_from(stepper, &instruction, &before);
 		}

@@ -28,7 +28,8 @@ static struct stepper *start(void)
 	};
 
 	for (int i = 0; i < EFFECT_PC; i++)
-		cpu.word_of_register[i] = i < GENERAL_REGISTERS && i != RSP ? word_of_register[i] : -1;
+		cpu.word_of_register[i] =
+			i < GENERAL_REGISTERS && i != RSP ? word_of_register[i] : -1;
 	cpu.word_of_register[EFFECT_STACK_POINTER] = WORD_RSP;
 	return stepper_create(&cpu);
 }
@@ -38,7 +39,10 @@ struct sample {
 	size_t size;
 };
 
-#define SAMPLE(text) { text, sizeof(text) - 1 }
+#define SAMPLE(text)                                                                               \
+	{                                                                                          \
+		text, sizeof(text) - 1                                                             \
+	}
 
 static struct stepper_counts check_samples(const struct sample *samples, size_t count, int times)
 {
@@ -47,8 +51,8 @@ static struct stepper_counts check_samples(const struct sample *samples, size_t 
 	for (size_t i = 0; i < count; i++) {
 		struct instruction instruction;
 
-		assert_true(instruction_decode((const uint8_t *)samples[i].bytes, samples[i].size, 0,
-					       &instruction));
+		assert_true(instruction_decode((const uint8_t *)samples[i].bytes, samples[i].size,
+					       0, &instruction));
 		assert_int_equal(instruction.size, samples[i].size);
 		for (int run = 0; run < times; run++)
 			stepper_check_bytes(stepper, samples[i].bytes, samples[i].size);
@@ -59,27 +63,27 @@ static struct stepper_counts check_samples(const struct sample *samples, size_t 
 static void branches_and_prologues_are_always_emulated(UNUSED void **state)
 {
 	static const struct sample samples[] = {
-		SAMPLE("\xe3\x10"),                     /* jrcxz */
-		SAMPLE("\x67\xe3\x10"),                 /* jecxz */
-		SAMPLE("\xe2\xf0"),                     /* loop */
-		SAMPLE("\xe1\x10"),                     /* loope */
-		SAMPLE("\xe0\x10"),                     /* loopne */
-		SAMPLE("\x3e\x7e\x10"),                 /* jle, with a hint */
-		SAMPLE("\xf2\xe9\x00\x01\x00\x00"),     /* bnd jmp */
-		SAMPLE("\x66\x66\x48\xe8\x10\0\0\0"),   /* the call in a TLS sequence */
-		SAMPLE("\xff\x15\x00\x01\x00\x00"),     /* call *256(%rip) */
-		SAMPLE("\x3e\xff\xe4"),                 /* notrack jmp *%rsp */
-		SAMPLE("\xf3\x0f\x1e\xfa"),             /* endbr64 */
+		SAMPLE("\xe3\x10"),                       /* jrcxz */
+		SAMPLE("\x67\xe3\x10"),                   /* jecxz */
+		SAMPLE("\xe2\xf0"),                       /* loop */
+		SAMPLE("\xe1\x10"),                       /* loope */
+		SAMPLE("\xe0\x10"),                       /* loopne */
+		SAMPLE("\x3e\x7e\x10"),                   /* jle, with a hint */
+		SAMPLE("\xf2\xe9\x00\x01\x00\x00"),       /* bnd jmp */
+		SAMPLE("\x66\x66\x48\xe8\x10\0\0\0"),     /* the call in a TLS sequence */
+		SAMPLE("\xff\x15\x00\x01\x00\x00"),       /* call *256(%rip) */
+		SAMPLE("\x3e\xff\xe4"),                   /* notrack jmp *%rsp */
+		SAMPLE("\xf3\x0f\x1e\xfa"),               /* endbr64 */
 		SAMPLE("\x66\x2e\x0f\x1f\x84\0\0\0\0\0"), /* a long nop */
-		SAMPLE("\x54"),                         /* push %rsp */
-		SAMPLE("\x5c"),                         /* pop %rsp */
-		SAMPLE("\x41\x57"),                     /* push %r15 */
-		SAMPLE("\x48\x89\xe5"),                 /* mov %rsp, %rbp */
-		SAMPLE("\x48\x83\xec\x28"),             /* sub $40, %rsp */
-		SAMPLE("\x48\x81\xc4\x00\x10\x00\x00"), /* add $4096, %rsp */
-		SAMPLE("\x48\x8d\x05\x10\x00\x00\x00"), /* lea 16(%rip), %rax */
-		SAMPLE("\x31\xc0"),                     /* xor %eax, %eax */
-		SAMPLE("\x85\xff"),                     /* test %edi, %edi */
+		SAMPLE("\x54"),                           /* push %rsp */
+		SAMPLE("\x5c"),                           /* pop %rsp */
+		SAMPLE("\x41\x57"),                       /* push %r15 */
+		SAMPLE("\x48\x89\xe5"),                   /* mov %rsp, %rbp */
+		SAMPLE("\x48\x83\xec\x28"),               /* sub $40, %rsp */
+		SAMPLE("\x48\x81\xc4\x00\x10\x00\x00"),   /* add $4096, %rsp */
+		SAMPLE("\x48\x8d\x05\x10\x00\x00\x00"),   /* lea 16(%rip), %rax */
+		SAMPLE("\x31\xc0"),                       /* xor %eax, %eax */
+		SAMPLE("\x85\xff"),                       /* test %edi, %edi */
 	};
 
 	assert_int_equal(check_samples(samples, COUNT_OF(samples), 40).emulated,
@@ -115,7 +119,8 @@ static void a_far_slot_serves_what_does_not_use_the_pc(UNUSED void **state)
 	assert_true(instruction_relocate(&instruction, far, NULL, &copy));
 	assert_memory_equal(copy.bytes, "\x8b\x07\xff\x25\0\0\0\0\x02\x10\0\0\0\0\0\0", 16);
 
-	assert_true(instruction_decode((const uint8_t *)"\x8b\x05\0\0\0\0", 6, 0x1000, &instruction));
+	assert_true(
+		instruction_decode((const uint8_t *)"\x8b\x05\0\0\0\0", 6, 0x1000, &instruction));
 	assert_false(instruction_relocate(&instruction, far, NULL, &copy));
 }
 
