@@ -100,8 +100,8 @@ def test_replaced_executable_and_deleted_library(box: Box) -> None:
     (box.dir / "busy").unlink()
     box.write("busy", (box.targets / "chain").read_bytes())
 
-    script = "pid$target:libc:malloc:entry /self->in/ { ustack(2); exit(0); }"
-    script += " pid$target:busy:work:entry { self->in = 1; }"
+    script = "pid$target:busy:work:entry { self->in = 1; }"
+    script += " pid$target:libc:malloc:entry /self->in/ { ustack(2); exit(0); }"
     found(r"libc.so.6`malloc\n +busy`work\+", box.trace("-qn", script, "-p", str(target.pid))[0])
     same(target.finish()[0], ["intact"])
 
@@ -133,7 +133,7 @@ def test_set_id_program_keeps_its_privilege(box: Box) -> None:
         expected, _ = box.run("sh", "-c", shell)
         for script in "pid$target:libc:malloc:entry { n++; }", "syscall:::entry { n++; }":
             out, err = box.trace("-x", "follow", "-qn", script, "-c", shell)
-            need(out == expected, f"expected {expected}", out)
+            same(out, rows(expected))
             found("no longer traced.*would lose its privilege", err)
 
 

@@ -28,12 +28,24 @@ static void on_timeout(struct tracer *tracer UNUSED, struct alarm *alarm)
 	thread_interrupt(thread);
 }
 
+static uint64_t true_pc(struct thread *thread)
+{
+	return slots_true_pc(&thread->process->space->slots, thread_position(thread).pc);
+}
+
+/* Until the thread moves, the restart can be taken back. After that it is just about to call. */
+static bool restart_is_pending(struct thread *thread)
+{
+	return thread->call.restart_pc && thread->call.restart_pc == true_pc(thread);
+}
+
 static void restart(struct thread *thread, uint64_t timeout_ns)
 {
 	struct call *call = &thread->call;
 
 	syscall_restart(thread_edit_registers(thread), &call->request);
-	call->restarting = call->watched = true;
+	call->restart_pc = true_pc(thread);
+	call->watched = true;
 	if (timeout_ns && !call->timeout.ring) {
 		call->timeout.ring = on_timeout;
 		call->timeout.due_ns = clock_now_ns(CLOCK_MONOTONIC) + timeout_ns;
@@ -68,9 +80,9 @@ static void on_failing_call(struct thread *thread)
 
 void restart_withdraw(struct thread *thread)
 {
-	if (thread->call.restarting && thread_edit_registers(thread))
+	if (restart_is_pending(thread) && thread_edit_registers(thread))
 		syscall_conclude(&thread->registers, true, -EINTR);
-	thread->call.restarting = false;
+	thread->call.restart_pc = 0;
 }
 
 void restart_interrupted_call(struct thread *thread)
@@ -80,7 +92,7 @@ void restart_interrupted_call(struct thread *thread)
 
 	if (!thread_registers(thread))
 		return;
-	if (call->restarting) {
+	if (restart_is_pending(thread)) {
 		restart_withdraw(thread);
 		on_failing_call(thread);
 		return;
@@ -116,7 +128,7 @@ void restart_before_detach(struct thread *thread)
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 	uint64_t left_ns = call->timeout.due_ns > now_ns ? call->timeout.due_ns - now_ns : 0;
 
-	if (call->restarting && call->timeout.ring && is_called_from_libc(thread) &&
+	if (restart_is_pending(thread) && call->timeout.ring && is_called_from_libc(thread) &&
 	    timeout_shorten(thread, &call->request, left_ns)) {
 		restart_withdraw(thread);
 		syscall_restart(thread_edit_registers(thread), &call->request);

@@ -45,7 +45,10 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	bool is_restart = call->phase == CALL_INTERRUPTED;
 
 	call->phase = CALL_RUNNING;
-	call->restarting = call->ended_by_job_control = false;
+	call->restart_pc = 0;
+	call->ended_by_job_control = false;
+	thread->wants_quiet_stop |=
+		call->timed_out; /* it was on its way here when the time ran out */
 	if (is_restart)
 		return;
 

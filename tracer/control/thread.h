@@ -36,7 +36,7 @@ struct call {
 	bool watched; /* the tracer needs to see it end, whether or not it is probed */
 
 	/* See restart.c. */
-	bool restarting;           /* we have arranged that it runs again, and it has not yet */
+	uint64_t restart_pc;       /* where we arranged that it runs again; 0 once it has */
 	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
 	bool timed_out;
 	struct alarm timeout;
