@@ -55,7 +55,8 @@ static void on_caller_resumed(struct hit *hit, const struct trigger *trigger UNU
 
 static void on_call(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	static const struct trigger_kind kind = { "end of --under", ORDER_HOOK, on_caller_resumed };
+	static const struct trigger_kind kind = { "end of --under", ORDER_HOOK,
+						  .run = on_caller_resumed };
 	struct thread *thread = hit->thread;
 	struct narrowing *narrowing = &thread->narrowing;
 	uint64_t frame = tail_calls_frame(thread);
@@ -75,7 +76,7 @@ static void on_call(struct hit *hit, const struct trigger *trigger UNUSED)
 
 static void watch_function(struct space *space, struct module *module, const struct symbol *symbol)
 {
-	static const struct trigger_kind kind = { "start of --under", ORDER_HOOK, on_call };
+	static const struct trigger_kind kind = { "start of --under", ORDER_HOOK, .run = on_call };
 	struct function function = function_at(space, module, symbol->address);
 
 	if ((symbol->kind == SYMBOL_IFUNC &&

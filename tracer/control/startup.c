@@ -26,7 +26,7 @@ static void on_arrival(struct hit *hit, const struct trigger *trigger UNUSED)
 /* Leaves *process NULL if it ends on the way. */
 static void run_to(struct process **process, uint64_t address)
 {
-	static const struct trigger_kind kind = { "start-up", ORDER_HOOK, on_arrival };
+	static const struct trigger_kind kind = { "start-up", ORDER_HOOK, .run = on_arrival };
 	struct tracer *tracer = (*process)->tracer;
 	struct space *space = (*process)->space;
 	struct module *module = space_module_at(space, address);

@@ -36,7 +36,8 @@ static bool next_address(const struct hit *hit, uint64_t *linked_address)
 	const struct instruction *instruction = displaced_instruction(hit);
 	uint64_t address;
 
-	if (!instruction || !instruction_destination(instruction, thread_registers(hit->thread), &hit->thread->memory, &address))
+	if (!instruction || !instruction_destination(instruction, thread_registers(hit->thread),
+						     &hit->thread->memory, &address))
 		return false;
 	*linked_address = address - hit->site->module->bias;
 	return true;
@@ -65,7 +66,8 @@ bool function_is_leaving(const struct hit *hit, const struct function_shape *sha
 		return false;
 
 	/* A jump through a pointer to the function's own start is a call like any other. */
-	return next == shape->address ? !is_listed(hit, &shape->loops) : !function_shape_contains(shape, next);
+	return next == shape->address ? !is_listed(hit, &shape->loops)
+				      : !function_shape_contains(shape, next);
 }
 
 static void on_jump_within(struct hit *hit, const struct trigger *trigger)
@@ -80,7 +82,8 @@ static void on_jump_within(struct hit *hit, const struct trigger *trigger)
 
 void function_watch_loops(struct function function)
 {
-	static const struct trigger_kind kind = { "loop to the start", ORDER_HOOK, on_jump_within };
+	static const struct trigger_kind kind = { "loop to the start", ORDER_HOOK,
+						  .run = on_jump_within };
 
 	VECTOR_EACH(address, &function.shape->loops)
 		site_add_trigger(function.space, function.module, *address,
@@ -98,7 +101,7 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 
 void function_arm_entry(struct function function, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_entry };
+	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, .run = on_entry };
 
 	site_add_trigger(function.space, function.module, function.shape->address,
 			 (struct trigger){ &kind, probe, function.shape });
@@ -125,11 +128,10 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;
-	tracer_notice(
-		hit->tracer,
-		"%s`%s leaves by a jump, and no trap can await its end: that return fires "
-		"early, with no true result or time",
-		probe->name.module, probe->name.function);
+	tracer_notice(hit->tracer,
+		      "%s`%s leaves by a jump, and no trap can await its end: that return fires "
+		      "early, with no true result or time",
+		      probe->name.module, probe->name.function);
 	return false;
 }
 
@@ -151,7 +153,8 @@ static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
 
 void function_arm_return(struct function function, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "return", ORDER_EXIT, on_exit_instruction };
+	static const struct trigger_kind kind = { "return", ORDER_EXIT,
+						  .run = on_exit_instruction };
 
 	VECTOR_EACH(address, &function.shape->exits)
 		site_add_trigger(function.space, function.module, *address,
@@ -169,7 +172,7 @@ void function_arm_instruction(struct function function, uint64_t linked_address,
 			      const struct probe *probe)
 {
 	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION,
-						  on_instruction };
+						  .run = on_instruction };
 
 	site_add_trigger(function.space, function.module, linked_address,
 			 (struct trigger){ &kind, probe, NULL });

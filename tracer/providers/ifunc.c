@@ -72,7 +72,8 @@ static void on_resolved(struct hit *hit, const struct trigger *trigger)
 
 void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "IFUNC resolver", ORDER_HOOK, on_resolved };
+	static const struct trigger_kind kind = { "IFUNC resolver", ORDER_HOOK,
+						  .run = on_resolved };
 
 	VECTOR_EACH(address, &resolver.shape->exits)
 		site_add_trigger(resolver.space, resolver.module, *address,

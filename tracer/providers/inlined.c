@@ -49,7 +49,7 @@ static struct error *offer_copy(struct match *match, const char *provider,
 				struct debug_function *copy)
 {
 	static const struct trigger_kind kind = { "inlined entry", ORDER_INSTRUCTION,
-						  on_inlined_entry };
+						  .run = on_inlined_entry };
 	struct module *module = match->module;
 	struct probe_name name = { provider, module->image->name, probe_function(match, copy),
 				   "entry" };

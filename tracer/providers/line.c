@@ -33,7 +33,7 @@ static void on_line(struct hit *hit, const struct trigger *trigger)
 static struct error *offer_start(struct match *match, const char *provider,
 				 const struct line_start *start)
 {
-	static const struct trigger_kind kind = { "line", ORDER_INSTRUCTION, on_line };
+	static const struct trigger_kind kind = { "line", ORDER_INSTRUCTION, .run = on_line };
 	struct module *module = match->module;
 	AUTO_FREE char *number = xasprintf("%u", start->position.line);
 	struct probe_name name = { provider, module->image->name,

@@ -233,9 +233,9 @@ static void on_return(struct hit *hit, const struct trigger *trigger)
 	}
 }
 
-static const struct trigger_kind entry_kind = { "lock entry", ORDER_ENTRY, on_entry };
-static const struct trigger_kind futex_kind = { "lock wait", ORDER_INSTRUCTION, on_futex };
-static const struct trigger_kind return_kind = { "lock return", ORDER_EXIT, on_return };
+static const struct trigger_kind entry_kind = { "lock entry", ORDER_ENTRY, .run = on_entry };
+static const struct trigger_kind futex_kind = { "lock wait", ORDER_INSTRUCTION, .run = on_futex };
+static const struct trigger_kind return_kind = { "lock return", ORDER_EXIT, .run = on_return };
 
 /* --- Placing the traps --- */
 

@@ -67,7 +67,7 @@ static void fire(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
-static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, fire };
+static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, .run = fire };
 
 /* --- Reading notes --- */
 

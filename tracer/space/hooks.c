@@ -56,7 +56,7 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 static void watch_syscalls(struct space *space, struct module *module)
 {
 	static const struct trigger_kind kind = { "system call", ORDER_HOOK,
-						  on_syscall_instruction };
+						  .run = on_syscall_instruction };
 	size_t count;
 	const struct syscall_site *sites = survey_syscalls(module->image->survey, &count);
 

@@ -48,7 +48,7 @@ static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
 
 void loader_watch_module(struct space *space, struct module *module)
 {
-	static const struct trigger_kind kind = { "library change", ORDER_HOOK, on_change };
+	static const struct trigger_kind kind = { "library change", ORDER_HOOK, .run = on_change };
 
 	if (module->is_interpreter || (module->is_executable && !space->interpreter_address))
 		site_add_trigger_by_name(space, module, LOADER_HOOK_NAME,

@@ -101,12 +101,12 @@ static void on_catch(struct hit *hit, const struct trigger *trigger UNUSED)
 
 /* The name of each is that of the function that it watches. */
 static const struct trigger_kind watchers[] = {
-	{ "__sigsetjmp", ORDER_HOOK, on_setjmp },
-	{ "longjmp", ORDER_HOOK, on_longjmp },
-	{ "__longjmp_chk", ORDER_HOOK, on_longjmp },
-	{ "_Unwind_RaiseException", ORDER_HOOK, on_throw },
-	{ "__cxa_begin_catch", ORDER_HOOK, on_catch },
-	{ "__rust_panic_cleanup", ORDER_HOOK, on_catch },
+	{ "__sigsetjmp", ORDER_HOOK, .run = on_setjmp },
+	{ "longjmp", ORDER_HOOK, .run = on_longjmp },
+	{ "__longjmp_chk", ORDER_HOOK, .run = on_longjmp },
+	{ "_Unwind_RaiseException", ORDER_HOOK, .run = on_throw },
+	{ "__cxa_begin_catch", ORDER_HOOK, .run = on_catch },
+	{ "__rust_panic_cleanup", ORDER_HOOK, .run = on_catch },
 };
 
 void tail_calls_watch_module(struct space *space, struct module *module)
@@ -180,7 +180,8 @@ static struct chain *chain_for(struct thread *thread, struct position resume)
 
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
 {
-	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME, on_resume };
+	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME,
+						  .run = on_resume };
 	struct thread *thread = hit->thread;
 	struct position resume = { .sp = caller_sp(thread) };
 
