@@ -34,6 +34,7 @@ static struct error *parse_scripts(struct run *run)
 		.operands = invocation->operands.items,
 		.operand_count = invocation->operands.count,
 		.registers = run->register_constants.items,
+		.view = run->tracer ? tracer_target(run->tracer) : (struct target_view){ 0 },
 	});
 	VECTOR_EACH(script, &invocation->scripts)
 		TRY(program_parse(run->program, script));

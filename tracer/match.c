@@ -222,11 +222,14 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	return program_compile(tracer->program, match.clause, NULL, &unused);
 }
 
-/* The function that --under names can be in a library. */
-static enum evaltime first_hold(const struct options *options)
+/* The function that --under names can be in a library, and so can a type or a variable. */
+static enum evaltime first_hold(const struct tracer *tracer)
 {
-	return options->evaltime == EVALTIME_AUTO && options->under ? EVALTIME_PREINIT
-								    : options->evaltime;
+	const struct options *options = tracer->options;
+	bool needs_libraries = options->under || program_needs_libraries(tracer->program);
+
+	return options->evaltime == EVALTIME_AUTO && needs_libraries ? EVALTIME_PREINIT
+								     : options->evaltime;
 }
 
 struct error *tracer_match(struct tracer *tracer, struct program *program,
@@ -243,7 +246,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 			runtimes_prepare(process_live_thread(*process));
 	TRY(search_by_terms(tracer));
 	tracer->patches_code |= tracer->options->under != NULL;
-	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer->options)));
+	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
 	TRY(kernel_report_skipped(tracer));

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+static const struct printable_enumerator truths[] = { { "false", 0 }, { "true", 1 } };
+
 static enum printable_kind kind_of(const struct type *type)
 {
 	switch (type->kind) {
@@ -64,7 +66,11 @@ const struct printable *printable_of(struct program *program, const struct type 
 	printable = ARENA_NEW(&program->arena, struct printable);
 	*printable = (struct printable){ kind_of(type), type_name(&program->arena, type),
 					 type_size(type), .is_signed = type_is_signed(type) };
-	if (type->kind == TYPE_ARRAY) {
+	if (type->is_boolean) {
+		printable->kind = PRINTABLE_ENUM;
+		printable->enumerators = truths;
+		printable->count = COUNT_OF(truths);
+	} else if (type->kind == TYPE_ARRAY) {
 		printable->element = printable_of(program, type->target);
 		printable->count = type->length;
 	} else if (type->kind == TYPE_ENUM) {
@@ -74,4 +80,36 @@ const struct printable *printable_of(struct program *program, const struct type 
 	}
 	map_put(&program->printables, (uintptr_t)type, printable);
 	return printable;
+}
+
+/* A union's pointer may be something else just now, so unions are passed over. */
+static uint64_t text_words_at(const struct type *type, uint64_t offset)
+{
+	enum { REACH = 64 * sizeof(void *) };
+	uint64_t words = 0;
+
+	if (offset >= REACH || type_size(type) < sizeof(void *))
+		return 0;
+	if (type->kind == TYPE_POINTER)
+		return type_is_text(type) && text_equal(type->target->name, "char") &&
+				       offset % sizeof(void *) == 0
+			       ? UINT64_C(1) << offset / sizeof(void *)
+			       : 0;
+	for (uint64_t at = 0; type->kind == TYPE_ARRAY && at < LESSER(type->size, REACH);
+	     at += type_size(type->target))
+		words |= text_words_at(type->target, offset + at);
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->body->count; i++) {
+		const struct member *member = &type->body->members[i];
+
+		words |= text_words_at(member->type, offset + member->bit_offset / 8);
+	}
+	return words;
+}
+
+uint64_t printable_text_words(const struct type *type)
+{
+	uint64_t whole_words = type_size(type) / sizeof(void *);
+
+	return text_words_at(type, 0) &
+	       (whole_words < 64 ? (UINT64_C(1) << whole_words) - 1 : UINT64_MAX);
 }

@@ -6,3 +6,6 @@
 
 /* The program owns the result. */
 const struct printable *printable_of(struct program *program, const struct type *type);
+
+/* Which of a value's first 64 words are a `char *`, as struct field has it. */
+uint64_t printable_text_words(const struct type *type);

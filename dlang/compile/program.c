@@ -36,6 +36,8 @@ void program_destroy(struct program *program)
 	map_deinit(&program->loaded_libraries);
 	map_deinit(&program->untyped_names);
 	map_deinit(&program->printables);
+	map_deinit(&program->imported_types);
+	vector_deinit(&program->foreign_types);
 	catalog_deinit(&program->catalog);
 	arena_deinit(&program->arena);
 	free(program);
@@ -106,6 +108,14 @@ struct error *program_parse(struct program *program, const struct script_source 
 	return parse_script(program, script, &program->globals, text);
 }
 
+bool program_needs_libraries(const struct program *program)
+{
+	VECTOR_EACH(type, &program->foreign_types)
+		if (!type_is_complete(*type))
+			return true;
+	return program->names_library;
+}
+
 size_t program_clause_count(const struct program *program)
 {
 	return program->clauses.count;
@@ -114,6 +124,12 @@ size_t program_clause_count(const struct program *program)
 const struct clause *program_clause(const struct program *program, size_t number)
 {
 	return &program->clauses.items[number]->clause;
+}
+
+/* Each function has parameters of its own. */
+static uint64_t signature_key(const struct probe *probe)
+{
+	return probe->stands_in_function ? (uintptr_t)probe : (uintptr_t)probe->signature;
 }
 
 static struct error *compile(struct program *program, struct parsed_clause *clause,
@@ -130,7 +146,7 @@ static struct error *compile(struct program *program, struct parsed_clause *clau
 	if (!checked.uses_signature)
 		clause->routine = *out;
 	else if (probe)
-		map_put(&clause->routines_by_signature, (uintptr_t)probe->signature, (void *)*out);
+		map_put(&clause->routines_by_signature, signature_key(probe), (void *)*out);
 	return NULL;
 }
 
@@ -142,7 +158,7 @@ struct error *program_compile(struct program *program, const struct clause *clau
 
 	*out = parsed->routine;
 	if (!*out && probe)
-		*out = map_get(&parsed->routines_by_signature, (uintptr_t)probe->signature);
+		*out = map_get(&parsed->routines_by_signature, signature_key(probe));
 	if (*out)
 		return NULL;
 

@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "dlang/probe.h"
+#include "dlang/target.h"
 
 struct buffer;
 struct catalog;
@@ -46,6 +47,7 @@ struct program_setting {
 	char *const *operands; /* $1, $2, ... */
 	size_t operand_count;
 	const struct named_constant *registers; /* R_PC and the like; a NULL name ends them */
+	struct target_view view;                /* of the traced program's types and variables */
 };
 
 /* A clause with one of its descriptions. */
@@ -61,6 +63,9 @@ void program_destroy(struct program *program);
 
 /* Errors of these are ready to show: script, line, column, source line and caret. */
 struct error *program_parse(struct program *program, const struct script_source *source);
+
+/* Whether it uses types or variables that may be found only in the target's libraries. */
+bool program_needs_libraries(const struct program *program);
 
 size_t program_clause_count(const struct program *program);
 const struct clause *program_clause(const struct program *program, size_t number);

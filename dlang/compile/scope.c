@@ -76,7 +76,8 @@ void scope_suggest_typedefs(const struct scope *scope, struct suggestions *sugge
 {
 	for (; scope; scope = scope->outer)
 		MAP_EACH(entry, &scope->typedefs)
-			suggestions_offer(suggestions, entry->name);
+			if (!((const struct type *)entry->value)->is_foreign_name)
+				suggestions_offer(suggestions, entry->name);
 }
 
 const char *scope_prefix(enum variable_scope scope)

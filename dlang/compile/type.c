@@ -164,12 +164,22 @@ bool type_is_held_by_address(const struct type *type)
 	       (type->kind == TYPE_FLOAT && type->size > sizeof(uint64_t));
 }
 
+/* Each source file of the traced program describes the types that it uses anew. */
+static bool is_same_in_target(const struct type_body *a, const struct type_body *b)
+{
+	const char *first = a->native_name ? a->native_name : a->foreign_name;
+	const char *second = b->native_name ? b->native_name : b->foreign_name;
+
+	return first && second && text_equal(first, second) &&
+	       (a->size == b->size || !a->is_complete || !b->is_complete);
+}
+
 bool type_equal(const struct type *a, const struct type *b)
 {
 	if (a->kind != b->kind)
 		return false;
 	if (a->body)
-		return a->body == b->body;
+		return a->body == b->body || is_same_in_target(a->body, b->body);
 	if (a->target)
 		return a->length == b->length && type_equal(a->target, b->target);
 	if (a->kind == TYPE_INTEGER || a->kind == TYPE_FLOAT)

@@ -47,6 +47,13 @@ struct type_body {
 	size_t count;   /* of whichever of these it has */
 	const struct member *members;
 	const struct enumerator *enumerators;
+
+	/* For a type of the traced program's: see import.h and check/foreign.c. */
+	const char
+		*foreign_name; /* the script has mentioned this tag or name, and not defined it */
+	const char *absence;   /* why the program has no such type either */
+	const struct native_type *native;
+	const char *native_name;
 };
 
 /* Of a function, an associative array or an inline. */
@@ -67,8 +74,9 @@ struct type {
 	uint32_t alignment;
 	bool is_signed;
 	bool is_boolean;
-	bool is_untagged;          /* a struct, union or enum that is defined on the spot */
-	uint32_t depth;            /* of its derivation */
+	bool is_untagged;     /* a struct, union or enum that is defined on the spot */
+	bool is_foreign_name; /* it stands in for the traced program's type until that is found */
+	uint32_t depth;       /* of its derivation */
 	const struct type *target; /* what it points to, holds or returns */
 	uint64_t length;           /* of an array; 0 if unknown */
 	struct parameter_list parameters;

@@ -146,11 +146,13 @@ static const struct space *space_of(const struct source *source,
 	return process ? process->space : NULL;
 }
 
-static int nearness(const struct module *module, const struct standpoint *standpoint)
+enum nearness { AT_PROBE, IN_EXECUTABLE, IN_LIBRARY };
+
+static enum nearness nearness(const struct module *module, const struct standpoint *standpoint)
 {
 	if (standpoint && module->image == standpoint->image)
-		return 0;
-	return module->is_executable ? 1 : 2;
+		return AT_PROBE;
+	return module->is_executable ? IN_EXECUTABLE : IN_LIBRARY;
 }
 
 /* Those to search, in order. There is at least one. */
@@ -160,7 +162,7 @@ static struct error *list_modules(const struct source *source, const struct prob
 	const struct standpoint *standpoint = source_standpoint(source, probe);
 	const struct space *space = space_of(source, standpoint);
 
-	for (int round = 0; space && round <= 2; round++)
+	for (enum nearness round = AT_PROBE; space && round <= IN_LIBRARY; round++)
 		VECTOR_EACH(module, &space->modules)
 			if (nearness(*module, standpoint) == round &&
 			    (name ? module_is_named(space, *module, name) : !(*module)->is_vdso))
@@ -175,6 +177,7 @@ static struct error *list_modules(const struct source *source, const struct prob
 struct search {
 	struct target_name name;
 	enum native_kind kind;
+	bool stays_near; /* in the probe's module and the executable */
 	struct error *(*try)(struct search *search, struct debug_info *info);
 	const struct native_type *type; /* what was found */
 	int64_t value;
@@ -189,6 +192,9 @@ static struct error *search_modules(struct source *source, const struct probe *p
 
 	TRY(list_modules(source, probe, search->name.module, &modules));
 	VECTOR_EACH(module, &modules) {
+		if (search->stays_near &&
+		    nearness(*module, source_standpoint(source, probe)) == IN_LIBRARY)
+			break;
 		error_free(source_debug_info(source, (*module)->image, &info));
 		if (info)
 			TRY(search->try(search, info));
@@ -225,7 +231,8 @@ static struct error *find_enumerator(void *context, const struct probe *probe,
 				     struct target_name name, const struct native_type **type,
 				     int64_t *value)
 {
-	struct search search = { name, .try = try_enumerator };
+	/* A misspelt variable is not to be taken for one of libc's thousands of enumerators. */
+	struct search search = { name, .stays_near = !name.module, .try = try_enumerator };
 
 	TRY(search_modules(context, probe, &search));
 	*type = search.type;

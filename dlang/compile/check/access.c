@@ -80,8 +80,8 @@ static struct error *check_member_sign(struct checker *checker, const struct syn
 				name_of(checker, record));
 	if (!type_is_complete(record))
 		return error_at(syntax->position, "D_OP_INCOMPLETE",
-				"%s is not defined; declare it, or #include its header with -C",
-				name_of(checker, record));
+				"%s is not defined; declare it, or #include its header with -C%s",
+				name_of(checker, record), foreign_absence(checker, record));
 	return NULL;
 }
 
@@ -107,6 +107,8 @@ static struct error *member_of(struct checker *checker, struct node *base,
 
 CHECK_RULE(check_member)
 {
+	if (is_foreign_member(checker, syntax))
+		return check_foreign_member(checker, syntax, out);
 	TRY(check_expression(checker, syntax->left, out));
 	return member_of(checker, *out, syntax, "D_TYPE_MEMBER", out);
 }
@@ -207,7 +209,8 @@ CHECK_RULE(check_address_of)
 
 	TRY(check_expression(checker, syntax->left, &operand));
 	if (operand->kind == NODE_VARIABLE || operand->kind == NODE_AGGREGATION ||
-	    (operand->is_lvalue && syntax->left->kind == SYNTAX_NAME))
+	    (operand->is_lvalue && syntax->left->kind == SYNTAX_NAME &&
+	     !strchr(syntax->left->text, '`')))
 		return error_at(syntax->position, "D_ADDROF_VAR",
 				"a variable has no address; its elements and members have");
 	if (operand->kind != NODE_MEMORY)
@@ -246,8 +249,9 @@ CHECK_RULE(check_offsetof)
 
 	if (!type_is_record(syntax->type) || !type_is_complete(syntax->type))
 		return error_at(syntax->position, "D_OFFSETOF_TYPE",
-				"offsetof needs a struct or union that is defined, not %s",
-				name_of(checker, syntax->type));
+				"offsetof needs a struct or union that is defined, not %s%s",
+				name_of(checker, syntax->type),
+				foreign_absence(checker, syntax->type));
 	TRY(follow_path(checker, syntax->left, node_memory(checker, syntax->type, null, 0), 0,
 			&member));
 	if (member->bit_width)

@@ -1,4 +1,5 @@
 /* Actions: the functions that record something or act on the run, and give no value. */
+#include "base/text.h"
 #include "dlang/compile/check/builtin.h"
 #include "dlang/compile/limits.h"
 #include "dlang/compile/printable.h"
@@ -65,6 +66,31 @@ static CALL_RULE(check_tracemem)
 	return NULL;
 }
 
+struct field field_to_print(struct checker *checker, const struct type *type)
+{
+	return (struct field){
+		.kind = FIELD_BYTES,
+		.size = type_size(type),
+		.text_words = printable_text_words(type),
+		.type = printable_of(checker->program, type),
+	};
+}
+
+/* A number or a string, which has no address to show. */
+static struct error *print_value(struct checker *checker, struct node *value, struct node **out)
+{
+	struct node_list values = node_list_create(checker, 1);
+	struct field *fields = NULL;
+
+	if (!type_is_complete(value->type))
+		return error_at(value->position, "D_PROTO_ARG", "print() cannot show %s",
+				name_of(checker, value->type));
+	values.items[0] = value;
+	*out = node_record(checker, ACTION_PRINT, values, &fields);
+	fields->type = printable_of(checker->program, value->type);
+	return NULL;
+}
+
 static CALL_RULE(check_print)
 {
 	struct node *address = call->arguments.items[0];
@@ -76,25 +102,22 @@ static CALL_RULE(check_print)
 
 	const struct type *type = address->type;
 
+	if (type->kind == TYPE_POINTER && type_is_text(type) &&
+	    text_equal(type->target->name, "char"))
+		return print_value(checker, convert_to_string(checker, address), out);
 	if (type->kind == TYPE_POINTER)
 		type = pointee_of(checker, type);
 	else if (!type_is_record(type) && type->kind != TYPE_ARRAY)
-		return error_at(address->position, "D_PROTO_ARG",
-				"print() takes a pointer, a struct or an array; trace() shows %s",
-				name_of(checker, type));
+		return print_value(checker, address, out);
 	if (!type_size(type))
-		return error_at(address->position, "D_PRINT_SIZE", "the size of %s is unknown",
-				name_of(checker, type));
+		return error_at(address->position, "D_PRINT_SIZE", "the size of %s is unknown%s",
+				name_of(checker, type), foreign_absence(checker, type));
 
 	struct node *held = node_hold(checker, node_retype(checker, address, &type_unsigned_long));
 
 	values.items[0] = values.items[1] = held;
 	*out = node_release(checker, held, node_record(checker, ACTION_PRINT, values, &fields));
-	fields[1] = (struct field){
-		.kind = FIELD_BYTES,
-		.size = type_size(type),
-		.type = printable_of(checker->program, type),
-	};
+	fields[1] = field_to_print(checker, type);
 	return NULL;
 }
 

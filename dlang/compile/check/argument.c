@@ -62,6 +62,9 @@ struct error *check_probe_argument(struct checker *checker, const struct syntax 
 	if (!checker->probe)
 		return error_at(index->position, "D_ARGS_IDX", "no probe here has this argument");
 
+	if (checker->probe->stands_in_function)
+		return check_foreign_argument(checker, number->value, NULL, out);
+
 	TRY(find_type(checker, number, &type));
 	*out = fetch(checker, number, type);
 	(*out)->is_lvalue = true;

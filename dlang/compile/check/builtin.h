@@ -39,3 +39,6 @@ CALL_RULE(check_printa);
 /* aggregation.c: valid until the catalog grows; NULL if there are no keys. */
 struct field *cataloged_keys(struct checker *checker,
 			     const struct aggregation_definition *aggregation);
+
+/* For the bytes of a value that is to be shown by its type. */
+struct field field_to_print(struct checker *checker, const struct type *type);

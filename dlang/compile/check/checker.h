@@ -156,6 +156,31 @@ struct error *explain_untyped(struct checker *checker, const struct syntax *name
 struct error *check_probe_argument(struct checker *checker, const struct syntax *index,
 				   struct node **out) MUST_CHECK;
 
+/* foreign.c: what belongs to the traced program. */
+
+/* Finds out what a type, which may be NULL, means, and the size of what it points to. */
+struct error *foreign_settle_type(struct checker *checker, const struct type *type) MUST_CHECK;
+
+/* For the error about an incomplete type: "; REASON", or "". */
+const char *foreign_absence(struct checker *checker, const struct type *type);
+
+/* NULL unless the expression is a name that the script lacks, and a type in the program. */
+const struct type *foreign_type_named(struct checker *checker, const struct syntax *name);
+
+/* A global or an enumerator. *out is NULL, with no error, for a plain name that is neither. */
+CHECK_RULE(check_foreign_name);
+
+/* args.NAME and locals.NAME */
+bool is_foreign_member(const struct checker *checker, const struct syntax *syntax);
+CHECK_RULE(check_foreign_member);
+
+/* By its name, or if that is NULL by its index. */
+struct error *check_foreign_argument(struct checker *checker, uint64_t index, const char *name,
+				     struct node **out) MUST_CHECK;
+
+/* Replaces the record of an empty body by one with the parameters or result, if they are known. */
+void foreign_add_flow_values(struct checker *checker, struct node **record);
+
 /* key.c */
 
 struct field field_of(const struct node *node);

@@ -1,5 +1,6 @@
 /* Statements and whole clauses. */
 #include "dlang/compile/check/builtin.h"
+#include "dlang/options.h"
 
 static const struct conflict {
 	enum effect later, earlier;
@@ -138,6 +139,8 @@ static struct error *check_body(struct checker *checker, struct checked_clause *
 	if (checker->clause->statements)
 		return check_statements(checker, checker->clause->statements, &out->body);
 	out->body = node_record(checker, ACTION_DEFAULT, (struct node_list){ 0 }, NULL);
+	if (checker_options(checker)->flowargs)
+		foreign_add_flow_values(checker, &out->body);
 	return NULL;
 }
 

@@ -33,7 +33,9 @@ static CHECK_RULE(check_measure)
 	const struct type *type = syntax->type;
 	struct node *operand = NULL;
 
-	if (syntax->left) {
+	if (syntax->left && (type = foreign_type_named(checker, syntax->left))) {
+		TRY(foreign_settle_type(checker, type));
+	} else if (syntax->left) {
 		TRY(check_expression(checker, syntax->left, &operand));
 		type = operand->type;
 		if (operand->kind == NODE_MEMORY && operand->bit_width)
@@ -43,8 +45,8 @@ static CHECK_RULE(check_measure)
 			type = operand->is_pointer ? &type_long : operand->translator->output;
 	}
 	if (!type_is_complete(type))
-		return error_at(syntax->position, "D_SIZEOF_TYPE", "the size of %s is unknown",
-				name_of(checker, type));
+		return error_at(syntax->position, "D_SIZEOF_TYPE", "the size of %s is unknown%s",
+				name_of(checker, type), foreign_absence(checker, type));
 	*out = node_integer(checker, &type_unsigned_long,
 			    syntax->sign == TOKEN_SIZEOF ? size_of(checker, type, operand)
 							 : type_alignment(type));
@@ -71,6 +73,13 @@ static CHECK_RULE((*const rules[])) = {
 	[SYNTAX_XLATE] = check_xlate,
 };
 
+static CHECK_RULE(apply_rule)
+{
+	TRY(foreign_settle_type(checker, syntax->type));
+	TRY(rules[syntax->kind](checker, syntax, out));
+	return foreign_settle_type(checker, (*out)->type);
+}
+
 /* Inlines can make a short text deep, or double its size at each step, so both are counted here. */
 CHECK_RULE(check_expression)
 {
@@ -86,7 +95,7 @@ CHECK_RULE(check_expression)
 		checker->position = syntax->position;
 	checker->depth++;
 
-	struct error *error = rules[syntax->kind](checker, syntax, out);
+	struct error *error = apply_rule(checker, syntax, out);
 
 	checker->depth--;
 	checker->position = outer;

@@ -104,10 +104,13 @@ CHECK_RULE(check_name)
 		*out = bound;
 		return NULL;
 	}
-	if (!find_definition(checker, syntax, &definition))
-		return explain_undefined(checker, syntax,
-					 syntax->scope == SCOPE_GLOBAL ? "D_IDENT_UNDEF"
-								       : "D_VAR_UNDEF");
+	if (!find_definition(checker, syntax, &definition)) {
+		TRY(check_foreign_name(checker, syntax, out));
+		return *out ? NULL
+			    : explain_undefined(checker, syntax,
+						syntax->scope == SCOPE_GLOBAL ? "D_IDENT_UNDEF"
+									      : "D_VAR_UNDEF");
+	}
 	if (definition.kind == DEFINITION_FUNCTION)
 		return error_at(syntax->position, "D_IDENT_BADREF",
 				"%s is a built-in function, not a variable", syntax->text);
@@ -159,7 +162,7 @@ CHECK_RULE(check_index)
 		*out = node_create(checker, NODE_AGGREGATION, &type_aggregation);
 		return NULL;
 	}
-	if (base->kind == SYNTAX_NAME && !find_binding(checker, base)) {
+	if (base->kind == SYNTAX_NAME && !find_binding(checker, base) && !strchr(base->text, '`')) {
 		if (!find_definition(checker, base, &definition))
 			return refuse_local_array(base)
 				       ?: explain_undefined(checker, base, "D_VAR_UNDEF");

@@ -66,6 +66,7 @@ static void emit_operation(struct emitter *emitter, const struct node *node, uns
 {
 	if (node->opcode == OP_FACT)
 		note_fact(emitter, node->value, node->left);
+	emitter->reads_result |= node->opcode == OP_LOCATE;
 	if (node->left)
 		emit_value(emitter, node->left, target);
 	if (adds_small_constant(node)) {

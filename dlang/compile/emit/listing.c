@@ -63,6 +63,7 @@ static const char *const templates[OPCODE_COUNT] = {
 	[OP_PROBE_ID] = "%a = probe ID",
 	[OP_PROBE_NAME] = "%a = field %i of the probe's name",
 	[OP_CALL] = "%a = %u",
+	[OP_LOCATE] = "%a = the address of the target's variable %i, copied to %b if need be",
 	[OP_AGGREGATE] = "%g",
 	[OP_RECORD] = "record %r",
 	[OP_EXIT] = "exit(%a)",

@@ -73,6 +73,7 @@ static struct error *parse_offsetof(struct parser *parser, struct syntax **out)
 	struct syntax **path = &offset->left;
 
 	TRY(parser_expect(parser, TOKEN_OPEN_PARENTHESIS));
+	foreign_notice_type(parser, FOREIGN_IN_OFFSETOF);
 	TRY(parse_type_name(parser, &offset->type));
 	if (!parser_sees(parser, TOKEN_COMMA))
 		return parser_expect(parser, TOKEN_COMMA);
@@ -129,7 +130,7 @@ static struct error *parse_primary(struct parser *parser, struct syntax **out)
 	case TOKEN_IDENTIFIER:
 	case TOKEN_PROBE:
 	case TOKEN_PROVIDER:
-		take_leaf(parser, SYNTAX_NAME, out);
+		foreign_notice_name(parser, take_leaf(parser, SYNTAX_NAME, out)->text);
 		return NULL;
 	case TOKEN_AGGREGATION:
 		take_leaf(parser, SYNTAX_AGGREGATION, out);
@@ -183,6 +184,7 @@ static struct error *parse_suffixes(struct parser *parser, struct syntax **opera
 /* self and this begin declarations too, but never a type name. */
 static bool sees_type_name(struct parser *parser)
 {
+	foreign_notice_type(parser, FOREIGN_IN_PARENTHESES);
 	return !parser_sees(parser, TOKEN_SELF) && !parser_sees(parser, TOKEN_THIS) &&
 	       token_starts_specifiers(parser, parser_peek(parser));
 }

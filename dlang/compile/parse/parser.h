@@ -125,6 +125,15 @@ struct error *parse_parameter(struct parser *parser, struct declarator *out) MUS
 struct error *parse_parameters(struct parser *parser, enum token_kind closer,
 			       struct parameter_list *out) MUST_CHECK;
 
+/* foreign.c: what may be the traced program's. */
+
+enum foreign_place { FOREIGN_IN_PARENTHESES, FOREIGN_IN_OFFSETOF, FOREIGN_IN_DECLARATION };
+
+/* Makes the unknown name in sight a type, if nothing else could stand there. */
+void foreign_notice_type(struct parser *parser, enum foreign_place place);
+void foreign_notice_tag(struct parser *parser, const struct type *type, const char *tag);
+void foreign_notice_name(struct parser *parser, const char *name);
+
 /* declaration.c, translator.c, provider.c and clause.c: what a script is made of. */
 
 struct error *parse_declaration(struct parser *parser) MUST_CHECK;

@@ -138,6 +138,8 @@ static struct error *parse_storage_class(struct parser *parser, struct specifier
 				"a declaration cannot be both %s and %s",
 				token_spelling(out->storage_class), token.text);
 	out->storage_class = token.kind;
+	if (token.kind == TOKEN_SELF || token.kind == TOKEN_THIS)
+		foreign_notice_type(parser, FOREIGN_IN_DECLARATION);
 	return NULL;
 }
 

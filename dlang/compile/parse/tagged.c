@@ -228,6 +228,7 @@ static struct error *resolve_tag(struct parser *parser, enum type_kind kind,
 	if (!*out) {
 		*out = fresh;
 		map_put_name(&parser->scope->tags, fresh->name, (void *)fresh);
+		foreign_notice_tag(parser, fresh, tag->text);
 	}
 	return NULL;
 }

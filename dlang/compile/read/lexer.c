@@ -124,13 +124,23 @@ static size_t description_length(const char *text)
 	}
 }
 
-/* A backquote joins a name to its module's. */
+/* A backquote joins a name to its module's: libc.so.6`environ, a.out`geo::count. */
 static size_t scoped_word_length(const char *text)
 {
 	size_t length = lexer_word_length(text);
+	size_t module = length;
 
-	while (text[length] == '`')
-		length += 1 + lexer_word_length(text + length + 1);
+	while (module > 0 && text[module] &&
+	       (isalnum((unsigned char)text[module]) || strchr("_.", text[module])))
+		module++;
+	if (text[module] != '`')
+		return length;
+
+	length = module;
+	for (size_t joint; (joint = text[length] == '`'               ? 1
+				    : strncmp(text + length, "::", 2) ? 0
+								      : 2);)
+		length += joint + lexer_word_length(text + length + joint);
 	return length;
 }
 
