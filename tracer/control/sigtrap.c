@@ -106,6 +106,21 @@ static bool is_sigtrap_action_call(const struct syscall_request *request)
 	return request->number == SYS_rt_sigaction && (int)request->arguments[0] == SIGTRAP;
 }
 
+/* A thread has room for one pending SIGTRAP, so this one would be lost behind a trap's. */
+static bool sends_sigtrap_to_thread(const struct syscall_request *request)
+{
+	if (request->number == SYS_tgkill || request->number == SYS_rt_tgsigqueueinfo)
+		return (int)request->arguments[2] == SIGTRAP;
+	return request->number == SYS_tkill && (int)request->arguments[1] == SIGTRAP;
+}
+
+bool sigtrap_concerns_syscall(long number)
+{
+	return number == SYS_rt_sigaction || number == SYS_rt_sigprocmask ||
+	       number == SYS_rt_sigreturn || number == SYS_tkill || number == SYS_tgkill ||
+	       number == SYS_rt_tgsigqueueinfo;
+}
+
 static bool may_change_mask_bit(struct thread *thread, const struct syscall_request *request)
 {
 	int how = (int)request->arguments[0];
@@ -146,7 +161,9 @@ bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request 
 		}
 		return false;
 	default:
-		return false;
+		if (sends_sigtrap_to_thread(request))
+			go_solo(thread);
+		return sends_sigtrap_to_thread(request);
 	}
 }
 
@@ -154,10 +171,12 @@ void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_reques
 {
 	struct signal_action *action = &thread->call.new_sigtrap_action;
 
-	if (!is_sigtrap_action_call(request) || !thread->process->space->prepared)
+	if (!thread->process->space->prepared)
 		return;
-	go_solo(thread);
-	if (!thread->memory.read(thread, request->arguments[1], action, sizeof *action))
+	if (is_sigtrap_action_call(request) || sends_sigtrap_to_thread(request))
+		go_solo(thread);
+	if (is_sigtrap_action_call(request) &&
+	    !thread->memory.read(thread, request->arguments[1], action, sizeof *action))
 		*action = thread->process->sigtrap_action;
 }
 

@@ -23,6 +23,9 @@ void sigtrap_repair_mask(struct thread *thread);
 /* Puts the action back if a trap has reset it. True if that took an injected call. */
 bool sigtrap_repair_action(struct thread *thread);
 
+/* Whether the instructions that make this call need a trap. */
+bool sigtrap_concerns_syscall(long number);
+
 /* At a trap on a system call instruction. True if the call must be seen to its end. */
 bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request *request);
 void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_request *request);

@@ -81,7 +81,6 @@ struct thread {
 	struct delivery delivery;
 	bool blocks_sigtrap;
 
-	struct position last_hit;
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */
 	struct position fired_at;  /* a site that it reaches again after its probes have fired */
 	VECTOR(struct position) interrupted_hits; /* such sites, while a signal handler runs */

@@ -46,24 +46,15 @@ bool trap_is_pending(struct thread *thread)
 
 /*
  * The kernel queues one SIGTRAP per thread. If somebody has sent one, that of a trap is dropped,
- * and only the circumstances show that the trap was run.
+ * and only the circumstances show that the trap was run: nothing else would have let a blocked
+ * signal through, or left the pc in the middle of an instruction.
  */
 static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
 {
 	const struct instruction *instruction = site_instruction(thread->process->space, site);
-	struct position now = thread_position(thread);
 
-	if (thread->blocks_sigtrap)
-		return true; /* nothing but a trap would have let the signal through */
-	if (!instruction || arch.trap_pc_advance == 0 ||
-	    syscall_just_ran(thread_registers(thread), &thread->memory))
-		return false;
-	if (instruction->size > arch.trap_pc_advance)
-		return true; /* the pc is in the middle of an instruction */
-
-	/* A push or a pop is no longer than the trap, and the thread may have just run it. */
-	uint64_t moved = now.sp - thread->last_hit.sp;
-	return thread->last_hit.pc != site->address || (moved != 8 && moved != (uint64_t)-8);
+	return thread->blocks_sigtrap || (instruction && arch.trap_pc_advance > 0 &&
+					  arch.trap_pc_advance < instruction->size);
 }
 
 /* False if the thread is to stay at the site. */
@@ -76,7 +67,6 @@ static bool run_triggers(struct thread *thread, struct site *site)
 	hit_init(&hit, thread->tracer, thread);
 	hit.site = site;
 	hit.from_loop = position_equal(here, thread->looped_to);
-	thread->last_hit = here;
 	thread->looped_to = thread->fired_at = (struct position){ 0 };
 
 	/* A trigger may add others, so the list can move. It may also see the thread killed. */

@@ -34,8 +34,7 @@ static bool may_fail_unseen(const struct space *space, long number)
 
 static bool is_of_interest(const struct space *space, long number)
 {
-	return number == SYS_rt_sigaction || number == SYS_rt_sigprocmask ||
-	       number == SYS_rt_sigreturn || number == SYS_prctl || is_exec(number) ||
+	return sigtrap_concerns_syscall(number) || number == SYS_prctl || is_exec(number) ||
 	       may_fail_unseen(space, number);
 }
 
