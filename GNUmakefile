@@ -1,6 +1,7 @@
 # The program is built here; each other job has its fragment in mk/. Sources are found by wildcard
 # and everything is written under $(BUILD). `make help` lists the goals.
 BUILD ?= build
+TARGETS_DIR ?= $(BUILD)/targets
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3

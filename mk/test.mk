@@ -1,6 +1,4 @@
 # The tests, and the programs that they trace. tests/README.md describes both.
-TARGETS_DIR ?= $(BUILD)/targets
-
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c tests/unit/$(ARCH)/*_test.c)
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_SUPPORT := $(BUILD)/tests/unit/support.a

@@ -55,18 +55,16 @@ static void offer_provider(struct completion *completion, const char *provider, 
 					       (int)(strlen(provider) - strlen(id)), provider));
 }
 
-static void offer_probe(const struct query *query, const struct probe *probe, pid_t target)
+static void offer_probe(const struct query *query, struct probe *probe, const struct run *run)
 {
 	struct completion *completion = query->completion;
 
 	switch (query->field) {
 	case FIELD_PROVIDER:
-		offer_provider(completion, probe->name.provider, target);
+		offer_provider(completion, probe->name.provider, run->target);
 		break;
 	case FIELD_MODULE:
 		offer(completion, probe->name.module);
-		if (probe->layer == LAYER_PROGRAM)
-			offer(completion, "a.out");
 		break;
 	case FIELD_FUNCTION:
 		offer(completion, probe->name.function);
@@ -77,6 +75,7 @@ static void offer_probe(const struct query *query, const struct probe *probe, pi
 			      probe->name.name); /* an offset is no use to anybody here */
 		break;
 	case FIELD_ARGUMENTS:
+		tracer_describe_probe(run->tracer, probe);
 		for (size_t i = 0; probe->signature && i < probe->signature->count; i++)
 			offer(completion, probe->signature->arguments[i].name);
 		break;
@@ -88,7 +87,7 @@ static struct error *offer_matches(struct run *run, void *query)
 	TRY(tracer_match(run->tracer, run->program, MATCH_TO_LIST));
 	for (size_t i = 0; i < program_clause_count(run->program); i++)
 		VECTOR_EACH(probe, tracer_matches(run->tracer, i))
-			offer_probe(query, *probe, run->target);
+			offer_probe(query, *probe, run);
 	return NULL;
 }
 
@@ -112,6 +111,8 @@ static void complete_field(const struct prompt *prompt, const char *typed, enum 
 		xasprintf("%s%s*%.*s%s", typed, out->word, FIELD_NAME - field, ":::", name);
 
 	ask_tracer(prompt, description, (struct query){ field, out });
+	if (field == FIELD_MODULE && strstr(typed, "$target"))
+		offer(out, "a.out");
 	out->follower = field < FIELD_NAME ? ':' : ' ';
 }
 
