@@ -1,14 +1,15 @@
 /*
  * DWARF expressions.
  *
- * The stack holds 64-bit integers. A floating-point number may pass through it as bits, but
- * computing with one is beyond us, as is what only the caller's frame could tell: an entry value
- * after the entry. Such a variable counts as optimised out, which is better than a wrong value.
+ * The stack holds 64-bit integers. Its top may be the bits of a floating-point number, which can be
+ * converted but not computed with. What is beyond us counts as optimised out, which is better than
+ * a wrong value.
  */
 #include "symbols/dwarf/expression.h"
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "symbols/dwarf/reader.h"
 
 enum { STACK_DEPTH = 64, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
@@ -18,8 +19,8 @@ struct evaluation {
 	const struct expression_setting *setting;
 	uint64_t stack[STACK_DEPTH];
 	size_t depth;
-	size_t next; /* the index of an operation */
-	bool holds_float;
+	size_t next;       /* the index of an operation */
+	size_t float_size; /* of the top; 0 if that is an integer */
 	bool is_over;
 	struct spot spot; /* once it is over */
 };
@@ -38,7 +39,7 @@ static void give_up(struct evaluation *run)
 
 static void push(struct evaluation *run, uint64_t value)
 {
-	if (run->depth == STACK_DEPTH)
+	if (run->depth == STACK_DEPTH || run->float_size)
 		give_up(run);
 	else
 		run->stack[run->depth++] = value;
@@ -112,19 +113,22 @@ static uint64_t frame_value(struct evaluation *run, bool of_base)
 	return inner_value(run, run->setting->frame_base, setting);
 }
 
-static uint64_t entry_value(struct evaluation *run, const Dwarf_Op *operation)
+static bool is_typed_register(const Dwarf_Op *operation)
 {
-	struct expression_setting setting = { .machine = run->setting->machine };
-	struct expression inner;
-	bool is_known = run->setting->at_entry &&
-			dwarf_getlocation_attr(&run->expression.attribute, operation,
-					       &inner.attribute) == 0 &&
-			dwarf_getlocation(&inner.attribute, &inner.operations, &inner.count) == 0;
+	return operation->atom == DW_OP_regval_type || operation->atom == DW_OP_GNU_regval_type;
+}
 
-	run->holds_float |= is_known && inner.count > 0 &&
-			    (inner.operations->atom == DW_OP_regval_type ||
-			     inner.operations->atom == DW_OP_GNU_regval_type);
-	return inner_value(run, is_known ? &inner : NULL, setting);
+bool expression_register(struct expression *expression, unsigned *number)
+{
+	if (dwarf_getlocation(&expression->attribute, &expression->operations,
+			      &expression->count) != 0 ||
+	    expression->count != 1)
+		return false;
+
+	const Dwarf_Op *only = expression->operations;
+	bool is_numbered = only->atom >= DW_OP_reg0 && only->atom <= DW_OP_reg31;
+	*number = is_numbered ? (unsigned)only->atom - DW_OP_reg0 : only->number;
+	return is_numbered || only->atom == DW_OP_regx || is_typed_register(only);
 }
 
 bool expression_address(const struct expression *expression, const Dwarf_Op *operation,
@@ -144,26 +148,85 @@ bool expression_address(const struct expression *expression, const Dwarf_Op *ope
 
 /* --- Typed values --- */
 
-/* Makes the top of the stack a value of the type that the operation names. */
-static void give_type(struct evaluation *run, const Dwarf_Op *operation, bool converts)
+struct base_type {
+	uint64_t size, encoding;
+};
+
+static struct base_type type_named_by(struct evaluation *run, const Dwarf_Attribute *expression,
+				      const Dwarf_Op *operation)
 {
-	Dwarf_Die type;
+	Dwarf_Attribute attribute = *expression;
+	struct base_type type = { 0 };
+	Dwarf_Die die;
 
-	if (converts && operation->number == 0) /* to the stack's own type */
-		return run->holds_float ? give_up(run) : (void)0;
-	if (dwarf_getlocation_die(&run->expression.attribute, operation, &type) != 0)
+	if (dwarf_getlocation_die(&attribute, operation, &die) == 0)
+		type = (struct base_type){ die_number(&die, DW_AT_byte_size, 0),
+					   die_number(&die, DW_AT_encoding, 0) };
+	if (type.size >= (type.encoding == DW_ATE_float ? sizeof(float) : 1) &&
+	    type.size <= sizeof(uint64_t))
+		return type;
+	give_up(run);
+	return (struct base_type){ sizeof(uint64_t), DW_ATE_unsigned };
+}
+
+static void push_typed(struct evaluation *run, uint64_t bits, struct base_type type)
+{
+	bool is_signed = type.encoding == DW_ATE_signed || type.encoding == DW_ATE_signed_char;
+
+	push(run, is_signed ? (uint64_t)sign_extend(bits, 8 * type.size)
+			    : zero_extend(bits, 8 * type.size));
+	run->float_size = type.encoding == DW_ATE_float ? type.size : 0;
+}
+
+union number {
+	uint64_t bits;
+	float single;
+	double real;
+};
+
+static void convert(struct evaluation *run, const Dwarf_Op *operation)
+{
+	struct base_type type = { sizeof(uint64_t), DW_ATE_unsigned }; /* the stack's own */
+	union number number = { pop(run) };
+	double real = run->float_size == sizeof(float) ? number.single : number.real;
+
+	if (operation->number)
+		type = type_named_by(run, &run->expression.attribute, operation);
+	if (type.encoding == DW_ATE_float && !run->float_size)
+		give_up(run); /* the stack has forgotten whether the integer has a sign */
+	else if (type.encoding == DW_ATE_float && type.size == sizeof(float))
+		number.single = (float)real;
+	else if (type.encoding == DW_ATE_float)
+		number.real = real;
+	else if (run->float_size && !(real > (double)INT64_MIN && real < (double)INT64_MAX))
+		give_up(run);
+	else if (run->float_size)
+		number.bits = (int64_t)real;
+	run->float_size = 0;
+	push_typed(run, number.bits, type);
+}
+
+/* What a register held when the function was entered. Later on, only the caller can tell. */
+static void push_entry_value(struct evaluation *run, const Dwarf_Op *operation)
+{
+	const struct machine_view *machine = run->setting->machine;
+	struct expression inner;
+	uint64_t value = 0;
+	unsigned number;
+
+	if (dwarf_getlocation_attr(&run->expression.attribute, operation, &inner.attribute) != 0 ||
+	    !expression_register(&inner, &number))
 		return give_up(run);
+	if (run->setting->at_entry)
+		value = register_value(run, number);
+	else if (!machine->recall_register ||
+		 !machine->recall_register(machine->context, number, &value))
+		give_up(run);
 
-	uint64_t encoding = die_number(&type, DW_AT_encoding, 0);
-	uint64_t size = die_number(&type, DW_AT_byte_size, 0);
-	run->holds_float |= encoding == DW_ATE_float;
-	if (size == 0 || size > sizeof(uint64_t) || (converts && run->holds_float))
-		return give_up(run);
-
-	unsigned spare = 64 - 8 * size;
-	uint64_t high = pop(run) << spare;
-	bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-	push(run, is_signed ? (uint64_t)((int64_t)high >> spare) : high >> spare);
+	if (is_typed_register(inner.operations))
+		push_typed(run, value, type_named_by(run, &inner.attribute, inner.operations));
+	else
+		push(run, value);
 }
 
 /* --- Arithmetic --- */
@@ -209,8 +272,6 @@ static void compute(struct evaluation *run, const Dwarf_Op *operation)
 	else if (operation->atom == DW_OP_neg || operation->atom == DW_OP_abs)
 		result = operation->atom == DW_OP_neg || (int64_t)top < 0 ? -top : top;
 	else if (!compute_pair(operation->atom, pop(run), top, &result))
-		give_up(run);
-	if (run->holds_float)
 		give_up(run);
 	push(run, result);
 }
@@ -286,7 +347,7 @@ static void step(struct evaluation *run, const Dwarf_Op *operation)
 		return push(run, frame_value(run, false));
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
-		return push(run, entry_value(run, operation));
+		return push_entry_value(run, operation);
 	case DW_OP_deref:
 		return dereference(run, sizeof(uint64_t));
 	case DW_OP_deref_size:
@@ -294,14 +355,15 @@ static void step(struct evaluation *run, const Dwarf_Op *operation)
 	case DW_OP_deref_type:
 	case DW_OP_GNU_deref_type:
 		dereference(run, operation->number);
-		return give_type(run, operation, false);
+		return push_typed(run, pop(run),
+				  type_named_by(run, &run->expression.attribute, operation));
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
-		push(run, register_value(run, operation->number));
-		return give_type(run, operation, false);
+		return push_typed(run, register_value(run, operation->number),
+				  type_named_by(run, &run->expression.attribute, operation));
 	case DW_OP_convert:
 	case DW_OP_GNU_convert:
-		return give_type(run, operation, true);
+		return convert(run, operation);
 	case DW_OP_dup:
 		return push(run, peek(run, 0));
 	case DW_OP_over:

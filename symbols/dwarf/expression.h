@@ -32,3 +32,6 @@ struct spot expression_evaluate(const struct expression *expression,
 /* The address, as linked, that an operation pushes. False if it is of another kind. */
 bool expression_address(const struct expression *expression, const Dwarf_Op *operation,
 			uint64_t *out);
+
+/* Reads the expression in its attribute. False unless it only names a register. */
+bool expression_register(struct expression *expression, unsigned *number);

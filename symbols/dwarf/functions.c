@@ -31,10 +31,8 @@ Dwarf_Die *function_die(struct debug_function *function)
 	return &entry_of(function)->die;
 }
 
-static enum source_language language_of(struct debug_info *info, Dwarf_Die *die)
+static enum source_language language_of(struct unit *unit)
 {
-	struct unit *unit = unit_of(info, die);
-
 	switch (unit ? dwarf_srclang(&unit->die) : -1) {
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
@@ -68,16 +66,20 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 	if (entry)
 		return &entry->function;
 
+	struct unit *unit = unit_of(info, die);
 	const char *name = die_qualified_name(info, die);
 	const char *symbol = die_text(die, DW_AT_linkage_name);
 	entry = ARENA_NEW(&info->arena, struct function_entry);
 	*entry = (struct function_entry){ .info = info, .die = *die };
 	entry->function = (struct debug_function){
 		.name = name ? name : "?",
-		.language = language_of(info, die),
+		.language = language_of(unit),
 		.entry = entry_address(die),
 		.is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
 		.is_exported = die_flag(die, DW_AT_external),
+		.is_from_gcc = unit && unit_is_from_gcc(unit),
+		.lists_calls = die_flag(die, DW_AT_call_all_calls) ||
+			       die_flag(die, DW_AT_GNU_all_call_sites),
 	};
 
 	/* In C a linkage name is an alias for the linker's eyes, such as __GI_memcpy. */

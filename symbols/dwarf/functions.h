@@ -17,6 +17,8 @@ struct debug_function {
 	uint64_t entry; /* 0 for a mere declaration */
 	bool is_inlined;
 	bool is_exported;
+	bool is_from_gcc;
+	bool lists_calls; /* as compilers have it only when they optimise */
 };
 
 struct debug_signature {

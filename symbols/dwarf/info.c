@@ -196,6 +196,7 @@ void debug_info_close(struct debug_info *info)
 	units_deinit(info);
 	map_deinit(&info->functions);
 	map_deinit(&info->types);
+	map_deinit(&info->passed_values);
 	if (info->frames)
 		dwarf_cfi_end(info->frames);
 	dwarf_end(info->dwarf);

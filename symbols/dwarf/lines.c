@@ -152,7 +152,7 @@ static bool marks_statements(struct unit *unit)
 	const char *producer = die_text(&unit->die, DW_AT_producer);
 	const char *level = NULL;
 
-	if (!producer || !text_starts_with(producer, "GNU "))
+	if (!unit_is_from_gcc(unit))
 		return false;
 	for (const char *flag = producer; (flag = strstr(flag + 1, " -O"));)
 		level = flag + strlen(" -O");

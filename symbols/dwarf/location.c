@@ -121,7 +121,102 @@ bool debug_location_is_in_frame(const struct debug_location *location)
 	return false;
 }
 
+/* --- Calls. An optimiser notes how the arguments could be worked out again after the call. --- */
+
+static bool is_call_returning_to(Dwarf_Die *die, uint64_t address)
+{
+	int tag = dwarf_tag(die);
+	Dwarf_Attribute attribute;
+	Dwarf_Addr resumes;
+
+	return (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
+	       dwarf_formaddr(
+		       dwarf_attr(die,
+				  tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc,
+				  &attribute),
+		       &resumes) == 0 &&
+	       resumes == address;
+}
+
+static bool find_call(Dwarf_Die *scope, uint64_t return_address, unsigned depth, Dwarf_Die *out)
+{
+	DIE_EACH_CHILD(child, scope) {
+		*out = child;
+		if (is_call_returning_to(&child, return_address) ||
+		    (depth < DEEPEST_NESTING && find_call(&child, return_address, depth + 1, out)))
+			return true;
+	}
+	return false;
+}
+
+static bool find_argument(Dwarf_Die *call, unsigned register_number, struct expression *value)
+{
+	DIE_EACH_CHILD(argument, call) {
+		struct expression place;
+		unsigned number;
+
+		if (dwarf_attr(&argument, DW_AT_location, &place.attribute) &&
+		    expression_register(&place, &number) && number == register_number)
+			return (dwarf_attr(&argument, DW_AT_call_value, &value->attribute) ||
+				dwarf_attr(&argument, DW_AT_GNU_call_site_value,
+					   &value->attribute)) &&
+			       dwarf_getlocation(&value->attribute, &value->operations,
+						 &value->count) == 0;
+	}
+	return false;
+}
+
+static struct error *read_passed_value(struct debug_info *info, uint64_t return_address,
+				       unsigned register_number, struct passed_value *out)
+{
+	struct debug_location *location = ARENA_NEW(&info->arena, struct debug_location);
+	struct debug_function *caller;
+	Dwarf_Die call, callee;
+
+	TRY(debug_function_at(info, return_address - 1, &caller));
+	if (!caller || !find_call(function_die(caller), return_address, 0, &call) ||
+	    !find_argument(&call, register_number, &location->place) ||
+	    !(die_reference(&call, DW_AT_call_origin, &callee) ||
+	      die_reference(&call, DW_AT_abstract_origin, &callee)))
+		return NULL;
+	TRY(read_frame(info, return_address - 1, location));
+	*out = (struct passed_value){ function_read(info, &callee), location };
+	return NULL;
+}
+
+const struct passed_value *debug_passed_value(struct debug_info *info, uint64_t return_address,
+					      unsigned register_number)
+{
+	uint64_t key = return_address << 8 | (uint8_t)register_number;
+	struct passed_value *passed = map_get(&info->passed_values, key);
+
+	if (!passed) {
+		passed = ARENA_NEW(&info->arena, struct passed_value);
+		error_free(read_passed_value(info, return_address, register_number, passed));
+		map_put(&info->passed_values, key, passed);
+	}
+	return passed;
+}
+
 /* --- At a stop --- */
+
+static struct expression_setting setting_of(const struct debug_location *location,
+					    const struct machine_view *machine)
+{
+	return (struct expression_setting){ machine, &location->frame_base,
+					    &location->frame_address, location->at_entry };
+}
+
+/* Here what an expression leaves on the stack is the value, and not its address. */
+bool passed_value_find(const struct passed_value *passed, const struct machine_view *caller,
+		       uint64_t *value)
+{
+	struct expression_setting setting = setting_of(passed->location, caller);
+	struct spot spot = expression_evaluate(&passed->location->place, &setting);
+
+	*value = spot.number;
+	return spot.kind == SPOT_MEMORY || spot.kind == SPOT_NUMBER;
+}
 
 static enum whereabouts copy_spot(struct spot spot, const struct machine_view *machine,
 				  uint8_t *into, uint64_t size, uint64_t *address)
@@ -206,8 +301,7 @@ enum whereabouts debug_location_find(const struct debug_location *location,
 				     const struct machine_view *machine, void *buffer,
 				     uint64_t *address)
 {
-	struct expression_setting setting = { machine, &location->frame_base,
-					      &location->frame_address, location->at_entry };
+	struct expression_setting setting = setting_of(location, machine);
 	struct spot spot = location->constant;
 
 	if (is_in_pieces(&location->place))

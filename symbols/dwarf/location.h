@@ -15,6 +15,9 @@ struct machine_view {
 	bool (*read_memory)(void *context, uint64_t address, void *bytes, size_t size);
 	void *context;
 	uint64_t bias; /* of the object */
+
+	/* What a register held when the function was called, if that can be known. May be NULL. */
+	bool (*recall_register)(void *context, unsigned number, uint64_t *value);
 };
 
 enum whereabouts {
@@ -31,6 +34,19 @@ enum whereabouts {
 struct error *debug_location_prepare(struct debug_info *info, const struct debug_variable *variable,
 				     struct debug_function *function, uint64_t address,
 				     const struct debug_location **out) MUST_CHECK;
+
+/* What the debug information records of one argument of one call. */
+struct passed_value {
+	struct debug_function *callee; /* NULL if it records nothing */
+	const struct debug_location *location;
+};
+
+const struct passed_value *debug_passed_value(struct debug_info *info, uint64_t return_address,
+					      unsigned register_number);
+
+/* `caller` has the registers as they will be when the call returns. */
+bool passed_value_find(const struct passed_value *passed, const struct machine_view *caller,
+		       uint64_t *value);
 
 /* Whether it is in the function's own frame, which is not there until the prologue has run. */
 bool debug_location_is_in_frame(const struct debug_location *location);

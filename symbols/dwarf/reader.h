@@ -47,8 +47,9 @@ struct debug_info {
 	struct map unit_of_header; /* Dwarf_CU -> unit */
 	struct span_table unit_spans;
 
-	struct map functions; /* entry -> debug_function */
-	struct map types;     /* entry -> native_type */
+	struct map functions;     /* entry -> debug_function */
+	struct map types;         /* entry -> native_type */
+	struct map passed_values; /* by return address and register */
 	unsigned type_depth;
 
 	struct name_index *names; /* NULL until a name is looked up */
@@ -104,6 +105,8 @@ void units_deinit(struct debug_info *info);
 /* NULL if no unit has code at the address. */
 struct unit *unit_at(struct debug_info *info, uint64_t address);
 struct unit *unit_of(struct debug_info *info, Dwarf_Die *die);
+
+bool unit_is_from_gcc(struct unit *unit);
 
 /* The function with code at the address. out->addr is NULL if there is none. */
 struct error *unit_function_at(struct debug_info *info, struct unit *unit, uint64_t address,

@@ -6,6 +6,7 @@
  */
 #include "symbols/dwarf/reader.h"
 
+#include "base/text.h"
 #include "symbols/object.h"
 
 bool address_is_code(const struct debug_info *info, uint64_t address)
@@ -106,6 +107,13 @@ struct unit *unit_at(struct debug_info *info, uint64_t address)
 	struct span *span = span_at(&info->unit_spans, address);
 
 	return span ? unit_of(info, &span->die) : NULL;
+}
+
+bool unit_is_from_gcc(struct unit *unit)
+{
+	const char *producer = die_text(&unit->die, DW_AT_producer);
+
+	return producer && text_starts_with(producer, "GNU ");
 }
 
 /* --- The survey of one unit --- */

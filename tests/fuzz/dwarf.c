@@ -48,7 +48,7 @@ static void try_type(const struct native_type *type)
 static void try_variable(struct debug_info *info, const struct debug_variable *variable,
 			 const struct line_start *start)
 {
-	struct machine_view machine = { read_register, read_memory, NULL, 0 };
+	struct machine_view machine = { read_register, read_memory, NULL, 0, NULL };
 	const struct debug_location *location;
 	uint64_t address;
 
@@ -71,6 +71,7 @@ static void try_line(struct debug_info *info, const struct line_start *start)
 	error_free(debug_frames_at(info, start->address, &frames));
 	if (succeeds(debug_function_signature(start->function, &signature)))
 		try_type(&signature->type);
+	debug_passed_value(info, start->address, 5);
 	error_free(debug_locals(info, start->function, start->address, &locals));
 	VECTOR_EACH(local, &locals)
 		try_variable(info, *local, start);

@@ -20,6 +20,10 @@ struct floats {
 	float x, y, z;
 };
 
+struct span {
+	long start, end;
+};
+
 struct large {
 	long words[5];
 };
@@ -69,9 +73,9 @@ INTACT struct large big(int before, struct large l, struct packed p, int after)
 }
 
 /* The struct no longer fits in registers, but on x86-64 the number after it does. */
-INTACT struct floats crowded(long a, long b, long c, long d, long e, __int128 wide, long last)
+INTACT struct floats crowded(long a, long b, long c, long d, long e, struct span span, long last)
 {
-	return (struct floats){ (float)(a + b + c + d + e), (float)(wide >> 64), (float)last };
+	return (struct floats){ (float)(a + b + c + d + e), (float)span.end, (float)last };
 }
 
 INTACT _Complex double turn(_Complex double z)
@@ -103,7 +107,7 @@ int main(void)
 	small((struct pair){ 1, -2 }, (struct mixed){ 3, 4.5 }, (struct floats){ 5, 6, 7 },
 	      (union either){ .whole = 8 });
 	big(1, (struct large){ { 2, 3, 4, 5, 6 } }, (struct packed){ 7, 8 }, 9);
-	crowded(1, 2, 3, 4, 5, (__int128)6 << 64, 7);
+	crowded(1, 2, 3, 4, 5, (struct span){ 0, 6 }, 7);
 	turn(__builtin_complex(1.5, -2.5));
 	changed(1);
 	return reshaped(sink + 1, 3, sink) + reshaped(sink + 2, 3, sink) != 1212;

@@ -24,7 +24,10 @@ static bool read_memory(UNUSED void *context, uint64_t address, void *bytes, siz
 	return address == READABLE;
 }
 
-#define OP(name, ...) { .atom = DW_OP_##name, .number = (Dwarf_Word)(__VA_ARGS__ + 0) }
+#define OP(name, ...)                                                                              \
+	{                                                                                          \
+		.atom = DW_OP_##name, .number = (Dwarf_Word)(__VA_ARGS__ + 0)                      \
+	}
 
 /* Every operation is three bytes long here, as a branch is. */
 static const struct example {
@@ -49,7 +52,7 @@ static const struct example {
 	{ { OP(breg20) }, SPOT_NOWHERE, 0 },
 	{ { OP(skip, -3) }, SPOT_NOWHERE, 0 },
 	{ { OP(lit1), OP(skip, -6) }, SPOT_NOWHERE, 0 },
-	{ { OP(entry_value), OP(stack_value) }, SPOT_NOWHERE, 0 },
+	{ { OP(form_tls_address) }, SPOT_NOWHERE, 0 },
 };
 
 static void evaluates_or_gives_up(UNUSED void **state)
@@ -58,7 +61,7 @@ static void evaluates_or_gives_up(UNUSED void **state)
 	Dwarf_Op above_stack = OP(breg7, 16);
 	struct expression frame_base = { .operations = &cfa, .count = 1 };
 	struct expression frame_address = { .operations = &above_stack, .count = 1 };
-	struct machine_view machine = { read_register, read_memory, NULL, BIAS };
+	struct machine_view machine = { read_register, read_memory, NULL, BIAS, NULL };
 	struct expression_setting setting = { &machine, &frame_base, &frame_address, false };
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++) {
@@ -78,7 +81,7 @@ static void frame_base_cannot_refer_to_itself(UNUSED void **state)
 {
 	Dwarf_Op operation = OP(fbreg, 8);
 	struct expression circular = { .operations = &operation, .count = 1 };
-	struct machine_view machine = { read_register, read_memory, NULL, BIAS };
+	struct machine_view machine = { read_register, read_memory, NULL, BIAS, NULL };
 	struct expression_setting setting = { &machine, &circular, &circular, false };
 
 	assert_int_equal(expression_evaluate(&circular, &setting).kind, SPOT_NOWHERE);

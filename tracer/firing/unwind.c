@@ -173,3 +173,14 @@ size_t unwind_stack(struct thread *thread, uint64_t *addresses, size_t limit)
 			return count;
 	}
 }
+
+bool unwind_caller(struct thread *thread, struct cfi_frame *out)
+{
+	struct walk walk;
+
+	if (!start(&walk, thread) || !step(&walk, true))
+		return false;
+	*out = walk.frame;
+	out->pc &= ~frame_signature_mask(thread->tid);
+	return true;
+}

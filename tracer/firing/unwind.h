@@ -3,7 +3,11 @@
 
 #include "base/common.h"
 
+struct cfi_frame;
 struct thread;
 
 /* Stores at most `limit` addresses, the pc first, and returns how many. */
 size_t unwind_stack(struct thread *thread, uint64_t *addresses, size_t limit);
+
+/* The frame of the innermost function's caller. Only the registers that calls preserve are true. */
+bool unwind_caller(struct thread *thread, struct cfi_frame *out);

@@ -3,44 +3,53 @@
  *
  * At a function's first instruction there are two witnesses, and neither is always right. The debug
  * information of unoptimised code names the stack slot that the prologue has yet to fill. The
- * calling convention knows nothing of an optimiser that has dropped a parameter. So:
- *
- *	an exported function with all its parameters	the convention
- *	a location that changes with the pc		the debug information
- *	any other, in a function called as declared	the convention
- *	any other, unless it is in the frame		the debug information
+ * calling convention knows nothing of an optimiser that has dropped a parameter. So we go by the
+ * convention if the function is sure to be called as it is declared, and else by the debug
+ * information, unless that points into the frame.
  */
 #include "tracer/source/wanted.h"
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "dlang/probe.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
 #include "symbols/dwarf/variables.h"
 #include "symbols/object.h"
 #include "tracer/space/image.h"
 
+enum { WORD = 8 };
+
 /* gcc marks the symbol of a function whose parameters it has changed. */
-static bool is_clone(struct object *object, const struct debug_function *function)
+static bool may_be_clone(struct object *object, const struct debug_function *function)
 {
-	static const char *const marks[] = { ".isra", ".constprop", ".part", ".argprom" };
+	static const char *const marks[] = { ".isra", ".constprop", ".part" };
 	const struct symbol *symbol = object_symbol_at(object, function->entry);
 
 	for (size_t i = 0; symbol && i < COUNT_OF(marks); i++)
 		if (strstr(symbol->name, marks[i]))
 			return true;
+	return !symbol;
+}
+
+static bool has_parameter_with(const struct debug_signature *signature, enum storage storage)
+{
+	for (size_t i = 0; i < signature->type.count; i++)
+		if (signature->parameters[i]->storage == storage)
+			return true;
 	return false;
 }
 
-/* clang does not, but a parameter that it has dropped has no place. */
-static bool keeps_all_parameters(const struct debug_signature *signature)
+/* LLVM leaves no mark, but changes only what it optimises and other files cannot call. */
+static bool is_called_as_declared(struct object *object, const struct debug_function *function,
+				  const struct debug_signature *signature)
 {
-	for (size_t i = 0; i < signature->type.count; i++)
-		if (signature->parameters[i]->storage == STORAGE_NONE ||
-		    signature->parameters[i]->storage == STORAGE_CONSTANT)
-			return false;
-	return true;
+	if (function->is_from_gcc)
+		return !may_be_clone(object, function);
+	if (function->language == LANGUAGE_C_FAMILY && function->is_exported)
+		return !has_parameter_with(signature, STORAGE_NONE) &&
+		       !has_parameter_with(signature, STORAGE_CONSTANT);
+	return !function->lists_calls && !has_parameter_with(signature, STORAGE_MOVING) &&
+	       !has_parameter_with(signature, STORAGE_CONSTANT);
 }
 
 /* Rust promises no convention, but passes a number, or a pair of words, where C does. */
@@ -56,36 +65,41 @@ static bool passes_as_in_c(const struct debug_function *function, const struct n
 		return false;
 	if (count < 2)
 		return count == 0 ||
-		       (scalars[0].size == native_type_size(type) && scalars[0].size <= 8);
-	return scalars[0].offset == 0 && scalars[1].offset == 8 && scalars[1].size <= 8;
+		       (scalars[0].size == native_type_size(type) && scalars[0].size <= WORD);
+	return scalars[0].offset == 0 && scalars[1].offset == WORD && scalars[1].size <= WORD;
+}
+
+/* Where gcc moves two words to the stack together, LLVM may move only the one that does not fit. */
+static bool may_be_split(const struct debug_function *function, const struct native_type *type)
+{
+	return !function->is_from_gcc && native_type_size(type) > WORD &&
+	       (function->language == LANGUAGE_RUST ||
+		native_type_resolve(type)->kind == NATIVE_INTEGER);
 }
 
 static struct error *place_parameter(const struct debug_function *function,
 				     const struct native_type *signature, size_t index,
 				     struct placement *out)
 {
-	TRY(native_type_complete(signature->target));
+	const struct native_type *result = signature->target;
 
-	/* Rust returns a small value in registers and a large one through memory, as C does. */
-	struct convention convention = convention_start(signature->target);
-	convention.lost |= !passes_as_in_c(function, signature->target) &&
-			   native_type_size(signature->target) > 8 &&
-			   native_type_size(signature->target) <= 16;
+	TRY(native_type_complete(result));
+
+	/* Rust too returns a word in a register and a large value through memory. In between, it
+	 * varies. */
+	struct convention convention = convention_start(result);
+	convention.lost |= !passes_as_in_c(function, result) && native_type_size(result) > WORD &&
+			   native_type_size(result) <= 2 * WORD;
 	for (size_t i = 0; i <= index; i++) {
 		const struct native_type *type = signature->members[i].type;
 
 		TRY(native_type_complete(type));
 		convention.lost |= !passes_as_in_c(function, type);
 		*out = convention_next_argument(&convention, type);
-
-		/* Where C moves a whole pair to the stack, Rust moves the half that does not fit.
-		 */
-		if (function->language == LANGUAGE_RUST && out->passing == PASSED_ON_STACK &&
-		    native_type_size(type) > 8) {
-			convention.lost = true;
-			out->passing = PASSED_UNKNOWN;
-		}
+		convention.lost |= out->passing == PASSED_ON_STACK && may_be_split(function, type);
 	}
+	if (convention.lost)
+		out->passing = PASSED_UNKNOWN;
 	return NULL;
 }
 
@@ -94,11 +108,8 @@ static struct error *route_at_entry(struct image *image, struct debug_function *
 				    struct route *route)
 {
 	enum storage storage = signature->parameters[index]->storage;
-	bool is_whole = keeps_all_parameters(signature);
-	bool is_exported = function->is_exported && function->language == LANGUAGE_C_FAMILY;
-	bool is_as_declared = !is_clone(image->object, function) && (is_whole || is_exported);
 
-	if (is_as_declared && (storage == STORAGE_FIXED || (is_whole && is_exported)))
+	if (is_called_as_declared(image->object, function, signature))
 		TRY(place_parameter(function, &signature->type, index, &route->placement));
 	if (route->placement.passing != PASSED_UNKNOWN ||
 	    (storage == STORAGE_FIXED && debug_location_is_in_frame(route->location)))

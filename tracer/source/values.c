@@ -5,12 +5,14 @@
 
 #include "arch/arch.h"
 #include "base/bits.h"
+#include "symbols/cfi.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/firing/unwind.h"
 #include "tracer/source/wanted.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
@@ -37,6 +39,70 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 
 	return memory_copy_in(thread->tid, address, bytes, size) == size;
 }
+
+/* --- Entry values. A function may lose a parameter that its caller still has. --- */
+
+struct caller {
+	struct thread *thread;
+	struct cfi_frame frame;
+};
+
+static bool read_caller_register(void *context, unsigned number, uint8_t bytes[WIDEST_REGISTER])
+{
+	const struct caller *caller = context;
+
+	if (number < frame_convention.register_count)
+		memcpy(bytes, &caller->frame.registers[number], sizeof(uint64_t));
+	return number < frame_convention.register_count;
+}
+
+static bool read_caller_memory(void *context, uint64_t address, void *bytes, size_t size)
+{
+	return read_memory(((struct caller *)context)->thread, address, bytes, size);
+}
+
+/* After a tail call, the caller's arguments were for some other function. */
+static bool is_running(struct thread *thread, const struct module *caller,
+		       const struct debug_function *callee)
+{
+	uint64_t pc = registers_pc(thread_registers(thread));
+	const struct module *module = space_module_at(thread->process->space, pc);
+	struct debug_function *running = NULL;
+	struct debug_info *info;
+
+	if (!module)
+		return false;
+	error_free(source_debug_info(thread->tracer->source, module->image, &info)
+			   ?: debug_function_at(info, pc - module->bias, &running));
+	if (!running || callee->entry)
+		return running && module == caller && running->entry == callee->entry;
+	return module_symbol_address(module, callee->symbol) == running->entry + module->bias;
+}
+
+static bool recall_register(void *context, unsigned number, uint64_t *value)
+{
+	struct caller caller = { .thread = context };
+	struct debug_info *info = NULL;
+
+	if (!unwind_caller(caller.thread, &caller.frame))
+		return false;
+
+	const struct module *module =
+		space_module_at(caller.thread->process->space, caller.frame.pc);
+	if (module)
+		error_free(source_debug_info(caller.thread->tracer->source, module->image, &info));
+	if (!info)
+		return false;
+
+	const struct passed_value *passed =
+		debug_passed_value(info, caller.frame.pc - module->bias, number);
+	struct machine_view machine = { read_caller_register, read_caller_memory, &caller,
+					module->bias, NULL };
+	return passed->callee && is_running(caller.thread, module, passed->callee) &&
+	       passed_value_find(passed, &machine, value);
+}
+
+/* --- Following a route --- */
 
 static bool gather(struct thread *thread, const struct placement *placement, uint8_t *into)
 {
@@ -79,7 +145,7 @@ static enum variable_state follow(struct thread *thread, const struct route *rou
 		[VALUE_OPTIMISED_OUT] = VARIABLE_UNAVAILABLE,
 		[VALUE_UNREADABLE] = VARIABLE_UNREADABLE,
 	};
-	struct machine_view machine = { read_register, read_memory, thread, bias };
+	struct machine_view machine = { read_register, read_memory, thread, bias, recall_register };
 
 	if (!route->location)
 		return follow_placement(thread, &route->placement, bytes, address);

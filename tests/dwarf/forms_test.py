@@ -1,0 +1,132 @@
+"""The same answers from every compiler, optimisation level and way of packaging DWARF."""
+
+from harness import Box, found, need, rows, same
+
+COMPILERS = ("", "-gcc-O0", "-clang-O0", "-clang-O2")
+PACKAGINGS = ("-dwarf4", "-compressed", "-lto", "-linked", "-dwz")
+
+
+def trace(box: Box, script: str, target: str, *flags: str) -> str:
+    """The trace alone. Anything on stderr, such as a fault, fails the test."""
+    box.write("trace", "")
+    _, err = box.trace("-q", "-o", "trace", *flags, "-n", script, "-c", target)
+    need(not err, f"{target}: expected nothing on stderr", err)
+    return box.read("trace")
+
+
+def line_of(box: Box, mark: str) -> int:
+    source = (box.root / "tests/targets/orders.c").read_text()
+    return source[:source.index(f"LINE {mark}")].count("\n") + 1
+
+
+def test_arguments_types_and_globals(box: Box) -> None:
+    script = r"""
+        pid$target::ship:entry {
+            printf("%.1f %d %s %d %d %d %s %d %d\n", args.weight, args[1]->id,
+                stringof(args.order->customer->name), args.order->customer->vip,
+                args.order->customer->rating, args.order->items[2], args.order->code,
+                args.order->state == PAID, args.discount); }
+        pid$target::ship:return {
+            printf("%d %d %d %s %d %d\n", args[1], a.out`revenue, a.out`grid[1][2],
+                stringof(a.out`motto), sizeof (struct order), sizeof (a.out`customer_t)); }"""
+    entry = "2.5 17 acme 1 -3 3 XY7 1 -5"
+    for form in COMPILERS + PACKAGINGS:
+        same(trace(box, script, f"orders{form}"),
+             [entry, "-17 17 6 on time 48 16", entry, "-17 34 6 on time 48 16"])
+
+
+def test_calling_convention(box: Box) -> None:
+    expected = [
+        "-> narrow(c=-3, u=65000, yes=true, i=-64000)", "<- narrow = 998",
+        "-> many(a=1, b=2, c=3, d=4, e=5, f=6, g=-7, h=8, i=9, j=-10)", "<- many = 21",
+        "-> reals(a=0.5, b=1, c=2, d=3, e=4, f=5, g=6, h=7, i=8.25, j=9.5)", "<- reals = 46.25",
+        "-> extended(before=1, x=1.25, after=2)", "<- extended = 3.75",
+        "-> turn(z={real=1.5, imag=-2.5})", "<- turn = {real=-1.5, imag=2.5}",
+        "-> changed(n=1)", "<- changed = 101",
+    ]
+    names = ("narrow", "many", "reals", "extended", "turn", "changed")
+    script = ", ".join(f"pid$target:a.out:{name}:entry, pid$target:a.out:{name}:return"
+                       for name in names)
+    for form in COMPILERS:
+        box.write("trace", "")
+        box.trace("-F", "-x", "flowargs", "-o", "trace", "-n", script, "-c", f"passing{form}")
+        calls = [row.split(" ", 1)[1] for row in rows(box.read("trace"))[1:]]
+        same("\n".join(calls), expected)
+
+
+def test_structs_by_value(box: Box) -> None:
+    script = r"""
+        pid$target::small:entry { printf("%d %d %g %g %g %d\n", args.p.b, args.m.tag, args.m.amount,
+            args.f.y, args.f.z, args.e.whole); }
+        pid$target::small:return { printf("%d %g\n", args[1].tag, args[1].amount); }
+        pid$target::big:entry { printf("%d %d %d %d\n", args.before, args.l.words[4], args.p.value,
+            args.after); }
+        pid$target::crowded:entry { printf("%d %d\n", args.span.end, args.last); }
+        pid$target::crowded:return { printf("%g %g\n", args[1].x, args[1].z); }"""
+    for form in COMPILERS:
+        same(trace(box, script, f"passing{form}"),
+             ["-2 3 4.5 6 7 8", "2 30.5", "1 6 8 9", "6 7", "15 7"])
+
+
+def test_parameter_that_the_optimiser_moved(box: Box) -> None:
+    script = r'pid$target:a.out:reshaped*:entry { printf("%d\n", args.n); }'
+    for form in COMPILERS:
+        same(trace(box, script, f"passing{form}"), ["101", "303"])
+
+
+def test_lines_and_locals(box: Box) -> None:
+    script = rf"""
+        line$target:a.out:orders.c:{line_of(box, "item")} {{
+            printf("%d %d %d\n", locals.i, locals.item, args.count); }}
+        line$target:a.out:orders.c:{line_of(box, "summed")} {{
+            printf("%s:%s %d\n", probefunc, probename, args.order->id); }}"""
+    for form in ("", "-gcc-O0", "-clang-O0", "-dwarf4", "-dwz"):
+        same(trace(box, script, f"orders{form}"),
+             ["0 1 3", "1 2 3", "2 3 3", f"orders.c:{line_of(box, 'summed')} 17"])
+
+
+def test_line_fires_in_each_inlined_copy(box: Box) -> None:
+    script = rf'line$target:a.out:orders.c:{line_of(box, "booking")} {{ @ = count(); }}'
+    for form in COMPILERS:
+        same(trace(box, script, f"orders{form}"), ["4"])
+
+
+def test_inlined_entries(box: Box) -> None:
+    script = r'pid$target::book:entry { printf("%s %d %d\n", probefunc, args.amount, arg0); }'
+    for form in ("", "-gcc-O0", "-clang-O0"):
+        same(trace(box, script, f"orders{form}", "-x", "inlines"), ["book 15 15", "book 2 2"] * 2)
+
+
+def test_stack_with_lines_and_inlined_frames(box: Box) -> None:
+    booking, priced = line_of(box, "booking"), line_of(box, "priced")
+    script = rf"line$target:a.out:orders.c:{booking} /!done/ {{ ustack(2); done = 1; }}"
+    for form in ("-gcc-O0", "-clang-O0", "-clang-O2"):
+        out = trace(box, "int done; " + script, f"orders{form}", "-x", "ulines")
+        found(rf"`book \(inlined\) at orders.c:{booking}\n"
+              rf".*`ship\+0x\w+ at orders.c:{priced}\n.*`main\+0x\w+ at orders.c:\d+$", out)
+
+
+def test_cxx(box: Box) -> None:
+    script = r"""
+        pid$target:a.out:"geo::measure":entry {
+            printf("%d %d %d %d %d\n", args.square->corners, args.square->side, args.handle.id,
+                args.unit, args.unit == Mile); }
+        pid$target:a.out:"geo::Square::area":entry {
+            printf("%s %d %d\n", probefunc, args.this->side, sizeof (Square)); }
+        pid$target:a.out:"geo::Handle::~Handle":entry { printf("%d\n", args.this->id); }
+        pid$target:a.out:"geo::twice":return { printf("%d %d\n", args[1], a.out`made); }"""
+    for form in COMPILERS:
+        same(trace(box, script, f"geometry{form}"),
+             ["4 4 9 200 1", "geo::Square::area() const 4 16", "9", "450 7"])
+
+
+def test_rust(box: Box) -> None:
+    script = r"""
+        pid$target:a.out:"parcels::post::price":entry {
+            printf("%s %g %d\n", probefunc, args.rate, args.extra); }
+        pid$target:a.out:"parcels::post::price":return { printf("%d\n", args[1]); }"""
+    for target in ("parcels", "parcels-optimised"):
+        same(trace(box, script, target), ["parcels::post::price 0.5 4", "252"])
+    script = r"""pid$target::"*::price":entry { printf("%d %s\n", args.parcel->zone,
+        copyinstr((uintptr_t)args.label.data_ptr, args.label.length)); }"""
+    same(trace(box, script, "parcels"), ["-2 fragile"])
