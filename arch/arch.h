@@ -134,6 +134,10 @@ void syscall_prepare(struct registers *registers, uint64_t pc,
 /* Whether the thread stopped on its way out of a system call, not in the middle of its own code. */
 bool syscall_just_ran(const struct registers *registers, const struct memory_access *memory);
 
+/* At a PTRACE_INTERRUPT stop: the call that the thread has just come out of, if any. */
+bool syscall_that_ran(pid_t tid, const struct registers *registers,
+		      const struct memory_access *memory, struct syscall_request *out);
+
 enum syscall_interruption {
 	SYSCALL_NOT_INTERRUPTED,
 	SYSCALL_WILL_RESTART, /* unless a signal handler runs */

@@ -46,6 +46,13 @@ uint64_t task_file_number(pid_t tid, int fd, const char *key)
 	return strtoull(procfs_field(buffer_text(&text), key), NULL, 0);
 }
 
+bool task_file_status(pid_t tid, int fd, struct stat *out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
+
+	return stat(path, out) == 0;
+}
+
 void task_name(pid_t tid, char name[TASK_NAME_SIZE])
 {
 	AUTO_BUFFER struct buffer line = { 0 };

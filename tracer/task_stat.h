@@ -1,6 +1,7 @@
 /* tracer/task_stat.h: single facts about a thread, from /proc. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/common.h"
@@ -30,6 +31,8 @@ uint64_t task_stat(pid_t tid, enum stat_field field);
 uint64_t task_cpu_time_ns(pid_t tid); /* up to date only if it is not running */
 uint64_t task_file_number(pid_t tid, int fd, const char *key); /* a line of fdinfo */
 void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
+
+bool task_file_status(pid_t tid, int fd, struct stat *out);
 
 /* A process counts as its own descendant. */
 bool task_descends_from(pid_t pid, pid_t ancestor);

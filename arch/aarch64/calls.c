@@ -129,6 +129,14 @@ static bool read_original_argument(pid_t tid, uint64_t *out)
 	return true;
 }
 
+bool syscall_that_ran(pid_t tid, const struct registers *registers,
+		      const struct memory_access *memory, struct syscall_request *out)
+{
+	syscall_in_progress(registers, out);
+	return is_syscall_at(memory, registers_pc(registers) - INSTRUCTION_SIZE) &&
+	       read_original_argument(tid, &out->arguments[0]);
+}
+
 enum syscall_interruption syscall_interruption(pid_t tid, const struct registers *registers,
 					       const struct memory_access *memory,
 					       struct syscall_request *out)

@@ -14,6 +14,7 @@
 #include "tracer/control/signals.h"
 #include "tracer/control/syscalls.h"
 #include "tracer/control/thread.h"
+#include "tracer/control/transfer.h"
 #include "tracer/control/trap.h"
 #include "tracer/core.h"
 #include "tracer/providers/provider.h"
@@ -39,18 +40,21 @@ static void on_quiet_stop(struct thread *thread)
 		restart_interrupted_call(thread);
 	providers_observe(thread->tracer,
 			  (struct occurrence){ .kind = OCCURRENCE_QUIET_STOP, .thread = thread });
+	transfer_continue(thread);
 }
 
 static void dispatch(struct thread *thread)
 {
 	report_take(thread);
 	journal_begin(thread);
+	bool is_dealt_with = transfer_take_stop(thread);
 	switch (report_kind(thread)) {
 	case REPORT_SIGNAL:
 		on_signal(thread);
 		break;
 	case REPORT_SYSCALL:
-		syscalls_on_stop(thread);
+		if (!is_dealt_with)
+			syscalls_on_stop(thread);
 		break;
 	case REPORT_QUIET:
 		on_quiet_stop(thread);

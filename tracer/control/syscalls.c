@@ -14,6 +14,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/signals.h"
 #include "tracer/control/thread.h"
+#include "tracer/control/transfer.h"
 #include "tracer/core.h"
 #include "tracer/providers/provider.h"
 
@@ -28,8 +29,15 @@ static void observe(struct thread *thread, enum occurrence_kind kind, int64_t re
 							       .result = result });
 }
 
+bool syscalls_result_means_interrupted(int64_t result)
+{
+	return result == -EINTR || (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE);
+}
+
 void syscalls_end_call(struct thread *thread, int64_t result)
 {
+	if (thread->call.transferred)
+		result = thread->call.transferred;
 	if (thread->call.phase != CALL_NONE) {
 		sigtrap_at_syscall_exit(thread, &thread->call.request, result);
 		observe(thread, OCCURRENCE_SYSCALL_EXIT, result);
@@ -73,8 +81,8 @@ static void on_exit_stop(struct thread *thread, int64_t result)
 		/* What looks like its result is a register of the code that was interrupted. */
 		syscalls_end_call(thread, 0);
 		signals_after_return(thread);
-	} else if (result == -EINTR ||
-		   (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE)) {
+	} else if (syscalls_result_means_interrupted(result) ||
+		   transfer_is_cut_short(thread, result)) {
 		thread->call.phase = CALL_INTERRUPTED;
 		thread->wants_quiet_stop = true;
 	} else {

@@ -29,6 +29,8 @@ enum call_phase {
 	CALL_INTERRUPTED, /* cut short, but the program will not know unless a handler runs */
 };
 
+enum piece_phase { PIECE_NONE, PIECE_PREPARED, PIECE_RUNNING };
+
 /* The system call that a thread is in. */
 struct call {
 	enum call_phase phase;
@@ -40,6 +42,11 @@ struct call {
 	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
 	bool timed_out;
 	struct alarm timeout;
+
+	/* See transfer.c. */
+	int64_t transferred; /* its result so far; 0 unless it was cut short */
+	enum piece_phase piece;
+	struct registers between_pieces;
 
 	struct signal_action new_sigtrap_action; /* if that is what it sets */
 };

@@ -33,13 +33,6 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool stat_descriptor(pid_t pid, int fd, struct stat *out)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", pid, fd);
-
-	return stat(path, out) == 0;
-}
-
 static bool is_terminal(const struct stat *file)
 {
 	return S_ISCHR(file->st_mode) && major(file->st_rdev) == TERMINAL_MAJOR;
@@ -49,7 +42,7 @@ static void add_channel(struct channels *channels, pid_t pid, int fd)
 {
 	struct stat file;
 
-	if (!stat_descriptor(pid, fd, &file) || !(S_ISFIFO(file.st_mode) || is_terminal(&file)))
+	if (!task_file_status(pid, fd, &file) || !(S_ISFIFO(file.st_mode) || is_terminal(&file)))
 		return;
 	VECTOR_EACH(known, channels)
 		if (is_same_file(known, &file))
@@ -62,7 +55,7 @@ static bool descriptor_reads(pid_t pid, int fd, const struct stat *channel)
 	dev_t master = makedev(TERMINAL_MASTER_MAJOR, TERMINAL_MASTER_MINOR);
 	struct stat file;
 
-	if (!stat_descriptor(pid, fd, &file))
+	if (!task_file_status(pid, fd, &file))
 		return false;
 	if (is_terminal(channel))
 		return S_ISCHR(file.st_mode) && file.st_rdev == master &&

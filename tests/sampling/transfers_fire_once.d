@@ -1,0 +1,17 @@
+/*
+ * Nor must the system call probes, which see one call with the whole result.
+ *
+ * target: bulk
+ * order: any
+ * expect: getrandom 16777216 4
+ * expect: read 16777216 4
+ * expect: write 16777216 4
+ * expect: sendto 16777216 4
+ * expect: writev 16777216 8
+ * expect: write 65536 1
+ */
+profile-4999 {}
+syscall::getrandom:entry /arg1 > 1 << 20/ { self->large = 1; }
+syscall::read:entry, syscall::write:entry, syscall::sendto:entry /arg2 > 1 << 20/ { self->large = 1; }
+syscall::writev:entry { self->large = 1; }
+syscall:::return /self->large/ { @[probefunc, arg0] = count(); self->large = 0; }
