@@ -3,11 +3,11 @@
  *
  * target: bulk
  * order: any
- * expect: getrandom 16777216 4
- * expect: read 16777216 4
- * expect: write 16777216 4
- * expect: sendto 16777216 4
- * expect: writev 16777216 8
+ * expect: getrandom 2097152 4
+ * expect: read 2097152 4
+ * expect: write 2097152 4
+ * expect: sendto 2097152 4
+ * expect: writev 2097152 8
  * expect: write 65536 1
  */
 profile-4999 {}

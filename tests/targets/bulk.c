@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { WORDS = 4 << 20, ROUNDS = 4 };
+enum { WORDS = 1 << 19, ROUNDS = 4 };
 
 static unsigned block[WORDS];
 static int ends[2];

@@ -41,10 +41,17 @@ static const struct unit {
 	{ "d", "day", UINT64_C(24) * 60 * 60 * NS_PER_SECOND },
 };
 
+/* What one metronome knows of one thread. */
+struct subject {
+	uint64_t owed;  /* samples that await its next quiet stop */
+	bool asked;     /* for that stop */
+	uint64_t turns; /* that it had had on a CPU at its last sample */
+};
+
 struct metronome {
 	struct alarm alarm;
 	struct probe *probe;
-	struct map owed; /* by thread ID: how many samples await its next quiet stop */
+	struct map subjects; /* by thread ID */
 };
 
 struct profile {
@@ -61,25 +68,39 @@ static void tick(struct tracer *tracer, struct alarm *alarm)
 	hit_fire(&hit, CONTAINER_OF(alarm, struct metronome, alarm)->probe);
 }
 
+static struct subject *subject_of(struct metronome *metronome, const struct thread *thread)
+{
+	struct subject *subject = map_get(&metronome->subjects, thread->tid);
+
+	if (!subject) {
+		subject = xcalloc(1, sizeof *subject);
+		map_put(&metronome->subjects, thread->tid, subject);
+	}
+	return subject;
+}
+
+/* On a busy machine, a thread stopped again before its next turn would never get anywhere. */
+static bool has_run_since_sample(const struct subject *subject, const struct thread *thread)
+{
+	return subject->turns == 0 || task_turns_on_cpu(thread->tid) != subject->turns;
+}
+
 /*
  * A thread that waits for a CPU or for a disk stops late. That wait is no CPU time, so it is
  * worth one sample; by the wall clock it is worth all that fell due meanwhile.
  */
 static void request_sample(struct metronome *metronome, struct thread *thread)
 {
-	uint64_t *owed = map_get(&metronome->owed, (uint64_t)thread->tid);
-	bool by_wall_clock = thread->tracer->options->wallclock;
+	struct subject *subject = subject_of(metronome, thread);
 
-	if (owed) {
-		*owed += by_wall_clock;
+	if (thread->tracer->options->wallclock)
+		subject->owed++;
+	else if (subject->asked || !thread->running || task_stat(thread->tid, STAT_STATE) != 'R')
 		return;
-	}
-	if (!by_wall_clock && (!thread->running || task_stat(thread->tid, STAT_STATE) != 'R'))
+	if (subject->asked || !has_run_since_sample(subject, thread))
 		return;
-
-	owed = xmalloc(sizeof *owed);
-	*owed = 1;
-	map_put(&metronome->owed, (uint64_t)thread->tid, owed);
+	subject->owed = GREATER(subject->owed, 1);
+	subject->asked = true;
 	thread_interrupt(thread);
 }
 
@@ -95,21 +116,23 @@ static void request_samples(struct tracer *tracer, struct alarm *alarm)
 	}
 }
 
-static uint64_t take_owed(struct metronome *metronome, const struct thread *thread)
+static void forget(struct metronome *metronome, const struct thread *thread)
 {
-	AUTO_FREE uint64_t *owed = map_get(&metronome->owed, (uint64_t)thread->tid);
-
-	map_remove(&metronome->owed, (uint64_t)thread->tid);
-	return owed ? *owed : 0;
+	free(map_get(&metronome->subjects, thread->tid));
+	map_remove(&metronome->subjects, thread->tid);
 }
 
 /* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
 static void sample(struct metronome *metronome, struct thread *thread)
 {
-	uint64_t count = take_owed(metronome, thread);
-	const struct registers *registers = count ? thread_registers(thread) : NULL;
+	struct subject *subject = map_get(&metronome->subjects, thread->tid);
+	const struct registers *registers =
+		subject && subject->owed ? thread_registers(thread) : NULL;
 	if (!registers)
 		return;
+
+	uint64_t count = subject->owed;
+	*subject = (struct subject){ .turns = task_turns_on_cpu(thread->tid) };
 
 	struct hit hit;
 	hit_init(&hit, thread->tracer, thread);
@@ -137,7 +160,7 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 		else if (occurrence->kind == OCCURRENCE_QUIET_STOP)
 			sample(*metronome, occurrence->thread);
 		else if (occurrence->kind == OCCURRENCE_THREAD_EXIT)
-			take_owed(*metronome, occurrence->thread);
+			forget(*metronome, occurrence->thread);
 	}
 }
 
@@ -229,9 +252,9 @@ static void destroy(void *state)
 	struct profile *profile = state;
 
 	VECTOR_EACH(metronome, &profile->metronomes) {
-		MAP_EACH(entry, &(*metronome)->owed)
+		MAP_EACH(entry, &(*metronome)->subjects)
 			free(entry->value);
-		map_deinit(&(*metronome)->owed);
+		map_deinit(&(*metronome)->subjects);
 		free(*metronome);
 	}
 	vector_deinit(&profile->metronomes);
