@@ -20,6 +20,7 @@
 #include "tracer/core.h"
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
+#include "tracer/space/space.h"
 
 static bool tracer_is_privileged(void)
 {
@@ -79,6 +80,8 @@ void privilege_at_syscall_entry(struct thread *thread, const struct syscall_requ
 			thread->tracer,
 			"pid %d is no longer traced: it runs %s, which would lose its privilege",
 			thread->process->pid, path);
+	if (thread->process != thread->process->space->processes.items[0])
+		thread->process->role = ROLE_PASSENGER; /* a vfork child, whose parent stays */
 	release_process(thread->process);
 	thread->parked = true; /* here, for the next quiet stop would be too late */
 }
