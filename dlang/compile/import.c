@@ -77,7 +77,11 @@ static struct error *import_array(struct program *program, const struct native_t
 	/* An array too long for D to check its indices is one of unknown length. */
 	bool is_huge =
 		native_type_size(native) > TYPE_SIZE_LIMIT || native->count > TYPE_SIZE_LIMIT;
-	*out = type_array_of(&program->arena, element, is_huge ? 0 : native->count);
+	struct type *array = type_copy(&program->arena, type_array_of(&program->arena, element,
+								      is_huge ? 0 : native->count));
+
+	array->holds_string = element->name && strcmp(element->name, "char") == 0;
+	*out = array;
 	return NULL;
 }
 

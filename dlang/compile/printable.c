@@ -15,7 +15,7 @@ static enum printable_kind kind_of(const struct type *type)
 	case TYPE_POINTER:
 		return PRINTABLE_POINTER;
 	case TYPE_ARRAY:
-		return PRINTABLE_ARRAY;
+		return type->holds_string ? PRINTABLE_STRING : PRINTABLE_ARRAY;
 	case TYPE_STRUCT:
 	case TYPE_UNION:
 		return PRINTABLE_STRUCT;

@@ -75,6 +75,7 @@ struct type {
 	bool is_signed;
 	bool is_boolean;
 	bool is_untagged;     /* a struct, union or enum that is defined on the spot */
+	bool holds_string;    /* an array of the traced program's that print() is to show as text */
 	bool is_foreign_name; /* it stands in for the traced program's type until that is found */
 	uint32_t depth;       /* of its derivation */
 	const struct type *target; /* what it points to, holds or returns */

@@ -77,6 +77,22 @@ static void append_flow_values(const struct output *output, const struct event *
 		buffer_append_char(output->text, ')');
 }
 
+/* The length of a demangled name without its list of parameters, which values take the place of. */
+static size_t length_before_parameters(const char *name)
+{
+	const char *at = strrchr(name, ')');
+	size_t depth = 0;
+
+	if (!at || strstr(at, "::"))
+		return strlen(name);
+	for (; at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (depth == 0)
+			return at - name;
+	}
+	return strlen(name);
+}
+
 static void append_arrow(const struct output *output, const struct event *event)
 {
 	char shaft = event->probe->layer == LAYER_SYSCALL ? '=' : '-';
@@ -87,7 +103,10 @@ static void append_arrow(const struct output *output, const struct event *event)
 		return;
 	}
 	buffer_printf(output->text, event->flow.arrow == ARROW_ENTRY ? " %c> " : " <%c ", shaft);
-	show_padded_text(output, event->probe->name.function, 0);
+
+	const char *name = event->probe->name.function;
+	show_text(output, name,
+		  event->flow_values.count ? length_before_parameters(name) : strlen(name));
 	append_flow_values(output, event);
 }
 

@@ -7,6 +7,7 @@
 // variant: orders-compressed gcc -O2 -g -gz -no-pie
 // variant: orders-lto gcc -O2 -g -flto
 // variant: orders-plain gcc -O2
+// variant: orders-split gcc -O2 -g -gsplit-dwarf
 // then: objcopy --only-keep-debug orders orders.debug
 // then: strip -o orders-stripped orders
 // then: objcopy --add-gnu-debuglink=orders.debug orders-stripped orders-linked

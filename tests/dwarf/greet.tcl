@@ -1,0 +1,2 @@
+proc greet {name number} { puts "$name $number" }
+greet world [expr {6 * 7}]
