@@ -7,6 +7,7 @@
 #include "dlang/compile/read/source.h"
 
 #include <errno.h>
+#include <iconv.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -27,7 +28,7 @@ static struct source *source_create(struct arena *arena, const struct options *o
 	*source = (struct source){ .options = options, .text = text };
 	for (size_t i = start; i < size; i++)
 		if (bytes[i] != '\r' || bytes[i + 1] != '\n')
-			text[source->length++] = bytes[i];
+			text[source->length++] = bytes[i] == '\r' ? '\n' : bytes[i];
 	return source;
 }
 
@@ -35,6 +36,25 @@ struct source *source_from_text(struct arena *arena, const struct options *optio
 				const char *text)
 {
 	return source_create(arena, options, text, strlen(text));
+}
+
+/* What Windows saves as "Unicode". A unit of two bytes becomes at most three. */
+static bool convert_from_utf16(struct buffer *text)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t unread = text->length, room = 2 * text->length;
+	AUTO_FREE char *converted = xmalloc(room);
+	char *from = text->bytes, *to = converted;
+
+	if ((intptr_t)converter == -1)
+		return false;
+
+	bool is_whole = iconv(converter, &from, &unread, &to, &room) != (size_t)-1;
+
+	iconv_close(converter);
+	buffer_truncate(text, 0);
+	buffer_append(text, converted, to - converted);
+	return is_whole;
 }
 
 struct error *source_from_file(struct arena *arena, const struct options *options, const char *path,
@@ -49,10 +69,11 @@ struct error *source_from_file(struct arena *arena, const struct options *option
 				    SCRIPT_SIZE_LIMIT >> 20);
 	if (error)
 		return error_create("failed to open %s: %s", path, strerror(error->errno_value));
-	if (text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff"))
-		return error_create("script %s is in UTF-16; save it as UTF-8", path);
+	if ((text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff")) &&
+	    !convert_from_utf16(&contents))
+		return error_create("script %s is damaged UTF-16; save it as UTF-8", path);
 
-	*out = source_create(arena, options, bytes, contents.length);
+	*out = source_create(arena, options, buffer_text(&contents), contents.length);
 	(*out)->path = arena_strdup(arena, path);
 	return NULL;
 }

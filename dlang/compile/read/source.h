@@ -28,7 +28,7 @@ struct position {
 	uint32_t offset;
 };
 
-/* Both drop a byte order mark and turn CRLF into LF. The result lives in the arena. */
+/* Both drop a byte order mark and end lines with LF. The result lives in the arena. */
 struct source *source_from_text(struct arena *arena, const struct options *options,
 				const char *text);
 struct error *source_from_file(struct arena *arena, const struct options *options, const char *path,

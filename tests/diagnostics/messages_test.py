@@ -1,0 +1,84 @@
+"""What a compile error shows: where it is, what is wrong and what to do."""
+
+from harness import Box, found, need
+
+
+def complaint(box: Box, script: str, *flags: str) -> str:
+    return box.trace("-es", box.write("bad.d", script), *flags, status=1)[1]
+
+
+def test_the_caret_stands_under_the_fault(box: Box) -> None:
+    lines = complaint(box, 'BEGIN\n{\n\tprintf("é %d", nothing);\n}\n').splitlines()
+    found(r"script \./bad\.d: line 3, column 17: .*nothing", lines[0])
+    need(lines[1:] == ['    \tprintf("é %d", nothing);', "    \t" + " " * 15 + "^"], "caret", lines)
+
+
+def test_a_tag_is_shown_only_on_request(box: Box) -> None:
+    need("D_SYNTAX" not in complaint(box, "BEGIN {"), "a tag without errtags")
+    found(r"\[D_SYNTAX\] line 1, column 8: .*expected \"}\"", complaint(box, "BEGIN {", "-xerrtags"))
+
+
+def test_the_way_out_is_suggested(box: Box) -> None:
+    for script, advice in [
+        ("BEGIN { trace(exename); }", "did you mean execname"),
+        ('BEGIN { pritnf("x"); }', "did you mean printf"),
+        ("BEGIN { self->start = 1; trace(start); }", "did you mean self->start"),
+        ("BEGIN { self->start = 1; trace(self->strat); }", "did you mean start"),
+        ("BEGIN { @calls = count(); printa(@cals); }", "did you mean calls"),
+        ("BEGIN { trace(curpsinfo->pr_psarg); }", "did you mean pr_psargs"),
+        ("BEGIN { trace($traget); }", "did you mean target"),
+        ("struct s { uint46_t x; };", "did you mean uint64_t"),
+        ("#pragma D optoin quiet", "did you mean option"),
+        ("#include <stdio.h>", "-C"),
+        ('BEGIN { printf("%s", arg0); }', r"copyinstr\(\)"),
+        ('BEGIN { x = "a" + "b"; }', r"strjoin\(\)"),
+        ("BEGIN { while (1) {} }", "D has no \"while\""),
+        ("BEGIN { trace(1.5); }", "no floating-point"),
+        ("int i = 0;", "BEGIN"),
+    ]:
+        found(advice, complaint(box, script))
+
+
+def test_characters_from_web_pages_are_named(box: Box) -> None:
+    for script, advice in [
+        ("BEGIN { trace(“x”); }", 'curly double quote.*straight quote "'),
+        ('BEGIN { trace("x”); }', "curly double quote"),
+        ("BEGIN { trace(‘x’); }", "curly single quote"),
+        ("BEGIN { trace(2 – 1); }", "en dash.* -"),
+        ("tick—1s { }", "em dash"),
+        ("BEGIN\u00a0{ }", "no-break space.*ordinary space"),
+        ("#pragma D option\u00a0quiet", "no-break space"),
+        ("BEGIN { x\u200b = 1; }", "zero-width.*delete"),
+        ("BEGIN { größe = 1; }", r"U\+00F6"),
+    ]:
+        for flags in ([], ["-C"]):
+            found(advice, complaint(box, script, *flags))
+
+
+def test_what_is_past_a_limit_is_refused(box: Box) -> None:
+    many = 100_000
+    doubling = "".join(f"inline int i{n + 1} = i{n} + i{n};" for n in range(60))
+    for script in [
+        "BEGIN { trace(" + "(" * many + "1" + ")" * many + "); }",
+        "BEGIN { trace(" + "-~" * many + "1); }",
+        "BEGIN { trace(" + "pid + " * many + "1); }",
+        "BEGIN { " + "x = " * many + "1; }",
+        "BEGIN { " + "if (1) " * many + "; }",
+        "BEGIN { trace(offsetof(psinfo_t, " + "a." * many + "a)); }",
+        "int " + "*" * many + "p;",
+        "int a" + "[1]" * many + ";",
+        "struct { " * many,
+        "typedef int t0;" + "".join(f"typedef t{n} *t{n + 1};" for n in range(2000)),
+        "inline int i0 = pid;" + doubling,
+        'BEGIN { printf("' + "%d" * 300 + '"' + ", pid" * 300 + "); }",
+        "BEGIN { a[" + "1, " * 100 + "1] = 1; }",
+        "char a[1 << 29]; BEGIN { a[0] = 1; }",
+        " " * (17 << 20),
+    ]:
+        found("limit of|limit is", complaint(box, script))
+
+
+def test_large_scripts_within_the_limits_run(box: Box) -> None:
+    script = "BEGIN { x = 0; " + "x += 1;" * 50_000 + "trace(" + "(" * 300 + "x" + ")" * 300
+    out, _ = box.trace("-qs", box.write("large.d", script + "); exit(0); }"))
+    need(out.strip() == "50000", "wrong sum", out)

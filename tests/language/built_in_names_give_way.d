@@ -1,0 +1,15 @@
+/*
+ * A script written for a system that lacks a built-in constant, type or extension may define its
+ * own.
+ *
+ * expect: 1 4 77 5
+ */
+typedef char uid_t;
+inline int O_RDWR = 77;
+
+BEGIN
+{
+	cmdline = 5;
+	printf("%d %d %d %d\n", sizeof (uid_t), sizeof (uid), O_RDWR, cmdline);
+	exit(0);
+}

@@ -1,0 +1,78 @@
+"""Scripts as files: how they are saved, preprocessed, given libraries and listed."""
+
+from harness import Box, found, same
+
+CLEAN = '''#!/usr/bin/env udtrace
+#pragma D option quiet
+/* größe */
+BEGIN
+{
+\tprintf("é \\
+joined\\n"); // naïve
+\texit(0);
+}
+'''
+
+
+def test_every_way_of_saving_gives_the_same(box: Box) -> None:
+    for text in (CLEAN, CLEAN.replace("\n", "\r\n"), "\ufeff" + CLEAN, CLEAN.rstrip(),
+                 CLEAN.replace("\n", "\r"), CLEAN.encode("utf-16"),
+                 ("\ufeff" + CLEAN).encode("utf-16-be")):
+        for flags in ("-s", "-Cs"):
+            same(box.trace(flags, box.write("saved.d", text))[0], ["é joined"])
+
+
+def test_a_script_can_come_from_a_pipe(box: Box) -> None:
+    for flags in ("-s", "-Cs"):
+        same(box.trace(flags, "/dev/stdin", stdin=CLEAN)[0], ["é joined"])
+
+
+def test_a_projects_header_lends_its_types(box: Box) -> None:
+    (box.dir / "sub").mkdir()
+    box.write("sub/shop.h", """
+        #pragma once
+        static const double rate = 1.5e3, others[] = { 1, 2 };
+        struct order { int self, string; char tail[]; };
+        extern struct order *find(int this, char name[static 3]) __asm__("find2");
+        static inline int twice(int n) { for (;;) return n * 2.0; }
+        _Static_assert(sizeof (struct order) == 8, "two ints");
+        enum { BIG = 1ul << 40 };
+        """)
+    box.write("sub/use.d", """#include "shop.h"
+        BEGIN { printf("%d %d %d\\n", offsetof(struct order, string), BIG, GIVEN); exit(0); }""")
+    same(box.trace("-qC", "-DGIVEN=3", "-s", "sub/use.d")[0], ["4 1099511627776 3"])
+
+
+def test_errors_name_the_line_before_preprocessing(box: Box) -> None:
+    box.write("late.d", "#!/bin/false\n#include <stdio.h>\n\nBEGIN { trace(oops); }\n")
+    found(r"late\.d: line 4, column 15: .*oops", box.trace("-Cs", "late.d", status=1)[1])
+
+    box.write("bad.h", "\nstruct a { struct b inner; };\n")
+    box.write("early.d", '#include "bad.h"\nBEGIN { }\n')
+    found(r'early\.d: "(\./)?bad\.h", line 2, ', box.trace("-Cs", "early.d", status=1)[1])
+
+
+def test_a_failing_preprocessor_is_reported(box: Box) -> None:
+    script = box.write("open.d", "#if 1\nBEGIN { }\n")
+    found("Preprocessor failed", box.trace("-Cs", script, status=1)[1])
+    found("cannot run the preprocessor /absent",
+          box.trace("-x", "cpppath=/absent", "-Cs", script, status=1)[1])
+
+
+def test_libraries_load_in_the_order_of_their_dependencies(box: Box) -> None:
+    (box.dir / "lib").mkdir()
+    box.write("lib/a.d", "#pragma D depends_on library z.d\ninline int doubled = 2 * base;\n")
+    box.write("lib/z.d", "inline int base = 21;\n")
+    box.write("lib/notes.txt", "not D")
+    same(box.trace("-L", "lib", "-qn", "BEGIN { trace(doubled); exit(0); }")[0], ["42"])
+
+    box.write("lib/m.d", "BEGIN { }\n")
+    found(r"lib/m\.d: .*only declarations", box.trace("-L", "lib", "-en", "END", status=1)[1])
+    found("library directory absent", box.trace("-L", "absent", "-en", "END", status=1)[1])
+
+
+def test_the_listing_reads_as_statements(box: Box) -> None:
+    _, listing = box.trace("-Sen", 'BEGIN /pid/ { self->a[1] = strlen("x"); @n[2] = sum(3); }')
+    for line in (r"r0 = pid\(", r"if r0 goto \d", 'r0 = "x"', r"r0 = strlen\(r0\)",
+                 r"self->a\[r1\] = r0", r"@n\[r0\] = sum\(r1\)"):
+        found(rf"^ +\d+  {line}", listing)
