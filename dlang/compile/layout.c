@@ -23,6 +23,11 @@ static uint32_t member_alignment(const struct layout *layout,
 				 const struct declared_member *declared)
 {
 	bool is_packed = layout->is_packed || declared->request.is_packed;
+
+	/* For a bit-field, #pragma pack overrides the attribute. */
+	if (declared->is_bit_field && layout->pack)
+		is_packed = false;
+
 	uint32_t natural = is_packed ? 1 : type_alignment(declared->member.type);
 	uint32_t alignment = GREATER(natural, declared->request.alignment);
 

@@ -27,7 +27,7 @@ def test_the_way_out_is_suggested(box: Box) -> None:
         ("BEGIN { @calls = count(); printa(@cals); }", "did you mean calls"),
         ("BEGIN { trace(curpsinfo->pr_psarg); }", "did you mean pr_psargs"),
         ("BEGIN { trace($traget); }", "did you mean target"),
-        ("struct s { uint46_t x; };", "did you mean uint64_t"),
+        ("struct s { uint64t x; };", "did you mean uint64_t"),
         ("#pragma D optoin quiet", "did you mean option"),
         ("#include <stdio.h>", "-C"),
         ('BEGIN { printf("%s", arg0); }', r"copyinstr\(\)"),

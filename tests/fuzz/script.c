@@ -76,13 +76,15 @@ static const struct firing_operations operations = {
 static void add_probes(struct probe_table *table)
 {
 	static const char *const names[] = { "BEGIN", "END", "ERROR", "entry" };
-	static const struct probe_argument arguments[] = {
-		{ "number", "int" }, { "bytes", "char *" }, { NULL, "string" }, { NULL, "psinfo_t *" }
-	};
+	static const struct probe_argument arguments[] = { { "number", "int" },
+							   { "bytes", "char *" },
+							   { NULL, "string" },
+							   { NULL, "psinfo_t *" } };
 	static const struct probe_signature signature = { COUNT_OF(arguments), arguments };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		probe_table_add(table, (struct probe_name){ "fuzz", "", "", names[i] }, LAYER_TRACER)
+		probe_table_add(table, (struct probe_name){ "fuzz", "", "", names[i] },
+				LAYER_TRACER)
 			->signature = &signature;
 }
 
@@ -128,8 +130,11 @@ static void try_script(const char *text, struct options *options, struct sink *s
 {
 	static char *const operands[] = { "-12", "word", "\"two words\"" };
 	struct log log = { "fuzz", sink, NULL };
-	struct program *program = program_create(&(struct program_setting){
-		.options = options, .log = &log, .operands = operands, .operand_count = COUNT_OF(operands) });
+	struct program *program =
+		program_create(&(struct program_setting){ .options = options,
+							  .log = &log,
+							  .operands = operands,
+							  .operand_count = COUNT_OF(operands) });
 	struct probe_table table = { 0 };
 
 	add_probes(&table);

@@ -100,7 +100,7 @@ def random_member(chance: random.Random, name: str, earlier: int) -> str:
         f"{kind} {name} __attribute__((packed));",
         f"{kind} pad_{name}[{chance.randint(1, 3)}], {name};",
         f"union {{ char other_{name}; {kind} {name}; }};",
-        f"s{chance.randrange(earlier)} inner_{name}; char {name};" if earlier else f"int {name};",
+        f"r{chance.randrange(earlier)} inner_{name}; char {name};" if earlier else f"int {name};",
     ])
 
 
@@ -112,12 +112,12 @@ def test_structs_are_laid_out_as_c_does(box: Box) -> None:
         members = " ".join(random_member(chance, f"m{i}", min(n, 4)) for i in range(4))
         packed = chance.choice(["", "", "__attribute__((packed))"])
         pack = chance.choice(["", "", "", "1", "2", "4"])
-        declarations += [f"#pragma pack({pack})", f"typedef struct {{ {members} }} {packed} s{n};",
-                         "#pragma pack()", f"union {{ s{n} s; unsigned long w[6]; }} u{n};"]
-        statements += [show(f"sizeof (s{n})"), show(f"_Alignof (s{n})")]
+        declarations += [f"#pragma pack({pack})", f"typedef struct {{ {members} }} {packed} r{n};",
+                         "#pragma pack()", f"union {{ r{n} s; unsigned long w[6]; }} both{n};"]
+        statements += [show(f"sizeof (r{n})"), show(f"_Alignof (r{n})")]
         for i in range(4):
-            words = " + ".join(f"u{n}.w[{w}] * {2 * w + 1}" for w in range(6))
-            statements += [show(f"u{n}.s.m{i} = -1, {words}"), show(f"u{n}.s.m{i}")]
+            words = " + ".join(f"both{n}.w[{w}] * {2 * w + 1}" for w in range(6))
+            statements += [show(f"both{n}.s.m{i} = -1, {words}"), show(f"both{n}.s.m{i}")]
     agree(box, "\n".join(declarations), statements)
 
 

@@ -186,6 +186,8 @@ static const struct mistake in_aggregations[] = {
 	{ "D_AGG_REDEF", IN_CLAUSE("@ = min(1); @ = max(1)") },
 	{ "D_AGG_SCALAR", IN_CLAUSE("@ = avg(execname)") },
 	{ "D_CG_EXPR", IN_CLAUSE("count()") },
+	{ "D_CG_EXPR", IN_CLAUSE("x = sum(1)") },
+	{ "D_KEY_TYPE", IN_CLAUSE("@[count()] = count()") },
 	{ "D_CLEAR_AGGARG", IN_CLAUSE("clear(1)") },
 	{ "D_IDENT_UNDEF", IN_CLAUSE("printa(@absent)") },
 	{ "D_NORMALIZE_AGGARG", IN_CLAUSE("denormalize(1)") },
@@ -302,7 +304,8 @@ static void aggregations(UNUSED void **state)
 
 static void an_unused_operand(UNUSED void **state)
 {
-	assert_true(is_refused(&(struct mistake){ "D_MACRO_UNUSED", "BEGIN {}" }, (char *[]){ "1" }));
+	assert_true(
+		is_refused(&(struct mistake){ "D_MACRO_UNUSED", "BEGIN {}" }, (char *[]){ "1" }));
 }
 
 int main(void)

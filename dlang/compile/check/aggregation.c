@@ -117,13 +117,9 @@ static CALL_RULE(check_function)
 {
 	enum aggregating_function function = call->builtin->code;
 	struct node_list arguments = call->arguments;
-	struct node *node = *out = node_create(checker, NODE_AGGREGATING, &type_aggregation);
+	struct node *node = *out = node_create(checker, NODE_AGGREGATING, &type_void);
 	size_t weight = weight_index(function);
 
-	if (!checker->expects_aggregating)
-		return error_at(checker->position, "D_CG_EXPR",
-				"%s() can only be assigned to an aggregation: @name = %s(...)",
-				call->builtin->name, call->builtin->name);
 	node->function.function = function;
 	node->left = arguments.count ? arguments.items[0] : NULL;
 	if (node->left && !type_is_scalar(node->left->type))
@@ -238,13 +234,9 @@ static void widen_keys(struct field *fields, struct node_list keys)
 static struct error *check_function_call(struct checker *checker, const struct syntax *syntax,
 					 struct node **out)
 {
-	checker->expects_aggregating = true;
-
-	struct error *error = check_expression(checker, syntax, out);
-
-	checker->expects_aggregating = false;
-	if (error || (*out)->kind == NODE_AGGREGATING)
-		return error;
+	TRY(check_expression(checker, syntax, out));
+	if ((*out)->kind == NODE_AGGREGATING)
+		return NULL;
 	return error_at(
 		syntax->position, "D_AGG_FUNC",
 		"an aggregation is assigned count(), sum(), min(), max(), avg(), stddev() or a "

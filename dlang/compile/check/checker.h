@@ -33,7 +33,6 @@ struct checker {
 	unsigned depth, argument_depth;
 	size_t node_count;
 	unsigned effects;
-	bool expects_aggregating;        /* on the right of @name = */
 	bool uses_signature, is_partial; /* as in struct checked_clause */
 
 	/* Why the last error arose, if it is one that the caller can get round. */

@@ -106,6 +106,10 @@ static struct error *check_statement(struct checker *checker, const struct synta
 	if ((*out)->kind == NODE_AGGREGATION)
 		return error_at(syntax->position, "D_AGG_NULL",
 				"this does nothing; assign a function such as count() to it");
+	if ((*out)->kind == NODE_AGGREGATING)
+		return error_at(syntax->position, "D_CG_EXPR",
+				"this needs an aggregation to be assigned to: @name = %s(...)",
+				builtin_aggregating_name((*out)->function.function));
 	if ((*out)->type->kind == TYPE_DYNAMIC)
 		return error_at(syntax->position, "D_CG_DYN",
 				"this does nothing; choose a member of it");

@@ -140,7 +140,7 @@ CHECK_RULE(check_cast)
 	if (type_is_record(type) && !type_is_complete(type))
 		return error_at(syntax->position, "D_OP_INCOMPLETE", "%s is not defined",
 				name_of(checker, type));
-	if (!can_cast((*out)->type, type))
+	if ((*out)->is_action || !can_cast((*out)->type, type))
 		return error_at(syntax->position, "D_CAST_INVAL", "cannot cast %s to %s",
 				name_of(checker, (*out)->type), name_of(checker, type));
 	if (type_is_scalar(type) || type->kind == TYPE_STRING)

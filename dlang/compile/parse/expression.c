@@ -181,12 +181,28 @@ static struct error *parse_suffixes(struct parser *parser, struct syntax **opera
 	}
 }
 
+/* Types and variables do not share a name space, so in (u8 + 1) u8 is a variable. */
+static bool sees_variable(struct parser *parser)
+{
+	if (!parser_sees(parser, TOKEN_IDENTIFIER) ||
+	    !scope_find_typedef(parser->scope, parser->token.text))
+		return false;
+
+	struct lexer lexer = parser->lexer;
+	enum token_kind next = lexer_look_further(&lexer).kind;
+
+	if (next == TOKEN_STAR || next == TOKEN_CLOSE_PARENTHESIS || next == TOKEN_OPEN_BRACKET)
+		return program_find_variable(parser->program, parser->script, SCOPE_GLOBAL,
+					     parser->token.text);
+	return next != TOKEN_OPEN_PARENTHESIS && next < TOKEN_IDENTIFIER && next != TOKEN_DIRECTIVE;
+}
+
 /* self and this begin declarations too, but never a type name. */
 static bool sees_type_name(struct parser *parser)
 {
 	foreign_notice_type(parser, FOREIGN_IN_PARENTHESES);
 	return !parser_sees(parser, TOKEN_SELF) && !parser_sees(parser, TOKEN_THIS) &&
-	       token_starts_specifiers(parser, parser_peek(parser));
+	       !sees_variable(parser) && token_starts_specifiers(parser, parser_peek(parser));
 }
 
 /* group: "(" expression ")" suffixes, of which the "(" has been taken */

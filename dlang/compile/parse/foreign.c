@@ -6,15 +6,6 @@
 #include "base/text.h"
 #include "dlang/compile/parse/parser.h"
 
-/* A lexical error will be met again when the parser gets there. */
-static struct token look_further(struct lexer *lexer)
-{
-	struct token token;
-	AUTO_ERROR struct error *error = lexer_next(lexer, LEXER_CODE, &token);
-
-	return error ? (struct token){ .kind = TOKEN_INVALID } : token;
-}
-
 /* After a ")", these can only begin the operand of a cast. `-`, `*` and `&` could be binary. */
 static bool begins_only_operand(enum token_kind kind)
 {
@@ -31,17 +22,18 @@ static bool begins_only_operand(enum token_kind kind)
 
 static bool only_a_type_fits(struct lexer *lexer, enum foreign_place place)
 {
-	struct token next = look_further(lexer);
+	struct token next = lexer_look_further(lexer);
 	bool has_star = false;
 
-	for (; next.kind == TOKEN_STAR || next.kind == TOKEN_QUALIFIER; next = look_further(lexer))
+	for (; next.kind == TOKEN_STAR || next.kind == TOKEN_QUALIFIER;
+	     next = lexer_look_further(lexer))
 		has_star |= next.kind == TOKEN_STAR;
 	if (place == FOREIGN_IN_OFFSETOF)
 		return next.kind == TOKEN_COMMA;
 	if (place == FOREIGN_IN_DECLARATION)
 		return has_star;
 	return next.kind == TOKEN_CLOSE_PARENTHESIS &&
-	       (has_star || begins_only_operand(look_further(lexer).kind));
+	       (has_star || begins_only_operand(lexer_look_further(lexer).kind));
 }
 
 static bool may_be_foreign(const struct parser *parser)
@@ -55,7 +47,7 @@ void foreign_notice_type(struct parser *parser, enum foreign_place place)
 	struct lexer lexer = parser->lexer;
 
 	while (name.kind == TOKEN_QUALIFIER)
-		name = look_further(&lexer);
+		name = lexer_look_further(&lexer);
 	if (name.kind != TOKEN_IDENTIFIER || !may_be_foreign(parser) ||
 	    scope_find_typedef(parser->scope, name.text) || scope_find(parser->scope, name.text) ||
 	    !only_a_type_fits(&lexer, place))

@@ -5,6 +5,7 @@
 #include "dlang/compile/read/lexer.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -130,7 +131,7 @@ static size_t scoped_word_length(const char *text)
 	size_t length = lexer_word_length(text);
 	size_t module = length;
 
-	while (module > 0 && text[module] &&
+	while (module > 0 && module < NAME_MAX && text[module] &&
 	       (isalnum((unsigned char)text[module]) || strchr("_.", text[module])))
 		module++;
 	if (text[module] != '`')
@@ -201,4 +202,12 @@ struct error *lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token
 
 	lexer->offset = out->position.offset + out->length;
 	return NULL;
+}
+
+struct token lexer_look_further(struct lexer *lexer)
+{
+	struct token token;
+	AUTO_ERROR struct error *error = lexer_next(lexer, LEXER_CODE, &token);
+
+	return error ? (struct token){ .kind = TOKEN_INVALID } : token;
 }

@@ -14,5 +14,8 @@ enum lexer_mode { LEXER_CODE, LEXER_DESCRIPTION };
 
 struct error *lexer_next(struct lexer *lexer, enum lexer_mode mode, struct token *out) MUST_CHECK;
 
+/* For a copy of the parser's lexer. An error gives TOKEN_INVALID: the parser will meet it again. */
+struct token lexer_look_further(struct lexer *lexer);
+
 /* How many bytes of the text could be a name. */
 size_t lexer_word_length(const char *text);

@@ -170,9 +170,5 @@ struct error *literal_read_quoted(struct arena *arena, const char *text, struct 
 	token->kind = TOKEN_TEXT;
 	token->length = end + 1;
 	token->text = literal_unescape(arena, text + 1, end - 1, &count);
-	if (is_string)
-		return NULL;
-	if (text[1] == '\\' && end == 3 && (text[2] == '\'' || text[2] == '?'))
-		return pack_characters(text + 2, 1, token);
-	return pack_characters(token->text, count, token);
+	return is_string ? NULL : pack_characters(token->text, count, token);
 }

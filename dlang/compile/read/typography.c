@@ -2,6 +2,7 @@
 #include "dlang/compile/read/typography.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -40,12 +41,14 @@ static const struct look_alike {
 static uint32_t character_at(struct position position)
 {
 	const struct source *source = position.source;
+	const char *text = source->text + position.offset;
 	uint32_t character = 0;
+	char digits[9] = "";
 
-	if (!utf8_decode(source->text + position.offset, source->length - position.offset,
-			 &character))
-		return 0;
-	return character;
+	/* The preprocessor respells what it takes for a letter. */
+	if (*text == '\\' && sscanf(text, "\\U%8[0-9a-f]", digits) == 1)
+		return strtoul(digits, NULL, 16);
+	return utf8_decode(text, source->length - position.offset, &character) ? character : 0;
 }
 
 static struct error *look_alike_error(struct position position)
