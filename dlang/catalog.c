@@ -70,7 +70,7 @@ static bool fact_is_at_hand(enum fact fact)
 	       fact == FACT_WALLTIMESTAMP;
 }
 
-static bool needs_tracer(const struct catalog *catalog, const struct instruction *instruction)
+static bool needs_tracer(const struct catalog *catalog, const struct operation *instruction)
 {
 	int32_t index = instruction->immediate;
 

@@ -21,7 +21,7 @@ struct session_thread {
 struct session {
 	struct session_setting setting;
 	const struct catalog *catalog;
-	struct image image;
+	struct machine_image image;
 
 	struct area constants;
 	struct storage globals, global_elements;

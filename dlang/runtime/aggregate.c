@@ -53,7 +53,7 @@ static bool add_delta(struct machine *machine, struct table_key key,
 	return aggregate_merge(deltas, key, function, addend);
 }
 
-void aggregate_execute(struct machine *machine, const struct instruction *instruction,
+void aggregate_execute(struct machine *machine, const struct operation *instruction,
 		       const uint64_t *registers)
 {
 	const struct aggregation *aggregation =

@@ -33,5 +33,5 @@ bool aggregate_merge(struct area *table, struct table_key key, enum aggregating_
 		     const struct cell *addend);
 
 /* OP_AGGREGATE. */
-void aggregate_execute(struct machine *machine, const struct instruction *instruction,
+void aggregate_execute(struct machine *machine, const struct operation *instruction,
 		       const uint64_t *registers);

@@ -99,7 +99,7 @@ enum opcode {
 	OPCODE_COUNT
 };
 
-struct instruction {
+struct operation {
 	uint8_t opcode;
 	uint8_t a, b, c;
 	int32_t immediate;
@@ -107,7 +107,7 @@ struct instruction {
 
 /* A clause, compiled. The compiler embeds this in a structure of its own. */
 struct routine {
-	const struct instruction *code; /* the last is OP_END */
+	const struct operation *code; /* the last is OP_END */
 	uint32_t length;
 	uint32_t clause_number;
 

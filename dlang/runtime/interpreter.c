@@ -61,7 +61,7 @@ static void begin_clause(struct machine *machine, const struct routine *routine)
 #define I ((int64_t)instruction->immediate)
 
 /* Any instruction but those that decide which comes next. */
-static inline void execute(struct machine *machine, const struct instruction *instruction,
+static inline void execute(struct machine *machine, const struct operation *instruction,
 			   uint64_t *registers)
 {
 	switch (instruction->opcode) {
@@ -166,11 +166,11 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 				 enum machine_extent extent)
 {
 	uint64_t registers[REGISTER_COUNT];
-	const struct instruction *next = routine->code;
+	const struct operation *next = routine->code;
 
 	begin_clause(machine, routine);
 	for (;;) {
-		const struct instruction *instruction = next++;
+		const struct operation *instruction = next++;
 
 		switch (instruction->opcode) {
 		case OP_END:

@@ -57,7 +57,7 @@ struct slab_state {
 };
 
 /* What every machine of a run reads and none writes. */
-struct image {
+struct machine_image {
 	const struct field *fields;
 	const struct variable *variables;
 	const struct aggregation *aggregations;
@@ -96,7 +96,7 @@ enum { ERROR_ARGUMENT_COUNT = 6 };
 struct machine {
 	/* The host sets these once. */
 	const struct machine_operations *operations;
-	const struct image *image;
+	const struct machine_image *image;
 	struct slab_state *state;
 	struct area *areas[AREA_COUNT];
 

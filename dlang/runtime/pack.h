@@ -53,7 +53,7 @@ bool pack_tuple(struct machine *machine, struct packer *packer, struct tuple tup
 
 /* The index that the instruction names, then the values in its registers from B on. */
 static inline bool pack_indexed(struct machine *machine, struct packer *packer, struct tuple tuple,
-				const struct instruction *instruction, const uint64_t *registers)
+				const struct operation *instruction, const uint64_t *registers)
 {
 	return pack_word(packer, instruction->immediate) &&
 	       (tuple.count == 0 || pack_tuple(machine, packer, tuple, registers, instruction->b));

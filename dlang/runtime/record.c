@@ -20,7 +20,7 @@ void record_begin(struct machine *machine)
 		bytes_zero(header, sizeof *header);
 }
 
-void record_action(struct machine *machine, const struct instruction *instruction,
+void record_action(struct machine *machine, const struct operation *instruction,
 		   const uint64_t *registers)
 {
 	record_begin(machine);

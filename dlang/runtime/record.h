@@ -23,7 +23,7 @@ struct record_header {
 
 /* Each begins the clause's record, if that has not been done. */
 void record_begin(struct machine *machine);
-void record_action(struct machine *machine, const struct instruction *instruction,
+void record_action(struct machine *machine, const struct operation *instruction,
 		   const uint64_t *registers);
 void record_divert(struct machine *machine, uint64_t speculation);
 

@@ -58,7 +58,7 @@ const struct subroutine *subroutine_at(size_t index)
 	return index < COUNT_OF(subroutines) ? &subroutines[index] : NULL;
 }
 
-uint64_t subroutine_call(struct machine *machine, const struct instruction *instruction,
+uint64_t subroutine_call(struct machine *machine, const struct operation *instruction,
 			 const uint64_t *registers)
 {
 	const struct subroutine *subroutine = &subroutines[instruction->immediate];

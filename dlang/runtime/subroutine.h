@@ -5,7 +5,7 @@
 #include "base/common.h"
 
 struct call;
-struct instruction;
+struct operation;
 struct machine;
 
 enum subroutine_trait {
@@ -33,5 +33,5 @@ struct subroutine {
 const struct subroutine *subroutine_at(size_t index);
 
 /* OP_CALL. */
-uint64_t subroutine_call(struct machine *machine, const struct instruction *instruction,
+uint64_t subroutine_call(struct machine *machine, const struct operation *instruction,
 			 const uint64_t *registers);

@@ -72,7 +72,7 @@ static struct slot fixed_slot(struct machine *machine, const struct variable *va
 
 enum need { NEED_IF_PRESENT, NEED_PRESENT, NEED_ABSENT };
 
-static struct slot element_slot(struct machine *machine, const struct instruction *instruction,
+static struct slot element_slot(struct machine *machine, const struct operation *instruction,
 				const uint64_t *registers, enum need need)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
@@ -99,7 +99,7 @@ static struct slot element_slot(struct machine *machine, const struct instructio
 	return slot_at(machine, id, offset);
 }
 
-static inline struct slot find_slot(struct machine *machine, const struct instruction *instruction,
+static inline struct slot find_slot(struct machine *machine, const struct operation *instruction,
 				    const uint64_t *registers, enum need need)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
@@ -108,7 +108,7 @@ static inline struct slot find_slot(struct machine *machine, const struct instru
 				    : fixed_slot(machine, variable);
 }
 
-uint64_t variable_load(struct machine *machine, const struct instruction *instruction,
+uint64_t variable_load(struct machine *machine, const struct operation *instruction,
 		       const uint64_t *registers)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
@@ -122,7 +122,7 @@ uint64_t variable_load(struct machine *machine, const struct instruction *instru
 						 : string_load(machine, slot.address);
 }
 
-void variable_store(struct machine *machine, const struct instruction *instruction,
+void variable_store(struct machine *machine, const struct operation *instruction,
 		    const uint64_t *registers)
 {
 	uint64_t value = registers[instruction->a];
@@ -134,7 +134,7 @@ void variable_store(struct machine *machine, const struct instruction *instructi
 }
 
 /* If there is no room for the element, the write goes to a temporary and is lost. */
-uint64_t variable_address(struct machine *machine, const struct instruction *instruction,
+uint64_t variable_address(struct machine *machine, const struct operation *instruction,
 			  const uint64_t *registers)
 {
 	size_t size = machine->image->variables[instruction->immediate].size;

@@ -6,9 +6,9 @@
 /* A variable without keys has a word before its value that tells whether it has been set. */
 enum { VARIABLE_STAMP_SIZE = sizeof(uint64_t) };
 
-uint64_t variable_load(struct machine *machine, const struct instruction *instruction,
+uint64_t variable_load(struct machine *machine, const struct operation *instruction,
 		       const uint64_t *registers);
-void variable_store(struct machine *machine, const struct instruction *instruction,
+void variable_store(struct machine *machine, const struct operation *instruction,
 		    const uint64_t *registers);
-uint64_t variable_address(struct machine *machine, const struct instruction *instruction,
+uint64_t variable_address(struct machine *machine, const struct operation *instruction,
 			  const uint64_t *registers);

@@ -211,7 +211,7 @@ struct error *emit_clause(struct program *program, const struct parsed_clause *c
 	if (!emitter.error) {
 		struct compiled_routine *compiled =
 			ARENA_NEW(&program->arena, struct compiled_routine);
-		size_t size = emitter.code.count * sizeof(struct instruction);
+		size_t size = emitter.code.count * sizeof(struct operation);
 
 		*compiled = (struct compiled_routine){
 			.routine = { .code = arena_copy(&program->arena, emitter.code.items, size),

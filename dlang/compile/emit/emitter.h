@@ -10,7 +10,7 @@
 
 struct emitter {
 	struct program *program;
-	VECTOR(struct instruction) code;
+	VECTOR(struct operation) code;
 	struct position position; /* of the node at hand */
 	struct error *error;      /* the first; from then on nothing is emitted */
 	bool reads_result, reads_clock;

@@ -103,7 +103,7 @@ static void append_variable(struct buffer *out, const struct variable *variable,
 }
 
 static void append_aggregate(struct buffer *out, const struct aggregation *aggregation,
-			     const struct instruction *instruction)
+			     const struct operation *instruction)
 {
 	buffer_printf(out, "@%s", aggregation->name);
 	append_registers(out, "[]", instruction->b, aggregation->keys.count);
@@ -114,7 +114,7 @@ static void append_aggregate(struct buffer *out, const struct aggregation *aggre
 }
 
 static void append_action(struct buffer *out, const struct catalog *catalog,
-			  const struct instruction *instruction)
+			  const struct operation *instruction)
 {
 	static const char *const names[] = { "default",   "trace",      "tracemem", "print",
 					     "printf",    "system",     "freopen",  "ftruncate",
@@ -130,7 +130,7 @@ static void append_action(struct buffer *out, const struct catalog *catalog,
 }
 
 static void append_operand(struct buffer *out, const struct catalog *catalog,
-			   const struct instruction *instruction, char letter)
+			   const struct operation *instruction, char letter)
 {
 	int32_t index = instruction->immediate;
 
