@@ -48,7 +48,7 @@ CORE := $(BUILD)/libudtrace.a
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all clean help
-all: $(BUILD)/udtrace ## build build/udtrace
+all: $(BUILD)/udtrace ## build build/udtrace and the examples
 
 include $(sort $(wildcard mk/*.mk))
 

@@ -12,13 +12,6 @@ else
 package_groups := build|test|lint
 endif
 
-.PHONY: deps demo
+.PHONY: deps
 deps: ## install the packages of packages.txt, as root or through sudo
 	@mk/install-packages $(call packages_for,$(package_groups))
-
-demo: $(BUILD)/udtrace $(BUILD)/examples/hello ## show the call graph of an example
-	$(BUILD)/udtrace -F -n 'pid$$target:a.out::entry, pid$$target:a.out::return' -c $(BUILD)/examples/hello
-
-# Unoptimised, so that every call in the source is a call in the program.
-$(BUILD)/examples/%: examples/%.c | $(AFTER_DEPS)
-	$(call say,CC,$<) $(CC) $(WARNINGS) -O0 -g -pthread -o $@ $<

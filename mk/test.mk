@@ -6,7 +6,6 @@ UNIT_SUPPORT := $(BUILD)/tests/unit/support.a
 programs_in = $(filter-out $(SKIP_TARGETS),$(wildcard $(addprefix $(1)/*.,c cc m go rs S)))
 TARGET_STAMPS := $(patsubst tests/%,$(TARGETS_DIR)/.built/%,\
 	$(call programs_in,tests/targets) $(call programs_in,tests/hazards))
-EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 RUN_TESTS = $(PYTHON) tests/run --build $(BUILD) --targets $(TARGETS_DIR)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -22,7 +21,7 @@ check-sanitize: targets ## run them under ASan and UBSan
 check-clang: targets ## build with clang and run the tests
 	$(MAKE) check BUILD=$(BUILD)/clang TARGETS_DIR=$(TARGETS_DIR) CC=clang
 
-test-programs: $(BUILD)/udtrace unit-programs targets $(EXAMPLES) ## build all that the tests run
+test-programs: all unit-programs targets ## build all that the tests run
 unit-programs: $(UNIT_PROGRAMS)
 targets: $(TARGET_STAMPS)
 

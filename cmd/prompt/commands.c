@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cmd/prompt/help.h"
+#include "cmd/prompt/outline.h"
 #include "cmd/prompt/prompt.h"
 
 enum { MOST_DISASSEMBLED = 8 };
@@ -100,6 +101,13 @@ static void append_pragma(struct buffer *out, const char *assignment)
 	options_deinit(&scratch);
 }
 
+/* Only typed text may end with a bare description. */
+static void append_program(struct buffer *out, const char *program)
+{
+	buffer_printf(out, "\n%s\n%s", program,
+		      strchr("};", outline_of(program).last) ? "" : "{}\n");
+}
+
 static struct error *save(struct prompt *prompt, const char *path)
 {
 	struct sink file;
@@ -114,7 +122,7 @@ static struct error *save(struct prompt *prompt, const char *path)
 	buffer_append_text(&file.pending, "#!/usr/bin/env -S udtrace -s\n");
 	VECTOR_EACH(setting, &prompt->invocation->settings)
 		append_pragma(&file.pending, setting->assignment);
-	buffer_printf(&file.pending, "\n%s\n", buffer_text(&prompt->last_program));
+	append_program(&file.pending, buffer_text(&prompt->last_program));
 	sink_flush(&file);
 	sink_deinit(&file);
 	errno = file.write_errno;

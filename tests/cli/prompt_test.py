@@ -79,6 +79,12 @@ def test_saved_program_runs_as_a_script_and_loads(box: Box) -> None:
     same(box.run("./my ones.d", "-c", "chain")[0], ["ones 3"])
 
 
+def test_bare_description_is_saved_with_a_body(box: Box) -> None:
+    out, _ = _pipe(box, [":set quiet=off", "pid$target::eight:entry", ":save a.d", ":load a.d"],
+                   "-c", "chain")
+    need(out.count("eight:entry") == 2, "expected it to fire in both runs", out)
+
+
 def test_list(box: Box) -> None:
     out, _ = _pipe(box, [":list", ":l syscall::openat:entry"], "-c", "chain")
     found(r"(?s)chain +launch entry.*syscall .*openat entry", out)

@@ -1,5 +1,5 @@
 /*
- * A clause with no body prints the CPU, the ID and the name of its probe.
+ * A clause with an empty body prints the CPU, the ID and the name of its probe.
  *
  * target: chain
  * quiet: no
@@ -7,4 +7,4 @@
  * stderr: ^udtrace: script '.*default_action.d' matched 1 probe$
  * stderr: ^udtrace: pid \d+ has exited$
  */
-pid$target::eight:entry
+pid$target::eight:entry {}
