@@ -144,7 +144,7 @@ static void try_script(const char *text, struct options *options, struct sink *s
 		run(&(struct session_setting){ .program = program,
 					       .options = options,
 					       .probes = &table,
-					       .namer = { name_place, NULL },
+					       .namer.name = name_place,
 					       .output = sink,
 					       .log = &log });
 	probe_table_deinit(&table);
