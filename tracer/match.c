@@ -232,6 +232,17 @@ static enum evaltime first_hold(const struct tracer *tracer)
 								     : options->evaltime;
 }
 
+/* What had to wait for the scripts, their pragmas included. */
+static struct error *settle_targets(struct tracer *tracer)
+{
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->role == ROLE_COMMAND && tracer->purpose == MATCH_TO_ENABLE)
+			runtimes_prepare(process_live_thread(*process));
+	if (tracer->options->follow)
+		attach_descendants(tracer);
+	return search_by_terms(tracer);
+}
+
 struct error *tracer_match(struct tracer *tracer, struct program *program,
 			   enum match_purpose purpose)
 {
@@ -241,10 +252,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	tracer->purpose = purpose;
 	tracer->matches = xcalloc(clause_count, sizeof *tracer->matches);
 
-	VECTOR_EACH(process, &tracer->processes)
-		if ((*process)->role == ROLE_COMMAND && purpose == MATCH_TO_ENABLE)
-			runtimes_prepare(process_live_thread(*process));
-	TRY(search_by_terms(tracer));
+	TRY(settle_targets(tracer));
 	tracer->patches_code |= tracer->options->under != NULL;
 	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));
 	for (size_t i = 0; i < clause_count; i++)

@@ -75,6 +75,7 @@ bool procfs_status(pid_t tid, struct task_status *out)
 		.tgid = (pid_t)number_field(text, "Tgid", 10),
 		.ppid = (pid_t)number_field(text, "PPid", 10),
 		.tracer_pid = (pid_t)number_field(text, "TracerPid", 10),
+		.blocked_signals = number_field(text, "SigBlk", 16),
 		.ignored_signals = number_field(text, "SigIgn", 16),
 		.caught_signals = number_field(text, "SigCgt", 16),
 		.capabilities = number_field(text, "CapEff", 16),

@@ -104,3 +104,8 @@ def test_objective_c(box: Box) -> None:
     box.run("gcc", "-o", "counter", "counter.m", "-lobjc")
     steps = [row for count in (1, 2, 3) for row in ("[Counter -add: 1]", f"= {count}")]
     same(example(box, "objc.d", "./counter")[0], ["[Counter -add:times: 1]", *steps, "= 3"])
+
+
+def test_function_that_php_has_renamed(box: Box) -> None:
+    _, err = box.trace("-n", "pid$target:php:gc_collect_cycles:return", "-c", "php -v", status=1)
+    found("did you mean zend_gc_collect_cycles", err)

@@ -150,10 +150,16 @@ def test_a_hundred_processes_with_few_descriptors(box: Box) -> None:
 
 
 def test_following_a_server_whose_workers_run_already(box: Box) -> None:
-    server = box.start("sh", "-c", "exec 3<&0; marks loop <&3 & marks loop <&3 & wait")
-    server.expect("ready")
-    server.expect("ready")
     script = "marks$target:::line { @lines = count(); } proc:::exit { @[execname] = count(); }"
-    tracer = box.start_armed("-x", "follow", "-n", script, "-p", str(server.pid))
-    server.finish(stdin="line\n")
-    same(tracer.finish()[0], ["1", "sh 1", "marks 2"])
+    for follow in ("-xfollow", "-s" + box.write("follow.d", "#pragma D option follow\nEND {}")):
+        server = box.start("sh", "-c", "exec 3<&0; marks loop <&3 & marks loop <&3 & wait")
+        server.expect("ready")
+        server.expect("ready")
+        tracer = box.start_armed(follow, "-n", script, "-p", str(server.pid))
+        server.finish(stdin="line\n")
+        same(tracer.finish()[0], ["1", "sh 1", "marks 2"])
+
+
+def test_command_keeps_the_limit_on_descriptors(box: Box) -> None:
+    line = """ulimit -Sn 64; udtrace -qn 'END {}' -c 'sh -c "ulimit -Sn"'"""
+    same(box.run("sh", "-c", line)[0], ["64"])

@@ -52,6 +52,7 @@ static void signals(void)
 
 	setpgid(0, 0);
 	kill(0, SIGURG);
+	(void)raise(SIGTERM);
 }
 
 int main(int argc, char **argv)

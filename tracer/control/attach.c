@@ -173,6 +173,17 @@ static void attach_children(struct tracer *tracer, pid_t pid, enum process_role 
 	}
 }
 
+void attach_descendants(struct tracer *tracer)
+{
+	AUTO_VECTOR struct pid_list pids = { 0 };
+
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->role == ROLE_ATTACHED)
+			vector_push(&pids, (*process)->pid);
+	VECTOR_EACH(pid, &pids)
+		attach_children(tracer, *pid, ROLE_DESCENDANT, *pid);
+}
+
 struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role role,
 			     struct process **out)
 {

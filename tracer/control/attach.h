@@ -12,6 +12,9 @@ struct error;
 struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role role,
 			     struct process **out);
 
+/* Of the processes given with -p, for a follow option that was set after they were attached. */
+void attach_descendants(struct tracer *tracer);
+
 /* Why the kernel refused to let us trace a process, and what the user can do about it. */
 struct error *attach_explain_refusal(pid_t pid, int errno_value);
 

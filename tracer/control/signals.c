@@ -110,6 +110,9 @@ void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 	ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
 	thread->delivery.signal = thread->signal_to_pass = signal;
 	thread->delivery.info = *info;
+	providers_observe(
+		thread->tracer,
+		(struct occurrence){ .kind = OCCURRENCE_SIGNAL, .thread = thread, .signal = info });
 }
 
 static void on_handler_entered(struct thread *thread, const struct delivery *delivery)

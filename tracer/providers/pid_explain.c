@@ -23,6 +23,7 @@ struct findings {
 	const struct image *stripped;
 	size_t inlined_copies;
 	const struct symbol *function;
+	const char *prefixed; /* zend_f, where f was asked for */
 	struct suggestions modules, functions;
 };
 
@@ -77,6 +78,14 @@ static const char *name_without_parameters(const struct match *match, const stru
 	return arena_strndup(&match->tracer->probes.arena, name, strcspn(name, "("));
 }
 
+static bool adds_a_prefix(const char *name, const char *asked)
+{
+	size_t length = strlen(name), tail = strlen(asked);
+
+	return tail > 0 && length > tail && text_ends_with(name, asked) &&
+	       name[length - tail - 1] == '_';
+}
+
 static void examine_module(const struct match *match, struct findings *findings)
 {
 	const struct image *image = match->module->image;
@@ -104,6 +113,9 @@ static void examine_module(const struct match *match, struct findings *findings)
 		else if (pid_symbol_is_function(symbol))
 			suggestions_offer(&findings->functions,
 					  name_without_parameters(match, symbol));
+		if (pid_symbol_is_function(symbol) && !findings->prefixed &&
+		    adds_a_prefix(symbol->name, findings->functions.misspelt))
+			findings->prefixed = symbol->name;
 	}
 }
 
@@ -171,6 +183,8 @@ static void advise(const struct probe_name *description, const struct findings *
 	} else {
 		suggestions_append(&findings->functions, advice);
 	}
+	if (findings->prefixed && findings->functions.count == 0)
+		buffer_printf(advice, "; did you mean %s?", findings->prefixed);
 	if (findings->stripped && !findings->function && glob_is_literal(description->function)) {
 		buffer_append_char(advice, '\n');
 		stripped_describe(findings->stripped->object, findings->stripped->name, advice);

@@ -32,6 +32,7 @@ enum event {
 	LWP_START,
 	LWP_EXIT,
 	SIGNAL_SEND,
+	SIGNAL_DISCARD,
 	SIGNAL_HANDLE,
 	SIGNAL_CLEAR,
 	EVENT_COUNT,
@@ -58,6 +59,11 @@ static const struct definition {
 			  { { "thread", "lwpsinfo_t *" },
 			    { "process", "psinfo_t *" },
 			    { "signal", "int" } } },
+	[SIGNAL_DISCARD] = { "signal-discard",
+			     true,
+			     { { "thread", "lwpsinfo_t *" },
+			       { "process", "psinfo_t *" },
+			       { "signal", "int" } } },
 	[SIGNAL_HANDLE] = { "signal-handle",
 			    false,
 			    { { "signal", "int" },
@@ -138,6 +144,24 @@ static void on_exec_attempt(const struct proc *proc, struct thread *thread, uint
 
 /* --- Signals --- */
 
+static bool has_no_effect(const struct task_status *receiver, int signal)
+{
+	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
+
+	return (receiver->ignored_signals | (by_default & ~receiver->caught_signals)) &
+	       signal_bit(signal);
+}
+
+/* A default action has no frame to hold a siginfo_t, and no handler. */
+static void on_delivery(const struct proc *proc, struct thread *thread, int signal)
+{
+	struct task_status status;
+
+	if (is_enabled(proc, SIGNAL_HANDLE) && procfs_status(thread->tid, &status) &&
+	    !(status.caught_signals & signal_bit(signal)) && !has_no_effect(&status, signal))
+		fire(proc, SIGNAL_HANDLE, thread, signal, 0, 0);
+}
+
 /* The kernel makes room for a siginfo_t in every signal frame, but fills it only on request. */
 static void on_handler(const struct proc *proc, struct thread *thread, const siginfo_t *info)
 {
@@ -156,9 +180,12 @@ static void send_to_thread(const struct proc *proc, struct thread *sender, pid_t
 {
 	struct task_status receiver;
 
-	if (signal > 0 && signal < NSIG && tid > 0 && procfs_status(tid, &receiver) &&
-	    kill(receiver.tgid, 0) == 0)
-		fire(proc, SIGNAL_SEND, sender, tid, receiver.tgid, signal);
+	if (signal <= 0 || signal >= NSIG || tid <= 0 || !procfs_status(tid, &receiver) ||
+	    kill(receiver.tgid, 0) < 0)
+		return;
+	fire(proc, SIGNAL_SEND, sender, tid, receiver.tgid, signal);
+	if (has_no_effect(&receiver, signal) && !(receiver.blocked_signals & signal_bit(signal)))
+		fire(proc, SIGNAL_DISCARD, sender, tid, receiver.tgid, signal);
 }
 
 /* kill() takes a pid; 0 or a negated group for a group; or -1 for every other process. */
@@ -218,7 +245,7 @@ static void on_syscall_entry(const struct proc *proc, struct thread *thread,
 {
 	if (is_exec(call) && is_enabled(proc, EXEC))
 		on_exec_attempt(proc, thread, call->arguments[call->number == SYS_execveat]);
-	else if (is_enabled(proc, SIGNAL_SEND))
+	else if (is_enabled(proc, SIGNAL_SEND) || is_enabled(proc, SIGNAL_DISCARD))
 		look_for_signal(proc, thread, call);
 }
 
@@ -247,6 +274,9 @@ static void observe(void *state, UNUSED struct tracer *tracer, const struct occu
 		break;
 	case OCCURRENCE_THREAD_EXIT:
 		on_thread_exit(state, thread);
+		break;
+	case OCCURRENCE_SIGNAL:
+		on_delivery(state, thread, occurrence->signal->si_signo);
 		break;
 	case OCCURRENCE_HANDLER:
 		on_handler(state, thread, occurrence->signal);

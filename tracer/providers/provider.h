@@ -34,6 +34,7 @@ enum occurrence_kind {
 	OCCURRENCE_EXEC,       /* a new program is about to run */
 	OCCURRENCE_THREAD_EXIT,
 	OCCURRENCE_PROCESS_EXIT, /* the thread is its last, and is gone already */
+	OCCURRENCE_SIGNAL,       /* one is about to be delivered, whatever will come of it */
 	OCCURRENCE_HANDLER,      /* a signal handler is about to run; the pc is on it */
 	OCCURRENCE_SYSCALL_ENTRY,
 	OCCURRENCE_SYSCALL_EXIT,

@@ -35,6 +35,10 @@ static const struct requirement {
 	  { "method-entry", "method-return" },
 	  .advice = "Ruby fires method-entry and method-return only once the program has run "
 		    "TracePoint.new(:call, :return) {}.enable" },
+	{ "tcl",
+	  { "proc-entry" },
+	  .advice = "some releases of Tcl, such as 8.6.13, fire proc-entry twice for each call; "
+		    "proc-args and proc-return fire once" },
 	{ "hotspot",
 	  { "method-entry", "method-return" },
 	  .evidence = { "+DTraceMethodProbes", "+ExtendedDTraceProbes" },

@@ -111,6 +111,15 @@ static bool is_users_and_free(const struct tracer *tracer, pid_t pid)
 	       task_stat(pid, STAT_SIZE_BYTES) != 0;
 }
 
+/* A quick test, for the many that belong to others. Only root can trace a process with two uids. */
+static bool may_be_users(const struct search *search, pid_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
+	struct stat folder;
+
+	return geteuid() == 0 || (stat(path, &folder) == 0 && folder.st_uid == search->uid);
+}
+
 static bool is_named(pid_t pid, const char *glob)
 {
 	char name[TASK_NAME_SIZE];
@@ -190,9 +199,9 @@ static void take_on_newcomers(struct tracer *tracer)
 	search->round++;
 	search->readers.known = false;
 	VECTOR_EACH(pid, &pids)
-		if (!tracer->stop_requested && !tracer_find_process(tracer, *pid) &&
-		    has_changed_lately(search, *pid) && is_wanted(tracer, *pid) &&
-		    !search_spares(tracer, *pid))
+		if (!tracer->stop_requested && may_be_users(search, *pid) &&
+		    !tracer_find_process(tracer, *pid) && has_changed_lately(search, *pid) &&
+		    is_wanted(tracer, *pid) && !search_spares(tracer, *pid))
 			take_on(tracer, *pid);
 	forget_sightings_before(search, search->round);
 }
@@ -308,7 +317,8 @@ static pid_t find_new_namesake(struct tracer *tracer, struct map *namesakes, boo
 	tracer->search->readers.known = false;
 	procfs_processes(&pids);
 	VECTOR_EACH(pid, &pids) {
-		if (!is_named(*pid, tracer->search->terms.awaited))
+		if (!may_be_users(tracer->search, *pid) ||
+		    !is_named(*pid, tracer->search->terms.awaited))
 			continue;
 		map_put(namesakes, *pid, tracer);
 		if (!found && !is_first_round && !map_get(&before, *pid) &&
