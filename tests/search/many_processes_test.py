@@ -163,3 +163,13 @@ def test_following_a_server_whose_workers_run_already(box: Box) -> None:
 def test_command_keeps_the_limit_on_descriptors(box: Box) -> None:
     line = """ulimit -Sn 64; udtrace -qn 'END {}' -c 'sh -c "ulimit -Sn"'"""
     same(box.run("sh", "-c", line)[0], ["64"])
+
+
+@searches
+def test_processes_that_are_caught_as_they_start_come_to_no_harm(box: Box) -> None:
+    """Some are inside exec, some inside the dynamic linker, and some have just forked."""
+    tracer = box.start_armed("--name", "[ms][ah]*", "-Zn", LINES)
+    job = "marks loop && marks loop || echo died >&2"
+    jobs = f"for i in $(seq 200); do sh -c '{job}' & [ $((i % 20)) = 0 ] && wait; done < /dev/null"
+    same(box.run("bash", "-c", jobs)[1], [])
+    same(tracer.interrupt()[1], [])

@@ -107,20 +107,23 @@ static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 static struct process *process_sharing_memory_with(const struct process *process)
 {
 	VECTOR_EACH(other, &process->tracer->processes)
-		if (*other != process && share_memory((*other)->pid, process->pid))
+		if ((*other)->space != process->space && share_memory((*other)->pid, process->pid))
 			return *other;
 	return NULL;
 }
 
 static struct error *open_space(struct process *process)
 {
-	const struct process *sharer = process_sharing_memory_with(process);
+	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
+	if (process->space->memory_fd >= 0)
+		return NULL;
 
+	const struct process *sharer = process_sharing_memory_with(process);
 	if (sharer) {
 		space_share(process, sharer->space);
 		return NULL;
 	}
-	TRY(space_open(process));
+	TRY(space_open_memory(process));
 
 	struct thread *thread = space_thread_in_hand(process->space);
 	if (thread)
@@ -149,6 +152,19 @@ static struct error *attach_one(struct tracer *tracer, pid_t pid, enum process_r
 	return error;
 }
 
+/* One that was born as we took hold of its parent has a copy of a space that was still empty. */
+static void await_if_newborn(struct tracer *tracer, pid_t pid)
+{
+	struct process *child = tracer_find_process(tracer, pid);
+
+	if (child && child->course == COURSE_PARKING)
+		child = events_await_parked(tracer, pid);
+
+	struct thread *thread = child ? space_thread_in_hand(child->space) : NULL;
+	if (thread && child->space->modules.count == 0)
+		loader_survey_space(thread, false);
+}
+
 /* Followed ones, and those that run in its memory and so will meet its traps. */
 static void attach_children(struct tracer *tracer, pid_t pid, enum process_role role, pid_t lineage)
 {
@@ -157,6 +173,7 @@ static void attach_children(struct tracer *tracer, pid_t pid, enum process_role 
 
 	procfs_children(pid, &children);
 	VECTOR_EACH(child, &children) {
+		await_if_newborn(tracer, *child);
 		if (*child == getpid() || tracer_find_process(tracer, *child) ||
 		    (!follow && !share_memory(pid, *child)) ||
 		    (follow && search_spares(tracer, *child)))

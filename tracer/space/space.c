@@ -26,15 +26,20 @@ void space_vacate(struct process *process)
 	space_share(process, space);
 }
 
-struct error *space_open(struct process *process)
+struct error *space_open_memory(struct process *process)
 {
 	const struct thread *thread = process_live_thread(process);
 
-	space_vacate(process);
 	process->space->memory_fd = memory_open(thread ? thread->tid : process->pid);
 	if (process->space->memory_fd < 0)
 		return error_from_errno("cannot open its memory");
 	return NULL;
+}
+
+struct error *space_open(struct process *process)
+{
+	space_vacate(process);
+	return space_open_memory(process);
 }
 
 static void copy_module(struct space *space, const struct module *original)

@@ -47,7 +47,7 @@ struct space {
 	struct map sites; /* by address */
 	VECTOR(struct site *) unplanted;
 	struct slots slots;
-	bool prepared;            /* it is ready for traps */
+	bool prepared; /* it is ready for traps */
 	bool has_had_threads;
 	uint64_t syscall_address; /* of an instruction that injected calls borrow */
 
@@ -63,6 +63,9 @@ void space_share(struct process *process, struct space *space);
 
 /* Moves the process to an empty space, which stands for one that is no longer ours. */
 void space_vacate(struct process *process);
+
+/* Makes the empty space of a process, and of any that share it, stand for its memory. */
+struct error *space_open_memory(struct process *process);
 
 /* The last process to leave destroys it. */
 void space_leave(struct process *process);
