@@ -40,7 +40,8 @@ struct tracer {
 	const struct clause *needs_target; /* one whose probes fire only in a target */
 	bool patches_code;                 /* some description may need traps, now or later */
 	bool traces_syscalls;              /* threads stop at every system call */
-	bool under_was_found;              /* some module has the function that --under names */
+	bool under_was_called;
+	bool under_was_found; /* some module has the function that --under names */
 
 	/* The run. */
 	struct session *session;              /* NULL unless probes fire */

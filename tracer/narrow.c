@@ -65,6 +65,7 @@ static void on_call(struct hit *hit, const struct trigger *trigger UNUSED)
 	    !call_return_address(thread_registers(thread), &thread->memory, &narrowing->resume_pc))
 		return;
 	narrowing->resume_sp = call_return_sp(thread_registers(thread));
+	hit->tracer->under_was_called = true;
 	narrowing->frames.count = 0;
 	vector_push(&narrowing->frames, frame);
 	if (!tail_calls_trap_caller(thread->process->space, narrowing->resume_pc, &kind))

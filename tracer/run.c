@@ -126,6 +126,9 @@ static void finish(struct tracer *tracer)
 	tracer->own_variables = NULL;
 	tracer->session = NULL;
 
+	if (tracer->options->under && !tracer->under_was_called)
+		tracer_notice(tracer, "--under: %s was never called", tracer->options->under);
+
 	size_t children = tracer->unfollowed_children;
 	if (children)
 		tracer_notice(tracer,

@@ -151,7 +151,7 @@ def test_process_that_closes_its_memory_is_let_go(box: Box) -> None:
 def test_tracer_that_runs_out_of_memory_restores_the_target(box: Box) -> None:
     target = box.start_ready("busy")
     before = code_of(target.pid)
-    script = "pid$target::work:entry { @[n++] = lquantize(n, 0, 20000); }"
+    script = 'pid$target::work:entry { printf("%*d", ++calls * 65536, 0); }'
     tracer = box.start_armed("-n", script, "-p", str(target.pid))
     size = int(status_field(tracer.pid, "VmData").split()[0]) * 1024
     box.run("prlimit", f"--data={size}", "--pid", str(tracer.pid))

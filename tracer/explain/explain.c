@@ -75,7 +75,8 @@ static void append_fate(struct buffer *out, const struct space *space,
 	if (instruction_is_best_emulated(displaced))
 		buffer_append_text(out, " is emulated on the thread's registers.\n");
 	else if (space->slots.areas.count)
-		buffer_append_text(out, " runs from a copy, which jumps back.\n");
+		buffer_printf(out, " runs from a copy%s.\n",
+			      displaced->flow == FLOW_ONWARD ? ", which jumps back" : "");
 	else
 		buffer_append_text(out, " is emulated, or stepped while other threads wait.\n");
 }

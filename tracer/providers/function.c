@@ -110,7 +110,7 @@ void function_arm_entry(struct function function, const struct probe *probe)
 
 static bool needs_true_end(const struct options *options, const struct probe *probe)
 {
-	if (options_show_call_times(options) || narrow_is_wanted(options))
+	if (options_show_call_times(options))
 		return true;
 	VECTOR_EACH(routine, &probe->routines)
 		if (routine_reads_result(*routine) || routine_reads_clock(*routine))
@@ -123,15 +123,19 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 {
 	const struct function_shape *shape = trigger->data;
 	const struct probe *probe = trigger->probe;
+	bool must_wait = needs_true_end(hit->tracer->options, probe);
 
-	if (is_return_instruction(hit) || !needs_true_end(hit->tracer->options, probe))
+	/* A narrowed graph shows what a function reaches by a jump beneath it, not after it. */
+	if (is_return_instruction(hit) || (!must_wait && !narrow_is_wanted(hit->tracer->options)))
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;
-	tracer_notice(hit->tracer,
-		      "%s`%s leaves by a jump, and no trap can await its end: that return fires "
-		      "early, with no true result or time",
-		      probe->name.module, probe->name.function);
+	if (must_wait)
+		tracer_notice(
+			hit->tracer,
+			"%s`%s leaves by a jump, and no trap can await its end: that return fires "
+			"early, with no true result or time",
+			probe->name.module, probe->name.function);
 	return false;
 }
 
