@@ -101,6 +101,7 @@ uint64_t call_result_at_syscall_entry(const struct registers *registers);
 extern const struct frame_convention {
 	unsigned register_count; /* the general registers are numbered from 0 */
 	unsigned sp, fp;
+	unsigned goroutine; /* where Go keeps the one that is running */
 
 	/* What a signal handler returns to, and how far above the sp it finds what was saved. */
 	uint8_t sigreturn_code[16];

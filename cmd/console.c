@@ -50,9 +50,9 @@ struct error *console_redirect(struct console *console, const char *path, int op
 	return NULL;
 }
 
-struct error *console_suit_format(struct console *console, const char *format_name)
+struct error *console_suit_format(struct console *console, const struct output_format *format)
 {
-	if (console->output.fd == STDOUT_FILENO || !output_format_named(format_name)->finish)
+	if (console->output.fd == STDOUT_FILENO || !format->finish)
 		return NULL;
 	if (ftruncate(console->output.fd, 0) < 0 && errno != EINVAL) /* a pipe or a device */
 		return error_from_errno("failed to replace the output file");

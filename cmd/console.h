@@ -4,6 +4,7 @@
 #include "base/sink.h"
 
 struct error;
+struct output_format;
 
 /* It points into itself, so it must not move. */
 struct console {
@@ -21,7 +22,8 @@ void console_init_silent(struct console *console);
 struct error *console_redirect(struct console *console, const char *path, int open_flag) MUST_CHECK;
 
 /* Empties that file if the format makes one whole document, which cannot follow another. */
-struct error *console_suit_format(struct console *console, const char *format_name) MUST_CHECK;
+struct error *console_suit_format(struct console *console,
+				  const struct output_format *format) MUST_CHECK;
 
 /* Writes out what is pending. Fails if any output could not be written. */
 struct error *console_flush(struct console *console) MUST_CHECK;

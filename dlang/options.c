@@ -184,7 +184,7 @@ static struct error *set_oformat(struct options *options, UNUSED const struct op
 		buffer_printf(&names, "%s%s", i > 0 ? "|" : "", output_format_at(i)->name);
 	if (!format)
 		return expect(false, buffer_text(&names));
-	options->oformat = format->name;
+	options->oformat = format;
 	return NULL;
 }
 
@@ -352,7 +352,7 @@ void options_init(struct options *options)
 		.maxframes = 127,
 		.stackindent = 14,
 		.printsize = 8 << 10,
-		.oformat = output_format_at(0)->name,
+		.oformat = output_format_at(0),
 	};
 }
 
@@ -447,4 +447,14 @@ void options_read_environment(struct options *options)
 const char *options_name(size_t index)
 {
 	return index < COUNT_OF(table) ? table[index].name : NULL;
+}
+
+bool options_follow_calls(const struct options *options)
+{
+	return options_show_flow(options) || options->oformat->follows_calls;
+}
+
+bool options_show_call_times(const struct options *options)
+{
+	return options->flowtime || options->oformat->call_ended;
 }

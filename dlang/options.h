@@ -6,6 +6,7 @@
 #include "base/vector.h"
 
 struct error;
+struct output_format;
 
 enum evaltime { EVALTIME_AUTO, EVALTIME_EXEC, EVALTIME_PREINIT, EVALTIME_POSTINIT, EVALTIME_MAIN };
 enum engine { ENGINE_AUTO, ENGINE_TRAP, ENGINE_JUMP };
@@ -63,7 +64,7 @@ struct options {
 	uint64_t aggsortpos, aggsortkeypos, stackindent, printsize;
 	enum encoding encoding;
 	enum color color;
-	const char *oformat;
+	const struct output_format *oformat;
 };
 
 /* Later origins may set fewer options. */
@@ -97,8 +98,8 @@ static inline bool options_show_flow(const struct options *options)
 	return options->flowindent || options->flowtime;
 }
 
+/* Whether the output pairs entries with returns. */
+bool options_follow_calls(const struct options *options);
+
 /* Whether the output shows how long calls take, although no clause need read a clock. */
-static inline bool options_show_call_times(const struct options *options)
-{
-	return options->flowtime || text_equal(options->oformat, "perfetto");
-}
+bool options_show_call_times(const struct options *options);

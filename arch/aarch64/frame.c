@@ -22,6 +22,7 @@ const struct frame_convention frame_convention = {
 	.register_count = 32,
 	.sp = 31,
 	.fp = 29,
+	.goroutine = 28,
 	/* mov x8, #SYS_rt_sigreturn; svc #0 */
 	.sigreturn_code = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 },
 	.sigreturn_size = 8,

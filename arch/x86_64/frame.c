@@ -19,6 +19,7 @@ const struct frame_convention frame_convention = {
 	.register_count = 16,
 	.sp = 7,
 	.fp = 6,
+	.goroutine = 14,
 	/* mov $SYS_rt_sigreturn, %rax; syscall */
 	.sigreturn_code = { 0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05 },
 	.sigreturn_size = 9,

@@ -82,8 +82,8 @@ static void append_face(struct buffer *out, struct text name)
 	if (label.length > 2 && memcmp(label.bytes, "0x", 2) == 0)
 		label = name;
 	buffer_printf(out, "<rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%u,%u%%,%u%%)\"/>",
-		      hash_of(name.bytes, module) % 6 * 10, tick ? 85 : 0,
-		      62 + hash_of(name.bytes, name.length) % 16);
+		      hash_of(name.bytes, module) % 5 * 11 + 8, tick ? 85 : 0,
+		      66 + hash_of(name.bytes, name.length) % 16);
 	buffer_append_text(out, "<text x=\"4\" y=\"13\">");
 	quote_xml(out, label.bytes, label.length);
 	buffer_append_text(out, "</text>");

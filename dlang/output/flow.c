@@ -44,8 +44,7 @@ static size_t inner_depth(const struct flow *flow)
 
 static void end_call(struct flow *flow, size_t index)
 {
-	if (flow->ended)
-		flow->ended(flow->context, flow, &flow->calls.items[index]);
+	flow->listener.call_ended(flow->listener.context, flow, &flow->calls.items[index]);
 	vector_remove(&flow->calls, index);
 }
 
@@ -88,29 +87,6 @@ static size_t innermost(const struct flow *flow, bool has_frame)
 	return NOWHERE;
 }
 
-static bool has_call_at(const struct flow *flow, uint64_t frame)
-{
-	for (size_t i = flow->calls.count; i-- > 0;)
-		if (flow->calls.items[i].frame == frame)
-			return true;
-	return false;
-}
-
-/* Go moves a stack that has grown: the innermost function then returns from an unknown frame. */
-static void follow_moved_stack(struct flow *flow, const struct probe *probe, uint64_t frame)
-{
-	size_t index = innermost(flow, true);
-	if (index == NOWHERE || has_call_at(flow, frame))
-		return;
-
-	struct open_call last = flow->calls.items[index];
-	if (!text_equal(last.probe->name.function, probe->name.function))
-		return;
-	VECTOR_EACH(call, &flow->calls)
-		if (shares_stack(call, last.frame))
-			call->frame += frame - last.frame;
-}
-
 /* The index of the call that a return ends. */
 static size_t find_call(struct flow *flow, const struct probe *probe, uint64_t frame)
 {
@@ -122,7 +98,6 @@ static size_t find_call(struct flow *flow, const struct probe *probe, uint64_t f
 			       ? index
 			       : NOWHERE;
 	}
-	follow_moved_stack(flow, probe, frame);
 	unwind_to(flow, frame);
 	index = innermost(flow, true);
 	return index != NOWHERE && flow->calls.items[index].frame == frame ? index : NOWHERE;
@@ -171,8 +146,6 @@ struct flow_step flow_advance(struct flow *flow, const struct probe *probe,
 {
 	enum flow_arrow arrow = flow_arrow_of(probe);
 
-	flow->pid = record->pid;
-	flow->tid = record->tid;
 	flow->now_ns = record->timestamp;
 	if (arrow == ARROW_NONE || (arrow == ARROW_ENTRY && !has_arrow))
 		return (struct flow_step){ .arrow = ARROW_NONE, .depth = inner_depth(flow) };

@@ -1,4 +1,4 @@
-/* dlang/output/flow.h: the calls that one thread is in, as far as its records show. */
+/* dlang/output/flow.h: the calls that one thread or task is in, as far as its records show. */
 #pragma once
 
 #include "base/vector.h"
@@ -29,14 +29,22 @@ struct flow_step {
 	uint64_t elapsed_ns;
 };
 
+struct flow;
+
+/* Is told of each call as it returns or is found to have been abandoned. */
+struct flow_listener {
+	void (*call_ended)(void *context, const struct flow *flow, const struct open_call *call);
+	void *context;
+};
+
 struct flow {
 	VECTOR(struct open_call) calls;
-	uint32_t pid, tid;
+	struct flow_listener listener;
 	uint64_t now_ns;
 
-	/* Is told of each call as it returns or is found to have been abandoned. */
-	void (*ended)(void *context, const struct flow *flow, const struct open_call *call);
-	void *context;
+	/* Kept by flows.c. */
+	uint32_t pid, tid; /* a task has its own number for a tid */
+	uint32_t task;     /* the one that this thread last ran, or 0 */
 };
 
 /*

@@ -13,10 +13,17 @@
 		 ? (player)->format->operation(&(player)->output, ##__VA_ARGS__)                   \
 		 : (void)0)
 
+static void tell_call_ended(void *context, const struct flow *flow, const struct open_call *call)
+{
+	struct player *player = context;
+
+	TELL(player, call_ended, flow, call);
+}
+
 void player_init(struct player *player, const struct session_setting *setting,
 		 struct totals *totals, struct totals_settler settler)
 {
-	const struct output_format *format = output_format_named(setting->options->oformat);
+	const struct output_format *format = setting->options->oformat;
 
 	*player = (struct player){
 		.format = format,
@@ -31,23 +38,14 @@ void player_init(struct player *player, const struct session_setting *setting,
 		.probes = setting->probes,
 		.totals = totals,
 		.settler = settler,
+		.flows.listener = { tell_call_ended, player },
 	};
 	destination_init(&player->destination, setting->output);
 }
 
-static void end_flows(struct player *player)
-{
-	MAP_EACH(entry, &player->flows) {
-		flow_deinit(entry->value);
-		free(entry->value);
-	}
-	map_deinit(&player->flows);
-	player->flows = (struct map){ 0 };
-}
-
 void player_deinit(struct player *player)
 {
-	end_flows(player);
+	flows_end_all(&player->flows);
 	TELL(player, deinit);
 	free(player->output.state);
 	destination_deinit(&player->destination);
@@ -58,6 +56,7 @@ unsigned player_details(const struct player *player)
 	const struct options *options = player->options;
 
 	return player->format->details | (options->flowtime ? RECORD_TIME : 0) |
+	       (options_follow_calls(options) ? RECORD_TASK : 0) |
 	       (options->quiet && !options_show_flow(options) ? 0 : RECORD_CPU);
 }
 
@@ -196,25 +195,6 @@ static void play_event(struct player *player, struct event *event)
 	TELL(player, end_record, event);
 }
 
-static void tell_call_ended(void *context, const struct flow *flow, const struct open_call *call)
-{
-	struct player *player = context;
-
-	TELL(player, call_ended, flow, call);
-}
-
-static struct flow *flow_of(struct player *player, uint64_t thread)
-{
-	struct flow *flow = map_get(&player->flows, thread);
-
-	if (!flow) {
-		flow = xmalloc(sizeof *flow);
-		*flow = (struct flow){ .ended = tell_call_ended, .context = player };
-		map_put(&player->flows, thread, flow);
-	}
-	return flow;
-}
-
 static bool same_firing(const struct record_header *a, const struct record_header *b)
 {
 	return b && a->thread == b->thread && a->firing == b->firing;
@@ -241,13 +221,12 @@ void player_play(struct player *player, const struct queue *records)
 
 		if (!event.probe)
 			continue;
-		if (player->format->follows_calls || options_show_flow(player->options)) {
+		if (options_follow_calls(player->options)) {
 			bool repeats = flow_arrow_of(event.probe) == ARROW_ENTRY
 					       ? same_firing(record, last_arrow)
 					       : has_sequel(records, record);
 
-			event.flow = flow_advance(flow_of(player, record->thread), event.probe,
-						  record, !repeats);
+			event.flow = flows_advance(&player->flows, event.probe, record, !repeats);
 			last_arrow = event.flow.arrow == ARROW_NONE ? last_arrow : record;
 		}
 		play_event(player, &event);
@@ -256,13 +235,7 @@ void player_play(struct player *player, const struct queue *records)
 
 void player_end_thread(struct player *player, uint64_t thread)
 {
-	struct flow *flow = map_get(&player->flows, thread);
-
-	if (flow) {
-		map_remove(&player->flows, thread);
-		flow_deinit(flow);
-		free(flow);
-	}
+	flows_end_thread(&player->flows, thread);
 }
 
 void player_note_interrupt(struct player *player)
@@ -274,7 +247,7 @@ void player_finish(struct player *player)
 {
 	uint32_t count = player->output.catalog->aggregations.count;
 
-	end_flows(player);
+	flows_end_all(&player->flows);
 	player->settler.settle(player->settler.context);
 	TELL(player, separate);
 	for (uint32_t i = 0; i < count; i++) {

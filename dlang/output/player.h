@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/map.h"
 #include "dlang/output/destination.h"
+#include "dlang/output/flows.h"
 #include "dlang/output/output.h"
 #include "dlang/store/queue.h"
 
@@ -25,7 +25,7 @@ struct player {
 	const struct probe_table *probes;
 	struct totals *totals;
 	struct totals_settler settler;
-	struct map flows; /* by the number of the thread */
+	struct flows flows;
 	struct value values[REGISTER_COUNT];
 };
 

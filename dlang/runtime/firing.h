@@ -117,3 +117,18 @@ struct firing {
 	 */
 	uint64_t frame;
 };
+
+/*
+ * A task, such as a goroutine, has a stack that can move and can pass to another thread. Its frames
+ * hold a number for the task, of which 30 bits count, and the distance from the top of that stack.
+ */
+static inline uint64_t frame_of_task(uint32_t task, uint32_t distance)
+{
+	return (uint64_t)(task | 3U << 30) << 32 | (UINT32_MAX - distance);
+}
+
+/* A positive int, or 0 for a frame that is an address. */
+static inline uint32_t frame_task(uint64_t frame)
+{
+	return frame >> 63 ? (frame >> 32) & INT32_MAX : 0;
+}

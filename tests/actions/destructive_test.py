@@ -1,6 +1,9 @@
 """The actions that need -w."""
 
-from harness import Box, found, need, same
+import os
+import signal
+
+from harness import Box, found, need, same, state_of, wait_until
 
 TAKE = "pid$target:a.out:take:entry"
 
@@ -45,3 +48,12 @@ def test_chill_holds_the_thread(box: Box) -> None:
         pid$target:a.out:take:return {{ trace(timestamp - start); }}"""
     out, _ = box.trace("-qwn", script, "-c", "strings word")
     need(int(out) >= 20000000, "too short a wait", out)
+
+
+def test_stop_leaves_the_target_stopped_until_it_is_continued(box: Box) -> None:
+    script = f'{TAKE} {{ printf("%d\\n", pid); stop(); }}'
+    tracer = box.start_trace("-qwn", script, "-c", "strings word")
+    pid = int(tracer.expect(r"\d+"))
+    wait_until(lambda: state_of(pid) in ("t", "T"), "the target to stop")
+    os.kill(pid, signal.SIGCONT)
+    found("took 4 bytes", tracer.finish()[1])

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "dlang/output/flow.h"
+#include "dlang/output/flows.h"
 #include "tests/unit/support/unit.h"
 
 static const struct {
@@ -25,6 +25,7 @@ static const struct {
 	{ ">a90 >b80 <c80 >d80", "0111" },
 	/* A return whose entry was not seen. */
 	{ ">a90 <b80 <a90", "010" },
+	{ ">a90 <a80 <a90", "010" },
 	/* System calls, one of which never returns. */
 	{ ">a90 >S <S >S >b80 <b80 <a90", "0111110" },
 	{ ">S >S <S <S", "0000" },
@@ -37,8 +38,10 @@ static const struct {
 	{ ">a90 >h7000090 >b80 <b80 <a90", "01110" },
 	/* A coroutine that yields, and is resumed from elsewhere. */
 	{ ">a7000090 >c90 >y80 >b7000080 <b7000080 <y80 <c90 <a7000090", "01211110" },
-	/* The stack moves up while b runs, and later down. */
-	{ ">a90 >b80 <b1080 >c1080 <c580 <a590", "011110" },
+	/* Two tasks take turns on the thread, and one makes a system call. */
+	{ ">ac000000100000090 >bc000000200000090 >cc000000100000080 >S <S <bc000000200000090 "
+	  "<cc000000100000080 <ac000000100000090 >S",
+	  "001220100" },
 };
 
 static struct probe *probe_for(struct probe_table *table, const char *word)
@@ -66,16 +69,16 @@ static void check_story(const char *story, const char *expected)
 	AUTO_BUFFER struct buffer depths = { 0 };
 	struct probe_table table = { 0 };
 	size_t open_count = 0;
-	struct flow flow = { .ended = count_ending, .context = &open_count };
+	struct flows flows = { .listener = { count_ending, &open_count } };
 
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
 		struct record_header record = { .frame = strtoull(word + 2, NULL, 16) };
 
 		open_count += word[0] == '>';
 		buffer_printf(&depths, "%zu",
-			      flow_advance(&flow, probe_for(&table, word), &record, true).depth);
+			      flows_advance(&flows, probe_for(&table, word), &record, true).depth);
 	}
-	flow_deinit(&flow);
+	flows_end_all(&flows);
 	probe_table_deinit(&table);
 	assert_string_equal(buffer_text(&depths), expected);
 	assert_int_equal(open_count, 0);

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/options.h"
+#include "dlang/output/output.h"
 #include "tests/unit/support/unit.h"
 
 static void assign(struct options *options, const char *const *assignments)
@@ -28,7 +29,7 @@ static void values_reach_their_fields(UNUSED void **state)
 	assert_int_equal(options.bufpolicy, BUFPOLICY_RING);
 	assert_int_equal(options.stdc, CPP_TRADITIONAL);
 	assert_int_equal(options.version, D_VERSION(1, 6, 2));
-	assert_string_equal(options.oformat, "json");
+	assert_ptr_equal(options.oformat, &json_format);
 	options_deinit(&options);
 }
 

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dlang/options.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/facts.h"
+#include "tracer/firing/goroutine.h"
 #include "tracer/firing/places.h"
 #include "tracer/firing/unwind.h"
 #include "tracer/source/source.h"
@@ -158,5 +160,10 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 		journal_note_firing(thread, probe);
 	if (!*variables)
 		*variables = session_add_thread(tracer->session);
+
+	uint64_t frame = hit->firing.frame;
+	if (options_follow_calls(tracer->options))
+		hit->firing.frame = goroutine_frame(hit);
 	session_fire(tracer->session, *variables, probe, &hit->firing);
+	hit->firing.frame = frame;
 }
