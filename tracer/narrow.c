@@ -131,12 +131,12 @@ bool narrow_admits(const struct hit *hit, const struct probe *probe)
 	const struct options *options = hit->tracer->options;
 	struct narrowing *narrowing = &hit->thread->narrowing;
 	uint64_t frame = hit->firing.frame ? hit->firing.frame : thread_position(hit->thread).sp;
-	bool is_entry = hit->firing.frame && text_equal(probe->name.name, "entry");
 
 	if (options->under && !is_under_the_function(hit->thread, frame))
 		return false;
 	drop_frames_below(narrowing, frame);
-	if (is_entry && (!narrowing->frames.count || vector_last(&narrowing->frames) != frame))
+	if (hit->firing.frame &&
+	    (!narrowing->frames.count || vector_last(&narrowing->frames) != frame))
 		vector_push(&narrowing->frames, frame);
 	return !options->depth || narrowing->frames.count <= options->depth;
 }
