@@ -126,7 +126,7 @@ struct error *narrow_check(const struct tracer *tracer)
 			    near.misspelt, buffer_text(&advice));
 }
 
-bool narrow_admits(const struct hit *hit, const struct probe *probe)
+bool narrow_admits(const struct hit *hit)
 {
 	const struct options *options = hit->tracer->options;
 	struct narrowing *narrowing = &hit->thread->narrowing;

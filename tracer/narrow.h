@@ -7,7 +7,6 @@ struct error;
 struct hit;
 struct module;
 struct options;
-struct probe;
 struct space;
 struct tracer;
 
@@ -27,4 +26,4 @@ struct error *narrow_check(const struct tracer *tracer);
 
 /* Whether the probe may fire. Every probe of a thread is offered here, so that it can keep track.
  */
-bool narrow_admits(const struct hit *hit, const struct probe *probe);
+bool narrow_admits(const struct hit *hit);
