@@ -1,4 +1,4 @@
-/* What PT_DYNAMIC leads to: the soname, the exported symbols and the relative relocations. */
+/* What PT_DYNAMIC leads to: the soname, the exported symbols and the relocations. */
 #include <string.h>
 
 #include "symbols/cursor.h"
@@ -35,9 +35,8 @@ static uint64_t dynamic_address(const struct object *object, uint64_t tag)
 	return without_bias(object, dynamic_value(object, tag));
 }
 
-const char *dynamic_soname(const struct object *object)
+static const char *dynamic_string(const struct object *object, uint64_t offset)
 {
-	uint64_t offset = dynamic_value(object, DT_SONAME);
 	struct cursor text = { 0 };
 
 	if (!offset)
@@ -45,8 +44,13 @@ const char *dynamic_soname(const struct object *object)
 	text.bytes = object_bytes(object, dynamic_address(object, DT_STRTAB) + offset, &text.left);
 	text.failed = !text.bytes;
 
-	const char *soname = cursor_string(&text);
-	return text.failed ? NULL : soname;
+	const char *string = cursor_string(&text);
+	return text.failed ? NULL : string;
+}
+
+const char *dynamic_soname(const struct object *object)
+{
+	return dynamic_string(object, dynamic_value(object, DT_SONAME));
 }
 
 static uint64_t word_at(const struct object *object, uint64_t address)
@@ -174,4 +178,44 @@ uint64_t object_copy_of(struct object *object, const char *name)
 			return address;
 	}
 	return 0;
+}
+
+/* A file that exports nothing has no hash table to count its symbols, so each is read by itself. */
+static const char *function_name(const struct object *object, uint64_t index)
+{
+	uint64_t address = dynamic_address(object, DT_SYMTAB) + index * sizeof(Elf64_Sym);
+	struct cursor entry = cursor_over(object, address, sizeof(Elf64_Sym));
+	uint64_t name = cursor_unsigned(&entry, 4);
+	unsigned type = ELF64_ST_TYPE(cursor_unsigned(&entry, 1));
+
+	return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE
+		       ? dynamic_string(object, name)
+		       : NULL;
+}
+
+static void add_imports(const struct object *object, uint64_t table_tag, uint64_t size_tag,
+			struct range slots, struct map *out)
+{
+	struct cursor entries = cursor_over(object, dynamic_address(object, table_tag),
+					    dynamic_value(object, size_tag));
+
+	while (entries.left > 0 && !entries.failed) {
+		uint64_t slot = cursor_unsigned(&entries, 8);
+		uint64_t index = ELF64_R_SYM(cursor_unsigned(&entries, 8));
+		const char *name = index ? function_name(object, index) : NULL;
+
+		cursor_take(&entries, 8);
+		if (name && range_contains(slots, slot))
+			map_put(out, slot, (void *)name);
+	}
+}
+
+/* A variable may start out as a function's address too, but only the GOT is sure to keep it. */
+void object_imports(struct object *object, struct map *out)
+{
+	struct range got = { 0 };
+
+	object_section(object, ".got", &got);
+	add_imports(object, DT_JMPREL, DT_PLTRELSZ, object->span, out);
+	add_imports(object, DT_RELA, DT_RELASZ, got, out);
 }

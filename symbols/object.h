@@ -9,6 +9,7 @@
 #include "base/vector.h"
 
 struct error;
+struct map;
 struct object;
 
 /*
@@ -57,6 +58,9 @@ bool object_pointer_at(struct object *object, uint64_t address, uint64_t *out);
 
 /* Where an executable keeps its own copy of a library's variable, or 0. */
 uint64_t object_copy_of(struct object *object, const char *name);
+
+/* Enters the name of each function that it reaches through its GOT, by the slot's address. */
+void object_imports(struct object *object, struct map *out);
 
 /* Its executable segments. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);

@@ -20,8 +20,12 @@ struct query {
 };
 
 static const char *const description_openers[] = {
-	"BEGIN", "END",         "ERROR",        "profile-",          "tick-",        "syscall:",
-	"proc:", "pid$target:", "line$target:", "plockstat$target:", "objc$target:",
+	"BEGIN",        "END",
+	"ERROR",        "profile-",
+	"tick-",        "syscall:",
+	"proc:",        "pid$target:",
+	"line$target:", "plockstat$target:",
+	"objc$target:", "libcall$target:",
 };
 
 static void offer(struct completion *completion, const char *name)

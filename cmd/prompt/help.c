@@ -27,6 +27,7 @@ static const struct topic {
 	  "  python$target:::function-entry a probe that a program's authors put in it\n"
 	  "  line$target:a.out:file.c:42    a line of source\n"
 	  "  proc:::exec-success            a process starts, execs, ends or gets a signal\n"
+	  "  libcall$target:a.out::entry    the program calls a library\n"
 	  "  plockstat$target:::mutex-block a thread waits for a lock\n"
 	  "  profile-997                    997 samples a second of each running thread\n"
 	  "  tick-1s                        once a second\n"

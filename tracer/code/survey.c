@@ -4,6 +4,7 @@
  */
 #include "tracer/code/survey.h"
 
+#include "tracer/code/imports.h"
 #include "tracer/code/outline.h"
 #include "tracer/code/syscalls.h"
 
@@ -14,6 +15,8 @@ struct survey {
 	struct outline latest; /* questions about one function tend to come together */
 	bool syscalls_are_found;
 	struct syscall_sites syscalls;
+	bool imports_are_found;
+	struct import_sites imports;
 };
 
 struct survey *survey_create(struct object *object)
@@ -37,6 +40,7 @@ void survey_destroy(struct survey *survey)
 		vector_deinit(&shape->loops);
 	}
 	vector_deinit(&survey->syscalls);
+	vector_deinit(&survey->imports);
 	outline_deinit(&survey->latest);
 	map_deinit(&survey->shapes);
 	arena_deinit(&survey->arena);
@@ -230,4 +234,13 @@ const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
 	survey->syscalls_are_found = true;
 	*count = survey->syscalls.count;
 	return survey->syscalls.items;
+}
+
+const struct import_site *survey_imports(struct survey *survey, size_t *count)
+{
+	if (!survey->imports_are_found)
+		import_sites_find(survey->layout.object, &survey->imports);
+	survey->imports_are_found = true;
+	*count = survey->imports.count;
+	return survey->imports.items;
 }

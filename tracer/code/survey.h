@@ -55,3 +55,12 @@ struct syscall_site {
 
 /* Every system call instruction in the file. */
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count);
+
+struct import_site {
+	uint64_t address;
+	const char *name;
+	bool is_in_stub; /* otherwise ask survey_refuse_trap() */
+};
+
+/* Every jump or call by which the file reaches a function through its GOT. */
+const struct import_site *survey_imports(struct survey *survey, size_t *count);

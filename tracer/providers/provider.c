@@ -4,13 +4,14 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 
-extern const struct provider dtrace_provider, line_provider, objc_provider, pid_provider,
-	plockstat_provider, proc_provider, profile_provider, syscall_provider, usdt_provider;
+extern const struct provider dtrace_provider, libcall_provider, line_provider, objc_provider,
+	pid_provider, plockstat_provider, proc_provider, profile_provider, syscall_provider,
+	usdt_provider;
 
 /* Probes get their IDs in this order, and BEGIN has to be 1. */
 const struct provider *const providers[] = {
 	&dtrace_provider, &profile_provider,   &syscall_provider, &proc_provider, &pid_provider,
-	&usdt_provider,   &plockstat_provider, &objc_provider,    &line_provider,
+	&usdt_provider,   &plockstat_provider, &objc_provider,    &line_provider, &libcall_provider,
 };
 
 const size_t provider_count = COUNT_OF(providers);

@@ -178,20 +178,33 @@ static struct chain *chain_for(struct thread *thread, struct position resume)
 	return chain;
 }
 
-bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
+static bool hold(struct thread *thread, struct position resume, struct held_return held)
 {
 	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME,
 						  .run = on_resume };
-	struct thread *thread = hit->thread;
-	struct position resume = { .sp = caller_sp(thread) };
 
-	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc) ||
-	    !tail_calls_trap_caller(thread->process->space, resume.pc, &kind))
+	if (!tail_calls_trap_caller(thread->process->space, resume.pc, &kind))
 		return false;
 
 	struct chain *chain = chain_for(thread, resume);
-	vector_push(&chain->returns, (struct held_return){ probe, offset, hit->firing.frame });
+	vector_push(&chain->returns, held);
 	return true;
+}
+
+bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
+{
+	struct thread *thread = hit->thread;
+	struct position resume = { .sp = caller_sp(thread) };
+
+	return call_return_address(thread_registers(thread), &thread->memory, &resume.pc) &&
+	       hold(thread, resume, (struct held_return){ probe, offset, hit->firing.frame });
+}
+
+bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t return_address)
+{
+	return hold(hit->thread,
+		    (struct position){ return_address, thread_position(hit->thread).sp },
+		    (struct held_return){ probe, 0, hit->firing.frame });
 }
 
 uint64_t tail_calls_frame(struct thread *thread)

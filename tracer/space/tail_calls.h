@@ -19,6 +19,9 @@ struct trigger_kind;
  */
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset);
 
+/* The same at a call instruction, which has yet to run. */
+bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t return_address);
+
 /* Plants a trap at a return address, which is untrusted. False if none can stand there. */
 bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct trigger_kind *kind);
 

@@ -1,0 +1,151 @@
+/*
+ * The libcall provider: libcall123:a.out:printf:entry and :return, the calls that one module makes
+ * into others. The module of a probe is the caller.
+ *
+ * The trap stands on the caller's side, at its jump through the GOT. So what a library calls within
+ * itself costs nothing, and a function goes by the name that was asked for: memcpy is not shown as
+ * the memmove that it shares its code with. The return is awaited as that of a tail call is.
+ */
+#include "arch/effect.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "tracer/code/survey.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/providers/provider.h"
+#include "tracer/source/source.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+#include "tracer/space/tail_calls.h"
+
+static bool is_described(const struct probe_name *description)
+{
+	return text_starts_with(description->provider, "libcall");
+}
+
+/* A glob leaves out the two calls that the compiler's start-up files add to every program. */
+static bool names_function(const char *pattern, const char *name)
+{
+	if (text_equal(name, "__libc_start_main") || text_equal(name, "__cxa_finalize"))
+		return text_equal(pattern, name);
+	return demangle_matches(pattern, name);
+}
+
+/* The instruction at the site if it is a call; NULL if it is a jump. */
+static const struct instruction *call_at(const struct hit *hit)
+{
+	const struct instruction *instruction =
+		site_instruction(hit->thread->process->space, hit->site);
+
+	return instruction && instruction->flow == FLOW_CALL ? instruction : NULL;
+}
+
+/* The stack pointer as the function will find it. */
+static uint64_t callee_sp(const struct hit *hit)
+{
+	struct effect effect = no_effect;
+
+	if (call_at(hit))
+		instruction_effect(call_at(hit), &effect);
+	return thread_position(hit->thread).sp + (uint64_t)effect.stack_change;
+}
+
+static uint64_t callee_frame(const struct hit *hit)
+{
+	return call_at(hit) ? callee_sp(hit) : tail_calls_frame(hit->thread);
+}
+
+static uint64_t argument(const struct hit *hit, unsigned index)
+{
+	struct registers registers = *thread_registers(hit->thread);
+
+	registers_set_sp(&registers, callee_sp(hit));
+	return call_argument(&registers, &hit->thread->memory, index);
+}
+
+static void fire_entry(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = argument;
+	hit->firing.frame = callee_frame(hit);
+	hit_fire(hit, trigger->probe);
+}
+
+static void await_return(struct hit *hit, const struct trigger *trigger)
+{
+	const struct instruction *call = call_at(hit);
+	const struct probe *probe = trigger->probe;
+
+	hit->firing.frame = callee_frame(hit);
+	if (!(call ? tail_calls_await_call(hit, probe, call->address + call->size)
+		   : tail_calls_hold_return(hit, probe, 0)))
+		tracer_notice(hit->tracer,
+			      "a return from %s is not traced: its caller in %s "
+			      "cannot take a trap",
+			      probe->name.function, probe->name.module);
+}
+
+static struct error *offer(struct match *match, const char *provider,
+			   const struct import_site *site, const struct trigger_kind *kind)
+{
+	struct image *image = match->module->image;
+	struct probe_name name = { provider, image->name,
+				   source_shown_name(match->tracer->source, site->name),
+				   kind->name };
+	const char *refusal =
+		site->is_in_stub ? NULL : survey_refuse_trap(image->survey, site->address);
+
+	if (refusal) {
+		tracer_notice(match->tracer, "a call of %s in %s is not traced: %s", name.function,
+			      name.module, refusal);
+		return NULL;
+	}
+
+	struct probe *probe = match_module_probe(match, name, LAYER_LIBRARY);
+	TRY(match_enable(match, probe));
+	site_add_trigger(match->process->space, match->module, site->address,
+			 (struct trigger){ kind, probe, NULL });
+	return NULL;
+}
+
+static struct error *match_module(struct match *match)
+{
+	static const struct trigger_kind kinds[] = {
+		{ "entry", ORDER_ENTRY, .run = fire_entry },
+		{ "return", ORDER_EXIT, .run = await_return },
+	};
+	const struct probe_name *description = match->description;
+	AUTO_FREE char *provider = is_described(description) && match_names_module(match)
+					   ? match_provider_name(match, "libcall")
+					   : NULL;
+	size_t count = 0;
+	const struct import_site *sites =
+		provider ? survey_imports(match->module->image->survey, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		for (const struct trigger_kind *kind = kinds; kind < kinds + COUNT_OF(kinds);
+		     kind++)
+			if (glob_matches(description->name, kind->name) &&
+			    names_function(description->function, sites[i].name))
+				TRY(offer(match, provider, &sites[i], kind));
+	return NULL;
+}
+
+static struct error *explain(struct match *match, struct buffer *advice)
+{
+	if (is_described(match->description))
+		buffer_append_text(advice, "; the module is the one that makes the call, such as "
+					   "a.out, and a static program makes none");
+	return NULL;
+}
+
+const struct provider libcall_provider = {
+	.name = "libcall",
+	.may_match_modules = is_described,
+	.match_module = match_module,
+	.explain = explain,
+};
