@@ -39,9 +39,17 @@ void console_init_silent(struct console *console)
 	console->output.abandoned = console->messages.abandoned = true;
 }
 
+/* Opening /dev/stderr fails if it is a socket or another user's, and would not share its offset. */
+static int open_for_writing(const char *path, int open_flag)
+{
+	if (text_equal(path, "/dev/stderr"))
+		return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | open_flag, 0666);
+}
+
 struct error *console_redirect(struct console *console, const char *path, int open_flag)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | open_flag, 0666);
+	int fd = open_for_writing(path, open_flag);
 
 	if (fd < 0)
 		return error_from_errno("failed to open %s", path);

@@ -59,7 +59,7 @@ struct options {
 	enum bufpolicy bufpolicy;
 
 	/* Output. */
-	bool quiet, flowindent, flowargs, flowtime, rawbytes, noresolve, droptags;
+	bool quiet, flowindent, flowargs, flowtime, rawbytes, noresolve, noerror, droptags;
 	bool aggsortkey, aggsortrev, agghist, aggpack, aggzoom;
 	uint64_t aggsortpos, aggsortkeypos, stackindent, printsize;
 	enum encoding encoding;

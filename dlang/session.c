@@ -108,7 +108,8 @@ static void fire_error(struct session_thread *thread, const struct probe *probe,
 		0, probe->id, routine->clause_number, fault->offset, fault->code, fault->value,
 	};
 
-	session_report_fault(session, probe, routine->clause_number, fault);
+	if (!session->setting.options->noerror)
+		session_report_fault(session, probe, routine->clause_number, fault);
 	if (probe->id == PROBE_ERROR)
 		session->mishaps[MISHAP_ERROR_IN_ERROR]++;
 	else if (error)

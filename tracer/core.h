@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "tracer/explain/journal.h"
+#include "tracer/firing/stacks.h"
 #include "tracer/firing/virtual_time.h"
 #include "tracer/timers.h"
 #include "tracer/tracer.h"
@@ -49,6 +50,7 @@ struct tracer {
 	struct journal journal;
 	struct timers timers;
 	struct places *places;
+	struct stacks stacks;
 	struct stop_costs stop_costs;
 	struct source *source;
 	struct error *failure; /* ends the run */

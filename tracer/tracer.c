@@ -167,6 +167,7 @@ void tracer_destroy(struct tracer *tracer)
 	search_destroy(tracer->search);
 	providers_destroy(tracer);
 	places_destroy(tracer->places);
+	stacks_deinit(&tracer->stacks);
 	source_destroy(tracer->source);
 	map_deinit(&tracer->notices);
 	buffer_deinit(&tracer->journal.text);

@@ -60,6 +60,10 @@ uint64_t call_substr(struct call *call);
 uint64_t call_tolower(struct call *call);
 uint64_t call_toupper(struct call *call);
 
+/* call_quote.c */
+uint64_t call_copyinquote(struct call *call);
+uint64_t call_strquote(struct call *call);
+
 /* call_path.c */
 uint64_t call_basename(struct call *call);
 uint64_t call_cleanpath(struct call *call);
@@ -84,3 +88,4 @@ uint64_t call_getminor(struct call *call);
 uint64_t call_progenyof(struct call *call);
 uint64_t call_rand(struct call *call);
 uint64_t call_speculation(struct call *call);
+uint64_t call_ustackid(struct call *call);

@@ -80,3 +80,11 @@ uint64_t call_speculation(struct call *call)
 {
 	return call->machine->operations->speculation(call->machine);
 }
+
+uint64_t call_ustackid(struct call *call)
+{
+	uint64_t frames = (uint64_t)call_integer(call, 0, -1);
+
+	return machine_fact(call->machine, FACT_USTACK_ID,
+			    LESSER(frames, call->machine->image->maxframes));
+}

@@ -17,7 +17,7 @@ enum field_kind {
 	FIELD_FLOAT,        /* its bits; for a size over 8, its address */
 	FIELD_STRING,       /* its address; NULL faults */
 	FIELD_BYTES,        /* the address of a struct, union or array, in D or in the target */
-	FIELD_STACK,        /* nothing: ustack(), jstack() */
+	FIELD_STACK,        /* an ID: ustackof(); STACK_OF_FIRING: ustack(), jstack() */
 	FIELD_KERNEL_STACK, /* nothing: stack(), which is always empty */
 	FIELD_ADDRESS,      /* an address: uaddr(), or an integer that is printed with %A */
 	FIELD_SYMBOL,       /* an address: usym(), ufunc() */

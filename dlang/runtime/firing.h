@@ -20,6 +20,7 @@ enum fact {
 	FACT_VTIMESTAMP,
 	FACT_UCALLER,
 	FACT_USTACKDEPTH,
+	FACT_USTACK_ID,  /* the most frames */
 	FACT_PROGENY_OF, /* a pid */
 
 	/* The subject is a pid. */
@@ -69,6 +70,8 @@ enum text_fact {
  */
 enum place_precision { PLACE_ADDRESS, PLACE_SYMBOL, PLACE_MODULE };
 
+#define STACK_OF_FIRING UINT64_MAX
+
 enum intervention {
 	INTERVENE_RAISE, /* the value is a signal */
 	INTERVENE_STOP,
@@ -95,8 +98,11 @@ struct firing_operations {
 	size_t (*read)(struct firing *firing, uint64_t address, void *bytes, size_t size);
 	size_t (*write)(struct firing *firing, uint64_t address, const void *bytes, size_t size);
 
-	/* Stores at most `limit` places, innermost first, and returns how many. */
-	size_t (*stack)(struct firing *firing, uint64_t *places, size_t limit);
+	/*
+	 * Stores at most `limit` places, innermost first, and returns how many. `id` is
+	 * STACK_OF_FIRING, or what FACT_USTACK_ID once gave; any other stands for an empty stack.
+	 */
+	size_t (*stack)(struct firing *firing, uint64_t id, uint64_t *places, size_t limit);
 	uint64_t (*place)(struct firing *firing, uint64_t address, enum place_precision precision);
 
 	/* A variable of dlang/target.h. `bytes` has room for it, or is NULL if it is very large. */

@@ -63,7 +63,7 @@ static bool pack_bytes(struct machine *machine, struct packer *packer, uint64_t 
 	return seal(packer, bytes, size);
 }
 
-static bool pack_stack(struct machine *machine, struct packer *packer, size_t frames)
+static bool pack_stack(struct machine *machine, struct packer *packer, uint64_t id, size_t frames)
 {
 	struct firing *firing = machine->firing;
 	size_t limit = LESSER(frames, machine->image->maxframes);
@@ -71,7 +71,7 @@ static bool pack_stack(struct machine *machine, struct packer *packer, size_t fr
 
 	if (!places)
 		return false;
-	size_t count = limit ? firing->operations->stack(firing, places, limit) : 0;
+	size_t count = limit ? firing->operations->stack(firing, id, places, limit) : 0;
 	return seal(packer, places, count * WORD);
 }
 
@@ -92,9 +92,9 @@ static bool pack_value(struct machine *machine, struct packer *packer, const str
 	case FIELD_STRING:
 		return pack_string(machine, packer, value);
 	case FIELD_STACK:
-		return pack_stack(machine, packer, field->size);
+		return pack_stack(machine, packer, value, field->size);
 	case FIELD_KERNEL_STACK:
-		return pack_stack(machine, packer, 0);
+		return pack_stack(machine, packer, value, 0);
 	case FIELD_ADDRESS:
 		return pack_place(machine, packer, value, PLACE_ADDRESS);
 	case FIELD_SYMBOL:

@@ -15,6 +15,7 @@ static const struct subroutine subroutines[] = {
 	{ "bcopy",       "void (void *, void *, size_t)",       call_bcopy,       SUBROUTINE_FILLS_SCRATCH },
 	{ "cleanpath",   "string (string)",                     call_cleanpath,   STRING },
 	{ "copyin",      "void * (uintptr_t, size_t)",          call_copyin,      SUBROUTINE_ALLOCATES },
+	{ "copyinquote", "string (uintptr_t, size_t)",          call_copyinquote, STRING },
 	{ "copyinstr",   "string (uintptr_t, [size_t])",        call_copyinstr,   STRING },
 	{ "copyinto",    "void (uintptr_t, size_t, void *)",    call_copyinto,    SUBROUTINE_FILLS_SCRATCH },
 	{ "copyout",     "void (void *, uintptr_t, size_t)",    call_copyout,     DESTROYS },
@@ -43,6 +44,7 @@ static const struct subroutine subroutines[] = {
 	{ "strchr",      "string (string, char)",               call_strchr,      STRING },
 	{ "strjoin",     "string (string, string)",             call_strjoin,     STRING },
 	{ "strlen",      "size_t (string)",                     call_strlen,      0 },
+	{ "strquote",    "string (string)",                     call_strquote,    STRING },
 	{ "strrchr",     "string (string, char)",               call_strrchr,     STRING },
 	{ "strstr",      "string (string, string)",             call_strstr,      STRING },
 	{ "strtok",      "string (string, string)",             call_strtok,      STRING },
@@ -50,6 +52,7 @@ static const struct subroutine subroutines[] = {
 	{ "substr",      "string (string, int, [int])",         call_substr,      STRING },
 	{ "tolower",     "string (string)",                     call_tolower,     STRING },
 	{ "toupper",     "string (string)",                     call_toupper,     STRING },
+	{ "ustackid",    "uint64_t ([size_t])",                 call_ustackid,    SUBROUTINE_NEEDS_TRACER },
 };
 /* clang-format on */
 

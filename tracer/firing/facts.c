@@ -262,6 +262,8 @@ uint64_t facts_number(const struct hit *hit, enum fact fact, uint64_t subject)
 		return thread ? virtual_time_ns(thread) : clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
 	case FACT_UCALLER:
 		return thread ? caller(thread) : 0;
+	case FACT_USTACK_ID:
+		return thread ? stacks_keep(thread, subject) : 0;
 	case FACT_USTACKDEPTH:
 		return thread ? stack_depth(thread) : 0;
 	default:

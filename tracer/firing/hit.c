@@ -12,7 +12,6 @@
 #include "tracer/firing/facts.h"
 #include "tracer/firing/goroutine.h"
 #include "tracer/firing/places.h"
-#include "tracer/firing/unwind.h"
 #include "tracer/source/source.h"
 #include "tracer/space/memory.h"
 
@@ -95,14 +94,13 @@ static uint64_t place_of(struct firing *firing, uint64_t address, enum place_pre
 			     precision);
 }
 
-static size_t take_stack(struct firing *firing, uint64_t *places, size_t limit)
+static size_t take_stack(struct firing *firing, uint64_t id, uint64_t *places, size_t limit)
 {
-	struct thread *thread = hit_of(firing)->thread;
-	size_t count = thread ? unwind_stack(thread, places, limit) : 0;
+	const struct hit *hit = hit_of(firing);
 
-	for (size_t i = 0; i < count; i++)
-		places[i] = place_of(firing, places[i], PLACE_ADDRESS);
-	return count;
+	if (id != STACK_OF_FIRING)
+		return stacks_recall(&hit->tracer->stacks, id, places, limit);
+	return hit->thread ? stacks_take(hit->thread, places, limit) : 0;
 }
 
 static void chill(const struct tracer *tracer, uint64_t length_ns)

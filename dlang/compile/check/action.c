@@ -121,6 +121,17 @@ static CALL_RULE(check_print)
 	return NULL;
 }
 
+static struct node *stack_node(struct checker *checker, const struct invocation *call,
+			       struct node *id, uint64_t frames)
+{
+	struct node *node = node_create(checker, NODE_SYMBOLIC, &type_stack);
+
+	node->left = id;
+	node->field = (struct field){ call->builtin->code,
+				      .size = LESSER(frames, checker_options(checker)->maxframes) };
+	return node;
+}
+
 static CALL_RULE(check_stack)
 {
 	const struct options *options = checker_options(checker);
@@ -141,9 +152,14 @@ static CALL_RULE(check_stack)
 		return error_at(arguments.items[1]->position, "D_USTACK_STRSIZE",
 				"the room for names must be a constant that is not negative");
 
-	*out = node_create(checker, NODE_SYMBOLIC, &type_stack);
-	(*out)->field =
-		(struct field){ call->builtin->code, .size = LESSER(frames, options->maxframes) };
+	*out = stack_node(checker, call, node_integer(checker, &type_long, STACK_OF_FIRING),
+			  frames);
+	return NULL;
+}
+
+static CALL_RULE(check_kept_stack)
+{
+	*out = stack_node(checker, call, call->arguments.items[0], UINT64_MAX);
 	return NULL;
 }
 
@@ -223,6 +239,7 @@ const struct builtin builtin_actions[] = {
 	{ "ufunc", "void (uintptr_t)", check_symbol, FIELD_SYMBOL, 0 },
 	{ "umod", "void (uintptr_t)", check_symbol, FIELD_MODULE, 0 },
 	{ "ustack", "void ([long], [long])", check_stack, FIELD_STACK, 0 },
+	{ "ustackof", "void (uint64_t)", check_kept_stack, FIELD_STACK, 0 },
 	{ "usym", "void (uintptr_t)", check_symbol, FIELD_SYMBOL, 0 },
 	{ 0 },
 };

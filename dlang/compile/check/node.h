@@ -24,7 +24,7 @@ enum node_kind {
 	NODE_HELD,      /* the value that holder holds */
 	NODE_CONDITIONAL, /* condition ? left : [right] */
 	NODE_SEQUENCE,    /* each of list; the value is the last one's */
-	NODE_SYMBOLIC,    /* a stack, or the symbol at address left, as field says */
+	NODE_SYMBOLIC,    /* the stack or the symbol that left stands for, as field says */
 	NODE_RECORD,      /* action, with the values in list */
 	NODE_AGGREGATE, /* aggregation number value, keys in list, takes [left] with weight [right]
 			 */

@@ -167,8 +167,7 @@ static void emit_node(struct emitter *emitter, struct node *node, unsigned targe
 			emit_value(emitter, node->list.items[i], target);
 		return;
 	case NODE_SYMBOLIC:
-		return node->left ? emit_value(emitter, node->left, target)
-				  : emit_integer(emitter, 0, target);
+		return emit_value(emitter, node->left, target);
 	case NODE_RECORD:
 		return emit_record(emitter, node, target);
 	case NODE_AGGREGATE:
