@@ -1,9 +1,9 @@
 """The scripts in examples/runtimes, on the real runtimes, and what each runtime needs."""
 
 import shutil
-from pathlib import Path
 
 from harness import Box, found, need, rows, same, searches, timeout
+from harness.postgresql import start_postgres
 
 PHP_CALLS = "php$target:::function-entry { @[copyinstr(arg0)] = count(); }"
 
@@ -69,16 +69,8 @@ def test_java(box: Box) -> None:
 @timeout(180)
 def test_postgresql(box: Box) -> None:
     fetch_examples(box)
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    box.environment |= {  # PostgreSQL wants its user to have an account
-        "LD_PRELOAD": "libnss_wrapper.so",
-        "NSS_WRAPPER_PASSWD": box.write("passwd", f"tester:x:{box.uid}:0::/:/bin/sh\n"),
-        "NSS_WRAPPER_GROUP": box.write("group", ""),
-    }
-    box.run(str(programs / "initdb"), "--no-sync", "data")
-    backend = box.start(str(programs / "postgres"), "--single", "-D", "data", "postgres")
+    backend = start_postgres(box, "--single", "postgres")
     backend.expect("stand-alone")
-    del box.environment["LD_PRELOAD"]
     tracer = box.start_armed("-s", "postgresql.d")
     backend.finish(stdin="select 6 * 7\nselect 1 / 0\n")
     out, _ = tracer.interrupt()
