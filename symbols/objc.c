@@ -50,12 +50,13 @@ static const char *selector_at(const struct object *object, uint64_t address, co
 	return tail[-1] == '_' ? selector : NULL;
 }
 
-/* An entry is { name, types, address } for GCC's runtime, { address, &name, types } for GNUstep's. */
+/* An entry is { name, types, address } for GCC's runtime, { address, &name, ... } for GNUstep. */
 static void read_method_lists(struct object *object, struct map *selectors)
 {
 	struct range data = { 0 };
 
-	object_section(object, ".data", &data);
+	if (!object_section(object, ".data", &data) || !object_view(object, data))
+		return;
 	for (uint64_t at = align_up(data.start, WORD); at < data.end; at += WORD) {
 		uint64_t address = pointer_at(object, at);
 		const struct symbol *symbol = address ? object_symbol_at(object, address) : NULL;
@@ -118,7 +119,8 @@ static struct objc_method describe(struct object *object, struct arena *arena,
 
 	return (struct objc_method){
 		.class_name = class_name,
-		.owner = *category ? arena_printf(arena, "%s(%s)", class_name, category) : class_name,
+		.owner = *category ? arena_printf(arena, "%s(%s)", class_name, category)
+				   : class_name,
 		.name = arena_printf(arena, "%c%s", symbol->name[1] == 'c' ? '+' : '-', selector),
 		.symbol = symbol,
 	};

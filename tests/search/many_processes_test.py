@@ -100,7 +100,8 @@ def test_by_name_with_function_probes(box: Box) -> None:
 
 @searches
 def test_name_that_nothing_has(box: Box) -> None:
-    found("no process .* named absent.*-Z", box.trace("--name", "absent", "-n", WRITES, status=1)[1])
+    _, err = box.trace("--name", "absent", "-n", WRITES, status=1)
+    found("no process .* named absent.*-Z", err)
 
 
 @searches

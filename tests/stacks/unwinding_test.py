@@ -36,7 +36,8 @@ def test_processes_that_map_one_file_share_keys(box: Box) -> None:
     script = """pid$target:frames:leaf:entry
         { @s[ustack(2)] = count(); @f[usym(ucaller), umod(ucaller)] = count(); }"""
     out, _ = box.trace("-Zx", "follow", "-qn", script, "-c", "sh -c 'frames; frames; frames'")
-    same(re.sub(r"\+0x\w+", "", out), ["frames`leaf", "frames`middle", "3", "frames`middle frames 3"])
+    same(re.sub(r"\+0x\w+", "", out),
+         ["frames`leaf", "frames`middle", "3", "frames`middle frames 3"])
 
 
 def test_deleted_program_without_traps(box: Box) -> None:
