@@ -45,6 +45,13 @@ static void set_kernel_timer(const struct timers *timers, uint64_t due_ns)
 	timer_settime(timers->kernel_timer, TIMER_ABSTIME, &setting, NULL);
 }
 
+void timers_interrupt_from(struct timers *timers, uint64_t due_ns)
+{
+	if (timers->kernel_timer_due_ns != due_ns)
+		set_kernel_timer(timers, due_ns);
+	timers->kernel_timer_due_ns = due_ns;
+}
+
 void timers_wake(const struct timers *timers)
 {
 	set_kernel_timer(timers, 1);
@@ -92,9 +99,5 @@ void timers_ring(struct timers *timers, struct tracer *tracer)
 	for (size_t left = timers->alarms.count; left > 0; left--)
 		if (timers->alarms.count && earliest_due_ns(timers) <= now_ns)
 			ring_earliest(timers, tracer, now_ns);
-
-	if (timers->kernel_timer_due_ns != earliest_due_ns(timers)) {
-		timers->kernel_timer_due_ns = earliest_due_ns(timers);
-		set_kernel_timer(timers, timers->kernel_timer_due_ns);
-	}
+	timers_interrupt_from(timers, earliest_due_ns(timers));
 }

@@ -36,5 +36,8 @@ void timers_cancel(struct timers *timers, const struct alarm *alarm);
 /* Rings the alarms that are due, and sees to it that the next one interrupts a wait. */
 void timers_ring(struct timers *timers, struct tracer *tracer);
 
+/* For a wait in which no alarms ring: interrupts it from this time on, or if 0 no longer. */
+void timers_interrupt_from(struct timers *timers, uint64_t due_ns);
+
 /* Interrupts the present or the next wait. A signal handler may call it. */
 void timers_wake(const struct timers *timers);

@@ -158,3 +158,21 @@ def test_tracer_that_runs_out_of_memory_restores_the_target(box: Box) -> None:
     found("out of memory|failed to allocate|Failed to mmap", tracer.communicate()[1])
     need(code_of(target.pid) == before, "code was left patched")
     same(target.finish()[0], ["intact"])
+
+
+def test_thread_that_hangs_in_the_kernel_holds_up_no_other(box: Box) -> None:
+    target = box.start_ready("hanging")
+    before = code_of(target.pid)
+    out, err = box.trace("-qn", WORK, "-p", str(target.pid))
+    same(out, ["50"])
+    found("hangs in the kernel", err)
+    need(code_of(target.pid) == before, "code was left patched")
+    same(target.finish()[0], ["woke"])
+
+
+def test_ctrl_c_reaches_a_command_that_never_gets_to_main(box: Box) -> None:
+    tracer = box.start_trace("-x", "evaltime=main", "-n", "BEGIN", "-c", "hanging early")
+    tracer.expect("ready")
+    tracer.send_signal(signal.SIGINT)
+    wait_until(lambda: tracer.poll() is not None, "the tracer ends")
+    found("interrupted while pid", tracer.finish(status=None)[1])

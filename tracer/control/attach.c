@@ -74,7 +74,8 @@ static struct error *seize_and_park(struct tracer *tracer, struct process *proce
 	while (found) {
 		process = events_await_parked(tracer, pid);
 		if (!process)
-			return error_create("it has exited");
+			return error_create(tracer->stop_requested ? "interrupted"
+								   : "it has exited");
 		TRY(seize_new_threads(process, &found));
 	}
 	return NULL;
@@ -126,8 +127,10 @@ static struct error *open_space(struct process *process)
 	TRY(space_open_memory(process));
 
 	struct thread *thread = space_thread_in_hand(process->space);
-	if (thread)
-		loader_survey_space(thread, false);
+	if (!thread)
+		return error_create(
+			"it is in an uninterruptible sleep (state D); try again when it wakes");
+	loader_survey_space(thread, false);
 	return NULL;
 }
 

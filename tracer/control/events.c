@@ -17,6 +17,7 @@
 #include "tracer/control/transfer.h"
 #include "tracer/control/trap.h"
 #include "tracer/core.h"
+#include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
 
 static void on_signal(struct thread *thread)
@@ -47,6 +48,10 @@ static void dispatch(struct thread *thread)
 {
 	report_take(thread);
 	journal_begin(thread);
+	if (thread->stuck)
+		sigtrap_learn_mask(thread); /* it could not be asked when the others were */
+	thread->stuck = false;
+
 	bool is_dealt_with = transfer_take_stop(thread);
 	switch (report_kind(thread)) {
 	case REPORT_SIGNAL:
@@ -93,14 +98,44 @@ void events_step(struct tracer *tracer)
 	release_parked(tracer);
 }
 
+/* A thread that has been interrupted and is still in the kernel will stop as it comes out. */
+static void mark_stuck_threads(const struct tracer *tracer)
+{
+	MAP_EACH(entry, &tracer->threads) {
+		struct thread *thread = entry->value;
+		struct task_status status;
+
+		if (thread->running && thread->wants_quiet_stop && !thread->stuck)
+			thread->stuck = procfs_status(thread->tid, &status) && status.state == 'D';
+	}
+}
+
+void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pid_t), pid_t pid)
+{
+	uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
+
+	timers_interrupt_from(&tracer->timers, patience_ends_ns);
+	while (!is_done(tracer, pid)) {
+		events_step(tracer);
+		if (clock_now_ns(CLOCK_MONOTONIC) >= patience_ends_ns)
+			mark_stuck_threads(tracer);
+	}
+	timers_interrupt_from(&tracer->timers, 0);
+}
+
+static bool is_parked_or_lost(struct tracer *tracer, pid_t pid)
+{
+	const struct process *process = tracer_find_process(tracer, pid);
+
+	return !process || process->course == COURSE_DISMISSED || tracer->stop_requested ||
+	       (process->course == COURSE_PARKING && process_is_parked(process));
+}
+
 struct process *events_await_parked(struct tracer *tracer, pid_t pid)
 {
-	for (;; events_step(tracer)) {
-		struct process *process = tracer_find_process(tracer, pid);
+	events_run_until(tracer, is_parked_or_lost, pid);
 
-		if (!process || process->course == COURSE_DISMISSED)
-			return NULL;
-		if (process->course == COURSE_PARKING && process_is_parked(process))
-			return process;
-	}
+	struct process *process = tracer_find_process(tracer, pid);
+	return process && process->course == COURSE_PARKING && process_is_parked(process) ? process
+											  : NULL;
 }

@@ -50,14 +50,14 @@ void process_start_parking(struct process *process, enum process_course course)
 }
 
 /*
- * A thread in vfork runs no code before it reports again. A first thread that has exited is not
- * reported until all the others have.
+ * A thread in vfork or stuck runs no code before it reports again. A first thread that has exited
+ * is not reported until all the others have.
  */
 static bool is_at_rest(const struct thread *thread)
 {
 	if (thread->exiting)
 		return thread->tid == thread->process->pid;
-	return !thread->has_report && (thread->parked || thread->in_vfork);
+	return !thread->has_report && (thread->parked || thread->in_vfork || thread->stuck);
 }
 
 bool process_is_parked(const struct process *process)

@@ -7,7 +7,8 @@
  *  3. The threads are detached.
  *
  * A thread in vfork cannot be stopped, and its child may be waiting for any of the others. They
- * go first; it follows when it wakes.
+ * go first; it follows when it wakes. One that hangs for good is left to the kernel, which lets
+ * it go when we exit.
  */
 #include "tracer/control/release.h"
 
@@ -178,6 +179,17 @@ void release_parked(struct tracer *tracer)
 			release_if_parked(tracer->processes.items[i]);
 }
 
+static bool only_stuck_threads_remain(struct tracer *tracer, pid_t pid UNUSED)
+{
+	release_parked(tracer);
+	VECTOR_EACH(process, &tracer->processes)
+		VECTOR_EACH(thread, &(*process)->threads)
+			if ((!(*thread)->stuck || (*thread)->has_report) &&
+			    (!(*thread)->exiting || !process_live_thread(*process)))
+				return false;
+	return true;
+}
+
 void release_all(struct tracer *tracer)
 {
 	tracer->leaving = true;
@@ -189,7 +201,15 @@ void release_all(struct tracer *tracer)
 		else
 			start_leaving(process);
 	}
-	release_parked(tracer);
-	while (tracer->processes.count)
-		events_step(tracer);
+	events_run_until(tracer, only_stuck_threads_remain, 0);
+	while (tracer->processes.count) {
+		struct process *process = vector_last(&tracer->processes);
+
+		if (process->role != ROLE_COMMAND)
+			tracer_notice(tracer,
+				      "a thread of pid %d hangs in the kernel; it is free once the "
+				      "tracer has exited",
+				      process->pid);
+		process_destroy(process);
+	}
 }

@@ -150,7 +150,7 @@ bool reports_await(struct thread *thread)
 
 static bool can_run_code(const struct thread *thread)
 {
-	return thread->running && !thread->exiting && !thread->in_vfork;
+	return thread->running && !thread->exiting && !thread->in_vfork && !thread->stuck;
 }
 
 /* Waiting can add threads and processes, but removes none; those it adds have not started. */

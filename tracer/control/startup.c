@@ -80,6 +80,8 @@ struct error *startup_advance(struct tracer *tracer, pid_t pid, enum evaltime po
 		run_to(&process, address_in_any_module(process->space, LOADER_HOOK_NAME));
 	if (process && point >= EVALTIME_POSTINIT)
 		run_to_main(&process);
+	if (!process && tracer->stop_requested)
+		return error_create("interrupted while pid %d was starting up", pid);
 	if (!process)
 		return error_create(
 			"pid %d ended as it started up, before its probes could be enabled", pid);

@@ -77,6 +77,7 @@ struct thread {
 	bool group_stopped; /* by SIGSTOP or the like */
 	bool newborn;       /* until its first quiet stop */
 	bool in_vfork;      /* it sleeps in the kernel, where no interrupt reaches it */
+	bool stuck;         /* likewise, for some other reason: a file server that hangs, say */
 	bool exiting;
 	int signal_to_pass; /* when it is resumed */
 
