@@ -9,12 +9,12 @@
 
 #include <ctype.h>
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again, differently */
-#include <libiberty/demangle.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/text.h"
+
+#define LIBIBERTY_H /* the rest of it is not needed, and has an xmalloc() of its own */
+#include <libiberty/demangle.h>
 
 /* Back references let a short symbol spell an enormous name. */
 enum { LONGEST_NAME = 16384 };

@@ -184,24 +184,32 @@ union number {
 	double real;
 };
 
+static union number convert_float(struct evaluation *run, union number number, struct base_type to)
+{
+	double real = run->float_size == sizeof(float) ? number.single : number.real;
+
+	if (to.encoding == DW_ATE_float && to.size == sizeof(float))
+		number.single = (float)real;
+	else if (to.encoding == DW_ATE_float)
+		number.real = real;
+	else if (real > (double)INT64_MIN && real < (double)INT64_MAX)
+		number.bits = (int64_t)real;
+	else
+		give_up(run);
+	return number;
+}
+
 static void convert(struct evaluation *run, const Dwarf_Op *operation)
 {
 	struct base_type type = { sizeof(uint64_t), DW_ATE_unsigned }; /* the stack's own */
 	union number number = { pop(run) };
-	double real = run->float_size == sizeof(float) ? number.single : number.real;
 
 	if (operation->number)
 		type = type_named_by(run, &run->expression.attribute, operation);
-	if (type.encoding == DW_ATE_float && !run->float_size)
-		give_up(run); /* the stack has forgotten whether the integer has a sign */
-	else if (type.encoding == DW_ATE_float && type.size == sizeof(float))
-		number.single = (float)real;
+	if (run->float_size)
+		number = convert_float(run, number, type);
 	else if (type.encoding == DW_ATE_float)
-		number.real = real;
-	else if (run->float_size && !(real > (double)INT64_MIN && real < (double)INT64_MAX))
-		give_up(run);
-	else if (run->float_size)
-		number.bits = (int64_t)real;
+		give_up(run); /* the stack has forgotten whether the integer has a sign */
 	run->float_size = 0;
 	push_typed(run, number.bits, type);
 }

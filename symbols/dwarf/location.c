@@ -39,8 +39,15 @@ static bool pick_expression(struct expression *expression, uint64_t address, boo
 					  &expression->operations, &expression->count)) > 0)
 		if (start <= address && (address < end || (earliest && address == start)))
 			return true;
-	expression->count = 0;
-	return next == 0;
+
+	/* That stops at any operation that libdw does not know. This reads only the one entry. */
+	int found =
+		next == 0 ? 0
+			  : dwarf_getlocation_addr(&expression->attribute, address,
+						   &expression->operations, &expression->count, 1);
+	if (found <= 0)
+		expression->count = 0;
+	return found >= 0;
 }
 
 static void read_frame_address(struct debug_info *info, uint64_t address, struct expression *out)
@@ -108,7 +115,7 @@ struct error *debug_location_prepare(struct debug_info *info, const struct debug
 
 	dwarf_attr_integrate(&die, DW_AT_location, &location->place.attribute);
 
-	/* libdw refuses a list as soon as it meets an operation that it does not know. */
+	/* An expression that libdw cannot read leaves the variable optimised out. */
 	(void)pick_expression(&location->place, address, function && function->entry == address);
 	return function ? read_frame(info, address, location) : NULL;
 }

@@ -54,7 +54,7 @@ def test_unknown_names(box: Box) -> None:
         "args[3]": r"args\[",
         "args.order->idd": r"did you mean id",
         "locals.cost": r"ship has no variable cost at this point; it has .*discount",
-        "a.out`profit": r"orders has no variable",
+        "a.out`profit": r"a.out has no variable",
         "libnone`profit": r"no module libnone",
         "sizeof (struct invoice)": r"struct invoice",
     }.items():

@@ -119,11 +119,12 @@ static bool advise_on_module(const struct match *match, struct buffer *advice)
 
 static struct error *explain(struct match *match, struct buffer *advice)
 {
+	if (!*match->description->provider && text_starts_with(match->description->module, "line"))
+		buffer_append_text(
+			advice,
+			": a line probe is line$target:MODULE:FILE:LINE, and MODULE may be empty");
 	if (!is_described(match->description))
 		return NULL;
-	if (match->tracer->processes.count == 0)
-		buffer_append_text(advice,
-				   ": the line provider needs a process; give one with -c or -p");
 	VECTOR_EACH(process, &match->tracer->processes) {
 		match->process = *process;
 		VECTOR_EACH(module, &(*process)->space->modules) {

@@ -322,11 +322,13 @@ static struct error *find_global(void *context, const struct probe *probe, struc
 	AUTO_VECTOR struct module_list modules = { 0 };
 
 	TRY(list_modules(source, probe, name.module, &modules));
-	wanted.image = modules.items[0]->image;
-	TRY(try_global(source, &wanted));
+	for (size_t i = 0; i < modules.count && !wanted.type; i++) {
+		wanted.image = modules.items[i]->image;
+		TRY(try_global(source, &wanted));
+	}
 	if (!wanted.type)
 		return error_create("%s has no variable of that name, or it was optimised out",
-				    wanted.image->name);
+				    name.module);
 	if (wanted.address)
 		follow_copy(space_of(source, source_standpoint(source, probe)), &wanted);
 	*out = want(source, wanted);

@@ -96,6 +96,7 @@ struct error *source_function(struct source *source, const struct probe *probe,
 	TRY(debug_function_at(info, standpoint->address, out));
 	if (*out && (*out)->language != LANGUAGE_ASSEMBLER)
 		return NULL;
+	*out = NULL;
 	standpoint->is_only_declared = true;
 	TRY(debug_prototype_named(info, probe->name.function, out));
 	if (*out)
@@ -116,14 +117,13 @@ static const char *declaration(struct arena *arena, const struct native_type *ty
 	return arena_strdup(arena, buffer_text(&text));
 }
 
-static struct error *describe(struct source *source, struct probe *probe)
+static struct error *describe(struct source *source, struct probe *probe,
+			      struct debug_function *function)
 {
 	struct probe_signature *listed = ARENA_NEW(&source->arena, struct probe_signature);
 	const struct target_variable *variables;
 	const struct debug_signature *signature;
-	struct debug_function *function;
 
-	TRY(source_function(source, probe, &function));
 	TRY(debug_function_signature(function, &signature));
 	TRY(source_target(source).operations->arguments(source, probe, &variables, &listed->count));
 
@@ -147,6 +147,7 @@ static struct error *describe(struct source *source, struct probe *probe)
 void source_describe_probe(struct source *source, struct probe *probe)
 {
 	const struct standpoint *standpoint = source_standpoint(source, probe);
+	struct debug_function *function = NULL;
 	struct debug_info *info;
 
 	if (!probe->stands_in_function || probe->signature)
@@ -156,6 +157,7 @@ void source_describe_probe(struct source *source, struct probe *probe)
 	AUTO_ERROR struct error *refusal = source_debug_info(source, standpoint->image, &info);
 	if (refusal)
 		tracer_notice(source->tracer, "%s", refusal->message);
-	else
-		error_free(describe(source, probe));
+	error_free(source_function(source, probe, &function));
+	if (function)
+		error_free(describe(source, probe, function));
 }

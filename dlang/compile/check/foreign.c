@@ -57,18 +57,16 @@ static struct error *find_type(struct checker *checker, enum native_kind kind, c
 static struct error *resolve_name(struct checker *checker, struct type *name)
 {
 	struct suggestions suggestions = { .misspelt = name->name };
-	const struct type *found = NULL;
-	struct error *error = find_type(checker, NATIVE_TYPEDEF, name->name, &found);
+	const struct type *found = name;
+	AUTO_ERROR struct error *reason = find_type(checker, NATIVE_TYPEDEF, name->name, &found);
 	AUTO_BUFFER struct buffer hint = { 0 };
 
-	if (!error) {
+	if (!reason) {
 		*name = *found;
 		return NULL;
 	}
 	scope_suggest_typedefs(checker->scope, &suggestions);
 	suggestions_append(&suggestions, &hint);
-
-	AUTO_ERROR struct error *reason = error;
 	return refuse(checker, "D_SYNTAX",
 		      arena_printf(checker->scratch, "there is no type named %s", name->name),
 		      error_create("%s%s", reason->message, buffer_text(&hint)));
@@ -80,7 +78,7 @@ static struct error *resolve_tag(struct checker *checker, const struct type *typ
 	enum native_kind kind = type->kind == TYPE_ENUM    ? NATIVE_ENUM
 				: type->kind == TYPE_UNION ? NATIVE_UNION
 							   : NATIVE_STRUCT;
-	const struct type *found = NULL;
+	const struct type *found = type;
 	AUTO_ERROR struct error *absence =
 		find_type(checker, kind, type->body->foreign_name, &found);
 
@@ -100,9 +98,10 @@ struct error *foreign_settle_type(struct checker *checker, const struct type *ty
 
 	for (; type && !type->body; type = type->target)
 		pointers += type->kind == TYPE_POINTER;
-	if (type && type->is_foreign_name)
-		return resolve_name(checker, (struct type *)type)
-			       ?: (pointers > 1 ? NULL : foreign_settle_type(checker, type));
+	if (type && type->is_foreign_name) {
+		TRY(resolve_name(checker, (struct type *)type));
+		return pointers > 1 ? NULL : foreign_settle_type(checker, type);
+	}
 	if (!type || pointers > 1 || type->body->is_complete)
 		return NULL;
 	return refuse(checker, "D_OP_INCOMPLETE", type->name,
