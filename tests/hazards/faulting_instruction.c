@@ -19,7 +19,8 @@
 #define LOAD "ldr x0, [x0]; ret"
 #endif
 
-__asm__(".text\n.p2align 4\n.globl load\n.type load, %function\nload: " LOAD "\n.size load, . - load");
+__asm__(".text\n.p2align 4\n.globl load\n.type load, %function\nload: " LOAD
+	"\n.size load, . - load");
 long load(const long *address);
 
 static long *page;
@@ -38,7 +39,8 @@ static void on_fault(int number, siginfo_t *info, void *context)
 int main(void)
 {
 	page = mmap(NULL, getpagesize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO },
+		  NULL);
 	for (volatile int i = 0; i < 100; i++)
 		if (sigsetjmp(escape, 1) == 0)
 			load(NULL);

@@ -33,7 +33,8 @@ int main(void)
 	if (pipe(ends) < 0)
 		return 1;
 	for (int restarts = 0; restarts <= 1; restarts++) {
-		struct sigaction action = { .sa_handler = on_alarm, .sa_flags = restarts ? SA_RESTART : 0 };
+		struct sigaction action = { .sa_handler = on_alarm,
+					    .sa_flags = restarts ? SA_RESTART : 0 };
 
 		sigaction(SIGALRM, &action, NULL);
 		setitimer(ITIMER_REAL, &often, NULL);

@@ -38,8 +38,14 @@ static void report(long child)
 
 int main(void)
 {
-	const int kinds[] = { 0, SIGCHLD, CLONE_VM, CLONE_VM | SIGCHLD, CLONE_VM | CLONE_SIGHAND,
-			      CLONE_VM | CLONE_VFORK, CLONE_VFORK | SIGCHLD, CLONE_FILES | SIGURG };
+	const int kinds[] = { 0,
+			      SIGCHLD,
+			      CLONE_VM,
+			      CLONE_VM | SIGCHLD,
+			      CLONE_VM | CLONE_SIGHAND,
+			      CLONE_VM | CLONE_VFORK,
+			      CLONE_VFORK | SIGCHLD,
+			      CLONE_FILES | SIGURG };
 
 	for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
 		report(clone(count_up, stack + sizeof stack, kinds[i], NULL));

@@ -69,7 +69,8 @@ int main(int argc, char **argv)
 		report("after exec");
 		return 0;
 	}
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESETHAND }, NULL);
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESETHAND },
+		  NULL);
 	block_in_three_ways();
 	raise(SIGTRAP);
 	report("after a handler for one time");

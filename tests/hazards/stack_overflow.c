@@ -9,9 +9,9 @@
 #include <signal.h>
 #include <stdio.h>
 
-#define FUNCTION(name, body) \
-	__asm__(".text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body \
-		"\n.size " #name ", . - " #name)
+#define FUNCTION(name, body)                                                                       \
+	__asm__(".text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name          \
+		":\n" body "\n.size " #name ", . - " #name)
 
 FUNCTION(nothing, "ret");
 FUNCTION(call_first, "call nothing; ret");
@@ -39,7 +39,8 @@ static void on_fault(int number)
 int main(void)
 {
 	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof signal_stack }, NULL);
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_fault, .sa_flags = SA_ONSTACK }, NULL);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_fault, .sa_flags = SA_ONSTACK },
+		  NULL);
 	for (long i = 0; i < 128; i++)
 		call_on_fresh_page(i % 2 ? call_first : push_first, (1 << 20) + i * 16384);
 	if (sigsetjmp(escape, 1) == 0)
