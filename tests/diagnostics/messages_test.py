@@ -15,7 +15,8 @@ def test_the_caret_stands_under_the_fault(box: Box) -> None:
 
 def test_a_tag_is_shown_only_on_request(box: Box) -> None:
     need("D_SYNTAX" not in complaint(box, "BEGIN {"), "a tag without errtags")
-    found(r"\[D_SYNTAX\] line 1, column 8: .*expected \"}\"", complaint(box, "BEGIN {", "-xerrtags"))
+    found(r"\[D_SYNTAX\] line 1, column 8: .*expected \"}\"",
+          complaint(box, "BEGIN {", "-xerrtags"))
 
 
 def test_the_way_out_is_suggested(box: Box) -> None:
@@ -51,8 +52,8 @@ def test_characters_from_web_pages_are_named(box: Box) -> None:
         ("BEGIN { x\u200b = 1; }", "zero-width.*delete"),
         ("BEGIN { größe = 1; }", r"U\+00F6"),
     ]:
-        for flags in ([], ["-C"]):
-            found(advice, complaint(box, script, *flags))
+        found(advice, complaint(box, script))
+        found(advice, complaint(box, script, "-C"))
 
 
 def test_what_is_past_a_limit_is_refused(box: Box) -> None:

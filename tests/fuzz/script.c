@@ -48,7 +48,8 @@ static size_t read_memory(UNUSED struct firing *firing, uint64_t address, void *
 	return count;
 }
 
-static size_t stack(UNUSED struct firing *firing, uint64_t *places, size_t limit)
+static size_t stack(UNUSED struct firing *firing, UNUSED uint64_t stack_id, uint64_t *places,
+		    size_t limit)
 {
 	size_t count = LESSER(limit, 3);
 

@@ -15,9 +15,9 @@ joined\\n"); // naïve
 
 
 def test_every_way_of_saving_gives_the_same(box: Box) -> None:
-    for text in (CLEAN, CLEAN.replace("\n", "\r\n"), "\ufeff" + CLEAN, CLEAN.rstrip(),
-                 CLEAN.replace("\n", "\r"), CLEAN.encode("utf-16"),
-                 ("\ufeff" + CLEAN).encode("utf-16-be")):
+    texts = [CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r"), CLEAN.rstrip()]
+    marked = [("\ufeff" + CLEAN).encode(code) for code in ("utf-8", "utf-16-le", "utf-16-be")]
+    for text in [text.encode() for text in texts] + marked:
         for flags in ("-s", "-Cs"):
             same(box.trace(flags, box.write("saved.d", text))[0], ["é joined"])
 

@@ -81,14 +81,18 @@ static CHECK_RULE(apply_rule)
 }
 
 /* Inlines can make a short text deep, or double its size at each step, so both are counted here. */
+static struct error *check_limits(const struct checker *checker, struct position position)
+{
+	if (checker->depth >= NESTING_LIMIT)
+		return error_too_deep(position);
+	return checker->node_count > CLAUSE_SIZE_LIMIT ? error_too_large(position) : NULL;
+}
+
 CHECK_RULE(check_expression)
 {
 	struct position outer = checker->position;
 
-	if (checker->depth >= NESTING_LIMIT)
-		return error_too_deep(syntax->position);
-	if (checker->node_count > CLAUSE_SIZE_LIMIT)
-		return error_too_large(syntax->position);
+	TRY(check_limits(checker, syntax->position));
 
 	/* The library's text is nothing that the user could mend. */
 	if (checker->scope->outer || !outer.source)

@@ -24,16 +24,21 @@ static struct derivation *derive(struct parser *parser, enum type_kind kind,
 	return *list = arena_copy(parser->arena, &derivation, sizeof derivation);
 }
 
+static struct error *refuse_storage_class(const struct specifiers *specifiers)
+{
+	if (specifiers->storage_class == TOKEN_END || specifiers->storage_class == TOKEN_REGISTER)
+		return NULL;
+	return error_at(specifiers->position, "D_DECL_PARMCLASS", "\"%s\" has no meaning here",
+			token_spelling(specifiers->storage_class));
+}
+
 /* parameter: specifiers declarator */
 struct error *parse_parameter(struct parser *parser, struct declarator *out)
 {
 	struct specifiers specifiers;
 
 	TRY(parse_specifiers(parser, &specifiers));
-	if (specifiers.storage_class != TOKEN_END && specifiers.storage_class != TOKEN_REGISTER)
-		return error_at(specifiers.position, "D_DECL_PARMCLASS",
-				"\"%s\" has no meaning here",
-				token_spelling(specifiers.storage_class));
+	TRY(refuse_storage_class(&specifiers));
 	TRY(parse_declarator(parser, &specifiers, out));
 	if (out->type->kind == TYPE_ASSOCIATIVE)
 		return error_at(out->position, "D_DECL_PROTO_TYPE",

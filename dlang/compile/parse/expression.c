@@ -39,10 +39,11 @@ static struct syntax *take_leaf(struct parser *parser, enum syntax_kind kind, st
 /* After . or -> any word is a name. */
 static struct error *parse_member_name(struct parser *parser, struct syntax *syntax)
 {
-	if (!token_is_word(parser_peek(parser)))
-		return parser_unexpected(parser, "a name");
-	syntax->position = parser->token.position;
-	syntax->text = parser_take(parser).text;
+	struct token name;
+
+	TRY(parser_expect_word(parser, "a name", &name));
+	syntax->position = name.position;
+	syntax->text = name.text;
 	return NULL;
 }
 

@@ -87,6 +87,14 @@ struct error *parser_expect(struct parser *parser, enum token_kind kind)
 				 arena_printf(parser->arena, "\"%s\"", token_spelling(kind)));
 }
 
+struct error *parser_expect_word(struct parser *parser, const char *role, struct token *out)
+{
+	if (!token_is_word(parser_peek(parser)))
+		return parser_unexpected(parser, role);
+	*out = parser_take(parser);
+	return NULL;
+}
+
 void parser_unread(struct parser *parser)
 {
 	parser->lexer.offset = parser->token.position.offset;

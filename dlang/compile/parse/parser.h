@@ -48,6 +48,10 @@ struct token parser_take(struct parser *parser);
 bool parser_accept(struct parser *parser, enum token_kind kind);
 struct error *parser_expect(struct parser *parser, enum token_kind kind) MUST_CHECK;
 
+/* Takes any word, keywords too. `role` says in the error what it was to be. */
+struct error *parser_expect_word(struct parser *parser, const char *role,
+				 struct token *out) MUST_CHECK;
+
 /* Forgets the token in sight, to read its text again in another mode. */
 void parser_unread(struct parser *parser);
 
@@ -71,7 +75,7 @@ struct error *parser_ascend(struct parser *parser, struct error *result) MUST_CH
 
 /* directive.c and macro.c */
 
-struct error *directive_run(struct parser *parser, const struct token *directive) MUST_CHECK;
+struct error *directive_run(struct parser *parser, const struct token *token) MUST_CHECK;
 struct error *directive_check_subjects(struct parser *parser) MUST_CHECK;
 struct error *macro_expand_token(struct parser *parser, struct token *token) MUST_CHECK;
 struct error *macro_expand_text(struct parser *parser, struct position position, const char *text,

@@ -28,13 +28,10 @@ static struct error *parse_probe(struct parser *parser, struct declared_provider
 	struct declared_probe *probe = ARENA_NEW(parser->arena, struct declared_probe);
 	struct declared_probe **link = &provider->probes;
 	struct parameter_list passed, translated;
+	struct token name;
 
 	TRY(parser_expect(parser, TOKEN_PROBE));
-	if (!token_is_word(parser_peek(parser)))
-		return parser_unexpected(parser, "the name of a probe");
-
-	struct token name = parser_take(parser);
-
+	TRY(parser_expect_word(parser, "the name of a probe", &name));
 	for (; *link; link = &(*link)->next)
 		if (text_equal((*link)->name, name.text))
 			return error_at(name.position, "D_PROV_PRDUP", "%s already has a probe %s",

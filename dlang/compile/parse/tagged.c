@@ -68,8 +68,8 @@ static struct error *parse_member(struct parser *parser, const struct specifiers
 	TRY(check_member(parser, &declarator, names));
 
 	struct declared_member declared = {
-		.member = { declarator.name,
-			    type_in_memory(parser->arena, declarator.type, strsize) },
+		.member.name = declarator.name,
+		.member.type = type_in_memory(parser->arena, declarator.type, strsize),
 		.request = declarator.request,
 	};
 

@@ -25,11 +25,9 @@ static struct error *check_types(struct parser *parser, struct position position
 /* translated-member: word "=" assignment ";" */
 static struct error *parse_translated_member(struct parser *parser, struct syntax **out)
 {
-	if (!token_is_word(parser_peek(parser)))
-		return parser_unexpected(parser, "the name of a member");
+	struct token name;
 
-	struct token name = parser_take(parser);
-
+	TRY(parser_expect_word(parser, "the name of a member", &name));
 	*out = syntax_create(parser, SYNTAX_ASSIGN, &name);
 	TRY(parser_expect(parser, TOKEN_ASSIGN));
 	TRY(parse_assignment(parser, &(*out)->right));
