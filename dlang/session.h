@@ -34,8 +34,7 @@ struct place_namer {
 	void (*name)(void *context, uint64_t place, struct place_name *out);
 
 	/* The functions inlined at a place, innermost first, then the one that holds them. */
-	const struct place_source *(*sources)(void *context, uint64_t place, bool is_return_address,
-					      size_t *count);
+	const struct place_source *(*sources)(void *context, uint64_t place, size_t *count);
 	void *context;
 };
 

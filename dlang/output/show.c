@@ -150,7 +150,7 @@ frame_sources(const struct output *output, const struct value *stack, size_t ind
 	*count = 0;
 	if (!output->options->ulines || output->options->noresolve || !namer->sources)
 		return NULL;
-	return namer->sources(namer->context, value_frame(stack, index), index > 0, count);
+	return namer->sources(namer->context, value_frame(stack, index), count);
 }
 
 size_t show_frame_levels(const struct output *output, const struct value *stack, size_t index)

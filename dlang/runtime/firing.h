@@ -68,7 +68,12 @@ enum text_fact {
  * after the target has gone, so records and keys hold places and only the output names them.
  * Addresses that differ by less than the precision asked for give the same place.
  */
-enum place_precision { PLACE_ADDRESS, PLACE_SYMBOL, PLACE_MODULE };
+enum place_precision {
+	PLACE_ADDRESS,
+	PLACE_RETURN_ADDRESS, /* it belongs to the function and the line of the call before it */
+	PLACE_SYMBOL,
+	PLACE_MODULE,
+};
 
 #define STACK_OF_FIRING UINT64_MAX
 

@@ -131,14 +131,14 @@ static uint64_t caller(struct thread *thread)
 {
 	uint64_t addresses[2];
 
-	return unwind_stack(thread, addresses, 2) == 2 ? addresses[1] : 0;
+	return unwind_stack(thread, addresses, NULL, 2) == 2 ? addresses[1] : 0;
 }
 
 static uint64_t stack_depth(struct thread *thread)
 {
 	AUTO_FREE uint64_t *addresses = xreallocarray(NULL, DEEPEST_STACK, sizeof *addresses);
 
-	return unwind_stack(thread, addresses, DEEPEST_STACK);
+	return unwind_stack(thread, addresses, NULL, DEEPEST_STACK);
 }
 
 /* --- Open files --- */

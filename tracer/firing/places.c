@@ -25,6 +25,7 @@ struct place {
 	struct image *image; /* NULL for an address that has the top bit itself */
 	uint64_t linked_address;
 	uint64_t bias; /* in the process where it was first seen */
+	bool is_return_address;
 };
 
 struct places {
@@ -86,12 +87,13 @@ static uint64_t intern(struct places *places, struct place wanted)
 		vector_push(&places->by_address, (struct map){ 0 });
 
 	struct map *known = &places->by_address.items[index];
-	struct place *place = map_get(known, wanted.linked_address);
+	uint64_t key = wanted.linked_address | (wanted.is_return_address ? BARE_ADDRESS : 0);
+	struct place *place = map_get(known, key);
 	if (!place) {
 		wanted.number = places->table.count + 1;
 		place = arena_copy(&places->arena, &wanted, sizeof wanted);
 		vector_push(&places->table, place);
-		map_put(known, wanted.linked_address, place);
+		map_put(known, key, place);
 	}
 	return place->number;
 }
@@ -122,9 +124,25 @@ uint64_t places_intern(struct places *places, const struct space *space, uint64_
 		linked = symbol_start(module->image->object, linked);
 	else if (precision == PLACE_MODULE)
 		linked = object_span(module->image->object).start;
-	return intern(places, (struct place){ .image = module->image,
-					      .linked_address = linked,
-					      .bias = module->bias });
+	return intern(places,
+		      (struct place){ .image = module->image,
+				      .linked_address = linked,
+				      .bias = module->bias,
+				      .is_return_address = precision == PLACE_RETURN_ADDRESS });
+}
+
+/*
+ * A call of abort() can be its function's last instruction, so that it would return to the next.
+ * A signal handler, though, returns to the start of a function that follows no call.
+ */
+static uint64_t address_within_function(const struct place *row)
+{
+	uint64_t before = row->linked_address - 1;
+	bool follows_a_call = row->is_return_address &&
+			      (object_symbol_at(row->image->object, before) ||
+			       !object_symbol_at(row->image->object, row->linked_address));
+
+	return follows_a_call ? before : row->linked_address;
 }
 
 void places_name(void *places, uint64_t place, struct place_name *out)
@@ -140,16 +158,14 @@ void places_name(void *places, uint64_t place, struct place_name *out)
 	if (!row->image)
 		return;
 
-	uint64_t start = symbol_start(row->image->object, row->linked_address);
+	uint64_t start = symbol_start(row->image->object, address_within_function(row));
 	out->module = row->image->name;
 	out->module_offset = row->linked_address - object_span(row->image->object).start;
 	out->symbol = source_name_at(all->tracer->source, row->image, start);
 	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
 }
 
-/* A return address may be the first of the next line, so the byte before it stands for the call. */
-const struct place_source *places_sources(void *places, uint64_t place, bool is_return_address,
-					  size_t *count)
+const struct place_source *places_sources(void *places, uint64_t place, size_t *count)
 {
 	const struct places *all = places;
 	const struct place *row =
@@ -158,6 +174,6 @@ const struct place_source *places_sources(void *places, uint64_t place, bool is_
 	*count = 0;
 	if (!row || !row->image)
 		return NULL;
-	return source_frames_at(all->tracer->source, row->image,
-				row->linked_address - is_return_address, count);
+	return source_frames_at(all->tracer->source, row->image, address_within_function(row),
+				count);
 }

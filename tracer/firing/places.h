@@ -22,5 +22,4 @@ uint64_t places_intern(struct places *places, const struct space *space, uint64_
 
 /* A place_namer; the context is the places. */
 void places_name(void *places, uint64_t place, struct place_name *out);
-const struct place_source *places_sources(void *places, uint64_t place, bool is_return_address,
-					  size_t *count);
+const struct place_source *places_sources(void *places, uint64_t place, size_t *count);

@@ -24,12 +24,13 @@ void stacks_deinit(struct stacks *stacks)
 
 size_t stacks_take(struct thread *thread, uint64_t *places, size_t limit)
 {
-	size_t count = unwind_stack(thread, places, limit);
+	AUTO_FREE bool *are_returns = xcalloc(limit + 1, sizeof *are_returns);
+	size_t count = unwind_stack(thread, places, are_returns, limit);
 
 	for (size_t i = 0; i < count; i++) {
 		places_module_at(thread, places[i]);
 		places[i] = places_intern(thread->tracer->places, thread->process->space, places[i],
-					  PLACE_ADDRESS);
+					  are_returns[i] ? PLACE_RETURN_ADDRESS : PLACE_ADDRESS);
 	}
 	return count;
 }

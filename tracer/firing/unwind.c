@@ -148,7 +148,7 @@ static bool start(struct walk *walk, struct thread *thread)
 	return true;
 }
 
-size_t unwind_stack(struct thread *thread, uint64_t *addresses, size_t limit)
+size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_returns, size_t limit)
 {
 	struct walk walk;
 	if (limit == 0 || !start(&walk, thread))
@@ -163,6 +163,8 @@ size_t unwind_stack(struct thread *thread, uint64_t *addresses, size_t limit)
 
 		if (walk.frame.interrupted)
 			walk.frame.pc = slots_true_pc(slots, walk.frame.pc);
+		if (are_returns)
+			are_returns[count] = !walk.frame.interrupted;
 		addresses[count++] = walk.frame.pc;
 		if (count == limit || !step(&walk, count == 1))
 			return count;
