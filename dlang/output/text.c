@@ -152,9 +152,14 @@ static void begin_record(struct output *output, const struct event *event)
 	buffer_append_char(output->text, ' ');
 }
 
-static void end_record(struct output *output, UNUSED const struct event *event)
+/* DTrace leaves it to the script to end a quiet flow's line, which --under's own could not do. */
+static void end_record(struct output *output, const struct event *event)
 {
-	if (!output->options->quiet)
+	const struct options *options = output->options;
+	bool is_call_graph = options_show_flow(options) && event->flow_values.action &&
+			     (options->under || options->depth);
+
+	if (!options->quiet || is_call_graph)
 		buffer_append_char(output->text, '\n');
 }
 
