@@ -85,10 +85,11 @@ struct error *description_parse(struct parser *parser, const struct token *token
 {
 	const char *fields[FIELD_COUNT] = { "", "", "", "" }, *text = token->text;
 	bool is_one_macro = text[0] == '$' && is_number(text + strspn(text, "$"));
+	bool wants_id = parser->script->kind == SCRIPT_BY_ID && token->position.offset == 0;
 
 	if (is_one_macro)
 		TRY(macro_expand_text(parser, token->position, text, &text));
-	if (is_number(text) || parser->script->kind == SCRIPT_BY_ID)
+	if (is_number(text) || wants_id)
 		TRY(parse_id(token, text, clause));
 	else
 		TRY(split(parser, token, text, fields));
