@@ -7,6 +7,7 @@
 #include "symbols/dwarf/names.h"
 
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/dwarf/reader.h"
 
 enum name_space {
@@ -72,6 +73,11 @@ static void add_global(struct name_index *index, struct die_path *path)
 	    dwarf_hasattr(&path->die, DW_AT_const_value))
 		named.rank = die_flag(&path->die, DW_AT_external) ? RANK_EXPORTED : RANK_DEFINED;
 	add(index, NAMES_OF_GLOBALS, path, named);
+
+	/* C++ defines a variable outside the namespace or class that declares it. */
+	const char *symbol = die_text(&path->die, DW_AT_linkage_name);
+	if (symbol && named.rank != RANK_DECLARED)
+		put(index, NAMES_OF_GLOBALS, demangle(&index->info->arena, symbol), named);
 }
 
 /* gcc also declares its built-in functions, with neither parameters nor a line. */

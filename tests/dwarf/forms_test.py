@@ -114,10 +114,11 @@ def test_cxx(box: Box) -> None:
         pid$target:a.out:"geo::Square::area":entry {
             printf("%s %d %d\n", probefunc, args.this->side, sizeof (Square)); }
         pid$target:a.out:"geo::Handle::~Handle":entry { printf("%d\n", args.this->id); }
-        pid$target:a.out:"geo::twice":return { printf("%d %d\n", args[1], a.out`made); }"""
+        pid$target:a.out:"geo::twice":return {
+            printf("%d %d %d\n", args[1], a.out`geo::Square::made, a.out`closed); }"""
     for form in COMPILERS:
         same(trace(box, script, f"geometry{form}"),
-             ["4 4 9 200 1", "geo::Square::area() const 4 16", "9", "450 7"])
+             ["4 4 9 200 1", "geo::Square::area() const 4 16", "9", "450 7 0"])
 
 
 def test_rust(box: Box) -> None:
@@ -130,3 +131,11 @@ def test_rust(box: Box) -> None:
     script = r"""pid$target::"*::price":entry { printf("%d %s\n", args.parcel->zone,
         copyinstr((uintptr_t)args.label.data_ptr, args.label.length)); }"""
     same(trace(box, script, "parcels"), ["-2 fragile"])
+
+
+def test_program_that_a_running_process_goes_on_to_exec(box: Box) -> None:
+    shell = box.start_ready("sh", "-c", "echo ready; read line; exec orders")
+    script = r'pid$target:a.out:ship:entry { printf("%d %d\n", args.order->id, a.out`revenue); }'
+    tracer = box.start_armed("-Zn", script, "-p", str(shell.pid))
+    shell.finish(stdin="go\n")
+    same(tracer.finish()[0], ["17 0", "17 17"])
