@@ -260,24 +260,39 @@ void print_append(const struct output *output, const struct value *value)
 
 static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left);
 
+/* C++ libraries are full of base classes that hold nothing. */
+static bool is_hollow(const struct printable *type)
+{
+	for (size_t i = 0; type->kind == PRINTABLE_STRUCT && i < type->count; i++)
+		if (!is_hollow(type->members[i].type))
+			return false;
+	return type->kind == PRINTABLE_STRUCT;
+}
+
 static void append_brief_parts(const struct printer *printer, const struct item *item, size_t *left)
 {
 	struct buffer *out = printer->output->text;
+	const char *separator = "";
 	size_t i = 0;
 
 	buffer_append_char(out, '{');
 	for (; i<item->type->count && * left> 0; i++) {
 		struct item part = part_of(item, i);
 
+		if (!part.name && item->type->kind == PRINTABLE_STRUCT && is_hollow(part.type))
+			continue;
 		--*left;
-		buffer_append_text(out, i ? ", " : "");
+		buffer_append_text(out, separator);
+		separator = ", ";
 		if (part.name) {
 			show_padded_text(printer->output, part.name, 0);
 			buffer_append_char(out, '=');
 		}
 		append_brief_item(printer, &part, left);
 	}
-	buffer_append_text(out, i == item->type->count ? "}" : i ? ", ...}" : "...}");
+	if (i < item->type->count)
+		buffer_printf(out, "%s...", separator);
+	buffer_append_char(out, '}');
 }
 
 static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left)

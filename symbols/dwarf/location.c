@@ -30,7 +30,7 @@ struct debug_location {
  * Several statements can begin at one address. gcc then lists a range of no length for the state
  * before each of them, and the first state is the one that a function was called with.
  */
-static bool pick_expression(struct expression *expression, uint64_t address, bool earliest)
+static void pick_expression(struct expression *expression, uint64_t address, bool earliest)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
@@ -38,16 +38,13 @@ static bool pick_expression(struct expression *expression, uint64_t address, boo
 	while ((next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
 					  &expression->operations, &expression->count)) > 0)
 		if (start <= address && (address < end || (earliest && address == start)))
-			return true;
+			return;
 
 	/* That stops at any operation that libdw does not know. This reads only the one entry. */
-	int found =
-		next == 0 ? 0
-			  : dwarf_getlocation_addr(&expression->attribute, address,
-						   &expression->operations, &expression->count, 1);
-	if (found <= 0)
+	if (next == 0 ||
+	    dwarf_getlocation_addr(&expression->attribute, address, &expression->operations,
+				   &expression->count, 1) <= 0)
 		expression->count = 0;
-	return found >= 0;
 }
 
 static void read_frame_address(struct debug_info *info, uint64_t address, struct expression *out)
@@ -76,9 +73,8 @@ static struct error *read_frame(struct debug_info *info, uint64_t address,
 	if (!holder)
 		return NULL;
 	location->at_entry = holder->entry == address;
-	if (dwarf_attr(function_die(holder), DW_AT_frame_base, &location->frame_base.attribute) &&
-	    !pick_expression(&location->frame_base, address, false))
-		return damaged(info, function_die(holder), NULL);
+	if (dwarf_attr(function_die(holder), DW_AT_frame_base, &location->frame_base.attribute))
+		pick_expression(&location->frame_base, address, false);
 	read_frame_address(info, address, &location->frame_address);
 	location->frame_address.attribute = location->place.attribute;
 	return NULL;
@@ -116,7 +112,7 @@ struct error *debug_location_prepare(struct debug_info *info, const struct debug
 	dwarf_attr_integrate(&die, DW_AT_location, &location->place.attribute);
 
 	/* An expression that libdw cannot read leaves the variable optimised out. */
-	(void)pick_expression(&location->place, address, function && function->entry == address);
+	pick_expression(&location->place, address, function && function->entry == address);
 	return function ? read_frame(info, address, location) : NULL;
 }
 

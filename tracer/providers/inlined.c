@@ -54,20 +54,34 @@ static struct error *offer_copy(struct match *match, const char *provider,
 	struct probe_name name = { provider, module->image->name, probe_function(match, copy),
 				   "entry" };
 
-	const char *refusal = survey_refuse_trap(module->image->survey, copy->entry);
-	if (refusal) {
-		tracer_notice(match->tracer,
-			      "an inlined copy of %s`%s is not traced, to be safe: %s", name.module,
-			      name.function, refusal);
-		return NULL;
-	}
-
 	struct probe *probe = match_module_probe(
 		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
 	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, copy->entry, copy);
 	TRY(match_enable(match, probe));
 	site_add_trigger(match->process->space, module, copy->entry,
 			 (struct trigger){ &kind, probe, copy });
+	return NULL;
+}
+
+static struct error *offer_copies(struct match *match, const char *provider,
+				  const struct debug_function_list *copies)
+{
+	const struct image *image = match->module->image;
+	const struct debug_function *refused = NULL;
+	size_t refusals = 0;
+
+	VECTOR_EACH(copy, copies) {
+		if (!survey_refuse_trap(image->survey, (*copy)->entry))
+			TRY(offer_copy(match, provider, *copy));
+		else if (refusals++ == 0)
+			refused = *copy;
+	}
+	if (refused)
+		tracer_notice(match->tracer,
+			      "%zu of %zu inlined copies in %s are not traced, to be safe; for one "
+			      "of %s, %s",
+			      refusals, copies->count, image->name, refused->name,
+			      survey_refuse_trap(image->survey, refused->entry));
 	return NULL;
 }
 
@@ -96,9 +110,7 @@ struct error *inlined_offer(struct match *match, const char *provider)
 		tracer_notice(match->tracer, "inlined copies fire entry but not return");
 	if (!glob_matches(description->name, "entry"))
 		return NULL;
-	VECTOR_EACH(copy, &copies)
-		TRY(offer_copy(match, provider, *copy));
-	return NULL;
+	return offer_copies(match, provider, &copies);
 }
 
 size_t inlined_count(const struct match *match)

@@ -112,7 +112,8 @@ struct error *foreign_settle_type(struct checker *checker, const struct type *ty
 const char *foreign_absence(struct checker *checker, const struct type *type)
 {
 	if (type->body && type->body->native)
-		return "; the debug information only declares it";
+		return "; the debug information only declares it, as clang's may without "
+		       "-fstandalone-debug";
 	if (!type->body || !type->body->absence)
 		return "";
 	checker->lacks_probe = checker->clause && !checker->probe;
