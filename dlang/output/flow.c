@@ -17,7 +17,7 @@
 
 enum {
 	STACK_SPAN = 8 << 20,
-	DEPTH_LIMIT = 1 << 16, /* only USDT entries that never return can get this deep */
+	DEPTH_LIMIT = 1 << 16, /* for USDT entries whose returns are not probed */
 };
 
 #define NOWHERE SIZE_MAX

@@ -235,6 +235,7 @@ static void append_measure(const struct output *output, const struct rows *rows,
 		buffer_append_char(output->text, ']');
 	}
 	buffer_append_text(output->text, "}\n");
+	output_spill(output);
 }
 
 static void append_rows(struct output *output, const struct rows *rows,

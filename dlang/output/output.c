@@ -1,6 +1,9 @@
 #include "dlang/output/output.h"
 
+#include "base/sink.h"
 #include "base/text.h"
+
+enum { SPILL_SIZE = 64 << 10 };
 
 static const struct output_format *const formats[] = {
 	&text_format,       &json_format,     &folded_format,
@@ -18,4 +21,10 @@ const struct output_format *output_format_named(const char *name)
 		if (text_equal(formats[i]->name, name))
 			return formats[i];
 	return NULL;
+}
+
+void output_spill(const struct output *output)
+{
+	if (output->sink && output->text->length >= SPILL_SIZE)
+		sink_flush(output->sink);
 }

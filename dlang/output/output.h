@@ -11,6 +11,7 @@ struct catalog;
 /* Where text goes and what it takes to make it. A copy can send the text elsewhere. */
 struct output {
 	struct buffer *text;
+	struct sink *sink; /* whose pending text that is, or NULL */
 	bool is_terminal;
 	const struct options *options;
 	const struct catalog *catalog;
@@ -71,6 +72,10 @@ static inline struct output output_into(const struct output *output, struct buff
 	struct output copy = *output;
 
 	copy.text = text;
+	copy.sink = NULL;
 	copy.is_terminal = false;
 	return copy;
 }
+
+/* Writes the text out if there is much of it, so that a long table is never held whole. */
+void output_spill(const struct output *output);

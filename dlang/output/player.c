@@ -28,6 +28,7 @@ void player_init(struct player *player, const struct session_setting *setting,
 	*player = (struct player){
 		.format = format,
 		.output = { .text = &setting->output->pending,
+			    .sink = setting->output,
 			    .is_terminal = setting->output->is_terminal,
 			    .options = setting->options,
 			    .catalog = totals->catalog,
@@ -230,6 +231,7 @@ void player_play(struct player *player, const struct queue *records)
 			last_arrow = event.flow.arrow == ARROW_NONE ? last_arrow : record;
 		}
 		play_event(player, &event);
+		output_spill(&player->output);
 	}
 }
 

@@ -216,4 +216,5 @@ void printf_append_row(const struct output *output, const struct format *format,
 {
 	append(output, format,
 	       (struct supply){ row->keys, row->keys + rows->key_count, rows, row, 0 });
+	output_spill(output);
 }

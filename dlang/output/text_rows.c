@@ -45,6 +45,7 @@ static void append_key(const struct output *output, const struct value *key, boo
 static void append_keys(const struct output *output, const struct rows *rows, const struct row *row,
 			bool is_narrow)
 {
+	output_spill(output);
 	for (size_t i = 0; i < rows->key_count; i++)
 		append_key(output, &row->keys[i], is_narrow);
 }
