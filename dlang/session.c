@@ -19,7 +19,6 @@
 
 enum {
 	TABLE_OVERHEAD = 1024, /* is not charged to dynvarsize */
-	FLUSH_SIZE = 64 << 10,
 };
 
 static void settle_totals(void *context)
@@ -142,7 +141,7 @@ static void play_records(struct session *session)
 
 	player_play(&session->player, &session->records);
 	queue_empty(&session->records);
-	if (output->is_terminal || output->pending.length >= FLUSH_SIZE)
+	if (output->is_terminal)
 		sink_flush(output);
 }
 
