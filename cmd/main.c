@@ -7,6 +7,7 @@
 #include "cmd/flags.h"
 #include "cmd/own_probes.h"
 #include "cmd/prompt/prompt.h"
+#include "cmd/script_help.h"
 #include "cmd/signals.h"
 
 static int usage_error(struct console *console, struct error *error)
@@ -20,9 +21,16 @@ static int usage_error(struct console *console, struct error *error)
 	return STATUS_USAGE;
 }
 
-static int show_help(struct console *console)
+static int show_help(const struct invocation *invocation, struct console *console)
 {
-	flags_append_help(&console->output.pending, console->log.program_name);
+	const struct script_source *script = invocation->scripts.items;
+	struct buffer *out = &console->output.pending;
+
+	if (script && script->kind == SCRIPT_FILE && script_help_append(out, script->argument))
+		buffer_printf(out, "\nThe flags are those that '%s --help' lists.\n",
+			      console->log.program_name);
+	else
+		flags_append_help(out, console->log.program_name);
 	return console_report(console, console_flush(console));
 }
 
@@ -66,7 +74,7 @@ static int dispatch(struct invocation *invocation, struct console *console)
 {
 	switch (invocation->mode) {
 	case MODE_HELP:
-		return show_help(console);
+		return show_help(invocation, console);
 	case MODE_OPTIONS:
 		return show_options(console);
 	case MODE_VERSION:
