@@ -16,6 +16,7 @@ inline int SHOWN = 48; /* characters of a string */
 string shape[string];
 self int depth;
 self int latest[string], outer[int]; /* the depth of a function's call, and of its last before */
+self uintptr_t sp_at[int];
 id_t open_thread; /* whose line still lacks its result */
 int open_depth;
 
@@ -67,6 +68,12 @@ inline string shown[int i, int64_t n] = letters[i] == 's' ? text[n] : number[n];
 inline string listed[int i, string value] =
     i < strlen(letters) ? strjoin(i > 1 ? ", " : "", value) : "";
 
+/* A callback's calls lie deeper in the stack. If this one does not, the last has been abandoned. */
+libcall$target:a.out:$$1:entry /self->depth && uregs[R_SP] + 8 >= self->sp_at[self->depth]/
+{
+	self->depth--;
+}
+
 /* A bad pointer ends the second clause, and the numbers from the first remain. */
 libcall$target:a.out:$$1:entry
 {
@@ -88,6 +95,7 @@ libcall$target:a.out:$$1:entry
 	    probefunc, listed[1, this->a], listed[2, this->b], listed[3, this->c]);
 	self->outer[++self->depth] = self->latest[probefunc];
 	self->latest[probefunc] = open_depth = self->depth;
+	self->sp_at[self->depth] = uregs[R_SP];
 	open_thread = tid;
 }
 

@@ -6,7 +6,7 @@
  *
  * TOTAL_US is the time from entry to return, in which recursion counts once. SELF_US leaves out
  * the other functions listed. Ruby's own methods need a TracePoint, and Tcl a build with
- * --enable-dtrace.
+ * --enable-dtrace. An interpreter that has no probes gives an empty table.
  */
 #pragma D option quiet
 #pragma D option zdefs

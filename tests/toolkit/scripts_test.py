@@ -21,7 +21,7 @@ def test_each_is_a_documented_command(box: Box) -> None:
     page = (box.root / "docs/toolkit.md").read_text()
     for script in (box.root / "toolkit").iterdir():
         need(os.access(script, os.X_OK), f"{script.name} is not executable")
-        found(rf"^( \*|#) Usage: {script.name} ", script.read_text())
+        found(f"^Usage: {script.name} ", box.run(str(script), "--help")[0])
         found(rf"^\| `{script.name}` \|", page)
 
 
@@ -67,6 +67,11 @@ def test_libcalls_shows_the_programs_own_calls(box: Box) -> None:
               "memcpy(P, P, 5) = P", 'fopen("/no/such/file", "r") = 0',
               'snprintf(P, 32, "%d%d%d%d%d%d") = 6'])
     same(run_tool(box, "libcalls.d", "imports", "f*"), ['fopen("/no/such/file", "r") = 0'])
+
+
+def test_libcalls_after_a_longjmp(box: Box) -> None:
+    found(r"^\w*longjmp\w*\(.* \.\.\.\n(usleep\(20000.* = 0\n){4}",
+          run_tool(box, "libcalls.d", "naps"))
 
 
 def test_functimes(box: Box) -> None:

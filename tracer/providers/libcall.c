@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -75,17 +76,32 @@ static void fire_entry(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
+/* A compiler ends a function with a call only if that never returns, as one of exit() does not. */
+static bool ends_its_function(const struct space *space, uint64_t return_address)
+{
+	const struct module *module = space_module_at(space, return_address - 1);
+	uint64_t linked = module ? return_address - module->bias : 0;
+	const struct frame_range *frame =
+		module ? object_frame_at(module->image->object, linked - 1) : NULL;
+
+	return frame && frame->range.end == linked;
+}
+
 static void await_return(struct hit *hit, const struct trigger *trigger)
 {
 	const struct instruction *call = call_at(hit);
 	const struct probe *probe = trigger->probe;
+	uint64_t address = call ? call->address + call->size : 0;
 
+	if (!call)
+		call_return_address(thread_registers(hit->thread), &hit->thread->memory, &address);
+	if (ends_its_function(hit->thread->process->space, address))
+		return;
 	hit->firing.frame = callee_frame(hit);
-	if (!(call ? tail_calls_await_call(hit, probe, call->address + call->size)
+	if (!(call ? tail_calls_await_call(hit, probe, address)
 		   : tail_calls_hold_return(hit, probe, 0)))
 		tracer_notice(hit->tracer,
-			      "a return from %s is not traced: its caller in %s "
-			      "cannot take a trap",
+			      "a return from %s is not traced: its caller in %s cannot take a trap",
 			      probe->name.function, probe->name.module);
 }
 
