@@ -92,7 +92,8 @@ def test_list(box: Box) -> None:
 
 def test_disassembly(box: Box) -> None:
     for name in "two", "a.out:two", "chain`two":
-        found(r"(?s)two.*\b(callq|bl)\b.*<one.*\bretq?\b", _pipe(box, [f":disasm {name}"], "-c", "chain")[0])
+        out, _ = _pipe(box, [f":disasm {name}"], "-c", "chain")
+        found(r"(?s)two.*\b(callq|bl)\b.*<one.*\bretq?\b", out)
 
 
 def test_help(box: Box) -> None:

@@ -64,6 +64,21 @@ def test_every_other_deadly_signal_restores_the_target_first(box: Box) -> None:
     _finish(target)
 
 
+def test_crash_restores_the_target_first(box: Box) -> None:
+    """A second tracer finds a function that the first calls often, and the test wrecks it."""
+    target = box.start_ready("busy")
+    before = code_of(target.pid)
+    tracer = _start_tracing(box, target)
+    script = "pid$target::session_flush:entry { trace(uregs[R_PC]); exit(0); }"
+    address = int(box.trace("-qn", script, "-p", str(tracer.pid))[0])
+    with open(f"/proc/{tracer.pid}/mem", "r+b", buffering=0) as memory:
+        memory.seek(address)
+        memory.write(b"\xff" * 4)  # no instruction on either CPU
+    tracer.finish(status=-signal.SIGILL)
+    need(code_of(target.pid) == before, "code was left patched")
+    _finish(target)
+
+
 def test_reader_goes_away(box: Box) -> None:
     target = box.start_ready("busy")
     command = shlex.join([box.tracer, *box.flags, "-n", EVERY_CALL, "-p", str(target.pid)])
