@@ -1,4 +1,4 @@
-// Mangled names, a string slice and a struct behind a reference, in Rust.
+// Mangled names, a string slice, a struct behind a reference and a generic, in Rust.
 // build: rustc -g
 // variant: parcels-optimised rustc -g -O -C symbol-mangling-version=v0
 mod post {
@@ -14,10 +14,15 @@ mod post {
     }
 }
 
+#[inline(never)]
+fn same<T>(value: T) -> T {
+    value
+}
+
 fn main() {
     let one = std::env::args().count();
     let parcel = post::Parcel { grams: 500 * one as u32, zone: -2 };
     let label = &"fragile!"[..6 + one];
 
-    println!("{}", post::price(&parcel, label, 0.5 * one as f64, 4 * one as i64));
+    println!("{}", post::price(&parcel, label, same(0.5) * one as f64, same(4) * one as i64));
 }

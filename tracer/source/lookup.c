@@ -44,19 +44,6 @@ struct wanted_variable *wanted_raw_parameter(struct source *source, struct image
 	return map_get(&source->raw_parameters, (uintptr_t)parameter);
 }
 
-static struct error *want_result(struct source *source, const struct probe *probe,
-				 struct debug_function *function, const struct native_type *type,
-				 struct target_variable *out)
-{
-	struct wanted_variable result = { WANTED_RESULT, probe, .type = type };
-
-	TRY(route_to_result(function, &result.route));
-	out[0] = want(source,
-		      (struct wanted_variable){ WANTED_OFFSET, probe, .type = &offset_type });
-	out[1] = want(source, result);
-	return NULL;
-}
-
 static struct error *find_arguments(void *context, const struct probe *probe,
 				    const struct target_variable **out, size_t *count)
 {
@@ -73,7 +60,11 @@ static struct error *find_arguments(void *context, const struct probe *probe,
 	*out = all;
 	if (standpoint->kind == STANDS_AT_RETURN) {
 		*count = native_type_resolve(type->target)->kind == NATIVE_VOID ? 1 : 2;
-		return want_result(source, probe, function, type->target, all);
+		all[0] = want(source, (struct wanted_variable){ WANTED_OFFSET, probe,
+								.type = &offset_type });
+		all[1] = want(source, (struct wanted_variable){ WANTED_RESULT, probe,
+								.type = type->target });
+		return NULL;
 	}
 	*count = type->count;
 	for (size_t i = 0; i < type->count; i++)

@@ -11,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "dlang/probe.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
 #include "symbols/dwarf/variables.h"
@@ -208,13 +209,38 @@ struct error *route_to_variable(struct source *source, const struct wanted_varia
 	return body ? route_in_body(info, wanted, body, address, out) : NULL;
 }
 
-struct error *route_to_result(struct debug_function *function, struct route *out)
+/* A return that was held fires in the caller, so there is no telling which namesake it is from. */
+static struct error *check_namesakes(struct source *source, const struct wanted_variable *wanted)
 {
+	const struct standpoint *other = source_standpoint(source, wanted->probe);
 	const struct debug_signature *signature;
+	struct debug_function *function;
+	struct debug_info *info;
 
-	TRY(debug_function_signature(function, &signature));
-	TRY(native_type_complete(signature->type.target));
-	if (passes_as_in_c(function, signature->type.target))
-		out->placement = convention_result(signature->type.target);
+	TRY(source_debug_info(source, other->image, &info));
+	while ((other = other->namesake)) {
+		TRY(debug_function_at(info, other->address, &function));
+		if (function) {
+			TRY(debug_function_signature(function, &signature));
+			TRY(native_type_complete(signature->type.target));
+		}
+		if (!function || !is_same_type(signature->type.target, wanted->type))
+			return error_create("the functions called %s differ in their results, "
+					    "which are not read",
+					    wanted->probe->name.function);
+	}
+	return NULL;
+}
+
+struct error *route_to_result(struct source *source, const struct wanted_variable *wanted,
+			      struct route *out)
+{
+	struct debug_function *function = NULL;
+
+	TRY(source_function(source, wanted->probe, &function));
+	TRY(native_type_complete(wanted->type));
+	TRY(check_namesakes(source, wanted));
+	if (passes_as_in_c(function, wanted->type))
+		out->placement = convention_result(wanted->type);
 	return NULL;
 }

@@ -64,15 +64,23 @@ void source_place_probe(const struct match *match, struct probe *probe, enum sta
 			uint64_t address, struct debug_function *body)
 {
 	struct source *source = match->tracer->source;
-	struct standpoint standpoint = {
-		kind, match->module->image, match->process->pid, address, body, false
-	};
+	struct standpoint *first = map_get(&source->standpoints, probe->id);
 
-	if (map_get(&source->standpoints, probe->id))
+	if (first && (kind != STANDS_AT_RETURN || address == first->address))
 		return;
+
+	struct standpoint *standpoint = ARENA_NEW(&source->arena, struct standpoint);
+	*standpoint = (struct standpoint){ kind,
+					   match->module->image,
+					   match->process->pid,
+					   address,
+					   body,
+					   .namesake = first ? first->namesake : NULL };
 	probe->stands_in_function = kind != STANDS_IN_MODULE;
-	map_put(&source->standpoints, probe->id,
-		arena_copy(&source->arena, &standpoint, sizeof standpoint));
+	if (first)
+		first->namesake = standpoint;
+	else
+		map_put(&source->standpoints, probe->id, standpoint);
 }
 
 const struct standpoint *source_standpoint(const struct source *source, const struct probe *probe)

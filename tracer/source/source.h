@@ -38,6 +38,8 @@ struct standpoint {
 	uint64_t address;            /* as linked; at a return the function's; 0 for an IFUNC */
 	struct debug_function *body; /* NULL for whichever function holds the address */
 	bool is_only_declared;       /* source_function() found no more than a prototype */
+	const struct standpoint
+		*namesake; /* at a return: the next function that shares the probe */
 };
 
 /* What has been read of one image. */

@@ -162,7 +162,8 @@ struct site_route {
 static const struct route *route_at(const struct hit *hit, struct wanted_variable *wanted)
 {
 	struct source *source = hit->tracer->source;
-	uint64_t address = hit->site->address - hit->site->module->bias;
+	bool is_result = wanted->kind == WANTED_RESULT;
+	uint64_t address = is_result ? 0 : hit->site->address - hit->site->module->bias;
 	struct site_route *first = map_get(&wanted->routes, address);
 
 	for (struct site_route *known = first; known; known = known->next)
@@ -174,7 +175,8 @@ static const struct route *route_at(const struct hit *hit, struct wanted_variabl
 	map_put(&wanted->routes, address, fresh);
 
 	AUTO_ERROR struct error *error =
-		route_to_variable(source, wanted, hit->body, address, &fresh->route);
+		is_result ? route_to_result(source, wanted, &fresh->route)
+			  : route_to_variable(source, wanted, hit->body, address, &fresh->route);
 	if (error) {
 		tracer_notice(hit->tracer, "%s", error->message);
 		fresh->route = (struct route){ 0 };
@@ -207,13 +209,13 @@ enum variable_state source_locate(const struct hit *hit, uint32_t id, void *byte
 {
 	struct wanted_variable *wanted = hit->tracer->source->variables.items[id];
 
-	if (hit->thread && !thread_registers(hit->thread))
+	if (wanted->kind != WANTED_GLOBAL && !thread_registers(hit->thread))
 		return VARIABLE_UNAVAILABLE; /* it has been killed */
 	switch (wanted->kind) {
 	case WANTED_GLOBAL:
 		return locate_global(hit, wanted, bytes, address);
 	case WANTED_RESULT:
-		return follow(hit->thread, &wanted->route, 0, bytes, address);
+		return follow(hit->thread, route_at(hit, wanted), 0, bytes, address);
 	case WANTED_OFFSET:
 		memcpy(bytes, &hit->values[0], sizeof hit->values[0]);
 		return VARIABLE_COPIED;
@@ -236,7 +238,7 @@ uint64_t source_inlined_argument(const struct hit *hit, unsigned index)
 {
 	const struct debug_signature *signature;
 	AUTO_ERROR struct error *error = debug_function_signature(hit->body, &signature);
-	uint64_t value = 0, address;
+	uint64_t value = 0, address = 0;
 
 	if (error || index >= signature->type.count)
 		return 0;

@@ -24,8 +24,8 @@ struct wanted_variable {
 	const char *name;
 	size_t index;       /* of a parameter */
 	uint64_t address;   /* of a global, as linked; 0 for a constant, which has a route */
-	struct route route; /* of a result or a constant */
-	struct map routes;  /* of a parameter or local, by site */
+	struct route route; /* of a constant */
+	struct map routes;  /* of the rest, by site */
 };
 
 /* For argN, which no clause has declared. The same parameter gives the same variable. */
@@ -37,4 +37,5 @@ struct error *route_to_variable(struct source *source, const struct wanted_varia
 				struct debug_function *body, uint64_t address,
 				struct route *out) MUST_CHECK;
 
-struct error *route_to_result(struct debug_function *function, struct route *out) MUST_CHECK;
+struct error *route_to_result(struct source *source, const struct wanted_variable *wanted,
+			      struct route *out) MUST_CHECK;
