@@ -110,7 +110,7 @@ bool usdt_operand_read(const struct usdt_operand *operand, const struct register
 
 	uint64_t address = value;
 	if (operand->in_memory &&
-	    !memory->read(memory->context, address, &value, (size_t)abs(operand->size)))
+	    !memory->read(memory->context, address, &value, (size_t)__builtin_abs(operand->size)))
 		return false;
 	*out = extend_bytes(value, operand->size);
 	return true;

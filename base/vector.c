@@ -34,3 +34,19 @@ void vector_close_gap(void *items, size_t *count, size_t index, size_t item_size
 	--*count;
 	memmove(gap, gap + item_size, (*count - index) * item_size);
 }
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void address_list_sort(struct address_list *list)
+{
+	size_t kept = 0;
+
+	vector_sort(list, compare_addresses);
+	VECTOR_EACH(address, list)
+		if (kept == 0 || list->items[kept - 1] != *address)
+			list->items[kept++] = *address;
+	list->count = kept;
+}

@@ -26,6 +26,9 @@ struct address_list {
 	VECTOR_FIELDS(uint64_t);
 };
 
+/* Sorts it, and drops repeats. */
+void address_list_sort(struct address_list *list);
+
 #define AUTO_VECTOR AUTO_FREE /* items is the first member */
 
 #define VECTOR_ITEM_SIZE(vector) sizeof(__typeof__(*(vector)->items))

@@ -50,6 +50,14 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 	return true;
 }
 
+bool catalog_has_thread_elements(const struct catalog *catalog)
+{
+	VECTOR_EACH(variable, &catalog->variables)
+		if (variable->scope == SCOPE_THREAD && variable->keys.count > 0)
+			return true;
+	return false;
+}
+
 /* Only the tracer can unwind a stack or give a place its number. */
 static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple)
 {

@@ -37,5 +37,8 @@ struct tuple catalog_add_tuple(struct catalog *catalog, const struct field *fiel
 bool catalog_add_variable(struct catalog *catalog, struct variable variable, uint64_t strsize,
 			  uint32_t *index);
 
+/* Whether any self-> variable has keys. */
+bool catalog_has_thread_elements(const struct catalog *catalog);
+
 /* Completes a routine whose code is final. */
 void catalog_survey_routine(const struct catalog *catalog, struct routine *routine);

@@ -9,7 +9,7 @@ struct error;
 struct output_format;
 
 enum evaltime { EVALTIME_AUTO, EVALTIME_EXEC, EVALTIME_PREINIT, EVALTIME_POSTINIT, EVALTIME_MAIN };
-enum engine { ENGINE_AUTO, ENGINE_TRAP, ENGINE_JUMP };
+enum engine_choice { ENGINE_AUTO, ENGINE_TRAP, ENGINE_JUMP };
 enum bufpolicy { BUFPOLICY_SWITCH, BUFPOLICY_FILL, BUFPOLICY_RING };
 enum encoding { ENCODING_UTF8, ENCODING_ASCII };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
@@ -50,7 +50,7 @@ struct options {
 	const char *under; /* NULL unless given */
 	uint64_t depth;    /* 0 unless given */
 	enum evaltime evaltime;
-	enum engine engine;
+	enum engine_choice engine;
 	struct word_list environment; /* in order: "NAME=VALUE" to set, "NAME" to unset */
 
 	/* Room. */

@@ -13,6 +13,7 @@
 #include "dlang/catalog.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
+#include "dlang/session_shared.h"
 #include "dlang/session_state.h"
 
 #define ELEMENTS_LIMIT (1ULL << 30)
@@ -21,12 +22,16 @@ enum {
 	TABLE_OVERHEAD = 1024, /* is not charged to dynvarsize */
 };
 
+/* Running threads are asked once a firing, or trunc() would drop what came after printa(). */
 static void settle_totals(void *context)
 {
 	struct session *session = context;
 
 	VECTOR_EACH(thread, &session->threads)
 		session_take_deltas(*thread);
+	if (session->elsewhere.settle && !session->is_settled_elsewhere)
+		session->elsewhere.settle(session->elsewhere.context);
+	session->is_settled_elsewhere = true;
 }
 
 struct error *session_create(const struct session_setting *setting, struct session **out)
@@ -76,7 +81,7 @@ void session_destroy(struct session *session)
 }
 
 /* The catalog's arrays move when a clause is compiled in the middle of a run. */
-static void refresh_image(struct session *session)
+const struct machine_image *session_image(struct session *session)
 {
 	const struct catalog *catalog = session->catalog;
 
@@ -87,6 +92,7 @@ static void refresh_image(struct session *session)
 	session->image.aggregations = catalog->aggregations.items;
 	session->image.actions = catalog->actions.items;
 	session->image.record_details = player_details(&session->player);
+	return &session->image;
 }
 
 static bool is_stopping(const struct session *session)
@@ -95,7 +101,20 @@ static bool is_stopping(const struct session *session)
 }
 
 static void run_probe(struct session_thread *thread, const struct probe *probe,
-		      const uint64_t *error_arguments);
+		      const uint64_t *error_arguments, const struct resumption *from);
+
+static enum machine_outcome run_routine(struct machine *machine, const struct routine *routine,
+					const struct resumption *from)
+{
+	if (!from)
+		return machine_run(machine, routine, RUN_WHOLE_CLAUSE);
+	if (from->fault) {
+		machine->fault = *from->fault;
+		return MACHINE_FAULTED;
+	}
+	machine->timestamp = from->timestamp;
+	return machine_run(machine, routine, RUN_BODY);
+}
 
 static void fire_error(struct session_thread *thread, const struct probe *probe,
 		       const struct routine *routine)
@@ -112,23 +131,23 @@ static void fire_error(struct session_thread *thread, const struct probe *probe,
 	if (probe->id == PROBE_ERROR)
 		session->mishaps[MISHAP_ERROR_IN_ERROR]++;
 	else if (error)
-		run_probe(thread, error, arguments);
+		run_probe(thread, error, arguments, NULL);
 }
 
 static void run_probe(struct session_thread *thread, const struct probe *probe,
-		      const uint64_t *error_arguments)
+		      const uint64_t *error_arguments, const struct resumption *from)
 {
 	const char *names[] = { probe->name.provider, probe->name.module, probe->name.function,
 				probe->name.name };
 	struct machine *machine = &thread->machine;
 	bool was_stopping = is_stopping(thread->session) || probe->id == PROBE_END;
 
-	VECTOR_EACH(routine, &probe->routines) {
+	for (size_t i = from ? from->routine : 0; i < probe->routines.count; i++, from = NULL) {
 		machine->probe_id = probe->id;
 		machine->probe_names = names;
 		machine->error_arguments = error_arguments;
-		if (machine_run(machine, *routine, RUN_WHOLE_CLAUSE) == MACHINE_FAULTED)
-			fire_error(thread, probe, *routine);
+		if (run_routine(machine, probe->routines.items[i], from) == MACHINE_FAULTED)
+			fire_error(thread, probe, probe->routines.items[i]);
 		if (is_stopping(thread->session) && !was_stopping)
 			break;
 	}
@@ -139,28 +158,40 @@ static void play_records(struct session *session)
 {
 	struct sink *output = session->setting.output;
 
+	session->is_settled_elsewhere = false;
 	player_play(&session->player, &session->records);
 	queue_empty(&session->records);
 	if (output->is_terminal)
 		sink_flush(output);
 }
 
-void session_fire(struct session *session, struct session_thread *thread, const struct probe *probe,
-		  struct firing *firing)
+void session_play(struct session *session)
 {
 	const struct options *options = session->setting.options;
-
-	if (is_stopping(session) && probe->id != PROBE_END)
-		return;
-	refresh_image(session);
-	thread->machine.firing = firing;
-	machine_begin_firing(&thread->machine);
-	run_probe(thread, probe, NULL);
 
 	if (options->bufpolicy == BUFPOLICY_RING)
 		queue_shrink(&session->records, options->bufsize);
 	else if (queue_size(&session->records) > 0)
 		play_records(session);
+}
+
+void session_resume(struct session_thread *thread, const struct probe *probe, struct firing *firing,
+		    const struct resumption *resumption)
+{
+	struct session *session = thread->session;
+
+	if (is_stopping(session) && probe->id != PROBE_END)
+		return;
+	session_image(session);
+	thread->machine.firing = firing;
+	run_probe(thread, probe, NULL, resumption);
+	session_play(session);
+}
+
+void session_fire(struct session_thread *thread, const struct probe *probe, struct firing *firing)
+{
+	machine_begin_firing(&thread->machine);
+	session_resume(thread, probe, firing, NULL);
 }
 
 void session_flush(struct session *session)

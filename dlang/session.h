@@ -60,8 +60,7 @@ void session_remove_thread(struct session *session, struct session_thread *threa
  * Runs the probe's routines, fires ERROR for each fault, and formats the records. A terminal gets
  * the text before this returns. After exit(), only END and ERROR still fire.
  */
-void session_fire(struct session *session, struct session_thread *thread, const struct probe *probe,
-		  struct firing *firing);
+void session_fire(struct session_thread *thread, const struct probe *probe, struct firing *firing);
 
 /* Writes out buffered text and reports drops. Call it at least every 100 ms. */
 void session_flush(struct session *session);

@@ -13,7 +13,8 @@ struct session_thread {
 	size_t position; /* among the session's threads */
 
 	struct machine machine;
-	struct slab_state state;
+	struct slab_state state;              /* unless it is lent */
+	uint64_t mishaps_taken[MISHAP_COUNT]; /* so that only the machine writes its counts */
 	struct storage areas[AREA_COUNT - AREA_FIRST_OF_SLAB];
 	struct budget working_budget, deltas_budget;
 };
@@ -35,6 +36,8 @@ struct session {
 	struct queue records;
 	uint64_t bytes_recorded; /* for bufpolicy=fill */
 	struct player player;
+	struct totals_settler elsewhere; /* see session_settle_with() */
+	bool is_settled_elsewhere;
 
 	uint64_t mishaps[MISHAP_COUNT]; /* not yet reported */
 	bool has_exited, is_full;

@@ -24,8 +24,10 @@ void session_take_deltas(struct session_thread *thread)
 void session_take_mishaps(struct session_thread *thread)
 {
 	for (size_t kind = 0; kind < MISHAP_COUNT; kind++) {
-		thread->session->mishaps[kind] += thread->state.mishaps[kind];
-		thread->state.mishaps[kind] = 0;
+		uint64_t count = READ_ONCE(thread->machine.state->mishaps[kind]);
+
+		thread->session->mishaps[kind] += count - thread->mishaps_taken[kind];
+		thread->mishaps_taken[kind] = count;
 	}
 }
 

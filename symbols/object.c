@@ -287,6 +287,16 @@ const uint8_t *object_bytes(const struct object *object, uint64_t address, size_
 	return bytes;
 }
 
+bool object_segment(const struct object *object, size_t index, struct range *out)
+{
+	if (index >= object->segments.count)
+		return false;
+
+	const GElf_Phdr *segment = &object->segments.items[index];
+	*out = (struct range){ segment->p_vaddr, segment->p_vaddr + segment->p_filesz };
+	return true;
+}
+
 const struct range *object_code_ranges(const struct object *object, size_t *count)
 {
 	*count = object->code.count;

@@ -62,6 +62,9 @@ uint64_t object_copy_of(struct object *object, const char *name);
 /* Enters the name of each function that it reaches through its GOT, by the slot's address. */
 void object_imports(struct object *object, struct map *out);
 
+/* What the file holds of each loadable segment in turn; false past the last. */
+bool object_segment(const struct object *object, size_t index, struct range *out);
+
 /* Its executable segments. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);
 const struct range *object_code_range_at(const struct object *object, uint64_t address);

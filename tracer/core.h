@@ -51,6 +51,7 @@ struct tracer {
 	struct timers timers;
 	struct places *places;
 	struct stacks stacks;
+	struct jumps *jumps;
 	struct stop_costs stop_costs;
 	struct source *source;
 	struct error *failure; /* ends the run */

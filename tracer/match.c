@@ -14,6 +14,7 @@
 #include "tracer/control/attach.h"
 #include "tracer/control/startup.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/narrow.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/kernel.h"
@@ -110,6 +111,7 @@ void match_new_modules(struct process *process)
 	struct thread *thread = space_thread_in_hand(process->space);
 	if (tracer->patches_code && thread)
 		hooks_install(thread);
+	jump_note_modules(process->space);
 }
 
 /* The pid in a provider's name such as pid123 or php123; 0 if there is none. */

@@ -11,6 +11,7 @@
 #include "tracer/core.h"
 #include "tracer/explain/explain.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/jump.h"
 #include "tracer/match.h"
 #include "tracer/providers/provider.h"
 #include "tracer/search/search.h"
@@ -62,6 +63,7 @@ static void consider_suspending(struct tracer *tracer)
 
 static void do_chores(struct tracer *tracer, struct alarm *alarm UNUSED)
 {
+	jump_do_chores(tracer);
 	session_flush(tracer->session);
 	if (tracer->suspend_requested)
 		consider_suspending(tracer);
@@ -106,6 +108,7 @@ static void loop(struct tracer *tracer)
 	for (;;) {
 		timers_ring(&tracer->timers, tracer);
 		search_again_if_due(tracer);
+		jump_step(tracer);
 		if (is_over(tracer))
 			break;
 		events_step(tracer);
@@ -125,6 +128,7 @@ static void finish(struct tracer *tracer)
 		session_remove_thread(tracer->session, tracer->own_variables);
 	tracer->own_variables = NULL;
 	tracer->session = NULL;
+	jump_report(tracer);
 
 	if (tracer->options->under && !tracer->under_was_called)
 		tracer_notice(tracer, "--under: %s was never called", tracer->options->under);
@@ -152,6 +156,7 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 		explain_probes(tracer);
 	tracer->journal.is_open = tracer->options->explain;
 	tracer->session = session;
+	jump_begin(tracer);
 	fire_own_probe(tracer, PROBE_BEGIN);
 	session_flush(session);
 	if (!is_over(tracer))

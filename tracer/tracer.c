@@ -11,6 +11,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/places.h"
+#include "tracer/jump/jump.h"
 #include "tracer/providers/provider.h"
 #include "tracer/search/search.h"
 #include "tracer/source/source.h"
@@ -36,6 +37,7 @@ struct error *tracer_create(const struct options *options, const struct log *log
 		.log = log,
 		.timers = timers,
 		.places = places_create(tracer),
+		.jumps = jumps_create(),
 		.source = source_create(tracer),
 	};
 	raise_file_limit(&tracer->file_limit);
@@ -166,6 +168,7 @@ void tracer_destroy(struct tracer *tracer)
 	setrlimit(RLIMIT_NOFILE, &tracer->file_limit);
 	search_destroy(tracer->search);
 	providers_destroy(tracer);
+	jumps_destroy(tracer->jumps);
 	places_destroy(tracer->places);
 	stacks_deinit(&tracer->stacks);
 	source_destroy(tracer->source);

@@ -13,20 +13,19 @@ enum {
 	RESTART_WITH_REMAINDER = 516,    /* ERESTART_RESTARTBLOCK */
 };
 
-static const uint8_t function_arguments[] = { WORD_RDI, WORD_RSI, WORD_RDX,
-					      WORD_RCX, WORD_R8,  WORD_R9 };
+const uint8_t word_of_argument[] = { WORD_RDI, WORD_RSI, WORD_RDX, WORD_RCX, WORD_R8, WORD_R9 };
 static const uint8_t syscall_arguments[] = { WORD_RDI, WORD_RSI, WORD_RDX,
 					     WORD_R10, WORD_R8,  WORD_R9 };
 
 uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
 		       unsigned index)
 {
-	if (index < COUNT_OF(function_arguments))
-		return registers->words[function_arguments[index]];
+	if (index < COUNT_OF(word_of_argument))
+		return registers->words[word_of_argument[index]];
 
 	uint64_t value;
 	uint64_t address =
-		call_return_sp(registers) + (index - COUNT_OF(function_arguments)) * sizeof value;
+		call_return_sp(registers) + (index - COUNT_OF(word_of_argument)) * sizeof value;
 	return memory->read(memory->context, address, &value, sizeof value) ? value : 0;
 }
 

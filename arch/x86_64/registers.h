@@ -20,12 +20,17 @@ enum general_register {
 
 extern const uint8_t word_of_register[GENERAL_REGISTERS];
 
+enum { ARGUMENT_REGISTERS = 6 };
+
+extern const uint8_t word_of_argument[ARGUMENT_REGISTERS];
+
 enum flag {
 	FLAG_CARRY = 1 << 0,
 	FLAG_PARITY = 1 << 2,
 	FLAG_ADJUST = 1 << 4,
 	FLAG_ZERO = 1 << 6,
 	FLAG_SIGN = 1 << 7,
+	FLAG_TRAP = 1 << 8,
 	FLAG_DIRECTION = 1 << 10,
 	FLAG_OVERFLOW = 1 << 11,
 };

@@ -50,7 +50,6 @@ static void begin_clause(struct machine *machine, const struct routine *routine)
 {
 	machine->routine = routine;
 	machine->temporaries_used = machine->scratch_used = machine->record_size = 0;
-	machine->timestamp = 0;
 	machine->has_faulted = false;
 }
 
@@ -169,6 +168,10 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 	const struct operation *next = routine->code;
 
 	begin_clause(machine, routine);
+	if (extent != RUN_BODY)
+		machine->timestamp = 0;
+	while (extent == RUN_BODY && next->opcode != OP_BODY)
+		next++;
 	for (;;) {
 		const struct operation *instruction = next++;
 

@@ -129,7 +129,11 @@ static inline void machine_begin_firing(struct machine *machine)
 	machine->tokens.begun = false;
 }
 
-enum machine_extent { RUN_WHOLE_CLAUSE, RUN_PREDICATE };
+enum machine_extent {
+	RUN_WHOLE_CLAUSE,
+	RUN_PREDICATE,
+	RUN_BODY, /* the predicate has held elsewhere, and machine->timestamp is as it left it */
+};
 
 enum machine_outcome {
 	MACHINE_DONE,

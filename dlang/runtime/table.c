@@ -244,6 +244,31 @@ void table_empty(struct area *area)
 		bytes_zero(header, sizeof *header);
 }
 
+bool table_is_empty(const struct area *area)
+{
+	const struct header *header = header_of(area);
+
+	return !header || READ_ONCE(header->entry_count) == 0;
+}
+
+size_t table_used_size(const struct area *area)
+{
+	const struct header *header = header_of(area);
+	size_t end = header ? READ_ONCE(header->end) : 0;
+
+	return LESSER(end, area->size);
+}
+
+void table_set_chain_count(struct area *area, uint32_t count)
+{
+	uint32_t heads = allocate(area, count * sizeof heads);
+
+	if (heads) {
+		header_of(area)->heads = heads;
+		header_of(area)->chain_count = count;
+	}
+}
+
 /* The offset of the next entry, or 0 after the last. */
 static uint32_t advance(const struct area *area, struct table_cursor *cursor)
 {

@@ -19,6 +19,13 @@ uint32_t table_insert(struct area *area, struct table_key key, size_t value_size
 
 void table_remove(struct area *area, struct table_key key);
 void table_empty(struct area *area);
+bool table_is_empty(const struct area *area);
+
+/* How much of the area it takes, from the start. */
+size_t table_used_size(const struct area *area);
+
+/* For a zeroed area. Up to that many entries, a power of two, none is ever linked anew. */
+void table_set_chain_count(struct area *area, uint32_t count);
 
 /* A zeroed cursor stands before the first entry. The table must not gain or lose any meanwhile. */
 struct table_cursor {

@@ -121,7 +121,7 @@ static void run(const struct session_setting *setting)
 	struct session_thread *thread = session_add_thread(session);
 
 	for (int i = 0; i < FIRINGS; i++)
-		session_fire(session, thread, vector_last(&setting->probes->probes), &firing);
+		session_fire(thread, vector_last(&setting->probes->probes), &firing);
 	session_flush(session);
 	error_free(session_finish(session));
 	session_destroy(session);

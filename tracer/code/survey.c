@@ -4,8 +4,12 @@
  */
 #include "tracer/code/survey.h"
 
+#include <string.h>
+
+#include "tracer/code/arrivals.h"
 #include "tracer/code/imports.h"
 #include "tracer/code/outline.h"
+#include "tracer/code/stretch.h"
 #include "tracer/code/syscalls.h"
 
 struct survey {
@@ -13,6 +17,7 @@ struct survey {
 	struct arena arena;
 	struct map shapes;     /* by address */
 	struct outline latest; /* questions about one function tend to come together */
+	struct arrivals arrivals;
 	bool syscalls_are_found;
 	struct syscall_sites syscalls;
 	bool imports_are_found;
@@ -42,6 +47,7 @@ void survey_destroy(struct survey *survey)
 	vector_deinit(&survey->syscalls);
 	vector_deinit(&survey->imports);
 	outline_deinit(&survey->latest);
+	arrivals_deinit(&survey->arrivals);
 	map_deinit(&survey->shapes);
 	arena_deinit(&survey->arena);
 	layout_deinit(&survey->layout);
@@ -89,23 +95,6 @@ static bool is_exit(const struct outline *outline, const struct junction *juncti
 	}
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* A conditional jump that ends a part can be an exit both ways. */
-static void sort_without_repeats(struct address_list *list)
-{
-	size_t kept = 0;
-
-	vector_sort(list, compare_addresses);
-	VECTOR_EACH(address, list)
-		if (kept == 0 || list->items[kept - 1] != *address)
-			list->items[kept++] = *address;
-	list->count = kept;
-}
-
 static void add_site(struct outline *outline, uint64_t address, struct address_list *list)
 {
 	if (refusal_by_marks(outline_marks(outline, address)))
@@ -134,9 +123,11 @@ static void fill_shape(struct outline *outline, struct function_shape *shape)
 		    !value_is_at_entry(junction->stack))
 			vector_push(&shape->framed_exits, junction->address);
 	}
-	sort_without_repeats(&shape->exits);
-	sort_without_repeats(&shape->framed_exits);
-	sort_without_repeats(&shape->loops);
+
+	/* A conditional jump that ends a part can be an exit both ways. */
+	address_list_sort(&shape->exits);
+	address_list_sort(&shape->framed_exits);
+	address_list_sort(&shape->loops);
 }
 
 const struct function_shape *survey_function(struct survey *survey, uint64_t address)
@@ -225,6 +216,30 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address)
 	    outline_marks(outline_of(survey, symbol->address), address) & MARK_CODE)
 		return refuse_within(&survey->latest, address);
 	return "it is in no known function";
+}
+
+/* The frame range of the code that handlers return to starts early, for the unwinder's sake. */
+static uint64_t start_of_code_around(const struct layout *layout, uint64_t address)
+{
+	struct range restorer = { address + arch.syscall_size - frame_convention.sigreturn_size,
+				  address + arch.syscall_size };
+	const uint8_t *bytes = object_view(layout->object, restorer);
+	const struct symbol *symbol = object_symbol_before(layout->object, address);
+	struct extent extent = layout_around(layout, address);
+
+	if (bytes && restorer.start == extent.range.start + 1 &&
+	    memcmp(bytes, frame_convention.sigreturn_code, frame_convention.sigreturn_size) == 0)
+		return restorer.start;
+	return !extent.is_exclusive && symbol && symbol->size == 0 ? symbol->address
+								   : extent.range.start;
+}
+
+void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out)
+{
+	if (!survey->arrivals.bits)
+		arrivals_find(&survey->arrivals, survey->layout.object);
+	stretch_find(outline_of(survey, start_of_code_around(&survey->layout, address)),
+		     &survey->arrivals, address, out);
 }
 
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)

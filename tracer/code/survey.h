@@ -9,6 +9,7 @@
 #include "base/vector.h"
 
 struct object;
+struct stretch;
 struct survey;
 
 struct function_shape {
@@ -47,6 +48,9 @@ void survey_instructions(struct survey *survey, const struct function_shape *sha
 
 /* Why no trap may stand at an address (it is inside an instruction, say), or NULL. */
 const char *survey_refuse_trap(struct survey *survey, uint64_t address);
+
+/* What a jump could displace around an instruction. The first call reads the whole file. */
+void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out);
 
 struct syscall_site {
 	uint64_t address;

@@ -17,6 +17,7 @@
 #include "tracer/control/transfer.h"
 #include "tracer/control/trap.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
 
@@ -24,7 +25,8 @@ static void on_signal(struct thread *thread)
 {
 	siginfo_t info;
 
-	if (thread_get_signal_info(thread, &info) && !trap_handle(thread, &info))
+	if (thread_get_signal_info(thread, &info) && !jump_on_signal(thread, &info) &&
+	    !trap_handle(thread, &info))
 		signals_deliver(thread, WSTOPSIG(thread->report), &info);
 }
 
@@ -62,7 +64,8 @@ static void dispatch(struct thread *thread)
 			syscalls_on_stop(thread);
 		break;
 	case REPORT_QUIET:
-		on_quiet_stop(thread);
+		if (!jump_on_quiet_stop(thread))
+			on_quiet_stop(thread);
 		break;
 	case REPORT_VFORK:
 		thread->in_vfork = true;

@@ -21,6 +21,7 @@
 #include "tracer/control/signals.h"
 #include "tracer/control/thread.h"
 #include "tracer/control/trap.h"
+#include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
@@ -221,9 +222,11 @@ uint64_t inject_resolver_call(struct thread *thread, uint64_t resolver)
 		    0 ||
 	    !loan_begin(&loan, thread, ~signal_fault_bits()))
 		return 0;
+	jump_mute(thread, true);
 	if (call_prepare_resolver(thread_edit_registers(thread), &thread->memory, resolver,
 				  return_address))
 		result = run_call(thread, return_address);
+	jump_mute(thread, false);
 	if (loan_end(&loan))
 		ptrace(PTRACE_SETREGSET, thread->tid, (long)registers_extended_set(),
 		       &vector_state);

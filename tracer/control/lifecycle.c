@@ -27,6 +27,7 @@
 #include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/match.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
@@ -106,6 +107,7 @@ static struct thread *adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	if (child->process)
 		return child;
 	child->newborn = true;
+	child->has_anchor = parent->has_anchor;
 	if (flags & CLONE_THREAD)
 		thread_join_process(child, parent->process);
 	else
@@ -124,12 +126,22 @@ static struct thread *adopt_reported_child(struct thread *parent)
 	return tid > 0 && read_clone_flags(parent, &flags) ? adopt(parent, tid, flags) : NULL;
 }
 
-void lifecycle_adopt_early(struct thread *parent)
+static void adopt_early(struct thread *parent)
 {
 	enum report_kind kind = report_kind(parent);
 
 	if (parent->has_report && (kind == REPORT_BIRTH || kind == REPORT_VFORK))
 		adopt_reported_child(parent);
+}
+
+void lifecycle_adopt_all_early(struct thread *thread)
+{
+	const struct space *space = thread->process->space;
+
+	reports_hold_others(thread);
+	for (size_t i = 0; i < space->processes.count; i++)
+		for (size_t k = 0; k < space->processes.items[i]->threads.count; k++)
+			adopt_early(space->processes.items[i]->threads.items[k]);
 }
 
 void lifecycle_on_birth(struct thread *parent)
@@ -148,6 +160,7 @@ void lifecycle_on_start(struct thread *thread)
 {
 	thread->newborn = false;
 	sigtrap_learn_mask(thread);
+	jump_start_thread(thread);
 	observe(thread, OCCURRENCE_START);
 }
 
@@ -170,6 +183,7 @@ static void note_thread_exit(struct thread *thread)
 	if (thread->exiting)
 		return;
 	observe(thread, OCCURRENCE_THREAD_EXIT);
+	jump_end_thread(thread);
 	tail_calls_forget_thread(thread);
 	thread->exiting = true;
 }
@@ -199,6 +213,8 @@ static struct thread *sole_survivor(struct thread *reporter)
 			thread_destroy(thread);
 		}
 	}
+	jump_end_thread(survivor);
+	survivor->has_anchor = false;
 	thread_rename(survivor, process->pid);
 	survivor->running = survivor->exiting = survivor->registers_known = false;
 	return survivor;

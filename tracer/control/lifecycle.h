@@ -6,8 +6,8 @@ struct thread;
 /* The thread has made a thread or a process. */
 void lifecycle_on_birth(struct thread *parent);
 
-/* Takes on the child of a thread whose report of the birth has yet to be handled. */
-void lifecycle_adopt_early(struct thread *parent);
+/* Holds every thread of the space, and adopts the children whose births await their turn. */
+void lifecycle_adopt_all_early(struct thread *thread);
 
 /* A newborn thread's first stop. */
 void lifecycle_on_start(struct thread *thread);

@@ -33,8 +33,9 @@ struct process {
 	enum process_course course;
 	VECTOR(struct thread *) threads;
 	struct space *space;
-	bool image_is_new;   /* it has just run exec, and is set up at its next quiet stop */
-	uint64_t awaited_pc; /* where a command is to be held next; see startup.c */
+	bool rests_for_engine; /* it is parking so that jumps can go in or come out */
+	bool image_is_new;     /* it has just run exec, and is set up at its next quiet stop */
+	uint64_t awaited_pc;   /* where a command is to be held next; see startup.c */
 	struct signal_action sigtrap_action;
 };
 

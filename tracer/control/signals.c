@@ -20,6 +20,7 @@
 #include "tracer/control/restart.h"
 #include "tracer/control/syscalls.h"
 #include "tracer/control/thread.h"
+#include "tracer/jump/jump.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -123,6 +124,7 @@ static void on_handler_entered(struct thread *thread, const struct delivery *del
 		vector_push(&thread->interrupted_hits, delivery->interrupted);
 	thread->fired_at = (struct position){ 0 };
 
+	jump_note_handler(thread, delivery->interrupted.pc);
 	sigtrap_on_handler(thread, delivery->signal);
 	syscalls_end_call(thread, -EINTR);
 	providers_observe(thread->tracer, (struct occurrence){ .kind = OCCURRENCE_HANDLER,
@@ -147,4 +149,5 @@ void signals_after_return(struct thread *thread)
 
 	if (forget_interrupted_hit(thread, position))
 		thread->fired_at = position;
+	jump_note_handler_return(thread);
 }

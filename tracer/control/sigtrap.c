@@ -18,6 +18,7 @@
 #include "tracer/control/signals.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
 #include "tracer/space/space.h"
 
@@ -27,8 +28,10 @@ void sigtrap_learn_mask(struct thread *thread)
 {
 	uint64_t mask;
 
-	if (thread_get_signal_mask(thread, &mask))
+	if (thread_get_signal_mask(thread, &mask)) {
 		thread->blocks_sigtrap = mask & signal_bit(SIGTRAP);
+		jump_note_signal_mask(thread, mask);
+	}
 }
 
 void sigtrap_repair_mask(struct thread *thread)

@@ -6,6 +6,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/recipe.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/site.h"
@@ -26,7 +27,8 @@ static void on_arrival(struct hit *hit, const struct trigger *trigger UNUSED)
 /* Leaves *process NULL if it ends on the way. */
 static void run_to(struct process **process, uint64_t address)
 {
-	static const struct trigger_kind kind = { "start-up", ORDER_HOOK, .run = on_arrival };
+	static const struct trigger_kind kind = { "start-up", ORDER_HOOK, on_arrival,
+						  recipe_for_hook };
 	struct tracer *tracer = (*process)->tracer;
 	struct space *space = (*process)->space;
 	struct module *module = space_module_at(space, address);

@@ -16,6 +16,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/control/transfer.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/providers/provider.h"
 
 /* From ERESTARTSYS to ERESTART_RESTARTBLOCK, which only the kernel and tracers ever see. */
@@ -96,7 +97,8 @@ void syscalls_on_stop(struct thread *thread)
 
 	JOURNAL(thread, "ptrace(PTRACE_GET_SYSCALL_INFO, %d)\twhich call, and which end of it?",
 		thread->tid);
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0)
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 ||
+	    jump_on_syscall_stop(thread, info.stack_pointer))
 		return;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
 		on_entry(thread, &info);

@@ -8,6 +8,7 @@
 
 #include "tracer/control/process.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/memory.h"
 
 static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t size)
@@ -52,6 +53,7 @@ void thread_destroy(struct thread *thread)
 {
 	struct tracer *tracer = thread->tracer;
 
+	jump_end_thread(thread);
 	if (thread->process)
 		vector_remove_value(&thread->process->threads, thread);
 	if (thread->variables && tracer->session)
@@ -210,6 +212,7 @@ void thread_resume(struct thread *thread)
 
 bool thread_detach(struct thread *thread)
 {
+	jump_before_detach(thread);
 	write_back_registers(thread);
 	thread->parked = false;
 	thread->running = true;

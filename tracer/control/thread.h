@@ -96,6 +96,8 @@ struct thread {
 
 	struct narrowing narrowing;
 	struct session_thread *variables; /* self->, made at its first firing */
+	struct slab *slab;                /* see tracer/jump/ */
+	bool has_anchor;                  /* one of its registers is the jump engine's */
 	int last_errno;
 };
 

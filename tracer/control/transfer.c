@@ -165,6 +165,10 @@ void transfer_continue(struct thread *thread)
 	    (!call->transferred && !begin_at_quiet_stop(thread)))
 		return;
 
+	/* The jump engine's rest ends with another quiet stop. */
+	if (thread->process->rests_for_engine && thread->process->course == COURSE_PARKING)
+		return;
+
 	uint64_t instruction = thread_position(thread).pc - arch.syscall_size;
 	if (thread->process->course != COURSE_RUNNING || thread->group_stopped ||
 	    site_at(thread->process->space, instruction) ||

@@ -14,6 +14,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/site.h"
 
 struct site *trap_behind(struct thread *thread)
@@ -57,8 +58,8 @@ static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
 					  arch.trap_pc_advance < instruction->size);
 }
 
-/* False if the thread is to stay at the site. */
-static bool run_triggers(struct thread *thread, struct site *site)
+bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
+		       const struct resumption *resumption)
 {
 	struct position here = thread_position(thread);
 	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
@@ -66,19 +67,30 @@ static bool run_triggers(struct thread *thread, struct site *site)
 
 	hit_init(&hit, thread->tracer, thread);
 	hit.site = site;
+	hit.resumption = resumption;
 	hit.from_loop = position_equal(here, thread->looped_to);
 	thread->looped_to = thread->fired_at = (struct position){ 0 };
 
 	/* A trigger may add others, so the list can move. It may also see the thread killed. */
-	for (size_t i = 0; i < site->triggers.count && !hit.stay; i++) {
+	for (size_t i = first; i < site->triggers.count && !hit.stay; i++) {
 		struct trigger trigger = site->triggers.items[i];
 
 		if (fires || trigger.kind->order == ORDER_HOOK)
 			trigger.kind->run(&hit, &trigger);
+		hit.resumption = NULL;
 		if (!thread_is_in_hand(thread) || !thread_registers(thread))
 			return false;
 	}
 	return !hit.stay;
+}
+
+static bool run_triggers(struct thread *thread, struct site *site)
+{
+	uint64_t start_ns = jump_before_trap(thread, site);
+	bool passes = trap_run_triggers(thread, site, 0, NULL);
+
+	jump_after_trap(thread, start_ns);
+	return passes;
 }
 
 static void pass_site(struct thread *thread, struct site *site)

@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include "dlang/options.h"
+#include "dlang/session_shared.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/facts.h"
 #include "tracer/firing/goroutine.h"
 #include "tracer/firing/places.h"
+#include "tracer/jump/jump.h"
 #include "tracer/source/source.h"
 #include "tracer/space/memory.h"
 
@@ -162,6 +164,11 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 	uint64_t frame = hit->firing.frame;
 	if (options_follow_calls(tracer->options))
 		hit->firing.frame = goroutine_frame(hit);
-	session_fire(tracer->session, *variables, probe, &hit->firing);
+	jump_before_firing(tracer, thread);
+	if (hit->resumption)
+		session_resume(*variables, probe, &hit->firing, hit->resumption);
+	else
+		session_fire(*variables, probe, &hit->firing);
+	jump_after_firing(tracer);
 	hit->firing.frame = frame;
 }

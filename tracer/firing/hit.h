@@ -4,6 +4,7 @@
 #include "dlang/runtime/firing.h"
 
 struct probe;
+struct resumption;
 struct site;
 struct thread;
 struct tracer;
@@ -25,6 +26,8 @@ struct hit {
 
 	struct debug_function
 		*body; /* the inlined copy or function that a probe is meant for, or NULL */
+
+	const struct resumption *resumption; /* if the firing has begun in the target */
 
 	bool from_loop; /* the thread came here by a jump back to its function's start */
 	bool stay;      /* set by a hook: the thread is not to pass the site yet */

@@ -7,13 +7,16 @@
  */
 #include "tracer/providers/function.h"
 
+#include "arch/jump.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/firing/goroutine.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/recipe.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -99,9 +102,28 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
+static const char *describe_frame(struct recipe *recipe)
+{
+	recipe->has_frame = true;
+	if (options_follow_calls(recipe->space->tracer->options) &&
+	    module_is_go(recipe->site->module))
+		return "only the tracer can tell one goroutine's calls from another's";
+	return NULL;
+}
+
+static const char *describe_entry(struct recipe *recipe)
+{
+	const struct function_shape *shape = recipe->trigger->data;
+
+	if (shape->loops.count > 0)
+		return "its function loops back to its first instruction";
+	recipe_for_call(recipe);
+	return describe_frame(recipe);
+}
+
 void function_arm_entry(struct function function, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, .run = on_entry };
+	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_entry, describe_entry };
 
 	site_add_trigger(function.space, function.module, function.shape->address,
 			 (struct trigger){ &kind, probe, function.shape });
@@ -155,10 +177,28 @@ static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
+static const char *describe_exit(struct recipe *recipe)
+{
+	const struct function_shape *shape = recipe->trigger->data;
+	const struct instruction *exit = site_instruction(recipe->space, recipe->site);
+	uint64_t bias = recipe->site->module->bias;
+
+	if (!exit || (exit->flow != FLOW_RETURN &&
+		      (exit->flow != FLOW_JUMP || exit->conditional || exit->indirect ||
+		       function_shape_contains(shape, exit->target - bias))))
+		return "whether it leaves its function is only known when it is hit";
+	if (exit->flow != FLOW_RETURN &&
+	    needs_true_end(recipe->space->tracer->options, recipe->trigger->probe))
+		return "it is a tail call, whose return has to be held";
+	recipe_add_constant(recipe, recipe->site->address - bias - shape->address);
+	recipe_add_argument(recipe, jump_result_operand());
+	return describe_frame(recipe);
+}
+
 void function_arm_return(struct function function, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "return", ORDER_EXIT,
-						  .run = on_exit_instruction };
+	static const struct trigger_kind kind = { "return", ORDER_EXIT, on_exit_instruction,
+						  describe_exit };
 
 	VECTOR_EACH(address, &function.shape->exits)
 		site_add_trigger(function.space, function.module, *address,
@@ -175,8 +215,8 @@ static void on_instruction(struct hit *hit, const struct trigger *trigger)
 void function_arm_instruction(struct function function, uint64_t linked_address,
 			      const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION,
-						  .run = on_instruction };
+	static const struct trigger_kind kind = { "instruction", ORDER_INSTRUCTION, on_instruction,
+						  recipe_for_call };
 
 	site_add_trigger(function.space, function.module, linked_address,
 			 (struct trigger){ &kind, probe, NULL });

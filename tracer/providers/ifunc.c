@@ -12,6 +12,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/recipe.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -72,8 +73,8 @@ static void on_resolved(struct hit *hit, const struct trigger *trigger)
 
 void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe)
 {
-	static const struct trigger_kind kind = { "IFUNC resolver", ORDER_HOOK,
-						  .run = on_resolved };
+	static const struct trigger_kind kind = { "IFUNC resolver", ORDER_HOOK, on_resolved,
+						  recipe_for_hook };
 
 	VECTOR_EACH(address, &resolver.shape->exits)
 		site_add_trigger(resolver.space, resolver.module, *address,

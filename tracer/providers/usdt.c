@@ -18,6 +18,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/recipe.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/runtimes.h"
 #include "tracer/source/source.h"
@@ -35,6 +36,13 @@ struct usdt_site {
 
 /* --- Firing --- */
 
+static struct usdt_operand operand_in(const struct module *module, struct usdt_operand operand)
+{
+	if (operand.symbol)
+		operand.displacement += (int64_t)module->bias;
+	return operand;
+}
+
 static uint64_t read_argument(const struct hit *hit, unsigned index)
 {
 	const struct trigger *trigger = hit->argument_data;
@@ -44,9 +52,7 @@ static uint64_t read_argument(const struct hit *hit, unsigned index)
 	if (index >= site->signature.count)
 		return 0;
 
-	struct usdt_operand operand = site->operands[index];
-	if (operand.symbol)
-		operand.displacement += (int64_t)hit->site->module->bias;
+	struct usdt_operand operand = operand_in(hit->site->module, site->operands[index]);
 	if (operand.size && usdt_operand_read(&operand, thread_registers(hit->thread),
 					      &hit->thread->memory, &value))
 		return value;
@@ -67,7 +73,16 @@ static void fire(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
-static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, .run = fire };
+static const char *describe(struct recipe *recipe)
+{
+	const struct usdt_site *site = recipe->trigger->data;
+
+	for (size_t i = 0; i < site->signature.count; i++)
+		recipe_add_argument(recipe, operand_in(recipe->site->module, site->operands[i]));
+	return NULL;
+}
+
+static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, fire, describe };
 
 /* --- Reading notes --- */
 

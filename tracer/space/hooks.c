@@ -12,6 +12,9 @@
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/jump.h"
+#include "tracer/jump/recipe.h"
+#include "tracer/jump/resident/shared.h"
 #include "tracer/space/image.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/site.h"
@@ -35,7 +38,7 @@ static bool may_fail_unseen(const struct space *space, long number)
 static bool is_of_interest(const struct space *space, long number)
 {
 	return sigtrap_concerns_syscall(number) || number == SYS_prctl || is_exec(number) ||
-	       may_fail_unseen(space, number);
+	       jump_watches_syscall(number) || may_fail_unseen(space, number);
 }
 
 static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -48,14 +51,30 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 	if (!is_of_interest(space, request.number))
 		return;
 	hit->stay = privilege_before_syscall(thread, &request);
+	thread->call.watched |= jump_before_syscall(hit, &request);
 	thread->call.watched |= sigtrap_before_syscall(thread, &request) ||
 				is_exec(request.number) || may_fail_unseen(space, request.number);
 }
 
+static const char *describe_syscall_hook(struct recipe *recipe)
+{
+	recipe->kind = STEP_SYSCALL;
+	recipe_add_argument(recipe, jump_syscall_operand());
+	return NULL;
+}
+
+void hooks_list_syscalls(const struct space *space, bool has_traps, struct syscall_set *out)
+{
+	*out = (struct syscall_set){ 0 };
+	for (long number = 0; number < WATCHABLE_SYSCALLS; number++)
+		if (is_of_interest(space, number) && (has_traps || !may_fail_unseen(space, number)))
+			out->bits[number / 64] |= UINT64_C(1) << number % 64;
+}
+
 static void watch_syscalls(struct space *space, struct module *module)
 {
-	static const struct trigger_kind kind = { "system call", ORDER_HOOK,
-						  .run = on_syscall_instruction };
+	static const struct trigger_kind kind = { "system call", ORDER_HOOK, on_syscall_instruction,
+						  describe_syscall_hook };
 	size_t count;
 	const struct syscall_site *sites = survey_syscalls(module->image->survey, &count);
 

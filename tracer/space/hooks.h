@@ -1,7 +1,10 @@
 /* tracer/space/hooks.h: the traps that the tracer needs for itself wherever it plants any. */
 #pragma once
 
+#include "base/common.h"
+
 struct space;
+struct syscall_set;
 struct thread;
 
 /*
@@ -12,3 +15,6 @@ void hooks_install(struct thread *thread);
 
 /* A process with several threads needs a few more. */
 void hooks_note_new_thread(struct space *space);
+
+/* The system calls to stop for where their hooks are jumps. It takes traps to need some. */
+void hooks_list_syscalls(const struct space *space, bool has_traps, struct syscall_set *out);

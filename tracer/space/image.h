@@ -25,6 +25,7 @@ struct image {
 	struct usdt_site **usdt_sites; /* one for each note */
 	const struct objc_method *methods;
 	size_t method_count;
+	bool is_examined_for_jumps, forbids_jumps;
 	bool was_sought; /* debuginfod has been asked for its symbols */
 
 	dev_t device;

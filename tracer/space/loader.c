@@ -7,6 +7,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/recipe.h"
 #include "tracer/match.h"
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
@@ -48,7 +49,8 @@ static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
 
 void loader_watch_module(struct space *space, struct module *module)
 {
-	static const struct trigger_kind kind = { "library change", ORDER_HOOK, .run = on_change };
+	static const struct trigger_kind kind = { "library change", ORDER_HOOK, on_change,
+						  recipe_for_hook };
 
 	if (module->is_interpreter || (module->is_executable && !space->interpreter_address))
 		site_add_trigger_by_name(space, module, LOADER_HOOK_NAME,

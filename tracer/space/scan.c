@@ -7,7 +7,6 @@
 #include "symbols/object.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
-#include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
@@ -33,20 +32,6 @@ static bool is_still_mapped(const struct module *module, const struct mappings *
 	return false;
 }
 
-/*
- * Another thread may have forked while the module was still there. Its child has the traps, so it
- * has to get its copy of the sites before they are forgotten.
- */
-static void adopt_children_first(struct thread *thread)
-{
-	const struct space *space = thread->process->space;
-
-	reports_hold_others(thread);
-	for (size_t i = 0; i < space->processes.count; i++)
-		for (size_t k = 0; k < space->processes.items[i]->threads.count; k++)
-			lifecycle_adopt_early(space->processes.items[i]->threads.items[k]);
-}
-
 static void drop_unmapped_modules(struct thread *thread, const struct mappings *mappings)
 {
 	struct space *space = thread->process->space;
@@ -56,8 +41,10 @@ static void drop_unmapped_modules(struct thread *thread, const struct mappings *
 
 		if (is_still_mapped(module, mappings))
 			continue;
+
+		/* A child forked while it was there needs its copy of the sites. */
 		if (module->sites.count)
-			adopt_children_first(thread);
+			lifecycle_adopt_all_early(thread);
 		space_drop_module(space, module);
 	}
 }

@@ -9,6 +9,7 @@
 
 #include "symbols/object.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/space.h"
@@ -55,11 +56,11 @@ void site_add_trigger(struct space *space, struct module *module, uint64_t linke
 	if (!site)
 		return;
 	VECTOR_EACH(other, &site->triggers) {
-		if (other->kind == trigger.kind && other->probe == trigger.probe &&
-		    other->data == trigger.data)
+		if (trigger_equal(other, &trigger))
 			return;
 		index += other->kind->order <= trigger.kind->order;
 	}
+	jump_note_site(space, site);
 	vector_insert(&site->triggers, index, trigger);
 }
 

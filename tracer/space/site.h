@@ -7,6 +7,7 @@
 struct hit;
 struct module;
 struct probe;
+struct recipe;
 struct space;
 struct trigger;
 
@@ -24,6 +25,9 @@ struct trigger_kind {
 	const char *name;
 	enum trigger_order order;
 	void (*run)(struct hit *hit, const struct trigger *trigger);
+
+	/* How the target can do the same by itself, or why not. Without it the site never jumps. */
+	const char *(*describe)(struct recipe *recipe);
 };
 
 /* A forked child gets a copy, so the data belongs to the image or the tracer, not to a process. */
@@ -32,6 +36,11 @@ struct trigger {
 	const struct probe *probe;
 	const void *data;
 };
+
+static inline bool trigger_equal(const struct trigger *a, const struct trigger *b)
+{
+	return a->kind == b->kind && a->probe == b->probe && a->data == b->data;
+}
 
 struct site {
 	uint64_t address;
@@ -44,6 +53,11 @@ struct site {
 	/* The displaced instruction, worked out at the first hit. */
 	struct instruction instruction; /* its size is 0 until then */
 	uint64_t slot;
+
+	/* For tracer/jump/. */
+	bool jumps; /* and so is not planted */
+	uint32_t hits;
+	const char *must_trap; /* why, once a jump has been tried and taken out */
 };
 
 /*

@@ -41,7 +41,7 @@ static bool has_room(const struct slot_area *area)
  * The top of the nearest gap below the address. A heap grows into a gap from the bottom, and only
  * the stack grows into one from the top. 0 leaves the choice to the kernel.
  */
-static uint64_t free_address_below(const struct thread *thread, uint64_t address)
+static uint64_t free_address_below(const struct thread *thread, uint64_t address, size_t size)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 	uint64_t gap_start = LOWEST_AREA, found = 0;
@@ -50,9 +50,9 @@ static uint64_t free_address_below(const struct thread *thread, uint64_t address
 	VECTOR_EACH(mapping, &mappings) {
 		if (mapping->range.start > address)
 			break;
-		if (mapping->range.start >= gap_start + AREA_SIZE &&
+		if (mapping->range.start >= gap_start + size &&
 		    !text_equal(mapping->path, "[stack]"))
-			found = mapping->range.start - AREA_SIZE;
+			found = mapping->range.start - size;
 		gap_start = GREATER(gap_start, mapping->range.end);
 	}
 	return found;
@@ -71,17 +71,24 @@ static void give_up(struct thread *thread)
 }
 
 /* If another thread has just taken the address, the kernel picks one that is most likely near. */
-static void map_area(struct thread *thread, uint64_t near_address)
+uint64_t slots_map_near(struct thread *thread, uint64_t address, size_t size)
 {
-	struct slots *slots = &thread->process->space->slots;
 	struct syscall_request request = {
 		SYS_mmap,
-		{ free_address_below(thread, near_address), AREA_SIZE, PROT_READ | PROT_EXEC,
+		{ free_address_below(thread, address, size), size, PROT_READ | PROT_EXEC,
 		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, (uint64_t)-1, 0 },
 	};
 	int64_t start;
 
-	if (!inject_syscall(thread, &request, &start) || start < 0) {
+	return inject_syscall(thread, &request, &start) && start > 0 ? start : 0;
+}
+
+static void map_area(struct thread *thread, uint64_t near_address)
+{
+	struct slots *slots = &thread->process->space->slots;
+	uint64_t start = slots_map_near(thread, near_address, AREA_SIZE);
+
+	if (!start) {
 		give_up(thread);
 		return;
 	}

@@ -22,6 +22,9 @@ struct slots {
 	bool exhausted; /* no more can be mapped */
 };
 
+/* Maps memory for code, close below the address if it can. 0 if it cannot be mapped at all. */
+uint64_t slots_map_near(struct thread *thread, uint64_t address, size_t size);
+
 /* Maps an area within reach of the address unless there is one. The thread is borrowed for it. */
 void slots_reserve_near(struct thread *thread, uint64_t address);
 

@@ -6,6 +6,7 @@
 #include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
@@ -70,12 +71,14 @@ struct error *space_fork(struct process *child, const struct space *original)
 		copy_module(space, *module);
 	slots_copy(&space->slots, &original->slots);
 	space->tail_calls = tail_calls_copy(original->tail_calls, child->pid);
+	jump_fork(space, original);
 	return NULL;
 }
 
 void space_drop_module(struct space *space, struct module *module)
 {
 	vector_remove_value(&space->modules, module);
+	jump_forget_module(space, module);
 	sites_forget(space, module);
 	map_deinit(&module->implementations);
 	vector_deinit(&module->semaphores);
@@ -84,6 +87,7 @@ void space_drop_module(struct space *space, struct module *module)
 
 static void destroy(struct space *space)
 {
+	jump_forget_space(space);
 	while (space->modules.count)
 		space_drop_module(space, vector_last(&space->modules));
 	vector_deinit(&space->modules);
@@ -176,6 +180,7 @@ void space_raise_semaphore(struct space *space, struct module *module, uint64_t 
 
 void space_restore(struct space *space)
 {
+	jump_withdraw(space);
 	VECTOR_EACH(module, &space->modules) {
 		sites_lift(space, *module);
 		while ((*module)->semaphores.count)

@@ -54,6 +54,7 @@ struct space {
 	bool restored; /* all has been taken out again */
 
 	struct tail_calls *tail_calls;
+	struct engine *engine; /* see tracer/jump/ */
 };
 
 /* These make the space and move the process into it. */
@@ -97,5 +98,6 @@ uint64_t module_symbol_address(const struct module *module, const char *name);
 /* Adds 1 to the USDT semaphore at an address in the process, once, until the tracer leaves. */
 void space_raise_semaphore(struct space *space, struct module *module, uint64_t address);
 
-/* Takes out every trap and lowers every semaphore. No thread of the space may be running. */
+/* Takes out every jump and trap, and lowers every semaphore. No thread of the space may be running.
+ */
 void space_restore(struct space *space);

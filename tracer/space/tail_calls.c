@@ -207,12 +207,22 @@ bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t 
 		    (struct held_return){ probe, 0, hit->firing.frame });
 }
 
-uint64_t tail_calls_frame(struct thread *thread)
+uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp)
 {
 	const struct tail_calls *calls = calls_of(thread);
-	const struct chain *chain = calls ? map_get(&calls->chains, caller_sp(thread)) : NULL;
+	struct registers at_boundary = { 0 };
 
-	return thread_position(thread).sp - (chain ? chain->returns.count : 0);
+	if (!calls)
+		return sp;
+	registers_set_sp(&at_boundary, sp);
+
+	const struct chain *chain = map_get(&calls->chains, call_return_sp(&at_boundary));
+	return sp - (chain ? chain->returns.count : 0);
+}
+
+uint64_t tail_calls_frame(struct thread *thread)
+{
+	return tail_calls_frame_at(thread, thread_position(thread).sp);
 }
 
 void tail_calls_forget_thread(const struct thread *thread)

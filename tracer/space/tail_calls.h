@@ -27,6 +27,7 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 
 /* For firing.frame at a function's entry or exit. A held return's callee counts as deeper. */
 uint64_t tail_calls_frame(struct thread *thread);
+uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp);
 
 /* Once returns are held: adds the triggers that notice when calls are abandoned. */
 void tail_calls_watch_module(struct space *space, struct module *module);

@@ -1,0 +1,48 @@
+/*
+ * There are no jumps on aarch64 yet. Call-outs need a register for the anchor, which GS provides on
+ * x86-64, and the slab's protocol would have to be tested under a weaker memory order.
+ */
+#include "arch/jump.h"
+
+#include "base/alloc.h"
+
+static _Noreturn void refused(void)
+{
+	fatal("%s", jump_refuse_cpu());
+}
+
+const char *jump_refuse_cpu(void)
+{
+	return "aarch64 has no jump engine";
+}
+
+bool jump_syscall_may_conflict(UNUSED long number)
+{
+	return false;
+}
+
+bool jump_syscall_conflicts(UNUSED const struct syscall_request *request)
+{
+	return false;
+}
+
+/* clang-format off */
+bool jump_anchor_is_free(UNUSED const struct registers *registers) { refused(); }
+void jump_set_anchor(UNUSED struct registers *registers, UNUSED uint64_t address) { refused(); }
+void jump_restore_registers(UNUSED struct registers *registers,
+			    UNUSED const struct registers *saved) { refused(); }
+uint64_t jump_last_callout(UNUSED const struct registers *saved) { refused(); }
+bool jump_code_conflicts(UNUSED const uint8_t *bytes, UNUSED size_t size) { refused(); }
+bool jump_write_branch(UNUSED uint64_t address, UNUSED uint64_t target,
+		       UNUSED struct jump_code *out) { refused(); }
+bool jump_can_move(UNUSED const struct instruction *instruction) { refused(); }
+bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *instruction,
+		      UNUSED struct jump_code *out) { refused(); }
+void jump_write_callout(UNUSED uint64_t plan, UNUSED struct jump_code *out) { refused(); }
+bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
+struct usdt_operand jump_argument_operand(UNUSED unsigned index) { refused(); }
+struct usdt_operand jump_result_operand(void) { refused(); }
+struct usdt_operand jump_syscall_operand(void) { refused(); }
+struct usdt_operand jump_stack_operand(void) { refused(); }
+bool jump_operand_is_saved(UNUSED const struct usdt_operand *operand) { refused(); }
+/* clang-format on */

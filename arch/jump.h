@@ -1,0 +1,103 @@
+/*
+ * arch/jump.h: what the jump engine (tracer/jump/) needs of the CPU.
+ *
+ * A CPU without jumps says so in jump_refuse_cpu(). Nothing else here is then called, but for the
+ * two functions about system calls.
+ */
+#pragma once
+
+#include "arch/arch.h"
+
+enum {
+	JUMP_SIZE = 5, /* the bytes that a jump overwrites */
+	JUMP_LONGEST_CODE = 96,
+};
+
+/* Why no site can be a jump on this machine, or NULL. */
+const char *jump_refuse_cpu(void);
+
+/* --- Anchors --- */
+
+/*
+ * What a thread finds through a register that its program does not use. The resident's stack grows
+ * down from here.
+ */
+struct jump_anchor {
+	uint32_t lifeline;    /* a robust futex; once its owner has died, call-outs do nothing */
+	uint32_t is_recalled; /* the resident is to make a system call when it is done */
+	uint64_t self, entry; /* the addresses of this, and of the resident's way in */
+	struct registers saved;
+};
+
+/* Whether the program is not using that register. */
+bool jump_anchor_is_free(const struct registers *registers);
+
+/* 0 frees it again. */
+void jump_set_anchor(struct registers *registers, uint64_t address);
+
+/* Gives a thread that is in the resident the registers that it had at its call-out, but the pc. */
+void jump_restore_registers(struct registers *registers, const struct registers *saved);
+
+/* An address within the call-out that last ran. */
+uint64_t jump_last_callout(const struct registers *saved);
+
+/* Whether a system call of this number, or this very call, can take the register or forbid jumps.
+ */
+bool jump_syscall_may_conflict(long number);
+bool jump_syscall_conflicts(const struct syscall_request *request);
+
+/* Whether the code may hold an instruction that reads or sets the register. */
+bool jump_code_conflicts(const uint8_t *bytes, size_t size);
+
+/* --- Writing code --- */
+
+struct jump_code {
+	uint8_t bytes[JUMP_LONGEST_CODE];
+	size_t size;
+};
+
+/* Those that take the address at which the code will stand fail if that is out of reach. */
+bool jump_write_branch(uint64_t address, uint64_t target, struct jump_code *out);
+
+/* Code with the effect of the instruction. If it faults, it does so at its first byte. */
+bool jump_can_move(const struct instruction *instruction);
+bool jump_write_moved(uint64_t address, const struct instruction *instruction,
+		      struct jump_code *out);
+
+/* Code that calls resident_fire() with a plan, and leaves registers, flags and stack untouched. */
+void jump_write_callout(uint64_t plan, struct jump_code *out);
+
+/* --- Reading code --- */
+
+/* A search of the bytes up to `end`. An instruction that starts there may go on to `size`. */
+struct jump_scan {
+	const uint8_t *bytes;
+	uint64_t address;
+	size_t offset, end, size;
+};
+
+/* The target of the next bytes that could be a far branch, or compute an address from the pc. */
+bool jump_next_reference(struct jump_scan *scan, uint64_t *target);
+
+/* --- Operands, to be read from the saved registers --- */
+
+struct usdt_operand jump_argument_operand(unsigned index);
+struct usdt_operand jump_result_operand(void);
+struct usdt_operand jump_syscall_operand(void); /* its number, just before the call */
+struct usdt_operand jump_stack_operand(void);   /* the stack pointer */
+bool jump_operand_is_saved(const struct usdt_operand *operand);
+
+/* --- The resident's image, which starts with these offsets --- */
+
+struct jump_landmarks {
+	uint64_t entry;
+	struct range done; /* the firing is over, and the registers are being put back */
+	struct range load; /* reads the program's memory, and so may fault */
+	uint64_t load_failed;
+	uint64_t idle; /* an instruction that changes nothing */
+	struct range relocations;
+};
+
+/* In the image alone. The load gives how many leading bytes it could copy. */
+long jump_system_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e);
+size_t jump_load(void *bytes, uint64_t address, size_t size);

@@ -1,0 +1,180 @@
+/*
+ * The machine code of trampolines.
+ *
+ * A call-out starts by asking whether the tracer is alive, and must do so without storing anything.
+ * Once the tracer has died, nobody keeps signal handlers out of a firing or gives a new thread an
+ * anchor of its own, so any place to store could be in use. bt needs no register and changes only
+ * the carry flag, whose old value is kept by the choice between two copies of the test.
+ */
+#include <string.h>
+
+#include "arch/jump.h"
+#include "arch/x86_64/encoding.h"
+#include "arch/x86_64/jump_anchor.h"
+
+enum { OWNER_DIED_BIT = 30, PLAN_OFFSET = 17, RETURN_OFFSET = 64, CALLOUT_SIZE = 73 };
+
+#define GS_AT(offset) 0x25, (offset) % 256, (offset) / 256, 0, 0
+#define TEST_LIFELINE 0x65, 0x0f, 0xba, 0x24, GS_AT(ANCHOR_LIFELINE), OWNER_DIED_BIT
+
+/* clang-format off */
+static const uint8_t callout[] = {
+	/*  0 */ 0x72, 25 - 2,                                          /* jc   25 */
+	/*  2 */ TEST_LIFELINE,                                         /* btl  $30, %gs:lifeline */
+	/* 12 */ 0x73, 38 - 14,                                         /* jnc  38 */
+	/* 14 */ 0xf8,                                                  /* clc */
+	/* 15 */ 0xeb, CALLOUT_SIZE - 17,                               /* jmp  the end */
+	/* 17 */ 0, 0, 0, 0, 0, 0, 0, 0,                                /* the plan's address */
+	/* 25 */ TEST_LIFELINE,                                         /* btl  $30, %gs:lifeline */
+	/* 35 */ 0x72, CALLOUT_SIZE - 37,                               /* jc   the end */
+	/* 37 */ 0xf9,                                                  /* stc */
+	/* 38 */ 0x65, 0x48, 0x89, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %rsp, %gs:saved */
+	/* 47 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SELF),            /* mov  %gs:self, %rsp */
+	/* 56 */ 0x65, 0xff, 0x14, GS_AT(ANCHOR_ENTRY),                 /* call *%gs:entry */
+	/* 64 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %gs:saved, %rsp */
+};
+/* clang-format on */
+
+_Static_assert(sizeof callout == CALLOUT_SIZE, "the offsets above");
+_Static_assert(RETURN_OFFSET - PLAN_OFFSET == PLAN_BEFORE_RETURN, "jump_resident.S");
+_Static_assert(offsetof(struct jump_anchor, is_recalled) == ANCHOR_IS_RECALLED &&
+		       offsetof(struct jump_anchor, self) == ANCHOR_SELF &&
+		       offsetof(struct jump_anchor, entry) == ANCHOR_ENTRY &&
+		       offsetof(struct jump_anchor, saved) == ANCHOR_SAVED(0),
+	       "jump_anchor.h");
+
+enum { JUMP = 0xe9, ESCAPE = 0x0f, FAR_CONDITIONAL = 0x80, PUSHF = 0x9c, POPF = 0x9d, INT = 0xcd };
+
+static void append(struct jump_code *out, const void *bytes, size_t size)
+{
+	memcpy(out->bytes + out->size, bytes, size);
+	out->size += size;
+}
+
+void jump_write_callout(uint64_t plan, struct jump_code *out)
+{
+	out->size = 0;
+	append(out, callout, sizeof callout);
+	memcpy(out->bytes + PLAN_OFFSET, &plan, sizeof plan);
+}
+
+/* Ends an instruction of the code that starts at `address`. */
+static bool append_distance(struct jump_code *out, uint64_t address, uint64_t target)
+{
+	uint64_t end = address + out->size + sizeof(int32_t);
+	int32_t distance = (int32_t)(target - end);
+
+	append(out, &distance, sizeof distance);
+	return end + (uint64_t)distance == target;
+}
+
+bool jump_write_branch(uint64_t address, uint64_t target, struct jump_code *out)
+{
+	*out = (struct jump_code){ { JUMP }, 1 };
+	return append_distance(out, address, target);
+}
+
+static bool tests_flags(const struct encoding *encoding)
+{
+	return (encoding->opcode & ~0xf) == 0x70 ||
+	       (encoding->opcode & ~0xf) == MAP_0F + FAR_CONDITIONAL;
+}
+
+static bool is_repeated_string_operation(const struct encoding *encoding)
+{
+	return encoding->opcode >= 0xa4 && encoding->opcode <= 0xaf &&
+	       encoding->prefixes & (PREFIX_REPEAT | PREFIX_REPEAT_UNEQUAL);
+}
+
+/*
+ * A thread is stepped out of a trampoline when a signal comes. pushf would show the step's flag,
+ * and a repeated instruction takes a step for each byte. x87 instructions note their own address.
+ */
+bool jump_can_move(const struct instruction *instruction)
+{
+	struct encoding encoding = encoding_of(instruction);
+
+	switch (instruction->flow) {
+	case FLOW_ONWARD:
+		return encoding.opcode != PUSHF && encoding.opcode != POPF &&
+		       encoding.opcode != INT && encoding.opcode != MAP_0F + 0x34 /* sysenter */ &&
+		       (encoding.opcode & ~7) != 0xd8 && !(encoding.prefixes & PREFIX_GS) &&
+		       !is_repeated_string_operation(&encoding);
+	case FLOW_JUMP:
+		return !instruction->conditional || tests_flags(&encoding);
+	case FLOW_CALL:
+		return !instruction->indirect;
+	default:
+		return instruction->flow == FLOW_RETURN;
+	}
+}
+
+/* The callee must find the return address that it would have found. */
+static bool write_call(uint64_t address, const struct instruction *call, struct jump_code *out)
+{
+	uint64_t return_address = call->address + call->size;
+
+	*out = (struct jump_code){ { 0xff, 0x35, JUMP_SIZE, 0, 0, 0, JUMP }, 7 }; /* push 5(%rip) */
+
+	bool reaches = append_distance(out, address, call->target);
+	append(out, &return_address, sizeof return_address);
+	return reaches;
+}
+
+bool jump_write_moved(uint64_t address, const struct instruction *instruction,
+		      struct jump_code *out)
+{
+	struct relocation copy;
+
+	if (instruction->flow == FLOW_CALL)
+		return write_call(address, instruction, out);
+	if (instruction->conditional) {
+		uint8_t condition = encoding_of(instruction).opcode & 0xf;
+
+		*out = (struct jump_code){ { ESCAPE, FAR_CONDITIONAL | condition }, 2 };
+		return append_distance(out, address, instruction->target);
+	}
+	if (instruction->flow == FLOW_JUMP && !instruction->indirect)
+		return jump_write_branch(address, instruction->target, out);
+	if (!instruction_relocate(instruction, address, NULL, &copy))
+		return false;
+	out->size = 0;
+	append(out, copy.bytes, copy.done_offset);
+	return true;
+}
+
+/* The length of the opcode before a 32-bit distance: call, jmp, jcc, xbegin or lea. 0 for none. */
+static size_t reference_opcode_size(const uint8_t *bytes)
+{
+	switch (bytes[0]) {
+	case 0xe8:
+	case JUMP:
+		return 1;
+	case ESCAPE:
+		return (bytes[1] & ~0xf) == FAR_CONDITIONAL ? 2 : 0;
+	case 0xc7:
+		return bytes[1] == 0xf8 ? 2 : 0;
+	case 0x8d:
+		return (bytes[1] & 0xc7) == 5 ? 2 : 0;
+	default:
+		return 0;
+	}
+}
+
+bool jump_next_reference(struct jump_scan *scan, uint64_t *target)
+{
+	int32_t distance;
+
+	for (size_t at = scan->offset; at < scan->end && at + JUMP_SIZE <= scan->size; at++) {
+		size_t opcode_size = reference_opcode_size(scan->bytes + at);
+		size_t end = at + opcode_size + sizeof distance;
+
+		if (opcode_size && end <= scan->size) {
+			memcpy(&distance, scan->bytes + at + opcode_size, sizeof distance);
+			*target = scan->address + end + (uint64_t)distance;
+			scan->offset = at + 1;
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,52 @@
+/*
+ * dlang/session_shared.h: a session's dealings with a thread that also runs clauses by itself, over
+ * storage that it shares with the tracer. Nothing that comes from there is trusted.
+ */
+#pragma once
+
+#include "dlang/runtime/record.h"
+#include "dlang/session.h"
+
+/* The areas that outlast a clause, and so must be the same wherever the thread's clauses run. */
+static inline bool area_is_lent(enum area_id id)
+{
+	return id == AREA_THREAD_LOCALS || id == AREA_THREAD_ELEMENTS || id == AREA_CLAUSE_LOCALS;
+}
+
+/*
+ * Moves the thread's state and lent areas into zeroed storage, which is borrowed until it is
+ * reclaimed. `areas` is indexed by ID. False if they do not fit.
+ */
+bool session_lend(struct session_thread *thread, struct slab_state *state, struct area *areas);
+void session_reclaim(struct session_thread *thread);
+
+/* Of the present catalog and options. */
+const struct machine_image *session_image(struct session *session);
+
+/* Whether each record has to be written out before its thread goes on. */
+bool session_shows_records_at_once(const struct session *session);
+
+/* Whether all that an action does is to show its values. */
+bool action_only_shows(const struct action *action);
+
+/* Queues a private copy of a record. False if no clause that ran elsewhere could have made it. */
+bool session_take_record(struct session_thread *thread, const struct record_header *record);
+
+/* Plays the queued records. Firing a probe does so too. */
+void session_play(struct session *session);
+
+/* Takes in a table of deltas that is not being changed, and empties it. */
+void session_take_table(struct session *session, struct area *deltas);
+
+/* `settle` is called before aggregations are read, to have all such tables taken in. */
+void session_settle_with(struct session *session, void (*settle)(void *context), void *context);
+
+/* Where a firing that began elsewhere goes on. */
+struct resumption {
+	size_t routine;            /* its index in the probe's */
+	const struct fault *fault; /* if that routine has faulted; otherwise its body is next */
+	uint64_t timestamp;        /* if its predicate has read one */
+};
+
+void session_resume(struct session_thread *thread, const struct probe *probe, struct firing *firing,
+		    const struct resumption *resumption);

@@ -1,0 +1,21 @@
+/* tracer/code/stretch.h: a run of instructions that control can enter only at the first. */
+#pragma once
+
+#include "arch/arch.h"
+
+struct arrivals;
+struct outline;
+
+enum { STRETCH_REACH = 12 /* instructions on either side */ };
+
+struct stretch {
+	struct instruction instructions[2 * STRETCH_REACH + 1];
+	size_t count;     /* 0 if not even the one asked about can be decoded */
+	size_t middle;    /* the index of that one */
+	size_t padding;   /* bytes after the last that never run */
+	bool is_doubtful; /* it is cut short because the function's branches are not all known */
+};
+
+/* The longest around an address in the outline's function. */
+void stretch_find(struct outline *outline, const struct arrivals *arrivals, uint64_t address,
+		  struct stretch *out);

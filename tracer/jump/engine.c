@@ -1,0 +1,169 @@
+#include "tracer/jump/engine.h"
+
+#include "dlang/session_shared.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/jump/patch.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+struct jumps *jumps_create(void)
+{
+	struct jumps *jumps = xcalloc(1, sizeof *jumps);
+
+	jumps->cpu_refusal = jump_refuse_cpu();
+	return jumps;
+}
+
+void jumps_destroy(struct jumps *jumps)
+{
+	lifelines_deinit(&jumps->lifelines);
+	stats_deinit(&jumps->stats);
+	free(jumps);
+}
+
+struct engine *engine_of(struct space *space)
+{
+	if (!space->engine) {
+		space->engine = xcalloc(1, sizeof *space->engine);
+		space->engine->tracer = space->tracer;
+		space->engine->space = space;
+	}
+	return space->engine;
+}
+
+struct thread_list engine_threads(const struct engine *engine)
+{
+	struct thread_list threads = { 0 };
+
+	VECTOR_EACH(process, &engine->space->processes)
+		VECTOR_EACH(thread, &(*process)->threads)
+			if (!(*thread)->exiting)
+				vector_push(&threads, *thread);
+	return threads;
+}
+
+void engine_request_rest(struct engine *engine)
+{
+	engine->wants_rest = engine->tracer->jumps->has_work = true;
+	VECTOR_EACH(process, &engine->space->processes) {
+		if ((*process)->course == COURSE_RUNNING) {
+			(*process)->rests_for_engine = true;
+			process_start_parking(*process, COURSE_PARKING);
+		}
+	}
+}
+
+void engine_refuse(struct engine *engine, const char *reason)
+{
+	if (!engine->refusal) {
+		engine->refusal = reason;
+		MAP_EACH(entry, &engine->space->sites)
+			stats_note_trap(engine, entry->value, reason);
+	}
+	if (engine_is_installed(engine))
+		engine_request_rest(engine);
+}
+
+void jump_note_site(struct space *space, struct site *site)
+{
+	struct engine *engine = engine_of(space);
+	struct patch *patch = patch_covering(engine, site->address);
+
+	if (patch)
+		patch_retire_while_running(engine, patch);
+	promote_reconsider(engine, site->address);
+}
+
+void jump_note_modules(struct space *space)
+{
+	struct engine *engine = space->engine;
+
+	if (!engine_is_installed(engine) || engine->refusal)
+		return;
+
+	const char *refusal = slabs_hold_variables(engine)
+				      ? fitness_of_modules(engine)
+				      : "the variables of late clauses have outgrown the slabs";
+	if (refusal)
+		engine_refuse(engine, refusal);
+}
+
+void jump_forget_module(struct space *space, const struct module *module)
+{
+	if (space->engine)
+		VECTOR_EACH(patch, &space->engine->patches)
+			if ((*patch)->module == module)
+				patch_forget(space->engine, *patch);
+}
+
+void jump_forget_space(struct space *space)
+{
+	struct engine *engine = space->engine;
+
+	if (!engine)
+		return;
+	slabs_close(engine);
+	patches_destroy(engine);
+	annexes_deinit(&engine->annexes);
+	vector_deinit(&engine->fresh);
+	vector_deinit(&engine->chosen);
+	vector_deinit(&engine->leftovers);
+	map_deinit(&engine->interrupted);
+	free(engine);
+	space->engine = NULL;
+}
+
+void jump_start_thread(struct thread *thread)
+{
+	struct engine *engine = thread->process->space->engine;
+
+	if (!engine)
+		return;
+	withdraw_leftovers(engine, thread);
+	if (!engine_is_installed(engine)) {
+		withdraw_anchor(thread);
+		return;
+	}
+
+	const char *refusal = engine->refusal ? engine->refusal : slab_give(engine, thread);
+	if (refusal && thread_is_in_hand(thread) && thread_registers(thread))
+		engine_refuse(engine, refusal);
+}
+
+void jump_end_thread(struct thread *thread)
+{
+	if (thread->slab)
+		slab_take_back(thread);
+}
+
+void jump_mute(struct thread *thread, bool is_muted)
+{
+	if (thread->slab) {
+		thread->slab->is_muted = is_muted;
+		slab_refresh(thread->slab);
+	}
+}
+
+/* exit() and setopt() concern the threads that are firing by themselves too. */
+void jump_after_firing(struct tracer *tracer)
+{
+	struct jumps *jumps = tracer->jumps;
+
+	if (jumps->lifelines.count == 0)
+		return;
+
+	bool is_over = session_is_over(tracer->session);
+	unsigned details = session_image(tracer->session)->record_details;
+	if (is_over == jumps->is_over && details == jumps->record_details)
+		return;
+	jumps->is_over = is_over;
+	jumps->record_details = details;
+	MAP_EACH(entry, &tracer->threads) {
+		const struct thread *thread = entry->value;
+
+		if (thread->slab)
+			slab_refresh(thread->slab);
+	}
+}

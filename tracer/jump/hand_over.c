@@ -1,0 +1,138 @@
+/*
+ * While the tracer runs triggers for a thread, that thread looks just as it would at a trap: its
+ * pc is on the site. Afterwards it goes back into the trampoline, since the jump has overwritten
+ * the site. If it has to stay in its own code instead, as for a handler to see a fault where it
+ * belongs, the jump is taken out first.
+ */
+#include "tracer/jump/hand_over.h"
+
+#include "dlang/options.h"
+#include "dlang/session_shared.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/control/trap.h"
+#include "tracer/core.h"
+#include "tracer/jump/engine.h"
+#include "tracer/jump/judge.h"
+#include "tracer/jump/patch.h"
+#include "tracer/space/space.h"
+
+/* A hand-over costs about three traps. */
+enum { HITS_WORTH_A_HAND_OVER = 3, MOST_FREQUENT_HAND_OVERS = 64 };
+
+static void retire_for_good(struct engine *engine, struct patch *patch, const char *reason)
+{
+	VECTOR_EACH(stage, &patch->stages) {
+		struct site *site = map_get(&engine->space->sites, stage->address);
+
+		if (site && stage->triggers.count && patch->module)
+			site->must_trap = reason;
+	}
+	patch_retire_while_running(engine, patch);
+}
+
+static void weigh_hand_over(struct slab *slab, struct patch *patch, const struct site *site)
+{
+	uint64_t hits = slab->shared->tally.hits;
+	bool is_frequent = hits - slab->hits_at_hand_over < HITS_WORTH_A_HAND_OVER;
+
+	slab->hits_at_hand_over = hits;
+	slab->engine->tracer->jumps->stats.hand_overs++;
+	patch->frequent_hand_overs = is_frequent ? patch->frequent_hand_overs + 1 : 0;
+	if (patch->frequent_hand_overs == MOST_FREQUENT_HAND_OVERS && site_has_probes(site) &&
+	    slab->engine->tracer->options->engine == ENGINE_AUTO)
+		retire_for_good(slab->engine, patch, "its clauses need the tracer at most hits");
+}
+
+/* The site may have got more triggers since the plan was made. */
+static size_t index_of(const struct site *site, const struct trigger *planned)
+{
+	size_t index = 0;
+
+	while (index < site->triggers.count &&
+	       !trigger_equal(&site->triggers.items[index], planned))
+		index++;
+	return index;
+}
+
+/* False if the thread is to stay before the site. */
+static bool run_remaining_triggers(struct thread *thread, struct site *site,
+				   const struct stage *stage)
+{
+	struct hand_over from;
+
+	__builtin_memcpy(&from, &thread->slab->shared->hand_over, sizeof from);
+	if (from.step >= stage->triggers.count)
+		return true;
+
+	const struct trigger *trigger = &stage->triggers.items[from.step];
+	struct resumption resumption = { from.clause, from.has_faulted ? &from.fault : NULL,
+					 from.timestamp };
+	return trap_run_triggers(thread, site, index_of(site, trigger),
+				 trigger->probe ? &resumption : NULL);
+}
+
+static void take_over(struct thread *thread, struct patch *patch, const struct stage *stage)
+{
+	struct slab *slab = thread->slab;
+	struct site *site = map_get(&slab->engine->space->sites, stage->address);
+
+	thread_set_pc(thread, stage->address);
+	if (thread->tracer->session)
+		collect_records(slab);
+	if (site && !run_remaining_triggers(thread, site, stage)) {
+		patch_retire_while_running(slab->engine, patch);
+		return;
+	}
+	if (stage != &vector_last(&patch->stages))
+		thread_set_pc(thread, stage->resume);
+	if (site)
+		weigh_hand_over(slab, patch, site);
+}
+
+void hand_over_finish(struct thread *thread, bool has_asked)
+{
+	struct shared_slab *shared = thread->slab->shared;
+	struct registers saved = shared->anchor.saved;
+	uint64_t callout = jump_last_callout(&saved);
+	struct patch *patch = patch_running_at(thread->slab->engine, callout);
+
+	if (!thread_edit_registers(thread))
+		return;
+	jump_restore_registers(&thread->registers, &saved);
+	shared->request = REQUEST_NONE;
+	shared->uses_deltas = false;
+
+	/* A thread that has overwritten its way back is beyond help. */
+	const struct stage *stage = patch ? patch_stage_at(patch, callout) : NULL;
+	thread_set_pc(thread, stage ? stage->resume : 0);
+	if (stage && has_asked)
+		take_over(thread, patch, stage);
+}
+
+/*
+ * The first thing that a call-out does with the anchor is to read it, which changes nothing if it
+ * faults. A program that single-steps itself gets its signal on arriving in the trampoline.
+ */
+bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t *info)
+{
+	struct engine *engine = thread->slab->engine;
+	uint64_t pc = thread_position(thread).pc;
+	bool is_own = pc >= patch_stage_at(patch, pc)->resume || info->si_signo == SIGTRAP;
+
+	retire_for_good(engine, patch,
+			"an instruction that its jump displaced has raised a signal");
+	patch_dismiss(patch, thread);
+	if (!is_own) {
+		thread->has_anchor = false;
+		engine_refuse(engine, "the process has changed the GS register");
+	}
+	return is_own;
+}
+
+void hand_over_crash(struct thread *thread)
+{
+	collect_report_damage(thread->slab);
+	thread->slab->shared->anchor.lifeline = FUTEX_OWNER_DIED;
+	hand_over_finish(thread, false);
+}

@@ -1,0 +1,26 @@
+/* tracer/jump/judge.h: whether a site's triggers and clauses can run inside the target. */
+#pragma once
+
+#include "tracer/jump/recipe.h"
+
+struct engine;
+struct routine;
+
+/* Why the site has to stay a trap whatever its code is like, or NULL. */
+const char *judge_site(struct engine *engine, struct site *site);
+
+/* Fills in the recipe for one of its triggers, or says why there is none. */
+const char *judge_trigger(struct engine *engine, struct site *site, const struct trigger *trigger,
+			  struct recipe *out);
+
+/* How much of a routine the target can run. False if nothing of use. */
+bool judge_routine(const struct engine *engine, const struct routine *routine,
+		   enum machine_extent *extent);
+
+/* Whether it fires any probe, and so is more than a hook of the tracer's. */
+bool site_has_probes(const struct site *site);
+
+/* Whether it is the hook before a system call, and no more. */
+bool site_awaits_syscall(struct engine *engine, struct site *site);
+
+bool site_reads_clock(const struct engine *engine, const struct site *site);

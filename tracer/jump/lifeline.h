@@ -1,0 +1,28 @@
+/* tracer/jump/lifeline.h: words in the targets' memory that the kernel marks when the tracer dies.
+ */
+#pragma once
+
+#include <linux/futex.h>
+
+#include "base/common.h"
+
+/* Zeroed, it has none. */
+struct lifelines {
+	struct robust_list_head head;
+	size_t count;
+
+	/* libc's own list, which ours stands in for. */
+	void *former_head;
+	size_t former_size;
+};
+
+/*
+ * `link` is private memory, and `word` is as far from it as in every other call. False if the
+ * kernel can keep no more.
+ */
+bool lifeline_add(struct lifelines *lifelines, struct robust_list *link, uint32_t *word);
+
+/* Marks the word as if the tracer had died. */
+void lifeline_cut(struct lifelines *lifelines, struct robust_list *link);
+
+void lifelines_deinit(struct lifelines *lifelines);

@@ -1,0 +1,60 @@
+/* tracer/jump/patch.h: a jump over a window of code, and the trampoline that it leads to. */
+#pragma once
+
+#include "base/vector.h"
+#include "tracer/space/site.h"
+
+struct engine;
+struct plan_program;
+struct thread;
+struct window;
+
+/* What a trampoline has for one instruction of the window, and lastly for the one after it. */
+struct stage {
+	uint64_t address;                /* the instruction's own */
+	uint64_t callout, resume;        /* in the trampoline; they are equal if no site is there */
+	VECTOR(struct trigger) triggers; /* one for each step of the plan */
+};
+
+struct patch {
+	const struct module *module; /* NULL once it is retired */
+	struct range covered, trampoline;
+	uint8_t *with_traps, *with_jump; /* the covered bytes */
+	VECTOR(struct stage) stages;
+	bool is_applied;
+	unsigned frequent_hand_overs; /* in a row */
+};
+
+/*
+ * These two are for when all threads are parked, none of them in a trampoline. The first makes a
+ * trampoline in open annexes, and gives the reason if it cannot; the second, once they are closed,
+ * writes the jump.
+ */
+const char *patch_create(struct engine *engine, const struct plan_program *program,
+			 const struct module *module, const struct window *window);
+void patch_apply(struct engine *engine, struct patch *patch);
+
+/* Puts the traps back. Threads that are in the trampoline find it as it was. */
+void patch_retire(struct engine *engine, struct patch *patch);
+void patch_retire_while_running(struct engine *engine, struct patch *patch);
+
+/* Writes the traps alone, into this space or a copy of it. */
+void patch_write_traps(const struct patch *patch, struct space *space);
+
+/* Retires it, and writes nothing. */
+void patch_forget(struct engine *engine, struct patch *patch);
+
+void patches_destroy(struct engine *engine);
+
+/* The live one that covers an address of the program's; the one whose trampoline has an address. */
+struct patch *patch_covering(const struct engine *engine, uint64_t address);
+struct patch *patch_running_at(const struct engine *engine, uint64_t pc);
+
+/* The last that starts at or before an address of the trampoline. */
+const struct stage *patch_stage_at(const struct patch *patch, uint64_t pc);
+
+/* Moves a thread whose own pc is covered by a jump into the trampoline. */
+void patches_admit(const struct engine *engine, struct thread *thread);
+
+/* The reverse, for a thread that is at the start of a call-out or of a displaced instruction. */
+void patch_dismiss(const struct patch *patch, struct thread *thread);

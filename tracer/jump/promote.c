@@ -1,0 +1,289 @@
+/*
+ * When traps become jumps.
+ *
+ *	fresh --judged--> stays a trap
+ *	              \-> waits until it is hot --\
+ *	               \---------------------------+-> chosen --all threads parked--> a jump
+ *
+ * Code is only changed for jumps while every thread of the address space is parked. No trap is then
+ * pending, no thread is in a trampoline and no child is waiting to be adopted.
+ *
+ * The tracer's own hooks are slower as jumps. They follow only when no probe is a trap any more,
+ * because a process with no trap in it survives the tracer's death.
+ */
+#include "dlang/options.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/jump/engine.h"
+#include "tracer/jump/judge.h"
+#include "tracer/jump/patch.h"
+#include "tracer/jump/publish.h"
+#include "tracer/jump/window.h"
+#include "tracer/space/hooks.h"
+#include "tracer/space/space.h"
+
+enum {
+	HOT = 256,      /* hits, which cost about as much as parking and patching do */
+	WARM = HOT / 8, /* enough to go along with a hot site */
+};
+
+void promote_reconsider(struct engine *engine, uint64_t address)
+{
+	vector_push(&engine->fresh, address);
+	engine->tracer->jumps->has_work = true;
+}
+
+uint64_t jump_before_trap(struct thread *thread, struct site *site)
+{
+	struct tracer *tracer = thread->tracer;
+
+	if (thread->slab && tracer->session)
+		collect_records(
+			thread->slab); /* before a trigger changes the returns that are held */
+	if (++site->hits == HOT && site_has_probes(site))
+		promote_reconsider(engine_of(thread->process->space), site->address);
+	return tracer->options->stats ? clock_now_ns(CLOCK_MONOTONIC) : 0;
+}
+
+void jump_after_trap(struct thread *thread, uint64_t start_ns)
+{
+	if (start_ns)
+		stats_add_trap(&thread->tracer->jumps->stats,
+			       clock_now_ns(CLOCK_MONOTONIC) - start_ns);
+}
+
+static bool is_due(const struct engine *engine, const struct site *site)
+{
+	return engine->tracer->options->engine == ENGINE_JUMP || site->hits >= HOT ||
+	       site_reads_clock(engine, site);
+}
+
+/* Nobody is parked for the sake of a site that has no window. */
+static void consider(struct engine *engine, struct site *site)
+{
+	const char *refusal = judge_site(engine, site);
+	struct window window;
+
+	if (!refusal && !site_has_probes(site))
+		refusal = stats_hook_waits;
+	else if (!refusal && !is_due(engine, site))
+		refusal = stats_not_hot;
+	else if (!refusal && engine->chosen.count == 0)
+		refusal = window_choose(engine, site, &window);
+
+	if (refusal)
+		stats_note_trap(engine, site, refusal);
+	else
+		vector_push(&engine->chosen, site->address);
+}
+
+static struct site *trap_at(const struct engine *engine, uint64_t address)
+{
+	return patch_covering(engine, address) ? NULL : map_get(&engine->space->sites, address);
+}
+
+static bool has_probe_trap(const struct engine *engine)
+{
+	MAP_EACH(entry, &engine->space->sites)
+		if (site_has_probes(entry->value) && !patch_covering(engine, entry->key))
+			return true;
+	return false;
+}
+
+static void choose_hooks(struct engine *engine)
+{
+	struct window window;
+
+	MAP_EACH(entry, &engine->space->sites) {
+		struct site *site = trap_at(engine, entry->key);
+		const char *refusal = site ? judge_site(engine, site) : NULL;
+
+		if (site && !refusal)
+			refusal = window_choose(engine, site, &window);
+		if (refusal)
+			stats_note_trap(engine, site, refusal);
+		else if (site)
+			vector_push(&engine->chosen, site->address);
+	}
+}
+
+static void choose_warm_sites(struct engine *engine)
+{
+	MAP_EACH(entry, &engine->space->sites) {
+		const struct site *site = entry->value;
+
+		if (site->hits >= WARM && site->hits < HOT && site_has_probes(site))
+			vector_push(&engine->chosen, site->address);
+	}
+}
+
+static void tell_slabs(struct engine *engine)
+{
+	hooks_list_syscalls(engine->space, has_probe_trap(engine), &engine->watched);
+	VECTOR_EACH(slab, &engine->slabs)
+		if ((*slab)->thread)
+			slab_refresh(*slab);
+}
+
+static void consider_fresh_sites(struct engine *engine)
+{
+	if (!engine->refusal)
+		engine->refusal = fitness_of_run(engine->tracer);
+	address_list_sort(&engine->fresh);
+	VECTOR_EACH(address, &engine->fresh)
+		if (trap_at(engine, *address))
+			consider(engine, trap_at(engine, *address));
+	engine->fresh.count = 0;
+
+	if (engine_is_installed(engine) && !engine->refusal) {
+		if (!has_probe_trap(engine))
+			choose_hooks(engine);
+		tell_slabs(engine);
+	}
+	if (engine->chosen.count > 0)
+		engine_request_rest(engine);
+}
+
+static const char *install(struct engine *engine, const struct thread_list *threads)
+{
+	const char *refusal = fitness_of_processes(engine);
+
+	if (refusal || (refusal = fitness_of_modules(engine)))
+		return refusal;
+	interrupted_search_stacks(engine);
+	annexes_open(&engine->annexes, threads->items[0]);
+
+	bool is_loaded = residence_load(&engine->residence, &engine->annexes);
+	if (!annexes_close(&engine->annexes) || !is_loaded)
+		return "no memory can be mapped in the process";
+	refusal = slabs_open(engine, threads->items[0]);
+	for (size_t i = 0; i < threads->count && !refusal; i++)
+		refusal = slab_give(engine, threads->items[i]);
+	return refusal;
+}
+
+static void patch_site(struct engine *engine, const struct plan_program *program, struct site *site)
+{
+	const char *refusal = judge_site(engine, site);
+	struct window window;
+
+	if (refusal || (refusal = window_choose(engine, site, &window)) ||
+	    (refusal = patch_create(engine, program, site->module, &window)))
+		stats_note_trap(engine, site, refusal);
+}
+
+/* From the top down: an exit's window reaches back, and often takes in the entry. */
+static void patch_chosen(struct engine *engine, const struct plan_program *program)
+{
+	address_list_sort(&engine->chosen);
+	while (engine->chosen.count > 0) {
+		struct site *site = trap_at(engine, vector_pop(&engine->chosen));
+
+		if (site)
+			patch_site(engine, program, site);
+	}
+}
+
+static void make_jumps(struct engine *engine, struct thread *borrowed)
+{
+	annexes_open(&engine->annexes, borrowed);
+
+	const struct plan_program *program = publish_program(engine);
+	choose_warm_sites(engine);
+	patch_chosen(engine, program);
+	if (!has_probe_trap(engine)) {
+		choose_hooks(engine);
+		patch_chosen(engine, program);
+	}
+	if (!annexes_close(&engine->annexes)) {
+		engine_refuse(engine, "no more memory can be mapped in the process");
+		return;
+	}
+	VECTOR_EACH(patch, &engine->patches)
+		if ((*patch)->module && !(*patch)->is_applied)
+			patch_apply(engine, *patch);
+}
+
+/* A thread in vfork cannot be given an anchor, so the sites have to get hot once more. */
+static bool postpone_for_vfork(struct engine *engine, const struct thread_list *threads)
+{
+	bool is_in_vfork = false;
+
+	VECTOR_EACH(thread, threads)
+		is_in_vfork |= !(*thread)->parked;
+	VECTOR_EACH(address, &engine->chosen)
+		if (is_in_vfork && trap_at(engine, *address))
+			trap_at(engine, *address)->hits = 0;
+	return is_in_vfork;
+}
+
+static void work_at_rest(struct engine *engine)
+{
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+
+	if (!engine->refusal && threads.count > 0 && !postpone_for_vfork(engine, &threads)) {
+		const char *refusal =
+			engine_is_installed(engine) ? NULL : install(engine, &threads);
+
+		withdraw_from_trampolines(engine);
+		if (refusal)
+			engine_refuse(engine, refusal);
+		else
+			make_jumps(engine, threads.items[0]);
+	}
+	if (engine->refusal)
+		jump_withdraw(engine->space);
+	tell_slabs(engine);
+	VECTOR_EACH(thread, &threads)
+		if (thread_is_in_hand(*thread))
+			patches_admit(engine, *thread);
+	engine->chosen.count = 0;
+	engine->wants_rest = false;
+}
+
+/* False as well for a space that is being left, which takes care of itself. */
+static bool is_at_rest(struct engine *engine)
+{
+	engine_request_rest(engine); /* it may have got another process */
+	VECTOR_EACH(process, &engine->space->processes)
+		if ((*process)->course != COURSE_PARKING || !process_is_parked(*process))
+			return false;
+	return true;
+}
+
+static void step_engine(struct engine *engine)
+{
+	if (engine->fresh.count > 0 && engine->space->unplanted.count == 0)
+		consider_fresh_sites(engine);
+	if (engine->wants_rest && is_at_rest(engine))
+		work_at_rest(engine);
+}
+
+/* A transfer that the rest has cut short goes on from the next quiet stop. */
+static void end_rest(struct process *process)
+{
+	process->rests_for_engine = false;
+	VECTOR_EACH(thread, &process->threads)
+		(*thread)->wants_quiet_stop |= (*thread)->call.transferred > 0;
+	process_unpark(process);
+}
+
+void promote_step(struct tracer *tracer)
+{
+	tracer->jumps->has_work = false;
+	for (size_t i = 0; i < tracer->processes.count; i++) {
+		struct space *space = tracer->processes.items[i]->space;
+
+		if (space->engine && !space->restored)
+			step_engine(space->engine);
+	}
+	VECTOR_EACH(each, &tracer->processes) {
+		struct process *process = *each;
+		const struct engine *engine = process->space->engine;
+
+		if (process->rests_for_engine && !(engine && engine->wants_rest))
+			end_rest(process);
+		tracer->jumps->has_work |= process->rests_for_engine;
+	}
+}

@@ -1,0 +1,120 @@
+/* The resident's side of dlang/runtime/firing.h. Clauses that need more never run here. */
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include "tracer/jump/resident/resident.h"
+
+enum { SMALLEST_PAGE = 4096, SECOND_NS = 1000 * 1000 * 1000 };
+
+static struct shared_slab *slab_of(struct firing *firing)
+{
+	return CONTAINER_OF(firing, struct shared_slab, firing);
+}
+
+static size_t read_by_kernel(uint64_t address, void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	long tid = jump_system_call(SYS_gettid, 0, 0, 0, 0, 0);
+	long count = jump_system_call(SYS_process_vm_readv, tid, (uintptr_t)&ours, 1,
+				      (uintptr_t)&theirs, 1);
+
+	return GREATER(count, 0);
+}
+
+/* No load crosses a page boundary, so that the count is exact to the byte. */
+static size_t read_by_loads(uint64_t address, uint8_t *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		size_t part = LESSER(size - done, SMALLEST_PAGE - (address + done) % SMALLEST_PAGE);
+
+		if (jump_load(bytes + done, address + done, part) < part)
+			break;
+		done += part;
+	}
+	return done;
+}
+
+static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
+{
+	return READ_ONCE(slab_of(firing)->may_load) ? read_by_loads(address, bytes, size)
+						    : read_by_kernel(address, bytes, size);
+}
+
+static bool read_operand(void *context, uint64_t address, void *bytes, size_t size)
+{
+	return read_target(context, address, bytes, size) == size;
+}
+
+static uint64_t compute_operand(struct shared_slab *slab, const struct usdt_operand *operand)
+{
+	struct memory_access memory = { .read = read_operand, .context = &slab->firing };
+	uint64_t value = 0;
+
+	if (!usdt_operand_read(operand, &slab->anchor.saved, &memory, &value) &&
+	    !slab->step->has_frame)
+		slab->unreadable_argument = slab->step->probe_id;
+	return value;
+}
+
+uint64_t resident_operand(struct shared_slab *slab, const struct usdt_operand *operand)
+{
+	bool is_register = operand->size == sizeof(uint64_t) && operand->base >= 0 &&
+			   !operand->in_memory && !operand->shift;
+
+	return is_register ? slab->anchor.saved.words[operand->base]
+			   : compute_operand(slab, operand);
+}
+
+uint64_t resident_clock_ns(const struct shared_slab *slab, clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	if (slab->program->clock_gettime)
+		slab->program->clock_gettime(clock, &now);
+	else
+		jump_system_call(SYS_clock_gettime, clock, (uintptr_t)&now, 0, 0, 0);
+	return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+static uint64_t current_cpu(const struct shared_slab *slab)
+{
+	unsigned cpu = 0;
+
+	if (slab->program->getcpu)
+		slab->program->getcpu(&cpu, NULL, NULL);
+	else
+		jump_system_call(SYS_getcpu, (uintptr_t)&cpu, 0, 0, 0, 0);
+	return cpu;
+}
+
+static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	struct shared_slab *slab = slab_of(firing);
+	const struct plan_step *step = slab->step;
+
+	switch (fact) {
+	case FACT_ARGUMENT:
+		return subject < step->argument_count
+			       ? resident_operand(slab, &step->arguments[subject])
+			       : 0;
+	case FACT_TIMESTAMP:
+		return resident_clock_ns(slab, CLOCK_MONOTONIC);
+	case FACT_WALLTIMESTAMP:
+		return resident_clock_ns(slab, CLOCK_REALTIME);
+	case FACT_PID:
+		return slab->pid;
+	case FACT_TID:
+		return slab->tid;
+	case FACT_CPU:
+		return current_cpu(slab);
+	default:
+		return 0;
+	}
+}
+
+const struct firing_operations resident_firing_operations = {
+	.fact = fetch_fact,
+	.read = read_target,
+};

@@ -1,0 +1,51 @@
+/*
+ * tracer/jump/resident/plan.h: what a call-out is to do.
+ *
+ * The tracer writes these into the target, where they are read-only, and never reads them back.
+ * Their pointers are the target's.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "arch/arch.h"
+#include "dlang/runtime/machine.h"
+
+/* What all the plans of one batch share. */
+struct plan_program {
+	struct machine_image image;
+	struct area constants;
+	struct usdt_operand stack_pointer;
+
+	/* The vDSO's, or NULL. */
+	int (*clock_gettime)(clockid_t clock, struct timespec *time);
+	int (*getcpu)(unsigned *cpu, unsigned *node, void *unused);
+};
+
+struct plan_clause {
+	struct routine routine;
+	enum machine_extent extent; /* RUN_PREDICATE if the body is the tracer's to run */
+};
+
+enum step_kind {
+	STEP_PROBE,   /* runs clauses */
+	STEP_SYSCALL, /* hands over if the first argument is a call that the tracer watches */
+	STEP_TRACER,  /* always hands over */
+};
+
+/* There is one for each trigger of the site. */
+struct plan_step {
+	enum step_kind kind;
+	uint32_t probe_id;
+	uint32_t clause_count, argument_count;
+	const struct plan_clause *clauses;
+	const struct usdt_operand *arguments;
+	const char *names[4];
+	bool has_frame; /* see struct firing */
+};
+
+struct plan {
+	const struct plan_program *program;
+	const struct plan_step *steps;
+	uint64_t step_count;
+};

@@ -1,0 +1,183 @@
+/*
+ * A jump is five bytes long and most instructions are shorter, so it displaces a window of several.
+ * The site may be anywhere in the window. A one-byte ret borrows from the instructions before it or
+ * from the padding after it, and sites that lie close together share one window.
+ *
+ * A system call is never displaced, since a thread may sleep in it for ever, and fork copies it.
+ * The hook before one takes the instructions that lead up to it.
+ */
+#include "tracer/jump/window.h"
+
+#include "symbols/object.h"
+#include "tracer/code/survey.h"
+#include "tracer/jump/engine.h"
+#include "tracer/jump/judge.h"
+#include "tracer/jump/patch.h"
+#include "tracer/space/image.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+enum { COST_OF_CALL = 16, COST_OF_OTHER_SITE = 8 };
+
+struct span {
+	size_t first, end;
+};
+
+struct choice {
+	struct engine *engine;
+	const struct module *module;
+	const struct stretch *stretch;
+	bool ends_at_syscall; /* the last instruction of the stretch is one, with its hook alone */
+};
+
+static uint64_t address_of(const struct choice *choice, size_t index)
+{
+	const struct stretch *stretch = choice->stretch;
+	const struct instruction *instruction =
+		&stretch->instructions[LESSER(index, stretch->count - 1)];
+
+	return choice->module->bias + instruction->address +
+	       (index == stretch->count ? instruction->size : 0);
+}
+
+static bool reaches_syscall(const struct choice *choice, struct span span)
+{
+	return choice->ends_at_syscall && span.end == choice->stretch->count - 1;
+}
+
+static size_t room_in(const struct choice *choice, struct span span)
+{
+	return address_of(choice, span.end) - address_of(choice, span.first) +
+	       (span.end == choice->stretch->count ? choice->stretch->padding : 0);
+}
+
+static struct range covered_by(const struct choice *choice, struct span span)
+{
+	uint64_t start = address_of(choice, span.first);
+	uint64_t end = GREATER(address_of(choice, span.end), start + JUMP_SIZE);
+
+	return (struct range){ start, end + (reaches_syscall(choice, span) ? arch.trap_size : 0) };
+}
+
+/* Widens the span over the patches that it touches. False if they go beyond the stretch. */
+static bool absorb_patches(const struct choice *choice, struct span *span)
+{
+	struct range covered = covered_by(choice, *span);
+	const struct patch *low = patch_covering(choice->engine, covered.start);
+	const struct patch *high = patch_covering(choice->engine, covered.end - 1);
+	size_t last_end = choice->stretch->count - choice->ends_at_syscall;
+
+	while (low && span->first > 0 && address_of(choice, span->first) > low->covered.start)
+		span->first--;
+	while (high && span->end < last_end && covered_by(choice, *span).end < high->covered.end)
+		span->end++;
+	covered = covered_by(choice, *span);
+	return (!low || covered.start == low->covered.start) &&
+	       (!high || covered.end >= high->covered.end);
+}
+
+static const char *refuse_neighbours(const struct choice *choice, struct range covered,
+				     size_t *cost)
+{
+	for (uint64_t address = covered.start; address < covered.end; address++) {
+		struct site *other = map_get(&choice->engine->space->sites, address);
+
+		if (other && judge_site(choice->engine, other))
+			return "a trap stands too close to it";
+		*cost += other ? COST_OF_OTHER_SITE : 0;
+	}
+	return NULL;
+}
+
+static const char *refuse_span(const struct choice *choice, struct span span, size_t *cost)
+{
+	struct range covered = covered_by(choice, span);
+
+	*cost = covered.end - covered.start;
+	for (size_t i = span.first; i < span.end; i++) {
+		if (!jump_can_move(&choice->stretch->instructions[i]))
+			return "an instruction there cannot be moved";
+		if (i > span.first &&
+		    interrupted_at(choice->engine, choice->module, address_of(choice, i)))
+			return "a signal handler may return into the middle of the jump";
+		*cost += choice->stretch->instructions[i].flow == FLOW_CALL ? COST_OF_CALL : 0;
+	}
+	return refuse_neighbours(choice, covered, cost);
+}
+
+static const char *explain_lack_of_room(const struct stretch *stretch)
+{
+	return stretch->is_doubtful ? "the branches of its function are not all known"
+				    : "there is no room for a jump between branches";
+}
+
+/* Tries the shortest window from each instruction up to the site's. */
+static const char *choose_span(const struct choice *choice, struct span *best)
+{
+	const struct stretch *stretch = choice->stretch;
+	size_t last_end = stretch->count - choice->ends_at_syscall;
+	size_t least_end = LESSER(stretch->middle + 1, last_end);
+	const char *refusal = explain_lack_of_room(stretch);
+	size_t best_cost = SIZE_MAX, cost;
+
+	for (size_t first = least_end; first-- > 0;) {
+		struct span span = { first, least_end };
+
+		while (room_in(choice, span) < JUMP_SIZE && span.end < last_end)
+			span.end++;
+		if (room_in(choice, span) < JUMP_SIZE || !absorb_patches(choice, &span))
+			continue;
+
+		const char *reason = refuse_span(choice, span, &cost);
+		if (reason) {
+			refusal = reason;
+		} else if (cost < best_cost) {
+			best_cost = cost;
+			*best = span;
+		}
+		if (address_of(choice, least_end) - address_of(choice, first) >= JUMP_SIZE)
+			break;
+	}
+	return best_cost == SIZE_MAX ? refusal : NULL;
+}
+
+static bool ends_at_hooked_syscall(const struct choice *choice)
+{
+	size_t last = choice->stretch->count - 1;
+	struct site *site = map_get(&choice->engine->space->sites, address_of(choice, last));
+
+	return choice->stretch->instructions[last].flow == FLOW_SYSCALL && site &&
+	       site_awaits_syscall(choice->engine, site);
+}
+
+/* The kernel restarts such a sequence only if it finds the pc inside the original. */
+static const char *refuse_module(const struct module *module)
+{
+	struct range section;
+
+	if (module->is_vdso)
+		return "it is in the vDSO";
+	if (object_section(module->image->object, "__rseq_cs", &section))
+		return "its file has restartable sequences";
+	return NULL;
+}
+
+const char *window_choose(struct engine *engine, struct site *site, struct window *out)
+{
+	struct choice choice = { engine, site->module, &out->stretch, false };
+	const char *refusal = refuse_module(site->module);
+	struct span span = { 0 };
+
+	if (refusal)
+		return refusal;
+	survey_stretch(site->module->image->survey, site->address - site->module->bias,
+		       &out->stretch);
+	if (out->stretch.count == 0)
+		return "its bytes are also data, or part of another instruction";
+	choice.ends_at_syscall = ends_at_hooked_syscall(&choice);
+	refusal = choose_span(&choice, &span);
+	out->first = span.first;
+	out->end = span.end;
+	out->covered = covered_by(&choice, span);
+	return refusal;
+}

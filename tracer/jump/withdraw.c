@@ -1,0 +1,132 @@
+/*
+ * Leaving a process as it was found: traps in place of jumps, no anchors, no mappings.
+ *
+ * A forked child has its parent's jumps and would share its parent's slabs. It loses both before it
+ * runs. If it is followed, its own sites then get hot and jump as any others do.
+ */
+#include <sys/syscall.h>
+
+#include "base/text.h"
+#include "tracer/control/inject.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/jump/engine.h"
+#include "tracer/jump/patch.h"
+#include "tracer/procfs.h"
+#include "tracer/space/space.h"
+
+void withdraw_from_trampolines(struct engine *engine)
+{
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+
+	VECTOR_EACH(thread, &threads) {
+		const struct patch *patch =
+			thread_is_in_hand(*thread)
+				? patch_running_at(engine, thread_position(*thread).pc)
+				: NULL;
+
+		if (patch)
+			patch_dismiss(patch, *thread);
+	}
+}
+
+void withdraw_anchor(struct thread *thread)
+{
+	if (thread->has_anchor && !thread->slab && thread_is_in_hand(thread) &&
+	    thread_edit_registers(thread)) {
+		jump_set_anchor(&thread->registers, 0);
+		thread->has_anchor = false;
+	}
+}
+
+/* A passenger can be let go while the jumps stay, and then passes through them. */
+void jump_before_detach(struct thread *thread)
+{
+	if (thread->slab)
+		slab_abandon(thread);
+	else
+		withdraw_anchor(thread);
+}
+
+static void list_mappings(const struct engine *engine, struct engine *heir)
+{
+	VECTOR_EACH(annex, &engine->annexes)
+		vector_push(&heir->leftovers, annex->range);
+	heir->leftover_slabs = engine->slabs.inode;
+}
+
+/* Slabs are added while threads run, so only the kernel knows which of them a child has. */
+static void add_slab_mappings(struct engine *engine, const struct thread *thread)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+
+	procfs_mappings(thread->tid, &mappings);
+	VECTOR_EACH(mapping, &mappings) {
+		if (mapping->inode != engine->leftover_slabs || !mapping->shared ||
+		    !text_starts_with(mapping->path, "/memfd:" SLAB_FILE_NAME))
+			continue;
+		if (vector_last(&engine->leftovers).end == mapping->range.start)
+			vector_last(&engine->leftovers).end = mapping->range.end;
+		else
+			vector_push(&engine->leftovers, mapping->range);
+	}
+}
+
+void withdraw_leftovers(struct engine *engine, struct thread *borrowed)
+{
+	int64_t result;
+
+	if (engine->leftovers.count > 0 && engine->leftover_slabs)
+		add_slab_mappings(engine, borrowed);
+	VECTOR_EACH(range, &engine->leftovers)
+		inject_syscall(borrowed,
+			       &(struct syscall_request){
+				       SYS_munmap, { range->start, range->end - range->start } },
+			       &result);
+	engine->leftovers.count = 0;
+}
+
+void jump_withdraw(struct space *space)
+{
+	struct engine *engine = space->engine;
+	struct thread *borrowed = NULL;
+
+	if (!engine || engine->annexes.count == 0)
+		return;
+	withdraw_from_trampolines(engine);
+	VECTOR_EACH(patch, &engine->patches)
+		patch_retire(engine, *patch);
+	patches_destroy(engine);
+
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	VECTOR_EACH(thread, &threads) {
+		jump_end_thread(*thread);
+		withdraw_anchor(*thread);
+		borrowed = (*thread)->parked && (*thread)->at_quiet_stop ? *thread : borrowed;
+	}
+	list_mappings(engine, engine);
+	if (borrowed)
+		withdraw_leftovers(engine, borrowed);
+	slabs_close(engine);
+	annexes_deinit(&engine->annexes);
+	engine->residence = (struct residence){ 0 };
+}
+
+void jump_fork(struct space *child, const struct space *original)
+{
+	const struct engine *parents = original->engine;
+	if (!parents)
+		return;
+
+	struct engine *engine = engine_of(child);
+	engine->refusal = parents->refusal;
+	engine->ignores_faults = parents->ignores_faults;
+	MAP_EACH(entry, &parents->interrupted)
+		map_put(&engine->interrupted, entry->key, entry->value);
+	VECTOR_EACH(patch, &parents->patches)
+		if ((*patch)->module && (*patch)->is_applied)
+			patch_write_traps(*patch, child);
+	list_mappings(parents, engine);
+	MAP_EACH(entry, &child->sites)
+		promote_reconsider(engine, entry->key);
+}
