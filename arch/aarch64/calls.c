@@ -52,7 +52,7 @@ uint64_t call_return_sp(const struct registers *registers)
 bool call_prepare_resolver(struct registers *registers, const struct memory_access *memory,
 			   uint64_t resolver, uint64_t return_address)
 {
-	const uint64_t features[] = { sizeof features, getauxval(AT_HWCAP), getauxval(AT_HWCAP2) };
+	const uint64_t features[3] = { sizeof features, getauxval(AT_HWCAP), getauxval(AT_HWCAP2) };
 	uint64_t sp = align_down(registers_sp(registers) - sizeof features, STACK_ALIGNMENT);
 
 	if (!memory->write(memory->context, sp, features, sizeof features))
