@@ -33,6 +33,9 @@ struct arch_facts {
 
 	const char *fetch_request, *store_request; /* how ptrace reaches the registers */
 
+	/* At a signal stop, only the registers and the code around the pc tell of a system call. */
+	bool forgets_syscalls;
+
 	size_t instruction_alignment;
 	int capstone_arch, capstone_mode;
 	uint64_t slot_reach; /* a slot this near can stand in for any instruction */

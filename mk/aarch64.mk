@@ -20,7 +20,7 @@ CROSS_MAKE = PATH=/usr/$(CROSS)/bin:$$PATH GOARCH=arm64 \
 
 .PHONY: check-aarch64 aarch64-packages
 check-aarch64: $(GUEST)/kernel aarch64-packages ## run the tests on an emulated arm64 machine
-	+@$(CROSS_MAKE) test-programs
+	+@$(CROSS_MAKE) test-programs RUNTIMES=
 	tests/aarch64/boot $(GUEST) $(T)
 
 aarch64-packages: $(AFTER_DEPS)

@@ -86,6 +86,23 @@ static void note_segment(struct object *object, const GElf_Phdr *segment)
 		object->unwind_index = range;
 }
 
+/* Linkers often put constants in the executable segment too. Sections tell them apart. */
+static void narrow_to_code_sections(Elf *elf, struct range *segment)
+{
+	struct range code = { .start = UINT64_MAX };
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    range_contains(*segment, header.sh_addr) &&
+		    header.sh_size <= segment->end - header.sh_addr) {
+			code.start = LESSER(code.start, header.sh_addr);
+			code.end = GREATER(code.end, header.sh_addr + header.sh_size);
+		}
+	if (code.end > 0)
+		*segment = code;
+}
+
 static struct error *read_headers(struct object *object)
 {
 	Elf *elf = object->file.elf;
@@ -107,6 +124,8 @@ static struct error *read_headers(struct object *object)
 	/* libelf passes over a section table that lies beyond the end of the file. */
 	if (object->header.e_shoff && (elf_getshdrnum(elf, &count) < 0 || count == 0))
 		object_complain(object, "its section headers are damaged or cut off");
+	VECTOR_EACH(segment, &object->code)
+		narrow_to_code_sections(elf, segment);
 	return NULL;
 }
 

@@ -65,7 +65,7 @@ void object_imports(struct object *object, struct map *out);
 /* What the file holds of each loadable segment in turn; false past the last. */
 bool object_segment(const struct object *object, size_t index, struct range *out);
 
-/* Its executable segments. */
+/* Its executable segments, less any constants that are known to be at their ends. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);
 const struct range *object_code_range_at(const struct object *object, uint64_t address);
 bool object_section(struct object *object, const char *name, struct range *out);

@@ -21,6 +21,7 @@ const struct arch_facts arch = {
 	.syscall_size = INSTRUCTION_SIZE,
 	.fetch_request = "PTRACE_GETREGSET",
 	.store_request = "PTRACE_SETREGSET",
+	.forgets_syscalls = true,
 	.instruction_alignment = INSTRUCTION_SIZE,
 	.capstone_arch = CS_ARCH_ARM64,
 	.capstone_mode = CS_MODE_ARM,

@@ -100,7 +100,11 @@ void restart_interrupted_call(struct thread *thread)
 
 	enum syscall_interruption interruption =
 		syscall_interruption(thread->tid, &thread->registers, &thread->memory, &request);
-	if (interruption == SYSCALL_NOT_INTERRUPTED)
+	if (interruption == SYSCALL_NOT_INTERRUPTED || call->ended_by_handler)
+		return;
+
+	/* A call that is yet to be made can look like one that is to be made again. */
+	if (interruption == SYSCALL_WILL_RESTART && call->phase == CALL_NONE && thread->entries_are_seen)
 		return;
 	if (call->phase == CALL_NONE)
 		call->request = request;

@@ -86,7 +86,8 @@ static void show_true_position(struct thread *thread, siginfo_t *info)
 	struct delivery *delivery = &thread->delivery;
 
 	delivery->slot_pc = thread_position(thread).pc;
-	thread_set_pc(thread, slots_true_pc(slots, delivery->slot_pc));
+	if (!aftermath_pins_pc(thread))
+		thread_set_pc(thread, slots_true_pc(slots, delivery->slot_pc));
 	delivery->interrupted = thread_position(thread);
 	delivery->already_fired = slots_pc_is_at_start(slots, delivery->slot_pc) ||
 				  position_equal(thread->fired_at, delivery->interrupted);
@@ -107,6 +108,7 @@ void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 		return;
 
 	restart_withdraw(thread);
+	aftermath_before_delivery(thread);
 	show_true_position(thread, info);
 	ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
 	thread->delivery.signal = thread->signal_to_pass = signal;
@@ -137,16 +139,19 @@ void signals_after_delivery(struct thread *thread)
 	struct delivery delivery = thread->delivery;
 
 	thread->delivery.signal = 0;
-	if (position_equal(thread_position(thread), delivery.interrupted))
+	if (position_equal(thread_position(thread), delivery.interrupted)) {
 		thread_set_pc(thread, delivery.slot_pc);
-	else
+	} else {
+		aftermath_on_handler(thread, &delivery);
 		on_handler_entered(thread, &delivery);
+	}
 }
 
 void signals_after_return(struct thread *thread)
 {
 	struct position position = thread_position(thread);
 
+	aftermath_after_return(thread);
 	if (forget_interrupted_hit(thread, position))
 		thread->fired_at = position;
 	jump_note_handler_return(thread);

@@ -56,6 +56,7 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	call->phase = CALL_RUNNING;
 	call->restart_pc = 0;
 	call->ended_by_job_control = false;
+	aftermath_at_syscall_entry(thread);
 	thread->wants_quiet_stop |=
 		call->timed_out; /* it was on its way here when the time ran out */
 	if (is_restart)

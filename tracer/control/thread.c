@@ -176,7 +176,7 @@ void thread_continue(struct thread *thread, int request)
 
 static bool stops_at_syscalls(const struct thread *thread)
 {
-	return thread->call.watched ||
+	return thread->call.watched || thread->aftermath.calls_to_watch > 0 ||
 	       (thread->tracer->traces_syscalls && process_is_traced(thread->process));
 }
 
@@ -202,7 +202,8 @@ void thread_resume(struct thread *thread)
 	/* Any stop at all satisfies an interrupt, so it is asked for again until the quiet one. */
 	if (thread->wants_quiet_stop)
 		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-	if (stops_at_syscalls(thread)) {
+	thread->entries_are_seen = stops_at_syscalls(thread);
+	if (thread->entries_are_seen) {
 		thread_continue(thread, PTRACE_SYSCALL);
 	} else {
 		thread->call.phase = CALL_NONE;

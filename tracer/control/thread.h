@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "base/vector.h"
+#include "tracer/control/aftermath.h"
 #include "tracer/control/sigtrap.h"
 #include "tracer/firing/virtual_time.h"
 #include "tracer/narrow.h"
@@ -40,6 +41,7 @@ struct call {
 	/* See restart.c. */
 	uint64_t restart_pc;       /* where we arranged that it runs again; 0 once it has */
 	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
+	bool ended_by_handler;     /* see aftermath.c */
 	bool timed_out;
 	struct alarm timeout;
 
@@ -86,6 +88,8 @@ struct thread {
 	struct memory_access memory;
 
 	struct call call;
+	bool entries_are_seen; /* it was last resumed to stop at system calls */
+	struct aftermath aftermath;
 	struct delivery delivery;
 	bool blocks_sigtrap;
 
