@@ -20,7 +20,7 @@ enum { MOST_CALLS_IN_HANDLER = 64 }; /* it may never return */
 void aftermath_before_delivery(struct thread *thread)
 {
 	thread->aftermath.is_at_syscall = arch.forgets_syscalls && thread_registers(thread) &&
-					  syscall_just_ran(&thread->registers, &thread->memory);
+					  syscall_just_ran(&thread->registers, &thread->code);
 }
 
 bool aftermath_pins_pc(struct thread *thread)
@@ -29,7 +29,7 @@ bool aftermath_pins_pc(struct thread *thread)
 
 	return thread->aftermath.is_at_syscall &&
 	       slots_pc_is_at_start(&thread->process->space->slots, thread_position(thread).pc) &&
-	       syscall_interruption(thread->tid, &thread->registers, &thread->memory, &request) ==
+	       syscall_interruption(thread->tid, &thread->registers, &thread->code, &request) ==
 		       SYSCALL_WILL_RESTART;
 }
 

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbols/object.h"
+#include "tracer/code/survey.h"
 #include "tracer/control/displace.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
@@ -62,21 +62,12 @@ static bool is_syscall_instruction(const struct space *space, uint64_t address)
 
 static uint64_t find_syscall_in(const struct space *space, const struct module *module)
 {
-	size_t count, size;
-	const struct range *code = object_code_ranges(module->image->object, &count);
-	const uint8_t *start =
-		count ? object_bytes(module->image->object, code->start, &size) : NULL;
+	size_t count;
+	const struct syscall_site *sites = survey_syscalls(module->image->survey, &count);
 
-	if (!start)
-		return 0;
-	size = LESSER(size, code->end - code->start);
-	for (const uint8_t *at = start;
-	     (at = memmem(at, size - (at - start), arch.syscall, arch.syscall_size)); at++) {
-		uint64_t address = module->bias + code->start + (at - start);
-
-		if (is_syscall_instruction(space, address))
-			return address;
-	}
+	for (size_t i = 0; i < count; i++)
+		if (is_syscall_instruction(space, module->bias + sites[i].address))
+			return module->bias + sites[i].address;
 	return 0;
 }
 

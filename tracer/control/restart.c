@@ -99,12 +99,13 @@ void restart_interrupted_call(struct thread *thread)
 	}
 
 	enum syscall_interruption interruption =
-		syscall_interruption(thread->tid, &thread->registers, &thread->memory, &request);
+		syscall_interruption(thread->tid, &thread->registers, &thread->code, &request);
 	if (interruption == SYSCALL_NOT_INTERRUPTED || call->ended_by_handler)
 		return;
 
 	/* A call that is yet to be made can look like one that is to be made again. */
-	if (interruption == SYSCALL_WILL_RESTART && call->phase == CALL_NONE && thread->entries_are_seen)
+	if (interruption == SYSCALL_WILL_RESTART && call->phase == CALL_NONE &&
+	    thread->entries_are_seen)
 		return;
 	if (call->phase == CALL_NONE)
 		call->request = request;

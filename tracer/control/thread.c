@@ -4,12 +4,14 @@
  */
 #include "tracer/control/thread.h"
 
+#include <string.h>
 #include <sys/ptrace.h>
 
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
 #include "tracer/space/memory.h"
+#include "tracer/space/site.h"
 
 static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
@@ -29,6 +31,18 @@ static bool write_own_memory(void *context, uint64_t address, const void *bytes,
 	return memory_copy_out(thread->tid, address, bytes, size) == size;
 }
 
+static bool read_own_code(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct thread *thread = context;
+	const struct site *site = site_at(thread->process->space, address);
+
+	if (!read_own_memory(context, address, bytes, size))
+		return false;
+	if (site)
+		memcpy(bytes, site->original, LESSER(size, arch.trap_size));
+	return true;
+}
+
 struct thread *thread_create(struct tracer *tracer, pid_t tid)
 {
 	struct thread *thread = xmalloc(sizeof *thread);
@@ -38,6 +52,7 @@ struct thread *thread_create(struct tracer *tracer, pid_t tid)
 		.tid = tid,
 		.running = true,
 		.memory = { read_own_memory, write_own_memory, thread },
+		.code = { read_own_code, NULL, thread },
 	};
 	map_put(&tracer->threads, tid, thread);
 	return thread;

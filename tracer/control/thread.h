@@ -86,6 +86,7 @@ struct thread {
 	struct registers registers;
 	bool registers_known, registers_changed;
 	struct memory_access memory;
+	struct memory_access code; /* reads an instruction as it is without its trap */
 
 	struct call call;
 	bool entries_are_seen; /* it was last resumed to stop at system calls */

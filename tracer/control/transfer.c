@@ -152,7 +152,7 @@ static bool begin_at_quiet_stop(struct thread *thread)
 	struct syscall_request whole;
 
 	return thread->call.phase == CALL_NONE && !thread->call.ended_by_handler &&
-	       syscall_that_ran(thread->tid, &thread->registers, &thread->memory, &whole) &&
+	       syscall_that_ran(thread->tid, &thread->registers, &thread->code, &whole) &&
 	       begin(thread, &whole, (int64_t)call_result(&thread->registers));
 }
 

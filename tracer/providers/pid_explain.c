@@ -7,6 +7,7 @@
 #include "dlang/compile/program.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
+#include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/match.h"
@@ -23,7 +24,8 @@ struct findings {
 	const struct image *stripped;
 	size_t inlined_copies;
 	const struct symbol *function;
-	const char *prefixed; /* zend_f, where f was asked for */
+	struct survey *survey; /* of its file */
+	const char *prefixed;  /* zend_f, where f was asked for */
 	struct suggestions modules, functions;
 };
 
@@ -108,11 +110,13 @@ static void examine_module(const struct match *match, struct findings *findings)
 	     symbol++) {
 		if (pid_symbol_is_function(symbol) &&
 		    glob_is_literal(findings->functions.misspelt) &&
-		    demangle_matches(findings->functions.misspelt, symbol->name))
+		    demangle_matches(findings->functions.misspelt, symbol->name)) {
 			findings->function = symbol;
-		else if (pid_symbol_is_function(symbol))
+			findings->survey = image->survey;
+		} else if (pid_symbol_is_function(symbol)) {
 			suggestions_offer(&findings->functions,
 					  name_without_parameters(match, symbol));
+		}
 		if (pid_symbol_is_function(symbol) && !findings->prefixed &&
 		    adds_a_prefix(symbol->name, findings->functions.misspelt))
 			findings->prefixed = symbol->name;
@@ -149,16 +153,19 @@ static struct error *explain_address(const struct match *match, const struct fin
 		      "no instruction of the executable starts at this address");
 }
 
-static struct error *explain_offset(const struct match *match, const struct symbol *function,
+static struct error *explain_offset(const struct match *match, const struct findings *findings,
 				    uint64_t offset)
 {
-	AUTO_FREE char *why = xasprintf("offset 0x%" PRIx64 " is %s %s, which is 0x%" PRIx64
-					" bytes long; -l with an empty "
-					"name lists its offsets",
-					offset,
-					offset >= function->size ? "past the end of"
-								 : "not that of an instruction in",
-					function->name, function->size);
+	const struct symbol *function = findings->function;
+	bool is_beyond = function->size > 0 && offset >= function->size;
+	const char *reason =
+		is_beyond ? NULL : survey_refuse_trap(findings->survey, function->address + offset);
+	AUTO_FREE char *why = xasprintf(
+		"offset 0x%" PRIx64 " is %s %s, which is 0x%" PRIx64
+		" bytes long%s%s; -l with an empty name lists its offsets",
+		offset,
+		is_beyond ? "past the end of" : "not that of an instruction that can be probed in",
+		function->name, function->size, reason ? ": " : "", reason ? reason : "");
 
 	return reject(match, "D_PROC_OFF", why);
 }
@@ -207,7 +214,7 @@ struct error *pid_explain(struct match *match, struct buffer *advice)
 	if (text_equal(description->function, "-"))
 		return explain_address(match, &findings);
 	if (findings.function && pid_parse_offset(description->name, &offset))
-		return explain_offset(match, findings.function, offset);
+		return explain_offset(match, &findings, offset);
 
 	if (findings.inlined_copies && !findings.function)
 		return explain_inlined(match, findings.inlined_copies);

@@ -137,7 +137,7 @@ static void sample(struct metronome *metronome, struct thread *thread)
 	struct hit hit;
 	hit_init(&hit, thread->tracer, thread);
 	hit.values[1] = slots_true_pc(&thread->process->space->slots, registers_pc(registers));
-	hit.values[0] = syscall_just_ran(registers, &thread->memory) ? hit.values[1] : 0;
+	hit.values[0] = syscall_just_ran(registers, &thread->code) ? hit.values[1] : 0;
 	while (count-- > 0)
 		hit_fire(&hit, metronome->probe);
 }
