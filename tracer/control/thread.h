@@ -97,7 +97,7 @@ struct thread {
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */
 	struct position fired_at;  /* a site that it reaches again after its probes have fired */
 	VECTOR(struct position) interrupted_hits; /* such sites, while a signal handler runs */
-	uint64_t thrown_sp;                       /* where an exception in flight was raised */
+	uint64_t unwinder_sp;                     /* while an exception is about to land */
 
 	struct narrowing narrowing;
 	struct session_thread *variables; /* self->, made at its first firing */

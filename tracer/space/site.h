@@ -13,8 +13,9 @@ struct trigger;
 
 /* At one site, triggers run in this order. */
 enum trigger_order {
-	ORDER_RESUME, /* a call has just returned to here */
-	ORDER_HOOK,   /* the tracer's own business */
+	ORDER_LANDING, /* an exception has just come to here */
+	ORDER_RESUME,  /* a call has just returned to here */
+	ORDER_HOOK,    /* the tracer's own business */
 	ORDER_ENTRY,
 	ORDER_INSTRUCTION,
 	ORDER_EXIT,

@@ -88,15 +88,27 @@ static void on_longjmp(struct hit *hit, const struct trigger *trigger UNUSED)
 	abandon(hit->thread, caller_sp(hit->thread), saved_sp ? (uintptr_t)saved_sp : UINT64_MAX);
 }
 
-static void on_throw(struct hit *hit, const struct trigger *trigger UNUSED)
+static void on_landing(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	hit->thread->thrown_sp = caller_sp(hit->thread);
+	struct thread *thread = hit->thread;
+
+	if (thread->unwinder_sp)
+		abandon(thread, thread->unwinder_sp, thread_position(thread).sp);
+	thread->unwinder_sp = 0;
 }
 
-static void on_catch(struct hit *hit, const struct trigger *trigger UNUSED)
+/*
+ * Each language's runtime tells the unwinder where an exception is to land, for a catch or for a
+ * cleanup. That may be the very address that the abandoned call would have returned to.
+ */
+static void on_landing_chosen(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	abandon(hit->thread, hit->thread->thrown_sp, caller_sp(hit->thread));
-	hit->thread->thrown_sp = 0;
+	static const struct trigger_kind kind = { "landing of an exception", ORDER_LANDING,
+						  .run = on_landing };
+	struct thread *thread = hit->thread;
+
+	if (tail_calls_trap_caller(thread->process->space, hit_call_argument(hit, 1), &kind))
+		thread->unwinder_sp = caller_sp(thread);
 }
 
 /* The name of each is that of the function that it watches. */
@@ -104,9 +116,7 @@ static const struct trigger_kind watchers[] = {
 	{ "__sigsetjmp", ORDER_HOOK, .run = on_setjmp },
 	{ "longjmp", ORDER_HOOK, .run = on_longjmp },
 	{ "__longjmp_chk", ORDER_HOOK, .run = on_longjmp },
-	{ "_Unwind_RaiseException", ORDER_HOOK, .run = on_throw },
-	{ "__cxa_begin_catch", ORDER_HOOK, .run = on_catch },
-	{ "__rust_panic_cleanup", ORDER_HOOK, .run = on_catch },
+	{ "_Unwind_SetIP", ORDER_HOOK, .run = on_landing_chosen },
 };
 
 void tail_calls_watch_module(struct space *space, struct module *module)
