@@ -26,10 +26,19 @@ void prompt_run(const struct prompt *prompt, struct console *console, struct scr
 	run_perform(&one_script, console, job, context);
 }
 
+/* What people type before they have read the greeting. No probe has such a name. */
+static const char *as_meant(const char *text)
+{
+	if (text_equal(text, "help"))
+		return ":help";
+	return text_equal(text, "quit") ? ":quit" : text;
+}
+
 static void obey(struct prompt *prompt, const char *text)
 {
 	while (isspace((unsigned char)*text))
 		text++;
+	text = as_meant(text);
 	if (commands_recognise(text)) {
 		console_report(prompt->console, commands_execute(prompt, text));
 	} else if (*text) {

@@ -97,7 +97,7 @@ def test_disassembly(box: Box) -> None:
 
 
 def test_help(box: Box) -> None:
-    _, err = _pipe(box, [":help", ":help probes", ":help quantize"])
+    _, err = _pipe(box, ["help", ":help probes", ":help quantize"])
     found(r"(?s):disasm FUNCTION.*Topics: .*aggregations.*profile-997.*powers of two", err)
     need("lquantize" not in err, "help on one name showed another", err)
 
@@ -135,6 +135,20 @@ def test_interrupt_discards_what_was_typed(box: Box) -> None:
     terminal.expect(PROMPT)
     found("^42$", _enter(terminal, "BEGIN { trace(6 * 7); exit(0); }"))
     _leave(terminal)
+
+
+def test_line_survives_suspension(box: Box) -> None:
+    shell = Terminal(box, "bash", "--norc", env={"PS1": "shell> "})
+    for awaited, keys in [
+        ("shell> ", "udtrace --repl -q\n"),
+        (PROMPT, "BEGIN { trace(6 *"),
+        (r"6 \*", "\x1a"),
+        ("shell> ", "fg\n"),
+        ("--repl", " 7); exit(0); }\n"),
+    ]:
+        shell.expect(awaited)
+        shell.type(keys)
+    shell.expect("^42$")
 
 
 def test_tab_completes(box: Box) -> None:
