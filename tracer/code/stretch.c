@@ -55,6 +55,9 @@ static void find_short_targets(struct search *search, struct range into)
 {
 	const struct layout *layout = search->outline->layout;
 	const struct range *code = object_code_range_at(layout->object, into.start);
+	if (!code)
+		return;
+
 	struct range near = { into.start - LESSER(into.start - code->start, SHORT_BRANCH_REACH),
 			      LESSER(code->end, into.end + SHORT_BRANCH_REACH) };
 	const uint8_t *bytes = object_view(layout->object, near);
