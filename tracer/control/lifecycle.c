@@ -117,13 +117,23 @@ static struct thread *adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	return child;
 }
 
+/* A thread that is killed leaves its stop for that of its exit, where ptrace answers as before. */
+static bool is_still_at_its_stop(const struct thread *thread)
+{
+	siginfo_t info;
+
+	return thread_get_signal_info(thread, &info) && info.si_code == thread->report >> 8;
+}
+
 /* NULL if the parent has just been killed. */
 static struct thread *adopt_reported_child(struct thread *parent)
 {
 	pid_t tid = (pid_t)thread_event_message(parent);
 	uint64_t flags;
 
-	return tid > 0 && read_clone_flags(parent, &flags) ? adopt(parent, tid, flags) : NULL;
+	if (!read_clone_flags(parent, &flags) || !is_still_at_its_stop(parent))
+		return NULL;
+	return adopt(parent, tid, flags);
 }
 
 static void adopt_early(struct thread *parent)
@@ -148,6 +158,9 @@ void lifecycle_on_birth(struct thread *parent)
 {
 	struct thread *child = adopt_reported_child(parent);
 
+	/* Resuming it would skip the stop at its exit, which is the last chance to find the child.
+	 */
+	parent->running = !child && !is_still_at_its_stop(parent);
 	if (child && child->process == parent->process)
 		hooks_note_new_thread(parent->process->space);
 	if (child)
