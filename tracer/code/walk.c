@@ -7,7 +7,7 @@
 #include "tracer/code/outline.h"
 #include "tracer/code/sweep.h"
 
-enum { LONGEST_EXCLUSIVE_SEQUENCE = 32 }; /* instructions */
+enum { LONGEST_EXCLUSIVE_SEQUENCE = 32, MOST_EXCLUSIVE_BRANCHES = 4 }; /* instructions */
 
 static void add_junction(struct outline *outline, uint64_t address, enum junction_kind kind,
 			 uint64_t target)
@@ -73,15 +73,29 @@ static void note_mention(struct outline *outline, const struct instruction *inst
 	}
 }
 
-static void mark_exclusive_sequence(struct outline *outline, const struct instruction *load)
+/*
+ * Marks the paths from here to an exclusive store, and says whether there is one. On a path that
+ * gives up instead, as a comparison that fails does, a trap does no harm.
+ */
+static bool mark_paths_to_store(struct outline *outline, uint64_t address, int length, int branches)
 {
-	struct instruction next = *load;
+	struct instruction step;
 
-	for (int i = 0;
-	     i < LONGEST_EXCLUSIVE_SEQUENCE && next.role != ROLE_EXCLUSIVE_STORE &&
-	     instruction_goes_on(&next) && outline_decode(outline, next.address + next.size, &next);
-	     i++)
-		outline_mark(outline, next.address, MARK_EXCLUSIVE);
+	if (length == LONGEST_EXCLUSIVE_SEQUENCE || branches > MOST_EXCLUSIVE_BRANCHES ||
+	    !outline_decode(outline, address, &step) || step.role == ROLE_EXCLUSIVE_LOAD)
+		return false;
+
+	bool is_branch = step.flow == FLOW_JUMP && !step.indirect;
+	bool leads = step.role == ROLE_EXCLUSIVE_STORE;
+
+	branches += is_branch;
+	if (!leads && instruction_goes_on(&step))
+		leads = mark_paths_to_store(outline, address + step.size, length + 1, branches);
+	if (is_branch)
+		leads |= mark_paths_to_store(outline, step.target, length + 1, branches);
+	if (leads)
+		outline_mark(outline, address, MARK_EXCLUSIVE);
+	return leads;
 }
 
 /* Says whether to go straight on to the next instruction. */
@@ -90,7 +104,7 @@ static bool visit(struct outline *outline, const struct instruction *instruction
 	if (instruction->mention)
 		note_mention(outline, instruction);
 	if (instruction->role == ROLE_EXCLUSIVE_LOAD)
-		mark_exclusive_sequence(outline, instruction);
+		mark_paths_to_store(outline, instruction->address + instruction->size, 0, 0);
 
 	switch (instruction->flow) {
 	case FLOW_ONWARD:
