@@ -21,6 +21,13 @@ from .stage import CHECKOUT, Stage
 SLOW_ENOUGH_TO_MENTION_S = 5
 
 
+def _parse_share(text: str) -> slice:
+    index, count = map(int, text.split("/"))
+    if not 1 <= index <= count:
+        raise ValueError
+    return slice(index - 1, None, count)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -32,6 +39,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--flags", type=shlex.split, default=[], help="for the tracer: --flags='-x engine=jump'")
     add("--skip", action="append", default=[], metavar="NAME", help="leave these tests out")
     add("--exclude", type=Path, metavar="FILE", help="leave out a list of `GLOB reason` lines")
+    add("--share", type=_parse_share, default="1/1", metavar="I/N",
+        help="run only every Nth test, from the Ith")
     add("--slow", type=float, default=1, metavar="FACTOR", help="multiply the time limits")
     add("--list", action="store_true", help="print the names and run nothing")
     return parser.parse_intermixed_args()
@@ -48,6 +57,7 @@ def choose_cases(arguments: argparse.Namespace) -> list[Case]:
             sys.exit(f"no test is named like '{name}'")
     cases = [case for case in cases
              if _is_named(case, arguments.names or [""]) and not _is_named(case, arguments.skip)]
+    cases = cases[arguments.share]
     for line in arguments.exclude.read_text().splitlines() if arguments.exclude else []:
         if line.strip() and not line.startswith("#"):
             glob, reason = line.split(maxsplit=1)
