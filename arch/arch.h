@@ -135,6 +135,9 @@ void syscall_in_progress(const struct registers *registers, struct syscall_reque
 void syscall_prepare(struct registers *registers, uint64_t pc,
 		     const struct syscall_request *request);
 
+/* At a seccomp stop: the call is not made, and returns this. */
+void syscall_skip(pid_t tid, struct registers *registers, int64_t result);
+
 /* Whether the thread stopped on its way out of a system call, not in the middle of its own code. */
 bool syscall_just_ran(const struct registers *registers, const struct memory_access *memory);
 

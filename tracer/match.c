@@ -12,6 +12,7 @@
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "tracer/control/attach.h"
+#include "tracer/control/filter.h"
 #include "tracer/control/startup.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
@@ -254,6 +255,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	tracer->purpose = purpose;
 	tracer->matches = xcalloc(clause_count, sizeof *tracer->matches);
 
+	TRY(filter_check_targets(tracer));
 	TRY(settle_targets(tracer));
 	tracer->patches_code |= tracer->options->under != NULL;
 	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));

@@ -5,6 +5,7 @@
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "tracer/control/events.h"
+#include "tracer/control/filter.h"
 #include "tracer/control/process.h"
 #include "tracer/control/release.h"
 #include "tracer/control/thread.h"
@@ -79,10 +80,10 @@ static bool targets_have_ended(const struct tracer *tracer)
 	return true;
 }
 
-static bool is_over(const struct tracer *tracer)
+static bool is_over(struct tracer *tracer)
 {
 	return tracer->stop_requested || tracer->failure || session_is_over(tracer->session) ||
-	       targets_have_ended(tracer);
+	       (targets_have_ended(tracer) && !filter_prolongs_run(tracer));
 }
 
 static void fire_own_probe(struct tracer *tracer, uint32_t id)
@@ -154,6 +155,7 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 			match_new_modules(tracer->processes.items[i]);
 	if (tracer->options->explain)
 		explain_probes(tracer);
+	filter_install(tracer);
 	tracer->journal.is_open = tracer->options->explain;
 	tracer->session = session;
 	jump_begin(tracer);

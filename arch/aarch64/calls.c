@@ -108,6 +108,12 @@ static bool set_syscall_number(pid_t tid, int number)
 		      &(struct iovec){ &number, sizeof number }) == 0;
 }
 
+void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
+{
+	if (set_syscall_number(tid, NO_SYSCALL))
+		registers->words[0] = (uint64_t)result;
+}
+
 /*
  * The kernel keeps the x0 of the latest call, but ptrace has no way to read it. /proc shows it,
  * as "NUMBER 0xFIRST ...", for as long as the thread seems to be in a call.

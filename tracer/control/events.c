@@ -60,6 +60,7 @@ static void dispatch(struct thread *thread)
 		on_signal(thread);
 		break;
 	case REPORT_SYSCALL:
+	case REPORT_FILTER:
 		if (!is_dealt_with)
 			syscalls_on_stop(thread);
 		break;
@@ -95,7 +96,10 @@ void events_step(struct tracer *tracer)
 	struct thread *thread = reports_next(tracer);
 
 	if (thread) {
-		tracer->soloist = NULL; /* a solo lasts one report, unless its handler renews it */
+		/* A solo lasts one report, unless its handler renews it or the call is yet to run.
+		 */
+		if (report_kind(thread) != REPORT_FILTER)
+			tracer->soloist = NULL;
 		dispatch(thread);
 	}
 	release_parked(tracer);

@@ -39,11 +39,13 @@ struct loan {
 
 bool inject_is_safe(const struct thread *thread)
 {
+	const struct filtering *filtering = &thread->process->filtering;
 	struct task_status ours, theirs;
 
 	return procfs_status(getpid(), &ours) && procfs_status(thread->tid, &theirs) &&
-	       theirs.seccomp_mode == ours.seccomp_mode &&
-	       theirs.seccomp_filters <= ours.seccomp_filters;
+	       (filtering->is_on ? !filtering->has_rival
+				 : theirs.seccomp_mode == ours.seccomp_mode) &&
+	       theirs.seccomp_filters <= ours.seccomp_filters + filtering->is_on;
 }
 
 uint64_t inject_scratch_address(struct thread *thread, size_t size)
@@ -97,7 +99,7 @@ static bool advance(struct thread *thread, int request)
 		else if (report_kind(thread) == REPORT_SIGNAL &&
 			 WSTOPSIG(thread->report) == SIGSTOP)
 			thread->signal_to_pass = SIGSTOP;
-		else
+		else if (report_kind(thread) != REPORT_FILTER)
 			return true;
 	}
 }

@@ -83,6 +83,7 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 
 	child->lineage = parent->lineage;
 	child->sigtrap_action = parent->sigtrap_action;
+	child->filtering = parent->filtering;
 	thread_join_process(thread, child);
 	if (shares_memory)
 		space_share(child, parent->space);
@@ -125,15 +126,25 @@ static bool is_still_at_its_stop(const struct thread *thread)
 	return thread_get_signal_info(thread, &info) && info.si_code == thread->report >> 8;
 }
 
+/* For a parent that runs 32-bit code or has closed its memory, and so has no traps to hand on. */
+static uint64_t infer_clone_flags(const struct thread *parent, pid_t tid)
+{
+	struct task_status status;
+
+	if (procfs_status(tid, &status) && status.tgid != tid)
+		return CLONE_VM | CLONE_THREAD;
+	return report_kind(parent) == REPORT_VFORK ? CLONE_VM | CLONE_VFORK : 0;
+}
+
 /* NULL if the parent has just been killed. */
 static struct thread *adopt_reported_child(struct thread *parent)
 {
 	pid_t tid = (pid_t)thread_event_message(parent);
 	uint64_t flags;
 
-	if (!read_clone_flags(parent, &flags) || !is_still_at_its_stop(parent))
-		return NULL;
-	return adopt(parent, tid, flags);
+	if (!read_clone_flags(parent, &flags))
+		flags = infer_clone_flags(parent, tid);
+	return is_still_at_its_stop(parent) ? adopt(parent, tid, flags) : NULL;
 }
 
 static void adopt_early(struct thread *parent)

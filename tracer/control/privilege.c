@@ -29,6 +29,7 @@ static bool tracer_is_privileged(void)
 	return procfs_status(getpid(), &status) && (status.capabilities >> CAP_SYS_PTRACE & 1);
 }
 
+/* If nothing stands in the way. */
 static bool grants_privilege(pid_t tid, const char *path)
 {
 	const mode_t set_group_id = S_ISGID | S_IXGRP;
@@ -38,18 +39,26 @@ static bool grants_privilege(pid_t tid, const char *path)
 
 	if (stat(path, &file) < 0 || !S_ISREG(file.st_mode) || access(path, X_OK) < 0 ||
 	    statvfs(path, &file_system) < 0 || (file_system.f_flag & ST_NOSUID) ||
-	    !procfs_status(tid, &status) || status.no_new_privileges || tracer_is_privileged())
+	    !procfs_status(tid, &status))
 		return false;
 	return ((file.st_mode & S_ISUID) && file.st_uid != status.uid) ||
 	       ((file.st_mode & set_group_id) == set_group_id && file.st_gid != status.gid) ||
 	       getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
+static bool loses_privilege(pid_t tid, const char *path)
+{
+	struct task_status status;
+
+	return grants_privilege(tid, path) && procfs_status(tid, &status) &&
+	       !status.no_new_privileges && !tracer_is_privileged();
+}
+
 bool privilege_was_lost(pid_t pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);
 
-	return grants_privilege(pid, path);
+	return loses_privilege(pid, path);
 }
 
 /* How we can reach a file that the thread names relative to a folder of its own. */
@@ -73,8 +82,16 @@ void privilege_at_syscall_entry(struct thread *thread, const struct syscall_requ
 
 	int folder_fd = has_folder ? (int)request->arguments[0] : AT_FDCWD;
 	AUTO_FREE char *reachable = path_from_outside(thread->tid, folder_fd, path);
-	if (!grants_privilege(thread->tid, reachable))
+	const struct filtering *filtering = &thread->process->filtering;
+	if (!(filtering->bars_privilege ? grants_privilege : loses_privilege)(thread->tid,
+									      reachable))
 		return;
+	if (filtering->is_on || filtering->bars_privilege) {
+		tracer_notice(thread->tracer,
+			      "pid %d runs %s without its privilege, because of -x seccomp",
+			      thread->process->pid, path);
+		return;
+	}
 	if (process_is_target(thread->process))
 		tracer_notice(
 			thread->tracer,

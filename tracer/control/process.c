@@ -33,7 +33,7 @@ struct thread *process_live_thread(const struct process *process)
 
 bool process_is_target(const struct process *process)
 {
-	return process->role != ROLE_PASSENGER &&
+	return process->role != ROLE_PASSENGER && !process->is_retained &&
 	       (process->course == COURSE_RUNNING || process->course == COURSE_PARKING);
 }
 

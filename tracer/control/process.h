@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/vector.h"
+#include "tracer/control/filter.h"
 #include "tracer/control/sigtrap.h"
 
 struct space;
@@ -37,6 +38,8 @@ struct process {
 	bool image_is_new;     /* it has just run exec, and is set up at its next quiet stop */
 	uint64_t awaited_pc;   /* where a command is to be held next; see startup.c */
 	struct signal_action sigtrap_action;
+	struct filtering filtering;
+	bool is_retained; /* it would have been let go but for its filter, and fires no probes */
 };
 
 /* The tracer owns it. It has no threads and no address space yet. */

@@ -9,6 +9,9 @@
  * A thread in vfork cannot be stopped, and its child may be waiting for any of the others. They
  * go first; it follows when it wakes. One that hangs for good is left to the kernel, which lets
  * it go when we exit.
+ *
+ * A process with the filter of -x seccomp cannot do without us. In place of step 3 it is retained,
+ * and runs on with no probes; if we are leaving, it is killed like a command.
  */
 #include "tracer/control/release.h"
 
@@ -18,6 +21,7 @@
 #include "tracer/control/restart.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
 #include "tracer/space/space.h"
 
@@ -120,6 +124,17 @@ static bool holds_threads(const struct process *process)
 	return false;
 }
 
+static void retain(struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		jump_before_detach(*thread);
+	space_vacate(process);
+	process->sigtrap_action = (struct signal_action){ 0 }; /* no trap will reset it now */
+	process->is_retained = true;
+	process->course = COURSE_PARKING;
+	process_unpark(process);
+}
+
 static void let_go(struct process *process)
 {
 	detach_parked_threads(process);
@@ -167,9 +182,18 @@ static void release_if_parked(struct process *process)
 		kill_command(process);
 		return;
 	}
+	if (process->filtering.is_on && process->tracer->leaving) {
+		tracer_notice(process->tracer, "-x seccomp: killing the command's children, which "
+					       "cannot run without the tracer");
+		kill_command(process);
+		return;
+	}
 	if (!is_kept)
 		restore(process);
-	let_go(process);
+	if (process->filtering.is_on)
+		retain(process);
+	else
+		let_go(process);
 }
 
 void release_parked(struct tracer *tracer)

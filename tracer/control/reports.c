@@ -39,6 +39,8 @@ enum report_kind report_kind(const struct thread *thread)
 		return REPORT_VFORK_DONE;
 	case PTRACE_EVENT_EXEC:
 		return REPORT_EXEC;
+	case PTRACE_EVENT_SECCOMP:
+		return REPORT_FILTER;
 	case PTRACE_EVENT_EXIT:
 		return REPORT_EXITING;
 	default:

@@ -10,6 +10,7 @@ enum report_kind {
 	REPORT_DEATH,
 	REPORT_SIGNAL, /* it is about to be delivered; our traps come as SIGTRAP */
 	REPORT_SYSCALL,
+	REPORT_FILTER, /* see filter.h */
 	REPORT_QUIET,
 	REPORT_BIRTH, /* the thread has run clone or fork */
 	REPORT_VFORK,

@@ -12,6 +12,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "tracer/control/filter.h"
 #include "tracer/control/process.h"
 #include "tracer/control/syscalls.h"
 #include "tracer/control/thread.h"
@@ -105,7 +106,7 @@ void restart_interrupted_call(struct thread *thread)
 
 	/* A call that is yet to be made can look like one that is to be made again. */
 	if (interruption == SYSCALL_WILL_RESTART && call->phase == CALL_NONE &&
-	    thread->entries_are_seen)
+	    (thread->entries_are_seen || filter_stops_at(thread, request.number)))
 		return;
 	if (call->phase == CALL_NONE)
 		call->request = request;

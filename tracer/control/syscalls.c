@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "tracer/control/filter.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
 #include "tracer/control/signals.h"
@@ -48,6 +49,7 @@ void syscalls_end_call(struct thread *thread, int64_t result)
 	thread->call = (struct call){ 0 };
 }
 
+/* A filter stop has its number and arguments in the same place. */
 static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *info)
 {
 	struct call *call = &thread->call;
@@ -101,7 +103,8 @@ void syscalls_on_stop(struct thread *thread)
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 ||
 	    jump_on_syscall_stop(thread, info.stack_pointer))
 		return;
-	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY ||
+	    (info.op == PTRACE_SYSCALL_INFO_SECCOMP && filter_on_stop(thread, &info)))
 		on_entry(thread, &info);
 	else if (info.op == PTRACE_SYSCALL_INFO_EXIT)
 		on_exit_stop(thread, info.exit.rval);

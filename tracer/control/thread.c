@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ptrace.h>
 
+#include "tracer/control/filter.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
@@ -192,7 +193,8 @@ void thread_continue(struct thread *thread, int request)
 static bool stops_at_syscalls(const struct thread *thread)
 {
 	return thread->call.watched || thread->aftermath.calls_to_watch > 0 ||
-	       (thread->tracer->traces_syscalls && process_is_traced(thread->process));
+	       (thread->tracer->traces_syscalls && process_is_traced(thread->process) &&
+		!filter_suffices(thread));
 }
 
 void thread_resume(struct thread *thread)

@@ -37,7 +37,7 @@ static bool dies_with_tracer(const struct process *process)
 {
 	const struct process *founder = tracer_find_process(process->tracer, process->lineage);
 
-	return founder && founder->role == ROLE_COMMAND;
+	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
 }
 
 static bool is_blocking_stream(const struct thread *thread, int fd)
@@ -192,7 +192,8 @@ bool transfer_take_stop(struct thread *thread)
 {
 	struct call *call = &thread->call;
 
-	if (call->piece == PIECE_NONE || !thread_registers(thread))
+	if (call->piece == PIECE_NONE || report_kind(thread) == REPORT_FILTER ||
+	    !thread_registers(thread))
 		return false;
 	if (report_kind(thread) != REPORT_SYSCALL) {
 		put_registers_back(thread);

@@ -292,6 +292,26 @@ static void observe(void *state, UNUSED struct tracer *tracer, const struct occu
 	}
 }
 
+static bool wants_syscall(const void *state, long number)
+{
+	switch (number) {
+	case SYS_execve:
+	case SYS_execveat:
+		return is_enabled(state, EXEC) || is_enabled(state, EXEC_FAILURE);
+	case SYS_kill:
+	case SYS_tkill:
+	case SYS_rt_sigqueueinfo:
+	case SYS_tgkill:
+	case SYS_rt_tgsigqueueinfo:
+	case SYS_pidfd_send_signal:
+		return is_enabled(state, SIGNAL_SEND) || is_enabled(state, SIGNAL_DISCARD);
+	case SYS_rt_sigtimedwait:
+		return is_enabled(state, SIGNAL_CLEAR);
+	default:
+		return false;
+	}
+}
+
 static struct error *match_probes(struct match *match)
 {
 	struct proc *proc = match->state;
@@ -330,4 +350,5 @@ const struct provider proc_provider = {
 	.destroy = free,
 	.match = match_probes,
 	.observe = observe,
+	.wants_syscall = wants_syscall,
 };

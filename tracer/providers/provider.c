@@ -40,3 +40,12 @@ void providers_observe(struct tracer *tracer, struct occurrence occurrence)
 		if (providers[i]->observe)
 			providers[i]->observe(tracer->provider_states[i], tracer, &occurrence);
 }
+
+bool providers_want_syscall(const struct tracer *tracer, long number)
+{
+	for (size_t i = 0; i < provider_count; i++)
+		if (providers[i]->wants_syscall &&
+		    providers[i]->wants_syscall(tracer->provider_states[i], number))
+			return true;
+	return false;
+}

@@ -73,6 +73,9 @@ struct provider {
 	struct error *(*explain)(struct match *match, struct buffer *advice);
 
 	void (*observe)(void *state, struct tracer *tracer, const struct occurrence *occurrence);
+
+	/* Whether it has to observe this system call, for the probes that are enabled. */
+	bool (*wants_syscall)(const void *state, long number);
 };
 
 extern const struct provider *const providers[];
@@ -83,6 +86,8 @@ void providers_destroy(struct tracer *tracer);
 
 /* Does nothing unless probes fire in the thread's process. */
 void providers_observe(struct tracer *tracer, struct occurrence occurrence);
+
+bool providers_want_syscall(const struct tracer *tracer, long number);
 
 /* Compiles the clause for the probe and adds it to the probe's routines, unless it is there. */
 struct error *match_enable(const struct match *match, struct probe *probe);

@@ -1,6 +1,6 @@
 /*
  * The syscall provider. While one of its probes is enabled, threads stop at the entry and the
- * exit of every system call. The names come from libseccomp's tables.
+ * exit of every system call, but see control/filter.h. The names come from libseccomp's tables.
  */
 #include <seccomp.h>
 
@@ -105,10 +105,22 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 		hit_fire(&hit, probe);
 }
 
+/* One that has no name is wanted for the notice. */
+static bool wants_syscall(const void *state, long number)
+{
+	const struct syscall_probes *probes = state;
+
+	if (number < 0 || number >= CALL_NUMBERS || !probes->by_number[number][0])
+		return true;
+	return probes->by_number[number][0]->routines.count > 0 ||
+	       probes->by_number[number][1]->routines.count > 0;
+}
+
 const struct provider syscall_provider = {
 	.name = "syscall",
 	.create = create,
 	.destroy = destroy,
 	.match = match_probes,
 	.observe = observe,
+	.wants_syscall = wants_syscall,
 };
