@@ -109,11 +109,32 @@ static bool needs_tracer(const struct catalog *catalog, const struct operation *
 	}
 }
 
+/*
+ * DTrace releases scratch memory after each clause but does not wipe it, and many scripts count on
+ * that: this->p = copyin(...) in one clause, and this->p->member in the next.
+ */
+static bool passes_scratch_on(const struct catalog *catalog, const struct routine *routine)
+{
+	bool allocates = false, passes_on = false;
+
+	for (uint32_t i = 0; i < routine->length; i++) {
+		int32_t index = routine->code[i].immediate;
+
+		if (routine->code[i].opcode == OP_CALL)
+			allocates |= (subroutine_at(index)->traits & SUBROUTINE_ALLOCATES) != 0;
+		else if (routine->code[i].opcode == OP_STORE_VARIABLE)
+			passes_on |= catalog->variables.items[index].is_passed_on;
+	}
+	return allocates && passes_on;
+}
+
 void catalog_survey_routine(const struct catalog *catalog, struct routine *routine)
 {
 	bool *verdict = &routine->predicate_needs_tracer;
 
-	routine->predicate_needs_tracer = routine->body_needs_tracer = false;
+	/* Scratch memory is not handed over if a firing moves from the target to the tracer. */
+	routine->keeps_scratch = passes_scratch_on(catalog, routine);
+	routine->predicate_needs_tracer = routine->body_needs_tracer = routine->keeps_scratch;
 	for (uint32_t i = 0; i < routine->length; i++) {
 		if (routine->code[i].opcode == OP_BODY)
 			verdict = &routine->body_needs_tracer;

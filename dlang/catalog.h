@@ -40,5 +40,5 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 /* Whether any self-> variable has keys. */
 bool catalog_has_thread_elements(const struct catalog *catalog);
 
-/* Completes a routine whose code is final. */
+/* Completes a routine whose code is final. Again if one of its variables comes to be passed on. */
 void catalog_survey_routine(const struct catalog *catalog, struct routine *routine);

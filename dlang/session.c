@@ -146,8 +146,14 @@ static void run_probe(struct session_thread *thread, const struct probe *probe,
 		machine->probe_id = probe->id;
 		machine->probe_names = names;
 		machine->error_arguments = error_arguments;
-		if (run_routine(machine, probe->routines.items[i], from) == MACHINE_FAULTED)
-			fire_error(thread, probe, probe->routines.items[i]);
+
+		const struct routine *routine = probe->routines.items[i];
+		enum machine_outcome outcome = run_routine(machine, routine, from);
+
+		if (routine->keeps_scratch)
+			machine->scratch_kept = machine->scratch_used;
+		if (outcome == MACHINE_FAULTED)
+			fire_error(thread, probe, routine);
 		if (is_stopping(thread->session) && !was_stopping)
 			break;
 	}
@@ -184,6 +190,7 @@ void session_resume(struct session_thread *thread, const struct probe *probe, st
 		return;
 	session_image(session);
 	thread->machine.firing = firing;
+	thread->machine.scratch_kept = 0;
 	run_probe(thread, probe, NULL, resumption);
 	session_play(session);
 }

@@ -29,6 +29,7 @@ void program_destroy(struct program *program)
 		map_deinit(&(*clause)->routines_by_signature);
 	vector_deinit(&program->scripts);
 	vector_deinit(&program->clauses);
+	vector_deinit(&program->routines);
 	scope_deinit(&program->library);
 	scope_deinit(&program->globals);
 	map_deinit(&program->thread_variables);

@@ -27,6 +27,7 @@ struct variable_definition {
 	/* A variable enters the catalog when code first refers to it. */
 	bool is_cataloged;
 	uint32_t index;
+	size_t last_storer; /* one more than the position of that routine in the program */
 };
 
 struct aggregation_definition {

@@ -45,6 +45,7 @@ struct program {
 
 	VECTOR(struct script *) scripts; /* libraries too */
 	VECTOR(struct parsed_clause *) clauses;
+	VECTOR(struct routine *) routines;
 	size_t given_script_count;
 	struct map loaded_libraries; /* by file name */
 	bool *operand_is_used;

@@ -114,6 +114,8 @@ struct routine {
 	/* Set by catalog_survey_routine(): whether the code before and after OP_BODY can run only
 	 * where the global variables, the speculations and the tracer's knowledge are. */
 	bool predicate_needs_tracer, body_needs_tracer;
+
+	bool keeps_scratch; /* likewise: whether its scratch memory is to last for the firing */
 };
 
 /* DTRACEFLT_*, as ERROR's arg4 gives them. */

@@ -63,6 +63,8 @@ struct variable {
 	struct tuple keys;
 	uint32_t size;   /* the compiler gives it for VARIABLE_BYTES only */
 	uint32_t offset; /* the catalog assigns it */
+
+	bool is_passed_on; /* a this-> pointer that one clause may leave for another */
 };
 
 enum aggregating_function {

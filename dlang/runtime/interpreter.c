@@ -39,6 +39,19 @@ static uint64_t locate(struct machine *machine, uint32_t id, uint64_t room, uint
 	return name ? machine_fault(machine, FAULT_OPTIMISED_OUT, zero_extend(name, TAG_SHIFT)) : 0;
 }
 
+/* A struct is a key by its bytes, so no end of an earlier string may be left in it. */
+static void store_padded_string(struct machine *machine, uint64_t destination, size_t size,
+				uint64_t source)
+{
+	string_store(machine, destination, size, source);
+	if (machine->has_faulted || size < 2)
+		return;
+
+	uint8_t *bytes = memory_writable(machine, destination, size);
+	size_t used = source ? text_within((char *)bytes, size).length : 2; /* NULL has a mark */
+	bytes_zero(bytes + used, size - used);
+}
+
 static enum machine_outcome finish(struct machine *machine)
 {
 	if (machine->record_size)
@@ -49,7 +62,8 @@ static enum machine_outcome finish(struct machine *machine)
 static void begin_clause(struct machine *machine, const struct routine *routine)
 {
 	machine->routine = routine;
-	machine->temporaries_used = machine->scratch_used = machine->record_size = 0;
+	machine->temporaries_used = machine->record_size = 0;
+	machine->scratch_used = machine->scratch_kept;
 	machine->has_faulted = false;
 }
 
@@ -103,7 +117,7 @@ static inline void execute(struct machine *machine, const struct operation *inst
 		A = string_load(machine, B);
 		break;
 	case OP_STORE_STRING:
-		string_store(machine, A, I, B);
+		store_padded_string(machine, A, I, B);
 		break;
 	case OP_STRINGOF:
 		A = B ? string_from_address(machine, B, I ? (uint64_t)I : UINT64_MAX) : 0;

@@ -105,6 +105,7 @@ struct machine {
 	uint32_t probe_id;
 	const char *const *probe_names;  /* four of them */
 	const uint64_t *error_arguments; /* in ERROR, these stand in for the firing's */
+	size_t scratch_kept;             /* by the clauses so far */
 
 	/* Of the firing. */
 	struct {

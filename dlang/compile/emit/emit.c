@@ -221,6 +221,7 @@ struct error *emit_clause(struct program *program, const struct parsed_clause *c
 			.reads_clock = emitter.reads_clock,
 		};
 		catalog_survey_routine(&program->catalog, &compiled->routine);
+		vector_push(&program->routines, &compiled->routine);
 		*out = &compiled->routine;
 	}
 	vector_deinit(&emitter.code);

@@ -100,6 +100,21 @@ static void load_bits(struct emitter *emitter, struct location location, unsigne
 	     0, (int32_t)node->bit_width);
 }
 
+/* A this-> pointer that a clause reads before it has assigned it comes from another clause. */
+static void notice_passing_on(struct emitter *emitter, const struct variable_definition *variable)
+{
+	struct program *program = emitter->program;
+
+	if (emitter->error || variable->scope != SCOPE_CLAUSE ||
+	    variable->type->kind != TYPE_POINTER ||
+	    variable->last_storer > program->routines.count ||
+	    program->catalog.variables.items[variable->index].is_passed_on)
+		return;
+	program->catalog.variables.items[variable->index].is_passed_on = true;
+	VECTOR_EACH(routine, &program->routines)
+		catalog_survey_routine(&program->catalog, *routine);
+}
+
 static void load(struct emitter *emitter, struct location location, unsigned target)
 {
 	const struct node *node = location.node;
@@ -107,6 +122,7 @@ static void load(struct emitter *emitter, struct location location, unsigned tar
 	if (node->kind == NODE_VARIABLE) {
 		emit(emitter, OP_LOAD_VARIABLE, target, location.first, 0,
 		     index_of(emitter, node->variable));
+		notice_passing_on(emitter, node->variable);
 	} else if (node->bit_width) {
 		load_bits(emitter, location, target);
 	} else if (type_is_held_by_address(node->type)) {
@@ -147,6 +163,7 @@ static void store(struct emitter *emitter, struct location location, unsigned va
 	if (node->kind == NODE_VARIABLE) {
 		emit(emitter, OP_STORE_VARIABLE, value, location.first, 0,
 		     index_of(emitter, node->variable));
+		node->variable->last_storer = emitter->program->routines.count + 1;
 	} else if (node->bit_width) {
 		store_bits(emitter, location, value, spare);
 	} else if (type_is_held_by_address(node->type)) {
