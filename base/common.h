@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define UNUSED __attribute__((unused))
+#define NOT_INLINED __attribute__((noinline))
+#define FLATTENED __attribute__((flatten)) /* all that the function calls is inlined */
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
 

@@ -44,6 +44,9 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 	if (variable.keys.count == 0) {
 		variable.offset = *scope_size;
 		*scope_size += room;
+		if (variable.kind == VARIABLE_SCALAR && variable.scope != SCOPE_CLAUSE)
+			variable.word_area =
+				variable.scope == SCOPE_GLOBAL ? AREA_GLOBALS : AREA_THREAD_LOCALS;
 	}
 	*index = catalog->variables.count;
 	vector_push(&catalog->variables, variable);

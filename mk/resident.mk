@@ -8,7 +8,7 @@ RESIDENT_OBJECTS := $(patsubst %,$(RESIDENT)/%.o,$(basename $(RESIDENT_ENTRY) ar
 RESIDENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -fPIE -fvisibility=hidden \
 	-ffreestanding -mgeneral-regs-only -fno-stack-protector -fno-stack-clash-protection \
 	-fcf-protection=none -U_FORTIFY_SOURCE -fno-asynchronous-unwind-tables \
-	-ffunction-sections -fdata-sections
+	-ffunction-sections -fdata-sections $(if $(findstring clang,$(shell $(CC) --version)),,-flto -fno-gcse -fno-crossjumping)
 OBJCOPY ?= objcopy
 
 SOURCE_FLAGS += -DRESIDENT_IMAGE='"$(RESIDENT)/image"'

@@ -10,6 +10,15 @@ static void set_squares(struct cell *cell, unsigned __int128 squares)
 	cell->squares_high = squares >> 64;
 }
 
+static struct cell sample_of(enum aggregating_function function, int64_t value)
+{
+	struct cell sample = { .count = 1, .value = value };
+
+	if (function == AGGREGATE_STDDEV)
+		set_squares(&sample, (__int128)value * value);
+	return sample;
+}
+
 static void merge_cells(enum aggregating_function function, struct cell *cell,
 			const struct cell *addend)
 {
@@ -42,37 +51,67 @@ bool aggregate_merge(struct area *table, struct table_key key, enum aggregating_
 	return true;
 }
 
-static bool add_delta(struct machine *machine, struct table_key key,
-		      enum aggregating_function function, const struct cell *addend)
+static NOT_INLINED void add_new_delta(struct machine *machine, struct table_key key,
+				      enum aggregating_function function, int64_t value)
 {
 	struct area *deltas = machine->areas[AREA_DELTAS];
+	struct cell sample = sample_of(function, value);
 
-	if (aggregate_merge(deltas, key, function, addend))
-		return true;
+	if (aggregate_merge(deltas, key, function, &sample))
+		return;
 	machine->operations->drain_deltas(machine);
-	return aggregate_merge(deltas, key, function, addend);
+	if (!aggregate_merge(deltas, key, function, &sample))
+		machine->state->mishaps[MISHAP_AGGREGATION_DROPPED]++;
 }
 
-void aggregate_execute(struct machine *machine, const struct operation *instruction,
-		       const uint64_t *registers)
+static void add_delta(struct machine *machine, struct table_key key,
+		      enum aggregating_function function, int64_t value)
+{
+	const struct area *deltas = machine->areas[AREA_DELTAS];
+	uint32_t offset = table_find(deltas, key, cell_size(function));
+	struct cell sample = sample_of(function, value);
+
+	if (offset)
+		merge_cells(function, (struct cell *)(deltas->bytes + offset), &sample);
+	else
+		add_new_delta(machine, key, function, value);
+}
+
+static NOT_INLINED FLATTENED void add_with_keys(struct machine *machine,
+						const struct aggregation *aggregation,
+						const struct operation *instruction,
+						const uint64_t *registers, int64_t label,
+						int64_t value)
+{
+	struct packer key = { machine->areas[AREA_KEY], 0 };
+
+	if (pack_indexed(machine, &key, aggregation->keys, instruction, registers) &&
+	    (!aggregation_is_histogram(aggregation) || pack_word(&key, label)))
+		add_delta(machine, pack_key(&key), aggregation->function, value);
+	else if (!machine->has_faulted)
+		machine->state->mishaps[MISHAP_AGGREGATION_DROPPED]++;
+}
+
+/* Without keys the size of a cell's key is known here, which makes for much shorter code. */
+FLATTENED void aggregate_execute(struct machine *machine, const struct operation *instruction,
+				 const uint64_t *registers)
 {
 	const struct aggregation *aggregation =
 		&machine->image->aggregations[instruction->immediate];
-	struct packer key = { machine->areas[AREA_KEY], 0 };
-	struct cell sample = { .count = 1, .value = 1 };
-	bool packed = pack_indexed(machine, &key, aggregation->keys, instruction, registers);
+	enum aggregating_function function = aggregation->function;
+	bool is_histogram = aggregation_is_histogram(aggregation);
+	int64_t value = function == AGGREGATE_COUNT ? 1 : (int64_t)registers[instruction->a];
+	int64_t label = is_histogram ? bucket_of(aggregation, value) : 0;
+	const uint64_t words[] = { instruction->immediate, label };
 
-	if (aggregation_is_histogram(aggregation)) {
-		int64_t label = bucket_of(aggregation, (int64_t)registers[instruction->a]);
-
-		packed = packed && pack_word(&key, label);
-		sample.value = (int64_t)registers[instruction->c];
-	} else if (aggregation->function != AGGREGATE_COUNT) {
-		sample.value = (int64_t)registers[instruction->a];
-		set_squares(&sample, (__int128)sample.value * sample.value);
-	}
-
-	if (!machine->has_faulted &&
-	    !(packed && add_delta(machine, pack_key(&key), aggregation->function, &sample)))
-		machine->state->mishaps[MISHAP_AGGREGATION_DROPPED]++;
+	if (is_histogram)
+		value = (int64_t)registers[instruction->c];
+	if (aggregation->keys.count > 0)
+		add_with_keys(machine, aggregation, instruction, registers, label, value);
+	else if (is_histogram)
+		add_delta(machine, (struct table_key){ (const uint8_t *)words, 2 * WORD },
+			  AGGREGATE_SUM, value);
+	else
+		add_delta(machine, (struct table_key){ (const uint8_t *)words, WORD }, function,
+			  value);
 }

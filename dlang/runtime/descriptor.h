@@ -61,10 +61,13 @@ struct variable {
 	enum variable_scope scope;
 	enum variable_kind kind;
 	struct tuple keys;
-	uint32_t size;   /* the compiler gives it for VARIABLE_BYTES only */
-	uint32_t offset; /* the catalog assigns it */
+	uint32_t size; /* the compiler gives it for VARIABLE_BYTES only */
 
 	bool is_passed_on; /* a this-> pointer that one clause may leave for another */
+
+	/* The catalog assigns these. */
+	uint32_t offset;
+	uint8_t word_area; /* the ID of its area if it is a plain word (variable.h), or 0 */
 };
 
 enum aggregating_function {

@@ -73,9 +73,9 @@ static void begin_clause(struct machine *machine, const struct routine *routine)
 #define C registers[instruction->c]
 #define I ((int64_t)instruction->immediate)
 
-/* Any instruction but those that decide which comes next. */
-static inline void execute(struct machine *machine, const struct operation *instruction,
-			   uint64_t *registers)
+/* All but the commonest instructions, which machine_run() does itself. */
+static NOT_INLINED void execute(struct machine *machine, const struct operation *instruction,
+				uint64_t *registers)
 {
 	switch (instruction->opcode) {
 	case OP_CHECK_INDEX:
@@ -85,9 +85,6 @@ static inline void execute(struct machine *machine, const struct operation *inst
 	case OP_CHECK_STRING:
 		if (!A)
 			machine_fault(machine, FAULT_BAD_ADDRESS, 0);
-		break;
-	case OP_INTEGER:
-		A = I;
 		break;
 	case OP_INTEGER_HIGH:
 		A = (uint32_t)A | (uint64_t)I << 32;
@@ -131,9 +128,6 @@ static inline void execute(struct machine *machine, const struct operation *inst
 	case OP_VARIABLE_ADDRESS:
 		A = variable_address(machine, instruction, registers);
 		break;
-	case OP_FACT:
-		A = machine_fact(machine, I, B);
-		break;
 	case OP_TEXT_FACT:
 		A = string_from_fact(machine, I, B);
 		break;
@@ -148,9 +142,6 @@ static inline void execute(struct machine *machine, const struct operation *inst
 		break;
 	case OP_LOCATE:
 		A = locate(machine, I, B, C);
-		break;
-	case OP_AGGREGATE:
-		aggregate_execute(machine, instruction, registers);
 		break;
 	case OP_RECORD:
 		record_action(machine, instruction, registers);
@@ -175,42 +166,96 @@ static inline void execute(struct machine *machine, const struct operation *inst
 	}
 }
 
+static const struct operation *first_to_run(const struct routine *routine,
+					    enum machine_extent extent)
+{
+	const struct operation *first = routine->code;
+
+	while (extent == RUN_BODY && first->opcode != OP_BODY)
+		first++;
+	return first + (first->opcode == OP_BODY && extent != RUN_PREDICATE);
+}
+
+/* Each piece below ends in a jump of its own, which a CPU predicts better than one for all. */
+#define GO_TO(operation) goto *pieces[(instruction = (operation))->opcode]
+#define GO_ON() GO_TO(instruction + 1)
+
+#pragma GCC diagnostic ignored "-Woverride-init"
+
 enum machine_outcome machine_run(struct machine *machine, const struct routine *routine,
 				 enum machine_extent extent)
 {
-	uint64_t registers[REGISTER_COUNT];
-	const struct operation *next = routine->code;
+	/* clang-format off */
+	static const void *const pieces[] = {
+		[0 ... OPCODE_COUNT] = &&other,
+		[OP_END] = &&end,
+		[OP_BODY] = &&body,
+		[OP_JUMP] = &&jump,
+		[OP_JUMP_IF] = &&jump_if,
+		[OP_JUMP_UNLESS] = &&jump_unless,
+		[OP_INTEGER] = &&integer,
+		[OP_SUBTRACT] = &&subtract,
+		[OP_EQUAL] = &&equal,
+		[OP_FACT] = &&fact,
+		[OP_LOAD_VARIABLE] = &&load_variable,
+		[OP_STORE_VARIABLE] = &&store_variable,
+		[OP_AGGREGATE] = &&aggregate,
+	};
+	/* clang-format on */
+	uint64_t registers[REGISTER_COUNT], *word;
+	const struct operation *instruction;
 
 	begin_clause(machine, routine);
 	if (extent != RUN_BODY)
 		machine->timestamp = 0;
-	while (extent == RUN_BODY && next->opcode != OP_BODY)
-		next++;
-	for (;;) {
-		const struct operation *instruction = next++;
-
-		switch (instruction->opcode) {
-		case OP_END:
-			return finish(machine);
-		case OP_BODY:
-			if (extent == RUN_PREDICATE)
-				return MACHINE_AT_BODY;
-			break;
-		case OP_JUMP:
-			next = routine->code + I;
-			break;
-		case OP_JUMP_IF:
-			next = A ? routine->code + I : next;
-			break;
-		case OP_JUMP_UNLESS:
-			next = A ? next : routine->code + I;
-			break;
-		default:
-			execute(machine, instruction, registers);
-			if (machine->has_faulted) {
-				machine->fault.offset = instruction - routine->code;
-				return MACHINE_FAULTED;
-			}
-		}
-	}
+	GO_TO(first_to_run(routine, extent));
+end:
+	return finish(machine);
+body:
+	if (extent == RUN_PREDICATE)
+		return MACHINE_AT_BODY;
+	GO_ON();
+jump_if:
+	if (!A)
+		GO_ON();
+jump:
+	GO_TO(routine->code + I);
+jump_unless:
+	if (A)
+		GO_ON();
+	GO_TO(routine->code + I);
+integer:
+	A = I;
+	GO_ON();
+subtract:
+	A = B - C;
+	GO_ON();
+equal:
+	A = B == C;
+	GO_ON();
+fact:
+	A = machine_fact(machine, I, B);
+	GO_ON();
+load_variable:
+	if (!(word = variable_word(machine, I)))
+		goto other;
+	A = *word;
+	GO_ON();
+store_variable:
+	if (!(word = variable_word(machine, I)))
+		goto other;
+	*word = A;
+	GO_ON();
+aggregate:
+	aggregate_execute(machine, instruction, registers);
+	if (!machine->has_faulted)
+		GO_ON();
+	goto faulted;
+other:
+	execute(machine, instruction, registers);
+	if (!machine->has_faulted)
+		GO_ON();
+faulted:
+	machine->fault.offset = instruction - routine->code;
+	return MACHINE_FAULTED;
 }

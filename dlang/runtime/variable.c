@@ -63,7 +63,7 @@ static struct slot fixed_slot(struct machine *machine, const struct variable *va
 		return dropped(machine);
 
 	struct slot slot = slot_at(machine, id, variable->offset + VARIABLE_STAMP_SIZE);
-	if (word_load(bytes) != stamp) {
+	if (!variable->word_area && word_load(bytes) != stamp) {
 		word_store(bytes, stamp);
 		initialize(machine, variable, slot);
 	}
