@@ -5,6 +5,7 @@
 #include "dlang/catalog.h"
 #include "dlang/options.h"
 #include "dlang/output/printf.h"
+#include "dlang/store/order.h"
 #include "dlang/store/totals.h"
 
 /* Calls an operation of the format, if it has it. */

@@ -13,49 +13,61 @@
 #include "dlang/store/totals.h"
 
 struct listed_cell {
-	struct table_key key; /* less any label */
-	size_t column;
-	int64_t label;
+	struct table_key key; /* less any label, which follows it */
 	const struct cell *cell;
+	uint32_t column;
+	uint32_t digest; /* of the key, to tell most keys apart without fetching them */
 };
 
 struct cell_list {
 	VECTOR_FIELDS(struct listed_cell);
 };
 
-static void list_cells(struct cell_list *list, const struct area *table, size_t column,
-		       const struct aggregation *aggregation)
+/* The first word of a key is the aggregation's index, which does not count. */
+static uint32_t digest_of(struct table_key key)
 {
-	bool is_histogram = aggregation_is_histogram(aggregation);
+	uint64_t digest = 0;
 
-	for (struct table_cursor cursor = { 0 }; table_next(table, &cursor);) {
-		struct listed_cell listed = { cursor.key, column, 0, (struct cell *)cursor.value };
-
-		if (is_histogram) {
-			listed.key.size -= WORD;
-			listed.label = bucket_of(aggregation, (int64_t)word_load(listed.key.bytes +
-										 listed.key.size));
-		}
-		if (listed.key.size > 0)
-			vector_push(list, listed);
-	}
+	for (size_t i = WORD; i < key.size; i += WORD)
+		digest = (digest ^ digest >> 32 ^ word_load(key.bytes + i)) * 0x9e3779b97f4a7c15;
+	return digest >> 32;
 }
 
-/* The first word is the aggregation's index, which does not count. */
 static int compare_packed(struct table_key a, struct table_key b)
 {
 	return a.size != b.size ? COMPARE(a.size, b.size)
 				: memcmp(a.bytes + WORD, b.bytes + WORD, a.size - WORD);
 }
 
+static int64_t label_of(const struct listed_cell *listed)
+{
+	return (int64_t)word_load(listed->key.bytes + listed->key.size);
+}
+
+static void list_cells(struct cell_list *list, const struct area *table, size_t column,
+		       const struct aggregation *aggregation)
+{
+	size_t label_size = aggregation_is_histogram(aggregation) ? WORD : 0;
+
+	for (struct table_cursor cursor = { 0 }; table_next(table, &cursor);) {
+		struct table_key key = { cursor.key.bytes, cursor.key.size - label_size };
+
+		if (key.size > 0)
+			vector_push(list,
+				    { key, (struct cell *)cursor.value, column, digest_of(key) });
+	}
+}
+
 static int compare_listed(const void *first, const void *second)
 {
 	const struct listed_cell *a = first, *b = second;
-	int order = compare_packed(a->key, b->key);
+	int order = a->digest != b->digest ? COMPARE(a->digest, b->digest)
+					   : compare_packed(a->key, b->key);
 
 	if (order)
 		return order;
-	return a->column != b->column ? COMPARE(a->column, b->column) : COMPARE(a->label, b->label);
+	return a->column != b->column ? COMPARE(a->column, b->column)
+				      : COMPARE(label_of(a), label_of(b));
 }
 
 static uint64_t square_root(unsigned __int128 square)
@@ -83,15 +95,6 @@ static int64_t cell_result(enum aggregating_function function, const struct cell
 	return mean_square > square ? (int64_t)square_root(mean_square - square) : 0;
 }
 
-/* What a bucket's values count as, when histograms are ranked. */
-static int64_t bucket_worth(const struct aggregation *aggregation, int64_t label)
-{
-	bool is_overflow = aggregation->function == AGGREGATE_LQUANTIZE &&
-			   bucket_after(aggregation, label) == label;
-
-	return label + is_overflow;
-}
-
 /* A measure's buckets are stored one after another, starting at `bucket`. */
 static void measure_cell(struct measure *measure, const struct aggregation *aggregation,
 			 const struct listed_cell *listed, struct bucket *bucket)
@@ -99,29 +102,21 @@ static void measure_cell(struct measure *measure, const struct aggregation *aggr
 	int64_t result = cell_result(aggregation->function, listed->cell);
 
 	measure->value = (int64_t)((uint64_t)measure->value + result);
-	if (!aggregation_is_histogram(aggregation)) {
-		measure->rank = result;
+	if (!aggregation_is_histogram(aggregation))
 		return;
-	}
-
-	int64_t worth = bucket_worth(aggregation, listed->label);
-	*bucket = (struct bucket){ listed->label, result };
+	*bucket = (struct bucket){ bucket_of(aggregation, label_of(listed)), result };
 	if (measure->bucket_count++ == 0)
 		measure->buckets = bucket;
-	measure->rank += (long double)worth * result;
-	if (worth == 0)
-		measure->zero_count = result;
 }
 
 static bool begin_row(struct rows *rows, const struct catalog *catalog, struct table_key key)
 {
 	struct unpacker unpacker = { key.bytes + WORD, key.bytes + key.size };
-	struct row row = {
-		.keys = arena_alloc(&rows->arena, rows->key_count * sizeof *row.keys),
-		.measures = arena_alloc(&rows->arena, rows->column_count * sizeof *row.measures),
-		.packed = key,
-	};
+	struct row row = { .packed = key };
 
+	row.keys = arena_alloc(&rows->arena, rows->key_count * sizeof *row.keys +
+						     rows->column_count * sizeof *row.measures);
+	row.measures = (struct measure *)(row.keys + rows->key_count);
 	if (rows->key_count > 0 &&
 	    !unpack_values(&unpacker,
 			   &catalog->fields.items[rows->columns->aggregation->keys.first],
@@ -171,61 +166,6 @@ void rows_deinit(struct rows *rows)
 {
 	vector_deinit(rows);
 	arena_deinit(&rows->arena);
-}
-
-struct sorting {
-	const struct rows *rows;
-	struct row_order order;
-};
-
-static int compare_keys(const struct sorting *sorting, const struct row *a, const struct row *b)
-{
-	size_t count = sorting->rows->key_count;
-	int order = 0;
-
-	for (size_t i = 0; i < count && order == 0; i++) {
-		size_t key = (sorting->order.first_key + i) % count;
-
-		order = value_compare(&a->keys[key], &b->keys[key]);
-	}
-	return order;
-}
-
-static int compare_measures(const struct sorting *sorting, const struct row *a, const struct row *b)
-{
-	size_t count = sorting->rows->column_count;
-	int order = 0;
-
-	for (size_t i = 0; i < count && order == 0; i++) {
-		size_t column = (sorting->order.first_column + i) % count;
-		const struct measure *first = &a->measures[column], *second = &b->measures[column];
-
-		order = COMPARE(first->rank, second->rank);
-		if (order == 0)
-			order = COMPARE(first->zero_count, second->zero_count);
-	}
-	return order;
-}
-
-static int compare_rows(const void *a, const void *b, void *context)
-{
-	const struct sorting *sorting = context;
-	int order = sorting->order.by_key ? 0 : compare_measures(sorting, a, b);
-
-	if (order == 0)
-		order = compare_keys(sorting, a, b);
-	return sorting->order.is_reversed ? -COMPARE(order, 0) : order;
-}
-
-void rows_sort(struct rows *rows, struct row_order order)
-{
-	if (order.first_key >= rows->key_count)
-		order.first_key = 0;
-	if (order.first_column >= rows->column_count)
-		order.first_column = 0;
-	if (rows->count > 0)
-		qsort_r(rows->items, rows->count, sizeof *rows->items, compare_rows,
-			&(struct sorting){ rows, order });
 }
 
 int64_t column_scale(const struct column *column, int64_t value)

@@ -18,9 +18,6 @@ struct measure {
 
 	const struct bucket *buckets; /* those that were used, in ascending order */
 	size_t bucket_count;
-
-	int64_t zero_count; /* settles a tie in rank */
-	long double rank;
 };
 
 struct row {
@@ -41,16 +38,9 @@ struct rows {
 	struct arena arena;
 };
 
-struct row_order {
-	bool by_key, is_reversed;
-	size_t first_key, first_column; /* 0 if out of range */
-};
-
 /* The rows point into the totals, and last only until those take in more. */
 void rows_init(struct rows *rows, struct totals *totals, const uint32_t *indices, size_t count);
 void rows_deinit(struct rows *rows);
-
-void rows_sort(struct rows *rows, struct row_order order);
 
 /* A value or count as it is shown, after normalize(). */
 int64_t column_scale(const struct column *column, int64_t value);

@@ -7,7 +7,7 @@
 #include "dlang/runtime/aggregate.h"
 #include "dlang/runtime/bucket.h"
 #include "dlang/runtime/bytes.h"
-#include "dlang/store/rows.h"
+#include "dlang/store/order.h"
 
 #define TOTALS_LIMIT (2ULL << 30)
 

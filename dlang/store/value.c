@@ -1,5 +1,6 @@
 #include "dlang/store/value.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "dlang/runtime/pack.h"
@@ -106,4 +107,12 @@ int value_compare(const struct value *a, const struct value *b)
 		order = memcmp(a->bytes, b->bytes, LESSER(a->word, b->word));
 	}
 	return order ? order : COMPARE(a->word, b->word);
+}
+
+/* Packed bytes are followed by zeros up to a whole word. */
+uint64_t value_prefix(const struct value *value)
+{
+	if (!value->bytes)
+		return value->word;
+	return value_is_stack(value) ? value_frame(value, 0) : be64toh(word_load(value->bytes));
 }

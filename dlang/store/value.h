@@ -33,3 +33,6 @@ uint64_t value_frame(const struct value *value, size_t index);
 
 /* The order of keys: numbers as unsigned, strings by their bytes, stacks frame by frame. */
 int value_compare(const struct value *a, const struct value *b);
+
+/* A number whose order is that of the values wherever two such numbers differ. */
+uint64_t value_prefix(const struct value *value);
