@@ -83,6 +83,7 @@ int console_report(struct console *console, struct error *error)
 	/* A reader that has seen enough, as head does, is no news. */
 	if (console->output.write_errno != EPIPE)
 		log_message(&console->log, "%s", error->message);
+	console->has_reported_error = true;
 	error_free(error);
 	return STATUS_FAILURE;
 }

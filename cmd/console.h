@@ -10,6 +10,7 @@ struct output_format;
 struct console {
 	struct sink output, messages;
 	struct log log;
+	bool has_reported_error;
 };
 
 /* Standard output and standard error. Messages start with the base name of `program_path`. */

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "cmd/flags.h"
 #include "cmd/own_probes.h"
+#include "cmd/pasted.h"
 #include "cmd/prompt/prompt.h"
 #include "cmd/script_help.h"
 #include "cmd/signals.h"
@@ -100,6 +101,8 @@ int main(int argc, char **argv)
 	struct error *misuse = flags_parse(argc, argv, &invocation);
 	int status = misuse ? usage_error(&console, misuse) : dispatch(&invocation, &console);
 
+	if (status != STATUS_SUCCESS && console.has_reported_error && !console.output.write_errno)
+		pasted_advise(argv, &invocation, &console.log);
 	invocation_deinit(&invocation);
 	console_deinit(&console);
 	if (console.output.write_errno == EPIPE)

@@ -56,6 +56,38 @@ def test_characters_from_web_pages_are_named(box: Box) -> None:
         found(advice, complaint(box, script, "-C"))
 
 
+def test_windows_punctuation_is_named_too(box: Box) -> None:
+    script = box.write("ansi.d", "BEGIN { trace(“x”); }".encode("cp1252"))
+    found("curly double quote", box.trace("-s", script, status=1)[1])
+    found('closing " is missing', complaint(box, 'BEGIN { trace("àœÓ); }'))
+
+
+def test_a_pasted_command_line_is_explained(box: Box) -> None:
+    for argv, advice in [
+        (["–n", "BEGIN"], "argument –n has .*en dash"),
+        (["-n", "BEGIN", "-c", "“true”"], 'argument “true” has .*straight quote "'),
+        (["-x", "strsize=1k\u00a0-q", "-n", "BEGIN"], "no-break space"),
+    ]:
+        found(advice, box.trace(*argv, status=1)[1])
+    for argv in (["-qn", 'BEGIN { trace("–"); nothing; }'],
+                 ["-qn", "BEGIN { trace($$1); exit(1); }", "–"]):
+        need("pasted" not in box.trace(*argv, status=1)[1], "advice where none is due", argv)
+
+
+def test_each_bad_description_has_its_tag(box: Box) -> None:
+    for description, tag in [
+        ("dtrace:::nothing", "D_PDESC_ZERO"),
+        ("pid$target:libnothing::entry", "D_PDESC_ZERO"),
+        ("pid0:::entry", "D_PROC_BADPID"),
+        ("pid$target:a.out:nothing:entry", "D_PROC_FUNC"),
+        ("pid$target:libc:-:0", "D_PROC_LIB"),
+        ("pid$target:a.out:main:sideways", "D_PROC_NAME"),
+        ("pid$target:a.out:-:*", "D_PROC_NAME"),
+        ("pid$target:a.out:main:fffff", "D_PROC_OFF"),
+    ]:
+        found(rf"\[{tag}\]", complaint(box, description + " { }", "-xerrtags", "-c", "chain"))
+
+
 def test_what_is_past_a_limit_is_refused(box: Box) -> None:
     many = 100_000
     doubling = "".join(f"inline int i{n + 1} = i{n} + i{n};" for n in range(60))

@@ -6,10 +6,7 @@
 
 #include "base/text.h"
 
-static const struct look_alike {
-	uint32_t first, last;
-	const char *name, *advice;
-} look_alikes[] = {
+static const struct look_alike look_alikes[] = {
 	{ 0x00a0, 0x00a0, "no-break space", "replace it with an ordinary space" },
 	{ 0x00ab, 0x00ab, "angle quotation mark", "replace it with \" or <<" },
 	{ 0x00ad, 0x00ad, "soft hyphen", "delete it" },
@@ -38,7 +35,27 @@ static const struct look_alike {
 	{ 0xfeff, 0xfeff, "byte order mark", "delete it" },
 };
 
-static uint32_t character_at(struct position position)
+const struct look_alike *typography_look_alike(uint32_t character)
+{
+	for (size_t i = 0; i < COUNT_OF(look_alikes); i++)
+		if (character >= look_alikes[i].first && character <= look_alikes[i].last)
+			return &look_alikes[i];
+	return NULL;
+}
+
+/* What an editor on Windows may save as "ANSI". 0 for any byte but its punctuation. */
+static uint32_t from_windows_1252(unsigned char byte)
+{
+	static const uint16_t characters[] = {
+		[0x85] = 0x2026, [0x91] = 0x2018, [0x92] = 0x2019, [0x93] = 0x201c,
+		[0x94] = 0x201d, [0x96] = 0x2013, [0x97] = 0x2014, [0xa0] = 0x00a0,
+	};
+
+	return byte < COUNT_OF(characters) ? characters[byte] : 0;
+}
+
+/* Gives its length in bytes too, which is at least 1. */
+static uint32_t character_at(struct position position, size_t *length)
 {
 	const struct source *source = position.source;
 	const char *text = source->text + position.offset;
@@ -46,31 +63,36 @@ static uint32_t character_at(struct position position)
 	char digits[9] = "";
 
 	/* The preprocessor respells what it takes for a letter. */
+	*length = 1;
 	if (*text == '\\' && sscanf(text, "\\U%8[0-9a-f]", digits) == 1)
 		return strtoul(digits, NULL, 16);
-	return utf8_decode(text, source->length - position.offset, &character) ? character : 0;
+
+	size_t decoded = utf8_decode(text, source->length - position.offset, &character);
+
+	*length = GREATER(decoded, 1);
+	return decoded ? character : from_windows_1252(*text);
 }
 
-static struct error *look_alike_error(struct position position)
+static struct error *look_alike_error(struct position position, uint32_t character)
 {
-	uint32_t character = character_at(position);
+	const struct look_alike *known = typography_look_alike(character);
 
-	for (size_t i = 0; i < COUNT_OF(look_alikes); i++)
-		if (character >= look_alikes[i].first && character <= look_alikes[i].last)
-			return error_at(position, "D_SYNTAX", "U+%04X (%s) is not part of D; %s",
-					character, look_alikes[i].name, look_alikes[i].advice);
-	return NULL;
+	if (!known)
+		return NULL;
+	return error_at(position, "D_SYNTAX", "U+%04X (%s) is not part of D; %s", character,
+			known->name, known->advice);
 }
 
 struct error *typography_error(struct position position)
 {
 	unsigned char byte = position.source->text[position.offset];
+	size_t length;
+	uint32_t character = character_at(position, &length);
 
-	TRY(look_alike_error(position));
-	if (character_at(position) > 0x7f)
+	TRY(look_alike_error(position, character));
+	if (character > 0x7f)
 		return error_at(position, "D_SYNTAX",
-				"U+%04X can stand only in strings and comments",
-				character_at(position));
+				"U+%04X can stand only in strings and comments", character);
 	if (isgraph(byte))
 		return error_at(position, "D_SYNTAX", "syntax error near \"%c\"", byte);
 	return error_at(position, "D_SYNTAX", "stray byte 0x%02x; a script is text in UTF-8", byte);
@@ -78,7 +100,9 @@ struct error *typography_error(struct position position)
 
 struct error *typography_check(struct position start, size_t length)
 {
-	for (uint32_t i = 0; i < length; i++)
-		TRY(look_alike_error((struct position){ start.source, start.offset + i }));
+	struct position at = start;
+
+	for (size_t step; at.offset < start.offset + length; at.offset += step)
+		TRY(look_alike_error(at, character_at(at, &step)));
 	return NULL;
 }
