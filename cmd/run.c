@@ -114,7 +114,7 @@ static struct error *enable_and_trace(struct run *run)
 		.log = &run->console->log,
 	};
 
-	TRY(session_create(&setting, &run->session));
+	TRY(error_wrap(session_create(&setting, &run->session), "could not enable tracing"));
 	TRY(console_suit_format(run->console, run->options.oformat));
 	TRY(tracer_run(run->tracer, run->session));
 	TRY(session_finish(run->session));

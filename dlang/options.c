@@ -242,8 +242,8 @@ static const struct option table[] = {
 	KEPT(unnamed,       set_switch, STATIC),
 	KEPT(wallclock,     set_switch, STATIC),
 	KEPT(zdefs,         set_flag,   STATIC),
-	OTHER("setenv",     set_setenv, STATIC, INTO(environment), .words = ""),
-	OTHER("unsetenv",   set_unsetenv, STATIC, INTO(environment), .words = ""),
+	OTHER("setenv",     set_setenv, OUTSIDE, INTO(environment), .words = ""),
+	OTHER("unsetenv",   set_unsetenv, OUTSIDE, INTO(environment), .words = ""),
 
 	/* Room. */
 	KEPT(aggsize,       set_size,   STATIC),

@@ -17,6 +17,8 @@ run-fuzzer-%: $(BUILD)/fuzzers/%
 		-artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		$(FUZZ_FLAGS_$*) $<.corpus $(wildcard tests/fuzz/$*.seeds)
 
+FUZZ_SEEDS_script = $(wildcard tests/*/*.d toolkit/*.d)
+FUZZ_FLAGS_script = -max_len=2048
 FUZZ_SEEDS_object = $(addprefix $(TARGETS_DIR)/,flows-stripped flows-lld flows-clang-Os \
 	libsymbols-linked.so $(addsuffix /target,$(addprefix hazards/,\
 	cxx_exception data_in_code odd_exits usdt_operands)))

@@ -75,6 +75,7 @@ inline string probeprov = __probe_provider(), probemod = __probe_module(),
 inline uint_t id = __probe_id();
 inline uint64_t epid = (uint64_t)id << 32 | __clause_number();
 inline uint64_t timestamp = __timestamp(), vtimestamp = __vtimestamp();
+inline uint64_t machtimestamp = timestamp;
 inline int64_t walltimestamp = __walltimestamp();
 
 /* The firing thread and its process. */
@@ -157,9 +158,11 @@ typedef struct lwpsinfo {
 	uintptr_t pr_addr, pr_wchan;
 	char pr_stype, pr_state, pr_sname;
 	signed char pr_nice;
+	short pr_syscall;
 	int pr_pri;
-	char pr_name[16];
-	processorid_t pr_onpro;
+	char pr_clname[8], pr_name[16];
+	processorid_t pr_onpro, pr_bindpro;
+	int pr_bindpset;
 } lwpsinfo_t;
 
 inline char __state_number[char letter] =
@@ -177,16 +180,24 @@ translator lwpsinfo_t < lwpid_t thread > {
 	pr_pri = __thread_priority(thread);
 	pr_name = __command_name(thread);
 	pr_onpro = __thread_cpu(thread);
+	pr_syscall = 0;
+	pr_clname = "";
+	pr_bindpro = -1;
+	pr_bindpset = -1;
 };
 
 inline lwpsinfo_t *curlwpsinfo = xlate <lwpsinfo_t *>(tid);
 
 typedef struct cpuinfo {
 	processorid_t cpu_id;
+	int cpu_pset, cpu_chip, cpu_lgrp;
 } cpuinfo_t;
 
 translator cpuinfo_t < processorid_t number > {
 	cpu_id = number;
+	cpu_pset = 0;
+	cpu_chip = 0;
+	cpu_lgrp = 0;
 };
 
 inline cpuinfo_t *curcpu = xlate <cpuinfo_t *>(cpu);

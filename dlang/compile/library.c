@@ -40,7 +40,10 @@ static const struct {
 };
 
 /* Scripts from elsewhere may use these as variables. */
-static const char *const yielding_names[] = { "cmdline", "errname", "execargs", "json", "root" };
+static const char *const yielding_names[] = {
+	"cmdline",       "copyinquote", "errname",  "execargs", "json",
+	"machtimestamp", "root",        "strquote", "ustackid", "ustackof",
+};
 
 static void annotate_names(struct map *names)
 {

@@ -130,10 +130,11 @@ def test_system_headers_have_the_compilers_layouts(box: Box) -> None:
         jmp_buf, fd_set, Elf64_Sym, double _Complex, struct stat, struct sockaddr_storage,
         struct msghdr, struct epoll_event, struct dirent, struct termios, struct rusage,
         struct sigaction, struct iphdr, struct tcphdr, struct ether_header, struct link_map,
-        struct perf_event_attr, union bpf_attr, struct io_uring_sqe"""
+        struct perf_event_attr, union bpf_attr, struct io_uring_sqe, enum perf_callchain_context"""
     statements = [show(f"{measure} ({kind.strip()})")
                   for kind in types.split(",") for measure in ("sizeof", "_Alignof")]
     statements += [show(value) for value in (
         "offsetof(struct epoll_event, data)", "offsetof(struct stat, st_mtim.tv_nsec)",
-        "offsetof(FILE, _fileno)", "EPOLLET", "PERF_CONTEXT_USER", "SOCK_CLOEXEC")]
+        "offsetof(FILE, _fileno)", "EPOLLET", "PERF_CONTEXT_USER", "PERF_CONTEXT_USER > 0",
+        "SOCK_CLOEXEC")]
     agree(box, "\n".join(f"#include <{header}>" for header in headers.split()), statements)

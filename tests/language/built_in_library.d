@@ -6,6 +6,7 @@
  * expect: 1 1
  * expect: <none> global 1
  * expect: 1 1
+ * expect: 1 1 0 -1
  */
 BEGIN
 {
@@ -16,5 +17,7 @@ BEGIN
 	printf("%s %s %d\n", fds[999].fi_name, zonename, epid == (1 << 32));
 	whole = *curpsinfo;
 	printf("%d %d\n", whole.pr_uid == $uid, whole.pr_fname == execname);
+	printf("%d %d %d %d\n", machtimestamp == timestamp, walltimestamp > 1000000000 * 1000000000,
+	       curcpu->cpu_chip, curlwpsinfo->pr_bindpro);
 	exit(0);
 }

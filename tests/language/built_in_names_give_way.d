@@ -11,7 +11,8 @@ inline int O_RDWR = 77;
 BEGIN
 {
 	cmdline = 5;
-	u8 = 3;
+	ustackid = strquote = 3;
+	u8 = ustackid;
 	printf("%d\n", (u8 + 1) * (u8)0x102);
 	printf("%d %d %d %d\n", sizeof (uid_t), sizeof (uid), O_RDWR, cmdline);
 	exit(0);

@@ -76,3 +76,25 @@ def test_the_listing_reads_as_statements(box: Box) -> None:
     for line in (r"r0 = pid\(", r"if r0 goto \d", 'r0 = "x"', r"r0 = strlen\(r0\)",
                  r"self->a\[r1\] = r0", r"@n\[r0\] = sum\(r1\)"):
         found(rf"^ +\d+  {line}", listing)
+
+
+def test_the_preprocessor_takes_its_options(box: Box) -> None:
+    (box.dir / "include").mkdir()
+    box.write("include/base.h", "#define BASE 40\n")
+    script = box.write("sum.d", "#include <base.h>\nBEGIN { trace(BASE + A + B); exit(0); }")
+    out, err = box.trace("-qCHs", script, "-xincdir=include", "-xcppargs=-DA=1 -DB=7", "-xundef=B",
+                         "-xdefine=B=1")
+    same(out, ["42"])
+    found(r"^\. include/base\.h", err)
+
+
+def test_pspec_prefers_a_description_to_a_type(box: Box) -> None:
+    script = box.write("both.d", "typedef int BEG;\nBEG* { trace(probename); exit(0); }")
+    found("syntax error", box.trace("-qs", script, status=1)[1])
+    same(box.trace("-xpspec", "-qs", script)[0], ["BEGIN"])
+
+
+def test_argref_allows_an_unused_operand(box: Box) -> None:
+    argv = "-qn", "BEGIN { trace($$1); exit(0); }", "007", "spare"
+    found("extraneous argument 'spare'", box.trace(*argv, status=1)[1])
+    same(box.trace("-xargref", *argv)[0], ["007"])

@@ -7,7 +7,8 @@ def test_a_size_that_nothing_fits_in_is_refused(box: Box) -> None:
     script = 'BEGIN { @["key"] = count(); self->names[1] = "name"; trace("text"); exit(0); }'
     for option in ("bufsize", "aggsize", "dynvarsize"):
         _, err = box.trace("-x", f"{option}=16", "-qn", script, status=1)
-        least = found(rf"Enabling exceeds size of buffer: {option} must be at least (\d+)", err)[1]
+        found("could not enable tracing: Enabling exceeds size of buffer", err)
+        least = found(rf"{option} must be at least (\d+)", err)[1]
         found("^text", box.trace("-x", f"{option}={least}", "-qn", script)[0])
 
 

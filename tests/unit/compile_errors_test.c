@@ -46,6 +46,7 @@ static const struct mistake in_tokens[] = {
 static const struct mistake in_declarations[] = {
 	{ "D_DECL_ARRBIG", "char a[5000000000];" },
 	{ "D_DECL_ARRNULL", "long a[];" },
+	{ "D_DECL_ARRNULL", "long a[3][];" },
 	{ "D_DECL_ARRSUB", "long a[0];" },
 	{ "D_DECL_ARRSUB", "long a[pid];" },
 	{ "D_DECL_BADCLASS", "static int x;" },
@@ -58,6 +59,7 @@ static const struct mistake in_declarations[] = {
 	{ "D_DECL_DYNOBJ", "int a[3][string];" },
 	{ "D_DECL_ENCONST", "enum { A = \"a\" };" },
 	{ "D_DECL_ENOFLOW", "enum { A = 2147483647, B };" },
+	{ "D_DECL_ENOFLOW", "enum { A = 0xffffffffffffffff };" },
 	{ "D_DECL_IDRED", "int x; long x;" },
 	{ "D_DECL_IDRED", "int execname;" },
 	{ "D_DECL_IDRED", "typedef int t; typedef long t;" },

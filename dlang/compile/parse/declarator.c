@@ -230,6 +230,9 @@ static struct error *apply_array(struct parser *parser, const struct derivation 
 				element->kind == TYPE_VOID ? "D_DECL_VOIDOBJ" : "D_DECL_INCOMPLETE",
 				"an array cannot hold %s, whose size is unknown",
 				type_name(parser->arena, element));
+	if (element->kind == TYPE_ARRAY && element->length == 0 && !parser_in_header(parser))
+		return error_at(array->position, "D_DECL_ARRNULL",
+				"only the first length of an array can be left out");
 	if (array->length > TYPE_SIZE_LIMIT / GREATER(type_size(element), 1))
 		return error_at(array->position, "D_DECL_ARRBIG",
 				"this array is over the limit of %d MiB", TYPE_SIZE_LIMIT >> 20);

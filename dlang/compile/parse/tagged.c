@@ -138,11 +138,18 @@ static bool fits(int64_t value, const struct type *type)
 	return type_narrow(type, value) == (uint64_t)value;
 }
 
+/* An unsigned value from 2^63 on, which only looks negative. */
+static bool is_huge(const struct constant *constant)
+{
+	return constant->value < 0 && !type_is_signed(constant->type);
+}
+
 /* enumerator: IDENTIFIER attributes ["=" constant]. *out comes with the value that is due. */
 static struct error *parse_enumerator(struct parser *parser, struct map *names,
-				      struct enumerator *out)
+				      struct enumerator *out, bool *has_huge)
 {
-	struct constant given = { parser_peek(parser)->position, &type_long, out->value };
+	struct constant given = { parser_peek(parser)->position,
+				  *has_huge ? &type_unsigned_long : &type_long, out->value };
 	struct layout_request ignored = { 0 };
 
 	if (!parser_sees(parser, TOKEN_IDENTIFIER))
@@ -160,13 +167,17 @@ static struct error *parse_enumerator(struct parser *parser, struct map *names,
 	if (!given.type)
 		return error_at(given.position, "D_DECL_ENCONST",
 				"the value of %s must be an integer constant", out->name);
-	if (!fits(given.value, &type_int) && !parser_in_header(parser))
+
+	bool is_int = fits(given.value, &type_int) && !is_huge(&given);
+
+	if (!is_int && !parser_in_header(parser))
 		return error_at(given.position, "D_DECL_ENOFLOW",
 				"the value of %s does not fit an int", out->name);
 
 	out->value = given.value;
+	*has_huge |= is_huge(&given);
 	scope_define_constant(parser->scope, parser->arena, out->name,
-			      fits(given.value, &type_int) ? &type_int : given.type, given.value);
+			      is_int ? &type_int : given.type, given.value);
 	return NULL;
 }
 
@@ -179,11 +190,11 @@ static bool holds_all(const struct type_body *body, const struct type *type)
 }
 
 /* An enum is an int unless it is packed or, in a header, has values that are not. */
-static void choose_enum_size(struct type_body *body, bool is_packed)
+static void choose_enum_size(struct type_body *body, bool is_packed, bool has_huge)
 {
-	for (body->size = is_packed ? 1 : sizeof(int);; body->size *= 2) {
+	for (body->size = has_huge ? sizeof(long) : is_packed ? 1 : sizeof(int);; body->size *= 2) {
 		body->alignment = body->size;
-		body->is_signed = holds_all(body, type_integer(body->size, true));
+		body->is_signed = !has_huge && holds_all(body, type_integer(body->size, true));
 		if (body->is_signed || holds_all(body, type_integer(body->size, false)))
 			return;
 	}
@@ -196,9 +207,10 @@ static struct error *parse_enum_body(struct parser *parser, struct type_body *bo
 	AUTO_VECTOR VECTOR(struct enumerator) list = { 0 };
 	AUTO_MAP struct map names = { 0 };
 	struct enumerator enumerator = { 0 };
+	bool has_huge = false;
 
 	do {
-		TRY(parse_enumerator(parser, &names, &enumerator));
+		TRY(parse_enumerator(parser, &names, &enumerator, &has_huge));
 		vector_push(&list, enumerator);
 		enumerator.value = (int64_t)((uint64_t)enumerator.value + 1);
 	} while (parser_accept(parser, TOKEN_COMMA) && !parser_sees(parser, TOKEN_CLOSE_BRACE));
@@ -208,7 +220,7 @@ static struct error *parse_enum_body(struct parser *parser, struct type_body *bo
 	body->is_complete = true;
 	body->count = list.count;
 	body->enumerators = arena_copy(parser->arena, list.items, list.count * sizeof *list.items);
-	choose_enum_size(body, request.is_packed);
+	choose_enum_size(body, request.is_packed, has_huge);
 	return NULL;
 }
 
