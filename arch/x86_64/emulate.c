@@ -262,6 +262,8 @@ static bool emulate_between_registers(struct machine *machine)
 	}
 }
 
+enum { PUSHF = 0x9c, FLAGS_NOT_PUSHED = 3 << 16 /* resume, and virtual 8086 */ };
+
 static bool emulate_onward(struct machine *machine)
 {
 	const struct encoding *encoding = &machine->encoding;
@@ -275,6 +277,8 @@ static bool emulate_onward(struct machine *machine)
 	case 0x68:
 	case 0x6a:
 		return push(machine, (uint64_t)encoding->immediate);
+	case PUSHF:
+		return push(machine, *word(machine, WORD_FLAGS) & ~(uint64_t)FLAGS_NOT_PUSHED);
 	case 0x8d: /* lea */
 		return encoding->in_memory &&
 		       assign(machine, encoding->reg, effective_address(machine));
@@ -339,10 +343,13 @@ bool instruction_emulate(const struct instruction *instruction, struct registers
 	return true;
 }
 
-/* Reaching the thread's memory costs a system call, which a slot does not. */
+/*
+ * Reaching the thread's memory costs a system call, which a slot does not. But a thread may be
+ * stepped out of its slot, and pushf would then save the flag that makes it step.
+ */
 bool instruction_is_best_emulated(const struct instruction *instruction)
 {
 	struct machine trial = machine_for(instruction, &(struct registers){ 0 }, NULL);
 
-	return instruction->flow == FLOW_CALL || run(&trial);
+	return instruction->flow == FLOW_CALL || trial.encoding.opcode == PUSHF || run(&trial);
 }
