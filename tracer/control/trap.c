@@ -71,7 +71,7 @@ bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
 	hit.from_loop = position_equal(here, thread->looped_to);
 	thread->looped_to = thread->fired_at = (struct position){ 0 };
 
-	/* A trigger may add others, so the list can move. It may also see the thread killed. */
+	/* A trigger may add others, even before itself. It may also see the thread killed. */
 	for (size_t i = first; i < site->triggers.count && !hit.stay; i++) {
 		struct trigger trigger = site->triggers.items[i];
 
@@ -80,6 +80,8 @@ bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
 		hit.resumption = NULL;
 		if (!thread_is_in_hand(thread) || !thread_registers(thread))
 			return false;
+		while (!trigger_equal(&site->triggers.items[i], &trigger))
+			i++;
 	}
 	return !hit.stay;
 }

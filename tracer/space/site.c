@@ -73,6 +73,14 @@ void site_add_trigger_by_name(struct space *space, struct module *module, const 
 			site_add_trigger(space, module, symbol->address, trigger);
 }
 
+bool site_has_trigger(const struct site *site, const struct trigger_kind *kind)
+{
+	for (size_t i = 0; site && i < site->triggers.count; i++)
+		if (site->triggers.items[i].kind == kind)
+			return true;
+	return false;
+}
+
 static int compare_sites(const void *a, const void *b)
 {
 	return COMPARE((*(struct site *const *)a)->address, (*(struct site *const *)b)->address);

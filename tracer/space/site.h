@@ -72,6 +72,9 @@ void site_add_trigger(struct space *space, struct module *module, uint64_t linke
 void site_add_trigger_by_name(struct space *space, struct module *module, const char *name,
 			      struct trigger trigger);
 
+/* The site may be NULL. */
+bool site_has_trigger(const struct site *site, const struct trigger_kind *kind);
+
 /* Writes the traps of all new sites. */
 void sites_plant(struct space *space);
 

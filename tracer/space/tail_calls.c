@@ -5,16 +5,22 @@
  * The call is recognised by the stack pointer that the caller will have. Tail calls in a row
  * share that, and form a chain that fires from the newest on.
  *
- * A call that an exception or longjmp abandons never returns, and the caller might come to the
- * same address in another way. So those are watched, and the returns that they skip forgotten.
+ * A call that is abandoned never returns, and its chain must not fire when the caller comes to the
+ * same address in another way. So a chain is dropped when its call is made afresh, and set aside
+ * when an exception or longjmp passes over it. Coroutines switch by longjmp too, so a jump to a
+ * buffer that was filled during the call brings the chain back.
  */
 #include "tracer/space/tail_calls.h"
 
+#include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
+#include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -27,12 +33,18 @@ struct held_return {
 struct chain {
 	struct position resume;
 	pid_t tid;
+	uint64_t begun_at, abandoned_at; /* the second is 0 while the call is in progress */
 	VECTOR(struct held_return) returns;
+};
+
+struct jump_buffer {
+	uint64_t sp, filled_at;
 };
 
 struct tail_calls {
 	struct map chains;       /* by the caller's stack pointer */
-	struct map jump_buffers; /* the stack pointer that setjmp saved in each */
+	struct map jump_buffers; /* by address */
+	uint64_t clock;          /* ticks for each moment that is noted above */
 };
 
 static struct tail_calls *calls_of(const struct thread *thread)
@@ -46,27 +58,45 @@ static void destroy_chain(struct chain *chain)
 	free(chain);
 }
 
-static void drop_chain(struct tail_calls *calls, struct chain *chain)
+/* The chain of the call in progress that is to resume there, taken out of the table; or NULL. */
+static struct chain *take_chain(const struct thread *thread, struct position resume)
 {
-	map_remove(&calls->chains, chain->resume.sp);
+	struct chain *chain = map_get(&calls_of(thread)->chains, resume.sp);
+
+	if (!chain || !position_equal(chain->resume, resume))
+		return NULL;
+	map_remove(&calls_of(thread)->chains, resume.sp);
+	if (!chain->abandoned_at)
+		return chain;
 	destroy_chain(chain);
+	return NULL;
 }
 
-/* Forgets the thread's calls that would resume with a stack pointer from `low` to `high`. */
+/* Sets aside the thread's calls that would resume with a stack pointer from `low` to `high`. */
 static void abandon(const struct thread *thread, uint64_t low, uint64_t high)
 {
-	AUTO_VECTOR VECTOR(struct chain *) abandoned = { 0 };
+	struct tail_calls *calls = calls_of(thread);
 
 	if (low > high)
 		low = 0; /* it is leaving a signal stack */
+	MAP_EACH(entry, &calls->chains) {
+		struct chain *chain = entry->value;
+
+		if (chain->tid == thread->tid && !chain->abandoned_at && entry->key >= low &&
+		    entry->key <= high)
+			chain->abandoned_at = ++calls->clock;
+	}
+}
+
+static void revive(const struct thread *thread, const struct jump_buffer *buffer)
+{
 	MAP_EACH(entry, &calls_of(thread)->chains) {
 		struct chain *chain = entry->value;
 
-		if (chain->tid == thread->tid && entry->key >= low && entry->key <= high)
-			vector_push(&abandoned, chain);
+		if (buffer->sp < chain->resume.sp && chain->begun_at < buffer->filled_at &&
+		    buffer->filled_at < chain->abandoned_at)
+			chain->abandoned_at = 0;
 	}
-	VECTOR_EACH(chain, &abandoned)
-		drop_chain(calls_of(thread), *chain);
 }
 
 static uint64_t caller_sp(struct thread *thread)
@@ -74,18 +104,33 @@ static uint64_t caller_sp(struct thread *thread)
 	return call_return_sp(thread_registers(thread));
 }
 
+static void note_jump_buffer(struct tail_calls *calls, uint64_t address,
+			     struct jump_buffer contents)
+{
+	struct jump_buffer *buffer = map_get(&calls->jump_buffers, address);
+
+	if (!buffer)
+		map_put(&calls->jump_buffers, address, buffer = xmalloc(sizeof *buffer));
+	*buffer = contents;
+}
+
 static void on_setjmp(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	map_put(&calls_of(hit->thread)->jump_buffers, hit_call_argument(hit, 0),
-		(void *)(uintptr_t)caller_sp(hit->thread));
+	struct tail_calls *calls = calls_of(hit->thread);
+
+	note_jump_buffer(calls, hit_call_argument(hit, 0),
+			 (struct jump_buffer){ caller_sp(hit->thread), ++calls->clock });
 }
 
 /* A buffer that we did not see filled is older than every held return. */
 static void on_longjmp(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	void *saved_sp = map_get(&calls_of(hit->thread)->jump_buffers, hit_call_argument(hit, 0));
+	const struct jump_buffer *buffer =
+		map_get(&calls_of(hit->thread)->jump_buffers, hit_call_argument(hit, 0));
 
-	abandon(hit->thread, caller_sp(hit->thread), saved_sp ? (uintptr_t)saved_sp : UINT64_MAX);
+	abandon(hit->thread, caller_sp(hit->thread), buffer ? buffer->sp : UINT64_MAX);
+	if (buffer)
+		revive(hit->thread, buffer);
 }
 
 static void on_landing(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -128,12 +173,10 @@ void tail_calls_watch_module(struct space *space, struct module *module)
 
 static void on_resume(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	struct position here = thread_position(hit->thread);
-	struct chain *chain = map_get(&calls_of(hit->thread)->chains, here.sp);
+	struct chain *chain = take_chain(hit->thread, thread_position(hit->thread));
 
-	if (!chain || !position_equal(chain->resume, here))
+	if (!chain)
 		return;
-	map_remove(&calls_of(hit->thread)->chains, here.sp);
 	hit->argument = NULL;
 	hit->values[1] = call_result(thread_registers(hit->thread));
 	while (chain->returns.count) {
@@ -144,6 +187,43 @@ static void on_resume(struct hit *hit, const struct trigger *trigger UNUSED)
 		hit_fire(hit, held.probe);
 	}
 	destroy_chain(chain);
+}
+
+static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	const struct instruction *call = site_instruction(hit->thread->process->space, hit->site);
+	struct position resume = thread_position(hit->thread);
+
+	resume.pc += call ? call->size : 0;
+
+	struct chain *stale = take_chain(hit->thread, resume);
+	if (stale)
+		destroy_chain(stale);
+}
+
+/* There is none before the address that a signal handler or a coroutine returns to. */
+static void watch_call_before(struct space *space, uint64_t return_address)
+{
+	static const struct trigger_kind kind = { "call that ends in a tail call", ORDER_RESUME,
+						  .run = on_fresh_call };
+	struct module *module = space_module_at(space, return_address);
+	struct image *image = module->image;
+
+	for (size_t size = arch.instruction_alignment; size <= ARCH_LONGEST_INSTRUCTION;
+	     size += arch.instruction_alignment) {
+		uint64_t address = return_address - module->bias - size;
+		size_t available = 0;
+		const uint8_t *bytes = object_bytes(image->object, address, &available);
+		struct instruction call;
+
+		if (bytes && instruction_decode(bytes, available, address, &call) &&
+		    call.size == size && call.flow == FLOW_CALL &&
+		    !survey_refuse_trap(image->survey, address)) {
+			site_add_trigger(space, module, address, (struct trigger){ .kind = &kind });
+			sites_plant(space);
+			return;
+		}
+	}
 }
 
 /* Go moves its stacks, so a stack pointer would not find the call again. */
@@ -163,6 +243,12 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 
 	if (!can_trap_at(space, module, address))
 		return false;
+	if (site_has_trigger(site_at(space, address), kind))
+		return true;
+
+	/* A child that has been forked already must not be taken to have inherited the trap. */
+	if (space->tracer->options->follow)
+		lifecycle_adopt_all_early(space_live_thread(space));
 	if (!space->tail_calls) {
 		space->tail_calls = xcalloc(1, sizeof *space->tail_calls);
 		VECTOR_EACH(each, &space->modules)
@@ -181,19 +267,21 @@ static struct chain *chain_for(struct thread *thread, struct position resume)
 		chain = xcalloc(1, sizeof *chain);
 		map_put(&calls_of(thread)->chains, resume.sp, chain);
 	}
-	if (!position_equal(chain->resume, resume))
-		chain->returns.count = 0; /* left over from a stack that was given up unseen */
+	if (chain->abandoned_at || !position_equal(chain->resume, resume)) {
+		chain->returns.count = chain->abandoned_at = 0;
+		chain->begun_at = ++calls_of(thread)->clock;
+	}
 	chain->resume = resume;
 	chain->tid = thread->tid;
 	return chain;
 }
 
+static const struct trigger_kind resume_kind = { "end of a tail call", ORDER_RESUME,
+						 .run = on_resume };
+
 static bool hold(struct thread *thread, struct position resume, struct held_return held)
 {
-	static const struct trigger_kind kind = { "end of a tail call", ORDER_RESUME,
-						  .run = on_resume };
-
-	if (!tail_calls_trap_caller(thread->process->space, resume.pc, &kind))
+	if (!tail_calls_trap_caller(thread->process->space, resume.pc, &resume_kind))
 		return false;
 
 	struct chain *chain = chain_for(thread, resume);
@@ -204,10 +292,19 @@ static bool hold(struct thread *thread, struct position resume, struct held_retu
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
 {
 	struct thread *thread = hit->thread;
+	struct space *space = thread->process->space;
 	struct position resume = { .sp = caller_sp(thread) };
 
-	return call_return_address(thread_registers(thread), &thread->memory, &resume.pc) &&
-	       hold(thread, resume, (struct held_return){ probe, offset, hit->firing.frame });
+	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc))
+		return false;
+
+	bool is_new_caller = !site_has_trigger(site_at(space, resume.pc), &resume_kind);
+
+	if (!hold(thread, resume, (struct held_return){ probe, offset, hit->firing.frame }))
+		return false;
+	if (is_new_caller)
+		watch_call_before(space, resume.pc);
+	return true;
 }
 
 bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t return_address)
@@ -227,7 +324,7 @@ uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp)
 	registers_set_sp(&at_boundary, sp);
 
 	const struct chain *chain = map_get(&calls->chains, call_return_sp(&at_boundary));
-	return sp - (chain ? chain->returns.count : 0);
+	return sp - (chain && !chain->abandoned_at ? chain->returns.count : 0);
 }
 
 uint64_t tail_calls_frame(struct thread *thread)
@@ -235,10 +332,28 @@ uint64_t tail_calls_frame(struct thread *thread)
 	return tail_calls_frame_at(thread, thread_position(thread).sp);
 }
 
-void tail_calls_forget_thread(const struct thread *thread)
+static bool has_chains(const struct thread *thread)
 {
-	if (calls_of(thread))
-		abandon(thread, 0, UINT64_MAX);
+	MAP_EACH(entry, &calls_of(thread)->chains) {
+		const struct chain *chain = entry->value;
+
+		if (chain->tid == thread->tid && !chain->abandoned_at)
+			return true;
+	}
+	return false;
+}
+
+/* Its own stack ends with it. Another thread may resume a coroutine that it has left. */
+void tail_calls_forget_thread(struct thread *thread)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+
+	if (!calls_of(thread) || !has_chains(thread))
+		return;
+	procfs_mappings(thread->tid, &mappings);
+
+	const struct mapping *stack = mappings_find(&mappings, thread_position(thread).sp);
+	abandon(thread, stack ? stack->range.start : 0, stack ? stack->range.end : UINT64_MAX);
 }
 
 struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t child)
@@ -247,13 +362,17 @@ struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t chil
 		return NULL;
 
 	struct tail_calls *calls = xcalloc(1, sizeof *calls);
+	calls->clock = original->clock;
 	MAP_EACH(entry, &original->jump_buffers)
-		map_put(&calls->jump_buffers, entry->key, entry->value);
+		note_jump_buffer(calls, entry->key, *(const struct jump_buffer *)entry->value);
 	MAP_EACH(entry, &original->chains) {
 		const struct chain *parents = entry->value;
 		struct chain *chain = xmalloc(sizeof *chain);
 
-		*chain = (struct chain){ .resume = parents->resume, .tid = child };
+		*chain = (struct chain){ .resume = parents->resume,
+					 .tid = child,
+					 .begun_at = parents->begun_at,
+					 .abandoned_at = parents->abandoned_at };
 		VECTOR_EACH(held, &parents->returns)
 			vector_push(&chain->returns, *held);
 		map_put(&calls->chains, entry->key, chain);
@@ -267,6 +386,8 @@ void tail_calls_destroy(struct tail_calls *calls)
 		return;
 	MAP_EACH(entry, &calls->chains)
 		destroy_chain(entry->value);
+	MAP_EACH(entry, &calls->jump_buffers)
+		free(entry->value);
 	map_deinit(&calls->chains);
 	map_deinit(&calls->jump_buffers);
 	free(calls);

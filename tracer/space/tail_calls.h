@@ -32,7 +32,7 @@ uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp);
 /* Once returns are held: adds the triggers that notice when calls are abandoned. */
 void tail_calls_watch_module(struct space *space, struct module *module);
 
-void tail_calls_forget_thread(const struct thread *thread);
+void tail_calls_forget_thread(struct thread *thread);
 
 /* For a forked child. These accept NULL. */
 struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t child);
