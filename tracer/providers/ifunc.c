@@ -2,10 +2,15 @@
  * The symbol `strlen` is not the function but its resolver, which the dynamic linker calls to
  * choose among several. Once a module is relocated we can call it too. Until then it would crash,
  * but the linker has yet to ask it, so we wait at its exits for the answer.
+ *
+ * glibc's resolvers go by the CPU alone. Any other may change its module's variables, which we put
+ * back, or choose otherwise when the program asks later, so we wait at its exits as well.
  */
 #include "tracer/providers/ifunc.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
+#include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
@@ -14,8 +19,50 @@
 #include "tracer/firing/hit.h"
 #include "tracer/jump/recipe.h"
 #include "tracer/space/image.h"
+#include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+
+enum { MOST_SAVED_BYTES = 1 << 20 };
+
+static bool has_pure_resolvers(const struct module *module)
+{
+	const char *soname = object_soname(module->image->object);
+
+	return soname && (text_equal(soname, "libc.so.6") || text_equal(soname, "libm.so.6"));
+}
+
+/* As far as is worth saving. */
+static struct range variables_of(const struct module *module)
+{
+	struct range data;
+
+	if (has_pure_resolvers(module) || !object_section(module->image->object, ".data", &data) ||
+	    !range_contains(module->range, module->bias + data.start))
+		return (struct range){ 0 };
+	data.start += module->bias;
+	data.end = LESSER(module->range.end, data.start + MOST_SAVED_BYTES);
+	return data;
+}
+
+/* No other thread writes them meanwhile: the module is new, or the process is at rest. */
+static uint64_t ask_resolver(struct thread *thread, const struct module *module, uint64_t resolver)
+{
+	struct range variables = variables_of(module);
+	size_t size = variables.end - variables.start;
+	AUTO_FREE char *before = xmalloc(size + 1);
+	AUTO_FREE char *after = xmalloc(size + 1);
+
+	size = memory_copy_in(thread->tid, variables.start, before, size);
+
+	uint64_t address = inject_resolver_call(thread, module->bias + resolver);
+
+	size = memory_copy_in(thread->tid, variables.start, after, size);
+	for (size_t i = 0; i < size; i++)
+		if (before[i] != after[i])
+			memory_copy_out(thread->tid, variables.start + i, &before[i], 1);
+	return address;
+}
 
 /* It can be in another module: `time` resolves into the vDSO. */
 static bool implementation_at(struct space *space, uint64_t address, struct function *out)
@@ -34,7 +81,7 @@ bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver
 	struct thread *thread = space_thread_in_hand(space);
 
 	if (!address && module->relocated && thread)
-		address = inject_resolver_call(thread, module->bias + resolver);
+		address = ask_resolver(thread, module, resolver);
 	if (address)
 		map_put(&module->implementations, resolver, (void *)(uintptr_t)address);
 	return implementation_at(space, address, out);
@@ -79,4 +126,11 @@ void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe
 	VECTOR_EACH(address, &resolver.shape->exits)
 		site_add_trigger(resolver.space, resolver.module, *address,
 				 (struct trigger){ &kind, probe, resolver.shape });
+}
+
+void ifunc_arm_other_choices(struct space *space, struct module *module, uint64_t resolver,
+			     const struct probe *probe)
+{
+	if (!has_pure_resolvers(module))
+		ifunc_arm_when_resolved(function_at(space, module, resolver), probe);
 }

@@ -9,3 +9,7 @@ bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver
 
 /* Arms an entry or a return probe as soon as the program itself has called the resolver. */
 void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe);
+
+/* The same for a resolver that has been asked already, if it could yet choose otherwise. */
+void ifunc_arm_other_choices(struct space *space, struct module *module, uint64_t resolver,
+			     const struct probe *probe);

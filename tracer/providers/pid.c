@@ -39,8 +39,8 @@ struct search {
 struct candidate {
 	const char *name;
 	struct function function;
-	bool is_ifunc;
-	bool is_resolver; /* an IFUNC that has yet to choose */
+	const struct symbol *ifunc; /* NULL for an ordinary function */
+	bool is_resolver;           /* an IFUNC that has yet to choose */
 };
 
 bool pid_is_described(const struct probe_name *description)
@@ -96,8 +96,11 @@ static struct error *offer_boundary(struct search *search, const struct candidat
 		return NULL;
 	}
 	TRY(enable(search, candidate->name, name,
-		   candidate->is_ifunc ? 0 : candidate->function.shape->address, &probe));
+		   candidate->ifunc ? 0 : candidate->function.shape->address, &probe));
 	(candidate->is_resolver ? ifunc_arm_when_resolved : arm)(candidate->function, probe);
+	if (candidate->ifunc)
+		ifunc_arm_other_choices(candidate->function.space, search->match->module,
+					candidate->ifunc->address, probe);
 	return NULL;
 }
 
@@ -174,13 +177,13 @@ static struct error *offer_symbol(struct search *search, const struct symbol *sy
 	struct module *module = search->match->module;
 	struct candidate candidate = {
 		.name = source_shown_name(search->match->tracer->source, symbol->preferred->name),
-		.is_ifunc = symbol->kind == SYMBOL_IFUNC,
+		.ifunc = symbol->kind == SYMBOL_IFUNC ? symbol : NULL,
 	};
 
-	if (candidate.is_ifunc)
+	if (candidate.ifunc)
 		candidate.is_resolver =
 			!ifunc_resolve(space, module, symbol->address, &candidate.function);
-	if (!candidate.is_ifunc || candidate.is_resolver)
+	if (!candidate.ifunc || candidate.is_resolver)
 		candidate.function = function_at(space, module, symbol->address);
 	return offer_function(search, &candidate);
 }
