@@ -73,6 +73,22 @@ static int open_if_mapped(const struct mapped_file *file, const char *path, bool
 	return -1;
 }
 
+/* A file with no name, such as a memfd, may still be open in the process. */
+static int open_by_descriptor(const struct mapped_file *file, struct stat *status)
+{
+	AUTO_VECTOR struct pid_list descriptors = { 0 };
+
+	procfs_descriptors(file->tid, &descriptors);
+	VECTOR_EACH(descriptor, &descriptors) {
+		AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", file->tid, *descriptor);
+		int fd = open_if_mapped(file, path, false, status);
+
+		if (fd >= 0)
+			return fd;
+	}
+	return -1;
+}
+
 static int open_mapped_file(const struct mapped_file *file, struct stat *status)
 {
 	const struct mapping *mapping = file->mapping;
@@ -94,8 +110,12 @@ static int open_mapped_file(const struct mapped_file *file, struct stat *status)
 		if (fd >= 0)
 			return fd;
 	}
-	*status = (struct stat){ 0 };
-	return -1;
+
+	int fd = mapping->deleted ? open_by_descriptor(file, status) : -1;
+
+	if (fd < 0)
+		*status = (struct stat){ 0 };
+	return fd;
 }
 
 static struct image *find_image(const struct tracer *tracer, const struct mapping *mapping,
