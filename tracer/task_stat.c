@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -62,6 +63,13 @@ bool task_file_status(pid_t tid, int fd, struct stat *out)
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
 
 	return stat(path, out) == 0;
+}
+
+int task_borrow_file(pid_t pid, int fd)
+{
+	AUTO_CLOSE int process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return (int)syscall(SYS_pidfd_getfd, process_fd, fd, 0);
 }
 
 void task_name(pid_t tid, char name[TASK_NAME_SIZE])

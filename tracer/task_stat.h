@@ -35,6 +35,9 @@ void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
 
 bool task_file_status(pid_t tid, int fd, struct stat *out);
 
+/* A descriptor of our own for one of a process's, which the caller closes; or -1. */
+int task_borrow_file(pid_t pid, int fd);
+
 /* A process counts as its own descendant. */
 bool task_descends_from(pid_t pid, pid_t ancestor);
 

@@ -4,11 +4,11 @@
 #include <linux/io_uring.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/task_stat.h"
 
 enum timeout_form {
 	NO_TIMEOUT,
@@ -87,8 +87,7 @@ static uint64_t timespec_ns(struct thread *thread, uint64_t address)
 
 static uint64_t socket_option_ns(const struct thread *thread, int target_fd, int option)
 {
-	AUTO_CLOSE int process_fd = (int)syscall(SYS_pidfd_open, thread->process->pid, 0);
-	AUTO_CLOSE int socket_fd = (int)syscall(SYS_pidfd_getfd, process_fd, target_fd, 0);
+	AUTO_CLOSE int socket_fd = task_borrow_file(thread->process->pid, target_fd);
 	struct timeval length;
 	socklen_t size = sizeof length;
 
