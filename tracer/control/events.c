@@ -6,6 +6,7 @@
 
 #include <sys/wait.h>
 
+#include "tracer/control/addressee.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
 #include "tracer/control/release.h"
@@ -25,8 +26,10 @@ static void on_signal(struct thread *thread)
 {
 	siginfo_t info;
 
-	if (thread_get_signal_info(thread, &info) && !jump_on_signal(thread, &info) &&
-	    !trap_handle(thread, &info))
+	if (!thread_get_signal_info(thread, &info))
+		return;
+	addressee_receive(thread, &info);
+	if (!jump_on_signal(thread, &info) && !trap_handle(thread, &info))
 		signals_deliver(thread, WSTOPSIG(thread->report), &info);
 }
 

@@ -69,6 +69,23 @@ static bool read_clone_flags(struct thread *thread, uint64_t *flags)
 	}
 }
 
+/* Untraced, it would die of the first trap that it met. */
+void lifecycle_before_syscall(struct thread *thread, const struct syscall_request *request)
+{
+	struct syscall_request traced = *request;
+	uint64_t flags;
+
+	if (request->number == SYS_clone && (request->arguments[0] & CLONE_UNTRACED)) {
+		traced.arguments[0] &= ~(uint64_t)CLONE_UNTRACED;
+		syscall_prepare(thread_edit_registers(thread), thread_position(thread).pc, &traced);
+	} else if (request->number == SYS_clone3 &&
+		   thread->memory.read(thread, request->arguments[0], &flags, sizeof flags) &&
+		   (flags & CLONE_UNTRACED)) {
+		flags &= ~(uint64_t)CLONE_UNTRACED;
+		thread->memory.write(thread, request->arguments[0], &flags, sizeof flags);
+	}
+}
+
 static enum process_role role_of_child(const struct process *parent)
 {
 	if (!parent->tracer->options->follow || !process_is_target(parent))
@@ -174,6 +191,8 @@ void lifecycle_on_birth(struct thread *parent)
 	parent->running = !child && !is_still_at_its_stop(parent);
 	if (child && child->process == parent->process)
 		hooks_note_new_thread(parent->process->space);
+	else
+		parent->has_forked = true;
 	if (child)
 		providers_observe(parent->tracer, (struct occurrence){ .kind = OCCURRENCE_BIRTH,
 								       .thread = parent,

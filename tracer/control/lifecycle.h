@@ -1,7 +1,11 @@
 /* tracer/control/lifecycle.h: threads and processes are born, run new programs, and die. */
 #pragma once
 
+struct syscall_request;
 struct thread;
+
+/* At a trap on a system call instruction: a child that it makes has to come under our trace. */
+void lifecycle_before_syscall(struct thread *thread, const struct syscall_request *request);
 
 /* The thread has made a thread or a process. */
 void lifecycle_on_birth(struct thread *parent);

@@ -14,6 +14,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "tracer/control/addressee.h"
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
@@ -99,7 +100,8 @@ static void show_true_position(struct thread *thread, siginfo_t *info)
 void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 {
 	thread->wants_quiet_stop = true;
-	if (signal == SIGTRAP && !sigtrap_before_delivery(thread, info))
+	if (signal == SIGTRAP ? !sigtrap_before_delivery(thread, info)
+			      : addressee_forward(thread, info))
 		return;
 
 	/* A step is a trap too, and could undo what has just been done for a SIGTRAP. */

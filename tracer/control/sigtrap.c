@@ -15,6 +15,7 @@
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
+#include "tracer/control/restart.h"
 #include "tracer/control/signals.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
@@ -199,7 +200,7 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 	uint64_t handler = thread->process->sigtrap_action.handler;
 
 	/* The program's own trap, blocked or ignored, kills it just as it would untraced. */
-	if (handler == HANDLER_DEFAULT || thread->blocks_sigtrap)
+	if (handler == HANDLER_DEFAULT || (thread->blocks_sigtrap && signal_is_fault(info)))
 		return true;
 	if (handler == HANDLER_IGNORE)
 		return signal_is_fault(info);
@@ -208,6 +209,9 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 	thread->signal_to_pass = SIGTRAP; /* so that an injected call puts it back in the queue */
 	if (!sigtrap_repair_action(thread) && thread->signal_to_pass)
 		return true;
+	/* Only the mask of a call such as ppoll() let it in, so that call has to be made again. */
+	if (thread->blocks_sigtrap && thread->at_quiet_stop)
+		restart_interrupted_call(thread);
 	thread->wants_quiet_stop = false; /* the next report is then this signal again */
 	return false;
 }

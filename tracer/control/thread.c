@@ -78,6 +78,7 @@ void thread_destroy(struct thread *thread)
 		tracer->soloist = NULL;
 	timers_cancel(&tracer->timers, &thread->call.timeout);
 	map_remove(&tracer->threads, thread->tid);
+	vector_deinit(&thread->forwarded);
 	vector_deinit(&thread->interrupted_hits);
 	vector_deinit(&thread->narrowing.frames);
 	free(thread);

@@ -81,6 +81,7 @@ struct thread {
 	bool in_vfork;      /* it sleeps in the kernel, where no interrupt reaches it */
 	bool stuck;         /* likewise, for some other reason: a file server that hangs, say */
 	bool exiting;
+	bool has_forked;
 	int signal_to_pass; /* when it is resumed */
 
 	struct registers registers;
@@ -92,6 +93,7 @@ struct thread {
 	bool entries_are_seen; /* it was last resumed to stop at system calls */
 	struct aftermath aftermath;
 	struct delivery delivery;
+	VECTOR(siginfo_t) forwarded; /* see addressee.c */
 	bool blocks_sigtrap;
 
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */

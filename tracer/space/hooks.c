@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "tracer/code/survey.h"
+#include "tracer/control/lifecycle.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -37,8 +38,9 @@ static bool may_fail_unseen(const struct space *space, long number)
 
 static bool is_of_interest(const struct space *space, long number)
 {
-	return sigtrap_concerns_syscall(number) || number == SYS_prctl || is_exec(number) ||
-	       jump_watches_syscall(number) || may_fail_unseen(space, number);
+	return sigtrap_concerns_syscall(number) || number == SYS_prctl || number == SYS_clone ||
+	       number == SYS_clone3 || is_exec(number) || jump_watches_syscall(number) ||
+	       may_fail_unseen(space, number);
 }
 
 static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -50,6 +52,7 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 	syscall_about_to_run(thread_registers(thread), &request);
 	if (!is_of_interest(space, request.number))
 		return;
+	lifecycle_before_syscall(thread, &request);
 	hit->stay = privilege_before_syscall(thread, &request);
 	thread->call.watched |= jump_before_syscall(hit, &request);
 	thread->call.watched |= sigtrap_before_syscall(thread, &request) ||
