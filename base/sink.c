@@ -35,19 +35,52 @@ void sink_deinit(struct sink *sink)
 	buffer_deinit(&sink->pending);
 }
 
-void log_message(const struct log *log, const char *format, ...)
+static void erase_progress(struct sink *sink)
+{
+	if (sink->shows_progress)
+		buffer_append_text(&sink->pending, "\r\033[K");
+	sink->shows_progress = false;
+}
+
+PRINTF_LIKE(2, 0)
+static void append_message(const struct log *log, const char *format, va_list arguments)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
-	va_list arguments;
 
 	buffer_printf(&line, "%s: ", log->program_name);
-	va_start(arguments, format);
 	buffer_vprintf(&line, format, arguments);
-	va_end(arguments);
-	buffer_append_char(&line, '\n');
-
 	if (log->output)
 		sink_flush(log->output);
+	erase_progress(log->messages);
 	text_append_escaped(&log->messages->pending, line.bytes, line.length);
+}
+
+void log_message(const struct log *log, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	append_message(log, format, arguments);
+	va_end(arguments);
+	buffer_append_char(&log->messages->pending, '\n');
+	sink_flush(log->messages);
+}
+
+void log_progress(const struct log *log, const char *format, ...)
+{
+	va_list arguments;
+
+	if (!log->messages->is_terminal)
+		return;
+	va_start(arguments, format);
+	append_message(log, format, arguments);
+	va_end(arguments);
+	log->messages->shows_progress = true;
+	sink_flush(log->messages);
+}
+
+void log_end_progress(const struct log *log)
+{
+	erase_progress(log->messages);
 	sink_flush(log->messages);
 }

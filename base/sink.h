@@ -13,6 +13,7 @@
 struct sink {
 	int fd;
 	bool is_terminal;
+	bool shows_progress;             /* its last line is one of log_progress() */
 	struct buffer pending;           /* append here, then flush */
 	int write_errno;                 /* of the first failed write; later text is discarded */
 	volatile sig_atomic_t abandoned; /* set by a signal handler to give up on a slow reader */
@@ -32,3 +33,8 @@ struct log {
 
 /* Writes "PROGRAM: TEXT\n" at once. Control bytes are escaped: the text may be a target's. */
 void log_message(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The same on a terminal only, as a short line that lasts until the next, or the end of progress.
+ */
+void log_progress(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);
+void log_end_progress(const struct log *log);

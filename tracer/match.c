@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
@@ -218,6 +219,7 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 		return NULL;
 	}
 	TRY(find_probes(match));
+	log_end_progress(tracer->log);
 	if (count > 0)
 		return NULL;
 	if (tracer->purpose == MATCH_TO_ENABLE && !tracer->options->zdefs)

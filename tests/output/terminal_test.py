@@ -43,3 +43,11 @@ def test_a_scripts_own_sequences_are_not(box: Box) -> None:
     }"""
     raw = shown(box, "-qn", script, "-c", HOSTILE)
     need(b"\033[1m\033[2m\033[2J\033[3m" + rb"\033]0;title\007\033[7m" in raw, "wrong escapes", raw)
+
+
+def test_slow_start_shows_progress(box: Box) -> None:
+    argv = ("-en", "pid$target:libc:_*: {}", "-c", "chain")
+    raw = shown(box, *argv)
+    need(b"0 probes so far, now in libc.so.6\r\033[K" in raw, "no progress", raw)
+    need(not raw.endswith(b"libc.so.6"), "the last line was not erased", raw)
+    need("so far" not in box.trace(*argv)[1], "a pipe got progress")

@@ -1,5 +1,6 @@
 /* What every provider does with a description: compare names, make probes and enable them. */
 #include "base/error.h"
+#include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "symbols/object.h"
@@ -9,13 +10,26 @@
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
+/* The first is about half a second's work. */
+enum { PROBES_BEFORE_PROGRESS = 16000, PROBES_PER_PROGRESS = 2000 };
+
+static void count_probe(const struct match *match)
+{
+	size_t count = ++*match->count;
+
+	if (match->initial && match->module && count >= PROBES_BEFORE_PROGRESS &&
+	    count % PROBES_PER_PROGRESS == 0)
+		log_progress(match->tracer->log, "%zu probes so far, now in %.32s", count,
+			     match->module->image->name);
+}
+
 struct error *match_enable(const struct match *match, struct probe *probe)
 {
 	uint32_t number = match->clause->number;
 	const struct routine *routine;
 	size_t index = 0;
 
-	++*match->count;
+	count_probe(match);
 	VECTOR_EACH(enabled, &probe->routines) {
 		if (routine_clause(*enabled)->number == number)
 			return NULL;

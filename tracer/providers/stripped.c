@@ -5,10 +5,12 @@
 #include "tracer/providers/stripped.h"
 
 #include "base/buffer.h"
+#include "base/sink.h"
 #include "base/text.h"
 #include "dlang/options.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "symbols/object.h"
+#include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/image.h"
@@ -29,8 +31,10 @@ void stripped_fetch_symbols(const struct match *match)
 	    object_symbol_named(image->object, match->description->function, NULL))
 		return;
 	image->was_sought = true;
+	log_progress(match->tracer->log, "asking debuginfod for the symbols of %.32s", image->name);
 
 	AUTO_ERROR struct error *error = debuginfod_supply(image->object);
+	log_end_progress(match->tracer->log);
 	if (error)
 		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);
 }
@@ -74,6 +78,22 @@ void stripped_describe(struct object *object, const char *name, struct buffer *o
 		name, named, named + unnamed.count, named == 1 ? "has a name" : "have names");
 }
 
+/* Each of them comes to the same text, which is given once. */
+static void describe_new_libraries(const struct space *space, struct buffer *out)
+{
+	const char *lead = "only exported functions have probes in the stripped libraries";
+
+	VECTOR_EACH(module, &space->modules) {
+		const struct image *image = (*module)->image;
+
+		if (!(*module)->matched && !(*module)->is_executable && !(*module)->is_vdso &&
+		    object_is_stripped(image->object)) {
+			buffer_printf(out, "%s %s", lead, image->name);
+			lead = ",";
+		}
+	}
+}
+
 void stripped_warn_of_glob(const struct match *match)
 {
 	const struct image *image = match->module->image;
@@ -84,6 +104,9 @@ void stripped_warn_of_glob(const struct match *match)
 	if (glob_is_literal(function) || match->tracer->options->unnamed ||
 	    !(is_aimed_at_module(match) || means_everything) || !object_is_stripped(image->object))
 		return;
-	stripped_describe(image->object, image->name, &text);
+	if (is_aimed_at_module(match))
+		stripped_describe(image->object, image->name, &text);
+	else
+		describe_new_libraries(match->process->space, &text);
 	tracer_notice(match->tracer, "%s", buffer_text(&text));
 }

@@ -2,7 +2,9 @@
 #include "tracer/source/source.h"
 
 #include "base/buffer.h"
+#include "base/sink.h"
 #include "dlang/probe.h"
+#include "symbols/dwarf/debuginfod.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/names.h"
 #include "tracer/control/process.h"
@@ -53,7 +55,11 @@ struct error *source_debug_info(struct source *source, struct image *image, stru
 	struct source_image *opened = source_image(source, image);
 
 	if (!opened->info && !opened->refusal) {
+		if (debuginfod_is_enabled())
+			log_progress(source->tracer->log,
+				     "looking for the debug information of %.32s", image->name);
 		opened->refusal = debug_info_open(image->object, &opened->info);
+		log_end_progress(source->tracer->log);
 		image_report_damage(source->tracer, image);
 	}
 	*out = opened->info;
