@@ -273,19 +273,27 @@ static bool has_flags_from_script(int argc, char **argv)
 	       !text_equal(path_basename(argv[0]), path_basename(executed));
 }
 
+static bool has_flag(const struct invocation *invocation, const char *flag)
+{
+	VECTOR_EACH(setting, &invocation->settings)
+		if (text_equal(setting->flag, flag))
+			return true;
+	return false;
+}
+
 /* --under and --depth narrow a program, and this is the one that they get by default. */
 static void supply_call_graph(struct invocation *invocation)
 {
-	bool is_narrowed = false;
+	bool has_root = has_flag(invocation, "--under");
 
-	VECTOR_EACH(setting, &invocation->settings)
-		is_narrowed |= text_equal(setting->flag, "--under") ||
-			       text_equal(setting->flag, "--depth");
-	if (!is_narrowed || invocation->scripts.count || invocation->mode != MODE_TRACE)
+	if (!(has_root || has_flag(invocation, "--depth")) || invocation->scripts.count ||
+	    invocation->mode != MODE_TRACE)
 		return;
 	vector_push(&invocation->scripts,
 		    { SCRIPT_BY_NAME, "pid$target:::entry, pid$target:::return" });
 	vector_insert(&invocation->settings, 0, { "-F", "flowindent" });
+	if (!has_root)
+		vector_insert(&invocation->settings, 0, { "--depth", "evaltime=main" });
 }
 
 struct error *flags_parse(int argc, char **argv, struct invocation *invocation)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/options.h"
+#include "dlang/output/flow.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
@@ -75,21 +76,52 @@ static void on_call(struct hit *hit, const struct trigger *trigger UNUSED)
 			      hit->tracer->options->under);
 }
 
-static void watch_function(struct space *space, struct module *module, const struct symbol *symbol)
+static bool watch_function(struct function function)
 {
 	static const struct trigger_kind kind = { "start of --under", ORDER_HOOK, .run = on_call };
+
+	if (survey_refuse_trap(function.module->image->survey, function.shape->address))
+		return false;
+	site_add_trigger(function.space, function.module, function.shape->address,
+			 (struct trigger){ .kind = &kind });
+	function_watch_loops(function);
+	function.space->tracer->under_was_found = true;
+	return true;
+}
+
+static void watch_symbol(struct space *space, struct module *module, const struct symbol *symbol)
+{
 	struct function function = function_at(space, module, symbol->address);
 
 	if ((symbol->kind == SYMBOL_IFUNC &&
 	     !ifunc_resolve(space, module, symbol->address, &function)) ||
-	    survey_refuse_trap(function.module->image->survey, function.shape->address)) {
+	    !watch_function(function))
 		tracer_notice(space->tracer, "--under cannot watch %s`%s", module->image->name,
 			      symbol->name);
+}
+
+static void on_libc_start(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	struct space *space = hit->thread->process->space;
+	uint64_t address = hit_call_argument(hit, 0);
+	struct module *module = space_module_at(space, address);
+
+	if (module && watch_function(function_at(space, module, address - module->bias)))
+		sites_plant(space);
+}
+
+/* In a stripped program, main is known only as what libc is asked to call. */
+static void watch_nameless_main(struct space *space, struct module *module)
+{
+	static const struct trigger_kind kind = { "search for main", ORDER_HOOK,
+						  .run = on_libc_start };
+	static const char starter[] = "__libc_start_main";
+	const struct module *executable = space_executable(space);
+
+	if (!executable || module_symbol_address(executable, "main") ||
+	    !module_symbol_address(module, starter))
 		return;
-	}
-	site_add_trigger(space, function.module, function.shape->address,
-			 (struct trigger){ .kind = &kind });
-	function_watch_loops(function);
+	site_add_trigger_by_name(space, module, starter, (struct trigger){ .kind = &kind });
 	space->tracer->under_was_found = true;
 }
 
@@ -100,10 +132,12 @@ void narrow_watch_module(struct space *space, struct module *module)
 
 	if (!pattern || module->is_vdso)
 		return;
+	if (text_equal(pattern, "main"))
+		watch_nameless_main(space, module);
 	for (const struct symbol *symbol = object_symbols(module->image->object, &count);
 	     count-- > 0; symbol++)
 		if (pid_symbol_is_function(symbol) && demangle_matches(pattern, symbol->name))
-			watch_function(space, module, symbol);
+			watch_symbol(space, module, symbol);
 }
 
 struct error *narrow_check(const struct tracer *tracer)
@@ -126,17 +160,64 @@ struct error *narrow_check(const struct tracer *tracer)
 			    near.misspelt, buffer_text(&advice));
 }
 
-bool narrow_admits(const struct hit *hit)
+/*
+ * The first call of a library's function goes through the dynamic linker, which looks it up. The
+ * source has no such call, so a graph is clearer without it, unless that is what it is a graph of.
+ */
+bool narrow_leaves_out(const struct options *options, const struct probe *probe)
+{
+	return narrow_is_wanted(options) && options_follow_calls(options) &&
+	       text_starts_with(probe->name.function, "_dl_runtime_resolve") &&
+	       !(options->under && demangle_matches(options->under, probe->name.function));
+}
+
+/* As an IFUNC's resolver is. */
+static bool is_called_from(const struct hit *hit, const char *module_name)
+{
+	struct thread *thread = hit->thread;
+	uint64_t address;
+
+	if (!call_return_address(thread_registers(thread), &thread->memory, &address))
+		return false;
+
+	const struct module *caller = space_module_at(thread->process->space, address);
+	return caller && text_equal(caller->image->name, module_name);
+}
+
+static bool is_lazy_binding(const struct hit *hit, const struct probe *probe, uint64_t frame)
+{
+	struct narrowing *narrowing = &hit->thread->narrowing;
+
+	if (narrow_leaves_out(hit->tracer->options, probe)) {
+		narrowing->linker =
+			flow_arrow_of(probe) == ARROW_RETURN ? NULL : probe->name.module;
+		narrowing->linker_frame = frame;
+		return true;
+	}
+	if (frame > narrowing->linker_frame)
+		narrowing->linker = NULL;
+	return narrowing->linker && (text_equal(probe->name.module, narrowing->linker) ||
+				     is_called_from(hit, narrowing->linker));
+}
+
+bool narrow_admits(const struct hit *hit, const struct probe *probe)
 {
 	const struct options *options = hit->tracer->options;
 	struct narrowing *narrowing = &hit->thread->narrowing;
+	struct address_list *frames = &narrowing->frames;
 	uint64_t frame = hit->firing.frame ? hit->firing.frame : thread_position(hit->thread).sp;
 
-	if (options->under && !is_under_the_function(hit->thread, frame))
+	if ((options->under && !is_under_the_function(hit->thread, frame)) ||
+	    is_lazy_binding(hit, probe, frame))
 		return false;
 	drop_frames_below(narrowing, frame);
-	if (hit->firing.frame &&
-	    (!narrowing->frames.count || vector_last(&narrowing->frames) != frame))
-		vector_push(&narrowing->frames, frame);
-	return !options->depth || narrowing->frames.count <= options->depth;
+	if (hit->firing.frame && (!frames->count || vector_last(frames) != frame))
+		vector_push(frames, frame);
+
+	/* The caller's next call may have a lower frame, as with arguments on the stack. */
+	size_t depth = frames->count;
+	if (hit->firing.frame && flow_arrow_of(probe) == ARROW_RETURN &&
+	    !(options->under && depth == 1))
+		frames->count--;
+	return !options->depth || depth <= options->depth;
 }

@@ -7,6 +7,7 @@ struct error;
 struct hit;
 struct module;
 struct options;
+struct probe;
 struct space;
 struct tracer;
 
@@ -14,6 +15,8 @@ struct tracer;
 struct narrowing {
 	uint64_t resume_pc, resume_sp; /* of the call that it is under; 0 outside one */
 	struct address_list frames;    /* of the calls in progress, outermost first */
+	const char *linker; /* the dynamic linker's module, while it looks up a function */
+	uint64_t linker_frame;
 };
 
 bool narrow_is_wanted(const struct options *options);
@@ -24,6 +27,8 @@ void narrow_watch_module(struct space *space, struct module *module);
 /* Fails if no module so far has the function. */
 struct error *narrow_check(const struct tracer *tracer);
 
-/* Whether the probe may fire. Every probe of a thread is offered here, so that it can keep track.
- */
-bool narrow_admits(const struct hit *hit);
+/* Whether the probe never fires, as it is where the dynamic linker begins or ends a lookup. */
+bool narrow_leaves_out(const struct options *options, const struct probe *probe);
+
+/* Whether the probe may fire. Every probe of a thread is offered here, so that it keeps track. */
+bool narrow_admits(const struct hit *hit, const struct probe *probe);

@@ -154,7 +154,7 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 	if (!probe->routines.count || !tracer->session ||
 	    (thread && !process_is_traced(thread->process)))
 		return;
-	if (thread && narrow_is_wanted(tracer->options) && !narrow_admits(hit))
+	if (thread && narrow_is_wanted(tracer->options) && !narrow_admits(hit, probe))
 		return;
 	if (thread && tracer->journal.is_open)
 		journal_note_firing(thread, probe);

@@ -152,7 +152,7 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;
-	if (must_wait)
+	if (must_wait && !narrow_leaves_out(hit->tracer->options, probe))
 		tracer_notice(
 			hit->tracer,
 			"%s`%s leaves by a jump, and no trap can await its end: that return fires "
