@@ -1,5 +1,5 @@
 /*
- * The order of work is DTrace's. Targets are taken first, because scripts need the value of
+ * The order of work is DTrace's. Targets are taken before scripts are parsed, for the value of
  * $target. Pragmas take effect as the scripts are parsed, and so override the flags.
  */
 #include "cmd/run.h"
@@ -22,6 +22,18 @@ static void name_registers(struct run *run)
 	vector_push(&run->register_constants, { 0 });
 }
 
+/* A script may come from a pipe or a terminal, and no target should stand still meanwhile. */
+static struct error *load_scripts(struct run *run)
+{
+	VECTOR_EACH(script, &run->invocation->scripts) {
+		struct source *text = NULL;
+
+		TRY(script_load(&run->arena, &run->options, script, &text));
+		vector_push(&run->texts, text);
+	}
+	return NULL;
+}
+
 static struct error *parse_scripts(struct run *run)
 {
 	const struct invocation *invocation = run->invocation;
@@ -36,14 +48,16 @@ static struct error *parse_scripts(struct run *run)
 		.registers = run->register_constants.items,
 		.view = run->tracer ? tracer_target(run->tracer) : (struct target_view){ 0 },
 	});
-	VECTOR_EACH(script, &invocation->scripts)
-		TRY(program_parse(run->program, script));
+	for (size_t i = 0; i < run->texts.count; i++)
+		TRY(program_parse_loaded(run->program, invocation->scripts.items[i].kind,
+					 run->texts.items[i]));
 	return NULL;
 }
 
 static struct error *set_up(struct run *run)
 {
 	TRY(invocation_options(run->invocation, &run->options));
+	TRY(load_scripts(run));
 	TRY(tracer_create(&run->options, &run->console->log, &run->tracer));
 	signals_guard(run->tracer);
 	TRY(targets_take(run->invocation, &run->options, run->tracer, &run->target));
@@ -76,6 +90,8 @@ static void tear_down(struct run *run)
 	if (run->program)
 		program_destroy(run->program);
 	vector_deinit(&run->register_constants);
+	vector_deinit(&run->texts);
+	arena_deinit(&run->arena);
 	options_deinit(&run->options);
 }
 

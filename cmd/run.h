@@ -10,6 +10,8 @@ struct run {
 	const struct invocation *invocation;
 	struct console *console;
 	struct options options;
+	struct arena arena;
+	VECTOR(struct source *) texts; /* of the invocation's scripts */
 	struct tracer *tracer;
 	pid_t target;
 	VECTOR(struct named_constant) register_constants;

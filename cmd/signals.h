@@ -21,7 +21,7 @@ void signals_bequeath(struct command *command);
 void signals_guard(struct tracer *tracer);
 
 /*
- * For a step that may wait without end, such as reading a script from a terminal, and that leaves
+ * For a step that may wait without end, such as reading a library from a pipe, and that leaves
  * the tracer alone: meanwhile a signal abandons the tracer rather than waiting for it.
  */
 void signals_set_impatient(bool impatient);

@@ -83,30 +83,32 @@ struct variable_definition *program_add_variable(struct program *program, struct
 	return added;
 }
 
-static struct error *read_script(struct program *program, const struct script_source *given,
-				 struct source **out)
+struct error *script_load(struct arena *arena, const struct options *options,
+			  const struct script_source *given, struct source **out)
 {
-	const struct options *options = program->setting.options;
-
 	if (given->kind != SCRIPT_FILE) {
-		*out = source_from_text(&program->arena, options, given->argument);
+		*out = source_from_text(arena, options, given->argument);
 		return NULL;
 	}
-	TRY(source_from_file(&program->arena, options, given->argument, out));
-	return options->cpp ? source_preprocess(*out, &program->arena) : NULL;
+	TRY(source_from_file(arena, options, given->argument, out));
+	return options->cpp ? source_preprocess(*out, arena) : NULL;
+}
+
+struct error *program_parse_loaded(struct program *program, enum script_kind kind,
+				   struct source *text)
+{
+	if (program->given_script_count == 0)
+		TRY(library_load_directories(program));
+	return parse_script(program, program_add_script(program, kind, false), &program->globals,
+			    text);
 }
 
 struct error *program_parse(struct program *program, const struct script_source *source)
 {
 	struct source *text = NULL;
 
-	if (program->given_script_count == 0)
-		TRY(library_load_directories(program));
-
-	struct script *script = program_add_script(program, source->kind, false);
-
-	TRY(read_script(program, source, &text));
-	return parse_script(program, script, &program->globals, text);
+	TRY(script_load(&program->arena, program->setting.options, source, &text));
+	return program_parse_loaded(program, source->kind, text);
 }
 
 bool program_needs_libraries(const struct program *program)

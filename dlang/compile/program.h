@@ -11,6 +11,7 @@
 #include "dlang/probe.h"
 #include "dlang/target.h"
 
+struct arena;
 struct buffer;
 struct catalog;
 struct error;
@@ -18,6 +19,7 @@ struct log;
 struct options;
 struct program;
 struct routine;
+struct source;
 
 /* Where a script came from. For text, this says which field its descriptions end with. */
 enum script_kind {
@@ -63,6 +65,13 @@ void program_destroy(struct program *program);
 
 /* Errors of these are ready to show: script, line, column, source line and caret. */
 struct error *program_parse(struct program *program, const struct script_source *source);
+
+/* The same in two steps, of which the first reads and preprocesses. The arena outlives the program.
+ */
+struct error *script_load(struct arena *arena, const struct options *options,
+			  const struct script_source *given, struct source **out);
+struct error *program_parse_loaded(struct program *program, enum script_kind kind,
+				   struct source *text);
 
 /* Whether it uses types or variables that may be found only in the target's libraries. */
 bool program_needs_libraries(const struct program *program);

@@ -12,7 +12,7 @@ def test_the_options_set_the_depth(box: Box) -> None:
     ]:
         box.trace(*options, "-o", "stack", "-c", "chain", "-qn",
                   f"pid$target:a.out:main:entry {{ ftruncate(); {action}; }}")
-        frames = rows((box.dir / "stack").read_text())
+        frames = rows(box.read("stack"))
         need(len(frames) == depth, f"{action} with {options} should have {depth} frames", frames)
 
 

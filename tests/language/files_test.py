@@ -1,6 +1,8 @@
 """Scripts as files: how they are saved, preprocessed, given libraries and listed."""
 
-from harness import Box, found, same
+import os
+
+from harness import Box, found, same, status_field
 
 CLEAN = '''#!/usr/bin/env udtrace
 #pragma D option quiet
@@ -25,6 +27,16 @@ def test_every_way_of_saving_gives_the_same(box: Box) -> None:
 def test_a_script_can_come_from_a_pipe(box: Box) -> None:
     for flags in ("-s", "-Cs"):
         same(box.trace(flags, "/dev/stdin", stdin=CLEAN)[0], ["é joined"])
+
+
+def test_no_target_is_held_while_a_script_is_awaited(box: Box) -> None:
+    target = box.start_ready("busy")
+    os.mkfifo(box.dir / "slow.d", 0o644)
+    tracer = box.start_trace("-s", "slow.d", "-p", str(target.pid))
+    with open(box.dir / "slow.d", "w", encoding="utf-8") as script:  # waits for the reader
+        same(status_field(target.pid, "TracerPid"), ["0"])
+        script.write(CLEAN)
+    same(tracer.finish()[0], ["é joined"])
 
 
 def test_a_projects_header_lends_its_types(box: Box) -> None:
