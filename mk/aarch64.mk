@@ -18,10 +18,12 @@ CROSS_MAKE = PATH=/usr/$(CROSS)/bin:$$PATH GOARCH=arm64 \
 	$(MAKE) BUILD=$(BUILD)/aarch64/build TARGETS_DIR=$(BUILD)/aarch64/build/targets \
 	CC='$(CROSS)-gcc --sysroot=$(SYSROOT)' CXX='$(CROSS)-g++ --sysroot=$(SYSROOT)' AR=$(CROSS)-ar
 
-.PHONY: check-aarch64 aarch64-packages
-check-aarch64: $(GUEST)/kernel aarch64-packages ## run the tests on an emulated arm64 machine
-	+@$(CROSS_MAKE) test-programs RUNTIMES=
+.PHONY: check-aarch64 aarch64-programs aarch64-packages
+check-aarch64: aarch64-programs ## run the tests on emulated arm64 machines
 	tests/aarch64/boot $(GUEST) $(T)
+
+aarch64-programs: $(GUEST)/kernel aarch64-packages
+	+@$(CROSS_MAKE) test-programs RUNTIMES=
 
 aarch64-packages: $(AFTER_DEPS)
 	@mk/install-packages $(call packages_for,build|test|aarch64)
