@@ -15,6 +15,16 @@ def test_samples_follow_cpu_time_and_leave_sleepers_alone(box: Box) -> None:
     found("^undisturbed$", out)
 
 
+def test_samples_add_up_to_cpu_time_though_the_tracer_is_late(box: Box) -> None:
+    script = """tick-20ms { chill(9000000); }
+        profile-1ms /samples++ == 0/ { first = vtimestamp; }
+        profile-1ms { last = vtimestamp; }
+        END { printf("%d in %d\\n", samples, (last - first) / 1000000); }"""
+    out, _ = box.trace("-wqn", script, "-c", "spend cpu")
+    samples, cpu_ms = map(int, found(r"^(\d+) in (\d+)", out).groups())
+    need(samples >= cpu_ms - 1 > 0, "expected a sample for each ms", out)
+
+
 def test_stacks_of_samples_reach_main(box: Box) -> None:
     out, _ = box.trace("-qn", "profile-499 { @[ustack()] = count(); }", "-c", "spend cpu")
     found(r"spend`heavy\+0x\w+\n +spend`main\+0x\w+\n +libc.so.6`", out)

@@ -43,9 +43,10 @@ static const struct unit {
 
 /* What one metronome knows of one thread. */
 struct subject {
-	uint64_t owed;  /* samples that await its next quiet stop */
-	bool asked;     /* for that stop */
-	uint64_t turns; /* that it had had on a CPU at its last sample */
+	uint64_t owed;       /* samples that await its next quiet stop */
+	bool asked;          /* for that stop */
+	uint64_t turns;      /* that it had had on a CPU at its last sample */
+	uint64_t sampled_ns; /* how much of its CPU time the samples so far stand for */
 };
 
 struct metronome {
@@ -74,6 +75,7 @@ static struct subject *subject_of(struct metronome *metronome, const struct thre
 
 	if (!subject) {
 		subject = xcalloc(1, sizeof *subject);
+		subject->sampled_ns = task_cpu_time_ns(thread->tid);
 		map_put(&metronome->subjects, thread->tid, subject);
 	}
 	return subject;
@@ -122,6 +124,18 @@ static void forget(struct metronome *metronome, const struct thread *thread)
 	map_remove(&metronome->subjects, thread->tid);
 }
 
+/* A busy tracer misses periods while the thread runs on. The next sample stands for them too. */
+static uint64_t periods_run(const struct metronome *metronome, struct subject *subject, pid_t tid)
+{
+	uint64_t cpu_ns = GREATER(task_cpu_time_ns(tid), subject->sampled_ns);
+	uint64_t periods = (cpu_ns - subject->sampled_ns) / metronome->alarm.period_ns;
+
+	periods = GREATER(periods, 1);
+	subject->sampled_ns =
+		LESSER(subject->sampled_ns + periods * metronome->alarm.period_ns, cpu_ns);
+	return periods;
+}
+
 /* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
 static void sample(struct metronome *metronome, struct thread *thread)
 {
@@ -131,8 +145,11 @@ static void sample(struct metronome *metronome, struct thread *thread)
 	if (!registers)
 		return;
 
-	uint64_t count = subject->owed;
-	*subject = (struct subject){ .turns = task_turns_on_cpu(thread->tid) };
+	uint64_t count = thread->tracer->options->wallclock
+				 ? subject->owed
+				 : periods_run(metronome, subject, thread->tid);
+	*subject = (struct subject){ .turns = task_turns_on_cpu(thread->tid),
+				     .sampled_ns = subject->sampled_ns };
 
 	struct hit hit;
 	hit_init(&hit, thread->tracer, thread);
