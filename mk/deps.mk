@@ -8,6 +8,8 @@ else ifeq ($(filter-out all demo install,$(other_goals)),)
 package_groups := build
 else ifeq ($(filter-out all demo check,$(other_goals)),)
 package_groups := build|test
+else ifeq ($(filter-out all bench,$(other_goals)),)
+package_groups := build|bench
 else
 package_groups := build|test|lint
 endif
