@@ -180,7 +180,7 @@ static CALL_RULE(refuse_kernel_function)
 
 static const struct builtin kernel_functions[] = {
 	{ "breakpoint", "void ()", .check = refuse_kernel_function },
-	{ "d_path", "string (void *)", .check = refuse_kernel_function },
+	{ "d_path", "string (struct path *)", .check = refuse_kernel_function },
 	{ "ddi_pathname", "string (void *, int64_t)", .check = refuse_kernel_function },
 	{ "msgdsize", "size_t (void *)", .check = refuse_kernel_function },
 	{ "msgsize", "size_t (void *)", .check = refuse_kernel_function },

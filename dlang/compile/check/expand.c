@@ -203,6 +203,18 @@ struct error *translate_member(struct checker *checker, const struct node *trans
 	return expand(checker, &body, out);
 }
 
+/* An array is copied whole here, which no assignment in a script can do. */
+static struct error *fill_member(struct checker *checker, struct node *target, struct node *value,
+				 struct node **out)
+{
+	if (value->type->kind != TYPE_ARRAY)
+		return assign_value(checker, target, value, out);
+	*out = node_create(checker, NODE_ASSIGN, target->type);
+	(*out)->left = target;
+	(*out)->right = value;
+	return NULL;
+}
+
 /* Members are listed last first, so the statements are filled in from the end. */
 static struct error *fill_members(struct checker *checker, const struct translator *translator,
 				  const struct binding *input, struct node *record,
@@ -219,7 +231,7 @@ static struct error *fill_members(struct checker *checker, const struct translat
 		body.bindings = input;
 		TRY(check_body(checker, &body, &value));
 		TRY(select_member(checker, record, &member->member, &target));
-		TRY(assign_value(checker, target, value, --next));
+		TRY(fill_member(checker, target, value, --next));
 	}
 	return NULL;
 }

@@ -62,7 +62,7 @@ static struct error *find_value(struct parser *parser, struct position position,
 	bool is_quoted = name[0] == '$';
 
 	name += is_quoted;
-	if (isdigit((unsigned char)name[0]) && !name[strspn(name, "0123456789")])
+	if (isdigit((unsigned char)name[0]))
 		return find_operand(parser, position, name, is_quoted ? "" : "0", out);
 	return find_id(parser, position, name, out);
 }
@@ -114,21 +114,13 @@ struct error *macro_expand_token(struct parser *parser, struct token *token)
 	return NULL;
 }
 
-/* An operand's number ends at the first other character, as in tick-$1s. */
-static size_t macro_name_length(const char *name)
-{
-	size_t dollars = name[0] == '$', digits = strspn(name + dollars, "0123456789");
-
-	return dollars + (digits ? digits : lexer_word_length(name + dollars));
-}
-
 struct error *macro_expand_text(struct parser *parser, struct position position, const char *text,
 				const char **out)
 {
 	AUTO_BUFFER struct buffer expanded = { 0 };
 
 	while (*text) {
-		size_t length = *text == '$' ? macro_name_length(text + 1) : 0;
+		size_t length = *text == '$' ? lexer_macro_length(text + 1) : 0;
 		const char *value = "";
 
 		if (length == 0) {

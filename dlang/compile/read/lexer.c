@@ -26,6 +26,15 @@ size_t lexer_word_length(const char *text)
 	return length;
 }
 
+/* An operand's number ends at the first other character, as in tick-$1s. */
+size_t lexer_macro_length(const char *text)
+{
+	size_t dollars = text[0] == '$';
+	size_t length = strspn(text + dollars, "0123456789") ?: lexer_word_length(text + dollars);
+
+	return length ? dollars + length : 0;
+}
+
 static bool starts_line(const struct lexer *lexer, const char *at)
 {
 	while (at > lexer->source->text && (at[-1] == ' ' || at[-1] == '\t'))
@@ -164,11 +173,8 @@ static struct error *read_code(struct lexer *lexer, const char *at, struct token
 
 	if (*at == '@') {
 		take_text(lexer, TOKEN_AGGREGATION, 1, lexer_word_length(at + 1), token);
-	} else if (*at == '$') {
-		size_t dollars = at[1] == '$' ? 1 : 0;
-
-		take_text(lexer, TOKEN_MACRO, 1, dollars + lexer_word_length(at + 1 + dollars),
-			  token);
+	} else if (*at == '$' && lexer_macro_length(at + 1) > 0) {
+		take_text(lexer, TOKEN_MACRO, 1, lexer_macro_length(at + 1), token);
 	} else if (scoped_word_length(at) > 0) {
 		take_text(lexer, TOKEN_IDENTIFIER, 0, scoped_word_length(at), token);
 		token->kind = token_kind_of_word(token->text);

@@ -19,3 +19,6 @@ struct token lexer_look_further(struct lexer *lexer);
 
 /* How many bytes of the text could be a name. */
 size_t lexer_word_length(const char *text);
+
+/* Of what follows the first dollar sign of a macro; 0 if there is no name or number. */
+size_t lexer_macro_length(const char *text);
