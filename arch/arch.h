@@ -31,7 +31,7 @@ struct arch_facts {
 	uint8_t syscall[ARCH_LONGEST_TRAP];
 	size_t syscall_size;
 
-	const char *fetch_request, *store_request; /* how ptrace reaches the registers */
+	const char *fetch_request; /* how ptrace reaches the registers */
 
 	/* At a signal stop, only the registers and the code around the pc tell of a system call. */
 	bool forgets_syscalls;
@@ -60,6 +60,10 @@ struct registers {
 /* These fail if the thread has been killed, or runs code of another word size. */
 bool registers_fetch(pid_t tid, struct registers *out);
 bool registers_store(pid_t tid, const struct registers *registers);
+
+/* The same, for a thread that still has `fetched`. Gives the name of the request that it chose. */
+const char *registers_store_changes(pid_t tid, const struct registers *registers,
+				    const struct registers *fetched);
 
 uint64_t registers_pc(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);

@@ -20,7 +20,6 @@ const struct arch_facts arch = {
 	.syscall = { 0x01, 0x00, 0x00, 0xd4 }, /* svc #0 */
 	.syscall_size = INSTRUCTION_SIZE,
 	.fetch_request = "PTRACE_GETREGSET",
-	.store_request = "PTRACE_SETREGSET",
 	.forgets_syscalls = true,
 	.instruction_alignment = INSTRUCTION_SIZE,
 	.capstone_arch = CS_ARCH_ARM64,
@@ -95,6 +94,13 @@ bool registers_store(pid_t tid, const struct registers *registers)
 	struct iovec set = { (void *)registers->words, WORD_COUNT * sizeof(uint64_t) };
 
 	return ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &set) == 0;
+}
+
+const char *registers_store_changes(pid_t tid, const struct registers *registers,
+				    UNUSED const struct registers *fetched)
+{
+	registers_store(tid, registers);
+	return "PTRACE_SETREGSET";
 }
 
 uint64_t registers_pc(const struct registers *registers)

@@ -19,7 +19,6 @@ const struct arch_facts arch = {
 	.syscall = { 0x0f, 0x05 },
 	.syscall_size = 2,
 	.fetch_request = "PTRACE_GETREGS",
-	.store_request = "PTRACE_SETREGS",
 	.instruction_alignment = 1,
 	.capstone_arch = CS_ARCH_X86,
 	.capstone_mode = CS_MODE_64,
@@ -95,6 +94,26 @@ bool registers_fetch(pid_t tid, struct registers *out)
 bool registers_store(pid_t tid, const struct registers *registers)
 {
 	return ptrace(PTRACE_SETREGS, tid, NULL, registers->words) == 0;
+}
+
+/* The kernel copies and checks a whole set word by word, and most hits change only the pc. */
+const char *registers_store_changes(pid_t tid, const struct registers *registers,
+				    const struct registers *fetched)
+{
+	enum { MOST_POKES = 3 };
+	size_t changes = 0;
+
+	for (size_t word = 0; word <= WORD_GS; word++)
+		changes += registers->words[word] != fetched->words[word];
+	if (changes == 0 || changes > MOST_POKES) {
+		registers_store(tid, registers);
+		return "PTRACE_SETREGS";
+	}
+	for (size_t word = 0; word <= WORD_GS; word++)
+		if (registers->words[word] != fetched->words[word])
+			ptrace(PTRACE_POKEUSER, tid, word * sizeof(uint64_t),
+			       registers->words[word]);
+	return "PTRACE_POKEUSER";
 }
 
 uint64_t registers_pc(const struct registers *registers)

@@ -65,7 +65,7 @@ def test_signals_that_are_sent(box: Box) -> None:
 
 
 def test_interrupted_call_fires_once(box: Box) -> None:
-    script = "syscall::*nanosleep:, syscall::restart_syscall: { @[probefunc, probename] = count(); }"
+    script = "syscall::*sleep:, syscall::restart_syscall: { @[probefunc, probename] = count(); }"
     trace = _same_either_way(box, script + " profile-997 { n++; }", "sleep 0.2")
     need(trace == ["clock_nanosleep entry 1", "clock_nanosleep return 1"], "wrong calls", trace)
 

@@ -66,7 +66,7 @@ void displace(struct thread *thread, struct site *site)
 {
 	const struct instruction *instruction = site_instruction(thread->process->space, site);
 
-	if (instruction && instruction_is_best_emulated(instruction) &&
+	if (instruction && !site->slot && instruction_is_best_emulated(instruction) &&
 	    emulate(thread, instruction))
 		return;
 	if (instruction && (enter_slot(thread, site) || emulate(thread, instruction)))

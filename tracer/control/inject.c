@@ -129,8 +129,9 @@ static bool loan_end(const struct loan *loan)
 		report_take(thread);
 	} while (!thread->at_quiet_stop);
 
+	if (!thread_edit_registers(thread))
+		return false;
 	thread->registers = loan->registers;
-	thread->registers_known = thread->registers_changed = true;
 	thread->parked = loan->was_parked;
 	thread_set_signal_mask(thread, loan->signal_mask);
 	return true;

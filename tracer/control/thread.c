@@ -95,6 +95,7 @@ const struct registers *thread_registers(struct thread *thread)
 {
 	if (!thread->registers_known) {
 		thread->registers_known = registers_fetch(thread->tid, &thread->registers);
+		thread->fetched_registers = thread->registers;
 		JOURNAL(thread, "ptrace(%s, %d)\tits pc is %#jx", arch.fetch_request, thread->tid,
 			(uintmax_t)registers_pc(&thread->registers));
 	}
@@ -125,9 +126,11 @@ void thread_set_pc(struct thread *thread, uint64_t pc)
 static void write_back_registers(struct thread *thread)
 {
 	if (thread->registers_changed) {
-		registers_store(thread->tid, &thread->registers);
-		JOURNAL(thread, "ptrace(%s, %d)\tits pc will be %#jx", arch.store_request,
-			thread->tid, (uintmax_t)registers_pc(&thread->registers));
+		const char *request = registers_store_changes(thread->tid, &thread->registers,
+							      &thread->fetched_registers);
+
+		JOURNAL(thread, "ptrace(%s, %d)\tits pc will be %#jx", request, thread->tid,
+			(uintmax_t)registers_pc(&thread->registers));
 	}
 	thread->registers_known = thread->registers_changed = false;
 }

@@ -84,7 +84,7 @@ struct thread {
 	bool has_forked;
 	int signal_to_pass; /* when it is resumed */
 
-	struct registers registers;
+	struct registers registers, fetched_registers;
 	bool registers_known, registers_changed;
 	struct memory_access memory;
 	struct memory_access code; /* reads an instruction as it is without its trap */
