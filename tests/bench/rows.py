@@ -88,8 +88,6 @@ def interval_ns(flags: str, clock: str) -> float:
 
 
 def share_that_jumps(module: str, probe: str, label: str) -> float:
-    if platform.machine() != "x86_64":
-        raise tracers.Unavailable("only x86-64 has jumps")
     script = f"pid$target:{module}::{probe} {{ @ = count(); }} tick-1ms {{ exit(0); }}"
     output = tracers.run("./udtrace", *JUMP.split(), "-x", "stats", "-qn", script,
                          "-c", python(ROUNDS))
@@ -108,7 +106,7 @@ def interval_row(engine: str, clock: str) -> Row:
                lambda: interval_ns(f"-x engine={engine}", clock))
 
 
-ROWS = [
+TRAP_ROWS = [
     Row("trap", "One trap", one_trap, "a bare ptrace stop", lambda: bare_stop(FEW), 1.25),
     Row("both-ends", "Traps at entry and return",
         lambda: udtrace(TRAP, BOTH_ENDS, calls(FEW // 2), FEW),
@@ -126,7 +124,11 @@ ROWS = [
                         syscalls(MANY), 1),
         "strace --seccomp-bpf",
         lambda: strace("-f --seccomp-bpf -e write", "write", syscalls(MANY), 1)),
+    interval_row("trap", "timestamp"),
+    interval_row("trap", "vtimestamp"),
+]
 
+JUMP_ROWS = [
     Row("count", "`count()`", one_count, "bpftrace",
         lambda: bpftrace("uprobe:./repeat:step { @hits = count(); }", calls(MANY), MANY), 1 / 50),
     Row("strings", "`count()` by a string key",
@@ -139,12 +141,18 @@ ROWS = [
     Row("threads", "`count()` in each of two threads on one site",
         lambda: udtrace("", COUNT, calls(VERY_MANY, 2), 2 * VERY_MANY),
         "one thread", one_count, 1.3),
-
+    interval_row("jump", "timestamp"),
+    interval_row("jump", "vtimestamp"),
     Row("malloc", "A Python workload, a histogram of every `malloc`",
         lambda: udtrace("", MALLOCS, python(ROUNDS), ROUNDS), "bpftrace", bpftrace_mallocs),
     Row("functions", "The same, a count of every function of python3 and its libraries",
         lambda: udtrace("", FUNCTIONS, python(ROUNDS), ROUNDS),
         "untraced", lambda: untraced(python(ROUNDS))),
+    *(share_row(module, probe, label, least) for module in ("libc", "a.out")
+      for probe, label, least in (("entry", "entries", 90), ("return", "exits", 75))),
+]
+
+OVERHEAD_ROWS = [
     Row("start", "Start and end, one probe",
         lambda: tracers.elapsed_ns("./udtrace", "-qn", COUNT, "-c", calls(1)),
         "bpftrace", lambda: tracers.elapsed_ns("bpftrace", *ONE_PROBE)),
@@ -156,9 +164,7 @@ ROWS = [
         "bpftrace", lambda: tracers.peak_bytes("bpftrace", *ONE_PROBE), unit="bytes", varies=False),
     Row("memory-all", "The same, every entry and return in the Python workload",
         lambda: tracers.udtrace_peak_bytes(EVERYTHING, python(1), 1), unit="bytes", varies=False),
-
-    *(share_row(module, probe, label, least) for module in ("libc", "a.out")
-      for probe, label, least in (("entry", "entries", 90), ("return", "exits", 75))),
-    *(interval_row(engine, clock) for engine in ("trap", "jump")
-      for clock in ("timestamp", "vtimestamp")),
 ]
+
+# With traps alone, the rows for jumps would take hours.
+ROWS = TRAP_ROWS + (JUMP_ROWS if platform.machine() == "x86_64" else []) + OVERHEAD_ROWS

@@ -18,7 +18,7 @@ class Failure(Exception):
 
 
 class Unavailable(Exception):
-    """A peer, or a feature, is not to be had here."""
+    """A peer cannot be run here."""
 
 
 def _argv(program: str, *arguments: str) -> list[str]:
