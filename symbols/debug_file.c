@@ -132,5 +132,6 @@ struct error *object_adopt_debug_file(struct object *object, int fd, const char 
 	}
 	TRY(accept_debug_file(object, fd, path));
 	object->symbols.is_read = false;
+	map_deinit(&object->sections);
 	return NULL;
 }

@@ -177,6 +177,7 @@ void object_close(struct object *object)
 	vector_deinit(&object->code);
 	vector_deinit(&object->segments);
 	map_deinit(&object->symbols.by_name);
+	map_deinit(&object->sections);
 	elf_file_close(&object->debug);
 	elf_file_close(&object->file);
 	contents_close(object->contents);
@@ -330,15 +331,33 @@ const struct range *object_code_range_at(const struct object *object, uint64_t a
 	return NULL;
 }
 
-bool object_section(struct object *object, const char *name, struct range *out)
+struct known_section {
+	bool exists;
+	struct range range;
+};
+
+static struct known_section *look_up_section(struct object *object, const char *name)
 {
+	struct known_section *section = ARENA_NEW(&object->arena, struct known_section);
 	GElf_Shdr header;
 
-	if (!elf_file_section(object->file.elf, name, &header) &&
-	    !elf_file_section(object_debug_elf(object), name, &header))
-		return false;
-	*out = (struct range){ header.sh_addr, header.sh_addr + header.sh_size };
-	return true;
+	section->exists = elf_file_section(object->file.elf, name, &header) ||
+			  elf_file_section(object_debug_elf(object), name, &header);
+	if (section->exists)
+		section->range = (struct range){ header.sh_addr, header.sh_addr + header.sh_size };
+	map_put_name(&object->sections, arena_strdup(&object->arena, name), section);
+	return section;
+}
+
+bool object_section(struct object *object, const char *name, struct range *out)
+{
+	const struct known_section *section = map_get_name(&object->sections, name);
+
+	if (!section)
+		section = look_up_section(object, name);
+	if (section->exists)
+		*out = section->range;
+	return section->exists;
 }
 
 bool object_unwind_index(const struct object *object, struct range *out)

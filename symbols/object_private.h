@@ -43,6 +43,7 @@ struct object {
 	struct elf_file debug;
 	const char *debug_path;
 
+	struct map sections; /* a struct known_section for each name that has been asked for */
 	struct symbol_table symbols;
 
 	bool relocations_are_read;
