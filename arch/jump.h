@@ -10,6 +10,8 @@
 
 enum {
 	JUMP_SIZE = 5, /* the bytes that a jump overwrites */
+	JUMP_SHORT_SIZE = 2,
+	JUMP_SHORT_REACH = 130,
 	JUMP_LONGEST_CODE = 96,
 };
 
@@ -79,8 +81,12 @@ struct jump_scan {
 /* The target of the next bytes that could be a far branch, or compute an address from the pc. */
 bool jump_next_reference(struct jump_scan *scan, uint64_t *target);
 
+/* Whether the JUMP_SHORT_SIZE bytes at an address would be a branch if they ran, and to where. */
+bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target);
+
 /* --- Operands, to be read from the saved registers --- */
 
+/* The first three are also those of a system call. */
 struct usdt_operand jump_argument_operand(unsigned index);
 struct usdt_operand jump_result_operand(void);
 struct usdt_operand jump_syscall_operand(void); /* its number, just before the call */

@@ -73,6 +73,11 @@ static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple
 	return false;
 }
 
+static bool variable_needs_tracer(const struct catalog *catalog, const struct variable *variable)
+{
+	return variable->scope == SCOPE_GLOBAL || tuple_needs_tracer(catalog, variable->keys);
+}
+
 /* A thread can learn these by itself, or be told them once. */
 static bool fact_is_at_hand(enum fact fact)
 {
@@ -87,10 +92,11 @@ static bool needs_tracer(const struct catalog *catalog, const struct operation *
 
 	switch (instruction->opcode) {
 	case OP_LOAD_VARIABLE:
+		return !catalog->variables.items[index].word_area &&
+		       variable_needs_tracer(catalog, &catalog->variables.items[index]);
 	case OP_STORE_VARIABLE:
 	case OP_VARIABLE_ADDRESS:
-		return catalog->variables.items[index].scope == SCOPE_GLOBAL ||
-		       tuple_needs_tracer(catalog, catalog->variables.items[index].keys);
+		return variable_needs_tracer(catalog, &catalog->variables.items[index]);
 	case OP_AGGREGATE:
 		return tuple_needs_tracer(catalog, catalog->aggregations.items[index].keys);
 	case OP_RECORD:
@@ -131,9 +137,44 @@ static bool passes_scratch_on(const struct catalog *catalog, const struct routin
 	return allocates && passes_on;
 }
 
-void catalog_survey_routine(const struct catalog *catalog, struct routine *routine)
+/* Follows the addresses of global strings and structs through the registers, erring towards yes. */
+static bool stores_global_address(const struct catalog *catalog, const struct routine *routine)
+{
+	const struct variable *variables = catalog->variables.items;
+	bool points[REGISTER_COUNT] = { false };
+	int64_t paths_join_at = 0;
+
+	for (uint32_t i = 0; i < routine->length; i++) {
+		struct operation is = routine->code[i];
+		bool lingers = points[is.a] && i < paths_join_at;
+
+		if (is.opcode == OP_JUMP || is.opcode == OP_JUMP_IF || is.opcode == OP_JUMP_UNLESS)
+			paths_join_at = GREATER(paths_join_at, is.immediate);
+		else if (is.opcode == OP_LOAD_VARIABLE || is.opcode == OP_VARIABLE_ADDRESS)
+			points[is.a] = lingers || (variables[is.immediate].scope == SCOPE_GLOBAL &&
+						   variables[is.immediate].kind != VARIABLE_SCALAR);
+		else if (is.opcode == OP_MOVE || is.opcode == OP_ADD)
+			points[is.a] =
+				lingers || points[is.b] || (is.opcode == OP_ADD && points[is.c]);
+		else if (is.opcode == OP_INTEGER || is.opcode == OP_LOAD_SIGNED ||
+			 is.opcode == OP_LOAD_UNSIGNED || is.opcode == OP_COMPARE_STRINGS ||
+			 is.opcode == OP_CALL)
+			points[is.a] = lingers;
+		else if (is.opcode == OP_ADD_IMMEDIATE)
+			points[is.a] = lingers || points[is.b];
+		else if (points[is.a] && (is.opcode == OP_STORE ||
+					  (is.opcode == OP_STORE_VARIABLE &&
+					   variables[is.immediate].kind == VARIABLE_SCALAR)))
+			return true;
+	}
+	return false;
+}
+
+void catalog_survey_routine(struct catalog *catalog, struct routine *routine)
 {
 	bool *verdict = &routine->predicate_needs_tracer;
+
+	catalog->points_into_globals |= stores_global_address(catalog, routine);
 
 	/* Scratch memory is not handed over if a firing moves from the target to the tracer. */
 	routine->keeps_scratch = passes_scratch_on(catalog, routine);

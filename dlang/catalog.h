@@ -22,7 +22,8 @@ struct catalog {
 	VECTOR(struct aggregation) aggregations; /* the compiler pushes them as they first appear */
 	VECTOR(struct action) actions;           /* the compiler pushes them */
 
-	bool is_destructive; /* the compiler sets it */
+	bool is_destructive;      /* the compiler sets it */
+	bool points_into_globals; /* some routine may leave such a pointer in a variable */
 	uint32_t scope_sizes[SCOPE_CLAUSE + 1];
 };
 
@@ -41,4 +42,4 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 bool catalog_has_thread_elements(const struct catalog *catalog);
 
 /* Completes a routine whose code is final. Again if one of its variables comes to be passed on. */
-void catalog_survey_routine(const struct catalog *catalog, struct routine *routine);
+void catalog_survey_routine(struct catalog *catalog, struct routine *routine);

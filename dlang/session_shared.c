@@ -66,6 +66,11 @@ void session_reclaim(struct session_thread *thread)
 	thread->machine.state = &thread->state;
 }
 
+const struct area *session_globals(const struct session *session)
+{
+	return &session->globals.area;
+}
+
 bool session_shows_records_at_once(const struct session *session)
 {
 	return session->setting.output->is_terminal;

@@ -23,6 +23,9 @@ void session_reclaim(struct session_thread *thread);
 /* Of the present catalog and options. */
 const struct machine_image *session_image(struct session *session);
 
+/* The global variables that have no keys. The bytes may move whenever a clause runs. */
+const struct area *session_globals(const struct session *session);
+
 /* Whether each record has to be written out before its thread goes on. */
 bool session_shows_records_at_once(const struct session *session);
 

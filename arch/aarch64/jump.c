@@ -40,6 +40,8 @@ bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *
 		      UNUSED struct jump_code *out) { refused(); }
 void jump_write_callout(UNUSED uint64_t plan, UNUSED struct jump_code *out) { refused(); }
 bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
+bool jump_is_short_branch(UNUSED const uint8_t *bytes, UNUSED uint64_t address,
+			  UNUSED uint64_t *target) { refused(); }
 struct usdt_operand jump_argument_operand(UNUSED unsigned index) { refused(); }
 struct usdt_operand jump_result_operand(void) { refused(); }
 struct usdt_operand jump_syscall_operand(void) { refused(); }

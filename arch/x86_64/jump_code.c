@@ -11,6 +11,7 @@
 #include "arch/jump.h"
 #include "arch/x86_64/encoding.h"
 #include "arch/x86_64/jump_anchor.h"
+#include "base/bits.h"
 
 enum { OWNER_DIED_BIT = 30, PLAN_OFFSET = 17, RETURN_OFFSET = 64, CALLOUT_SIZE = 73 };
 
@@ -177,4 +178,11 @@ bool jump_next_reference(struct jump_scan *scan, uint64_t *target)
 		}
 	}
 	return false;
+}
+
+/* jcc, the loops with jrcxz, and jmp. */
+bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target)
+{
+	*target = address + JUMP_SHORT_SIZE + sign_extend(bytes[1], 8);
+	return (bytes[0] & ~0xf) == 0x70 || (bytes[0] & ~3) == 0xe0 || bytes[0] == 0xeb;
 }

@@ -203,6 +203,7 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 	};
 	/* clang-format on */
 	uint64_t registers[REGISTER_COUNT], *word;
+	const struct variable *variables = machine->image->variables;
 	const struct operation *instruction;
 
 	begin_clause(machine, routine);
@@ -237,12 +238,12 @@ fact:
 	A = machine_fact(machine, I, B);
 	GO_ON();
 load_variable:
-	if (!(word = variable_word(machine, I)))
+	if (!(word = variable_word(machine, &variables[I])))
 		goto other;
 	A = *word;
 	GO_ON();
 store_variable:
-	if (!(word = variable_word(machine, I)))
+	if (!(word = variable_word(machine, &variables[I])))
 		goto other;
 	*word = A;
 	GO_ON();

@@ -65,11 +65,12 @@ uint64_t subroutine_call(struct machine *machine, const struct operation *instru
 			 const uint64_t *registers)
 {
 	const struct subroutine *subroutine = &subroutines[instruction->immediate];
-	struct call call = { .machine = machine,
-			     .count = LESSER(instruction->c, CALL_ARGUMENT_LIMIT) };
+	struct call call; /* zeroing it all would be a good part of a call's cost */
 
-	for (size_t i = 0; i < call.count; i++)
-		call.arguments[i] = registers[(uint8_t)(instruction->b + i)];
+	call.machine = machine;
+	call.count = LESSER(instruction->c, CALL_ARGUMENT_LIMIT);
+	for (size_t i = 0; i < CALL_ARGUMENT_LIMIT; i++)
+		call.arguments[i] = i < call.count ? registers[(uint8_t)(instruction->b + i)] : 0;
 	if ((subroutine->traits & SUBROUTINE_DESTRUCTIVE) && !machine->image->may_destroy)
 		return machine_fault(machine, FAULT_ILLEGAL_OPERATION, 0);
 	if ((subroutine->traits & SUBROUTINE_GIVES_STRING) && !draft_begin(machine, &call.result))

@@ -10,9 +10,9 @@ enum { VARIABLE_STAMP_SIZE = sizeof(uint64_t) };
  * The short way to a plain word: a global or self-> scalar without keys. Such a variable starts as
  * the zero that its area does, and so needs no stamp. NULL for others, and if the area has to grow.
  */
-static inline uint64_t *variable_word(const struct machine *machine, uint32_t index)
+static inline uint64_t *variable_word(const struct machine *machine,
+				      const struct variable *variable)
 {
-	const struct variable *variable = &machine->image->variables[index];
 	const struct area *area = machine->areas[variable->word_area];
 	uint64_t offset = (uint64_t)variable->offset + VARIABLE_STAMP_SIZE;
 

@@ -10,8 +10,6 @@
 #include "tracer/code/outline.h"
 #include "tracer/code/sweep.h"
 
-enum { SHORT_BRANCH_REACH = 130, SHORT_BRANCH_SIZE = 2 };
-
 struct search {
 	struct outline *outline;
 	const struct arrivals *arrivals;
@@ -58,17 +56,17 @@ static void find_short_targets(struct search *search, struct range into)
 	if (!code)
 		return;
 
-	struct range near = { into.start - LESSER(into.start - code->start, SHORT_BRANCH_REACH),
-			      LESSER(code->end, into.end + SHORT_BRANCH_REACH) };
+	struct range near = { into.start - LESSER(into.start - code->start, JUMP_SHORT_REACH),
+			      LESSER(code->end, into.end + JUMP_SHORT_REACH) };
 	const uint8_t *bytes = object_view(layout->object, near);
-	struct instruction branch;
+	uint64_t target;
 
-	for (uint64_t at = near.start; bytes && at + SHORT_BRANCH_SIZE <= near.end; at++)
-		if (!(outline_marks(search->outline, at) & MARK_CODE) &&
-		    instruction_decode(bytes + (at - near.start), SHORT_BRANCH_SIZE, at, &branch) &&
-		    branch.flow == FLOW_JUMP && range_contains(into, branch.target) &&
+	for (uint64_t at = near.start; bytes && at + JUMP_SHORT_SIZE <= near.end; at++)
+		if (jump_is_short_branch(bytes + (at - near.start), at, &target) &&
+		    range_contains(into, target) &&
+		    !(outline_marks(search->outline, at) & MARK_CODE) &&
 		    may_start_instruction(layout, at))
-			vector_push(&search->short_targets, branch.target);
+			vector_push(&search->short_targets, target);
 }
 
 static bool is_named(struct object *object, uint64_t address)

@@ -88,10 +88,10 @@ bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
 
 static bool run_triggers(struct thread *thread, struct site *site)
 {
-	uint64_t start_ns = jump_before_trap(thread, site);
+	uint64_t address = site->address, start_ns = jump_before_trap(thread, site);
 	bool passes = trap_run_triggers(thread, site, 0, NULL);
 
-	jump_after_trap(thread, start_ns);
+	jump_after_trap(thread, address, start_ns);
 	return passes;
 }
 

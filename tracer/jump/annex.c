@@ -12,7 +12,7 @@
 #include "tracer/space/memory.h"
 #include "tracer/space/space.h"
 
-enum { ANNEX_SIZE = 1 << 20, MOST_ANNEXES = 256, ALIGNMENT = 16 };
+enum { ANNEX_SIZE = 512 << 10, MOST_ANNEXES = 1024, ALIGNMENT = 16 };
 
 struct known_data {
 	uint64_t address;
@@ -47,29 +47,58 @@ void annexes_deinit(struct annexes *annexes)
 	VECTOR_EACH(annex, annexes)
 		buffer_deinit(&annex->pending);
 	vector_deinit(annexes);
+	vector_deinit(&annexes->crowded);
 	map_deinit(&annexes->known);
 	arena_deinit(&annexes->copies);
 	*annexes = (struct annexes){ 0 };
 }
 
-static bool is_near(const struct annex *annex, uint64_t address)
+void annexes_copy(struct annexes *copy, const struct annexes *original)
 {
-	return !address || (annex->range.end <= address + arch.slot_reach &&
-			    address <= annex->range.start + arch.slot_reach);
+	VECTOR_EACH(annex, original)
+		vector_push(copy, *annex);
 }
 
+static bool is_near(struct range range, uint64_t address)
+{
+	return range.end <= address + arch.slot_reach && address <= range.start + arch.slot_reach;
+}
+
+static bool suits(const struct annex *annex, uint64_t near_address)
+{
+	return near_address ? annex->is_for_trampolines && is_near(annex->range, near_address)
+			    : !annex->is_for_trampolines;
+}
+
+static bool is_crowded(const struct annexes *annexes, uint64_t near_address)
+{
+	VECTOR_EACH(address, &annexes->crowded)
+		if (near_address && is_near((struct range){ *address, *address }, near_address))
+			return true;
+	return false;
+}
+
+/* One that has not come to lie near enough is left for data. */
 static struct annex *map_annex(struct annexes *annexes, uint64_t near_address, size_t size)
 {
+	if (annexes->has_failed || is_crowded(annexes, near_address))
+		return NULL;
 	size = align_up(size, ANNEX_SIZE);
 
-	uint64_t start = annexes->count < MOST_ANNEXES && !annexes->has_failed
+	uint64_t start = annexes->count < MOST_ANNEXES
 				 ? slots_map_near(annexes->borrowed, near_address, size)
 				 : 0;
-	if (start)
-		vector_push(annexes, { .range = { start, start + size }, .written_to = start });
-	if (start && is_near(&vector_last(annexes), near_address))
+	annexes->has_failed = !start;
+	if (!start)
+		return NULL;
+
+	struct range range = { start, start + size };
+	vector_push(annexes, { .range = range,
+			       .is_for_trampolines = near_address && is_near(range, near_address),
+			       .written_to = start });
+	if (suits(&vector_last(annexes), near_address))
 		return &vector_last(annexes);
-	annexes->has_failed = true;
+	vector_push(&annexes->crowded, near_address);
 	return NULL;
 }
 
@@ -78,7 +107,7 @@ struct annex *annex_with_room(struct annexes *annexes, uint64_t near_address, si
 	VECTOR_EACH(annex, annexes) {
 		uint64_t start = align_up(annex_next(annex), ALIGNMENT);
 
-		if (start + size <= annex->range.end && is_near(annex, near_address)) {
+		if (start + size <= annex->range.end && suits(annex, near_address)) {
 			buffer_repeat(&annex->pending, 0, start - annex_next(annex));
 			return annex;
 		}
@@ -105,12 +134,4 @@ void *annex_share(struct annexes *annexes, const void *bytes, size_t size)
 		buffer_append(&annex->pending, bytes, size);
 	}
 	return (void *)(uintptr_t)known->address;
-}
-
-bool annexes_contain(const struct annexes *annexes, uint64_t address)
-{
-	VECTOR_EACH(annex, annexes)
-		if (range_contains(annex->range, address))
-			return true;
-	return false;
 }

@@ -10,6 +10,7 @@ struct thread;
 
 struct annex {
 	struct range range;
+	bool is_for_trampolines; /* room near the program's code is scarce, so data go elsewhere */
 	uint64_t written_to;
 	struct buffer pending; /* what comes after that */
 };
@@ -19,6 +20,7 @@ struct annexes {
 	VECTOR_FIELDS(struct annex);
 	struct thread *borrowed; /* to map more with, between annexes_open() and annexes_close() */
 	bool has_failed;
+	VECTOR(uint64_t) crowded; /* addresses near which there is no room for another */
 
 	struct map known; /* by their hash: data that are there already */
 	struct arena copies;
@@ -31,7 +33,11 @@ bool annexes_close(struct annexes *annexes);
 
 void annexes_deinit(struct annexes *annexes);
 
-/* One with room for `size` bytes near an address, or anywhere for 0. It lasts until the next. */
+/* For a forked child, which has the same memory. */
+void annexes_copy(struct annexes *copy, const struct annexes *original);
+
+/* One with room for `size` bytes near an address, or for data if that is 0; or NULL.
+ * The pointer lasts until the next call. */
 struct annex *annex_with_room(struct annexes *annexes, uint64_t near_address, size_t size);
 
 /* Where the next bytes appended to `pending` will be. */
@@ -42,5 +48,3 @@ static inline uint64_t annex_next(const struct annex *annex)
 
 /* Gives the target's pointer to a copy of the bytes. */
 void *annex_share(struct annexes *annexes, const void *bytes, size_t size);
-
-bool annexes_contain(const struct annexes *annexes, uint64_t address);

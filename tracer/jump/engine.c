@@ -83,9 +83,11 @@ void jump_note_modules(struct space *space)
 	if (!engine_is_installed(engine) || engine->refusal)
 		return;
 
-	const char *refusal = slabs_hold_variables(engine)
-				      ? fitness_of_modules(engine)
-				      : "the variables of late clauses have outgrown the slabs";
+	const char *refusal = fitness_of_run(engine->tracer);
+	if (!refusal && !slabs_hold_variables(engine))
+		refusal = "the variables of late clauses have outgrown the slabs";
+	if (!refusal)
+		refusal = fitness_of_modules(engine);
 	if (refusal)
 		engine_refuse(engine, refusal);
 }
@@ -127,7 +129,11 @@ void jump_start_thread(struct thread *thread)
 		return;
 	}
 
-	const char *refusal = engine->refusal ? engine->refusal : slab_give(engine, thread);
+	const char *refusal = engine->refusal;
+	if (!refusal && !engine->slabs.inode)
+		refusal = slabs_open(engine, thread); /* it has just been forked */
+	if (!refusal)
+		refusal = slab_give(engine, thread);
 	if (refusal && thread_is_in_hand(thread) && thread_registers(thread))
 		engine_refuse(engine, refusal);
 }
@@ -146,13 +152,16 @@ void jump_mute(struct thread *thread, bool is_muted)
 	}
 }
 
-/* exit() and setopt() concern the threads that are firing by themselves too. */
+/* Global variables, exit() and setopt() concern the threads that are firing by themselves too. */
 void jump_after_firing(struct tracer *tracer)
 {
 	struct jumps *jumps = tracer->jumps;
 
 	if (jumps->lifelines.count == 0)
 		return;
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->space && (*process)->space->engine)
+			slabs_mirror_globals((*process)->space->engine);
 
 	bool is_over = session_is_over(tracer->session);
 	unsigned details = session_image(tracer->session)->record_details;

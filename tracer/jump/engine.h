@@ -48,7 +48,7 @@ struct engine {
 	struct syscall_set watched;
 	bool ignores_faults; /* SIGSEGV or SIGBUS has been ignored at some time */
 
-	VECTOR(struct patch *) patches; /* retired ones too, for threads may still be in them */
+	VECTOR(struct patch *) patches; /* by trampoline; retired ones too, which may be in use */
 	struct map patch_by_address;    /* the live ones, by each byte of code that they cover */
 
 	struct map interrupted; /* by pc: how many signal frames may go back there */
@@ -88,6 +88,9 @@ void promote_reconsider(struct engine *engine, uint64_t address);
 const char *fitness_of_run(const struct tracer *tracer);
 const char *fitness_of_processes(struct engine *engine);
 const char *fitness_of_modules(struct engine *engine);
+
+/* Those that a load from the program's memory can raise, as a mask. */
+uint64_t fitness_load_signals(void);
 
 /* interrupted.c */
 void interrupted_search_stacks(struct engine *engine);

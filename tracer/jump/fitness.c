@@ -29,7 +29,7 @@ static const char has_filter[] = "the process filters its system calls";
 static const char locks_memory[] = "the process locks its memory";
 static const char uses_anchor[] = "the process uses the GS register or a shadow stack";
 
-static uint64_t load_fault_bits(void)
+uint64_t fitness_load_signals(void)
 {
 	return signal_bit(SIGSEGV) | signal_bit(SIGBUS);
 }
@@ -38,10 +38,12 @@ const char *fitness_of_run(const struct tracer *tracer)
 {
 	const struct options *options = tracer->options;
 
-	if (options->engine != ENGINE_JUMP)
+	if (options->engine == ENGINE_TRAP)
 		return "-x engine=trap";
-	if (narrow_is_wanted(options) || options->explain)
-		return "--under, --depth and --explain need the tracer at every hit";
+	if (narrow_is_wanted(options))
+		return "--under and --depth need the tracer at every hit";
+	if (program_catalog(tracer->program)->points_into_globals)
+		return "a variable may point into a global one, which only the tracer has";
 	if (options->dynvarsize != OPTION_UNSET &&
 	    catalog_has_thread_elements(program_catalog(tracer->program)))
 		return "only the tracer can hold all threads to one dynvarsize";
@@ -76,7 +78,7 @@ static const char *fitness_of_thread(struct engine *engine, struct thread *threa
 	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)
 		return locks_memory;
 	engine->ignores_faults |= strtoull(procfs_field(buffer_text(&status), "SigIgn"), NULL, 16) &
-				  load_fault_bits();
+				  fitness_load_signals();
 	return NULL;
 }
 
@@ -146,7 +148,7 @@ static const char *refusal_for(const struct syscall_request *request)
 void jump_note_signal_mask(struct thread *thread, uint64_t mask)
 {
 	if (thread->slab) {
-		thread->slab->blocks_faults = mask & load_fault_bits();
+		thread->slab->signal_mask = mask;
 		slab_refresh(thread->slab);
 	}
 }
@@ -157,7 +159,7 @@ static bool may_change_fault_mask(struct thread *thread, const struct syscall_re
 
 	return request->number == SYS_rt_sigprocmask && request->arguments[1] &&
 	       thread->memory.read(thread, request->arguments[1], &set, sizeof set) &&
-	       (set & load_fault_bits() || thread->slab->blocks_faults);
+	       (set | thread->slab->signal_mask) & fitness_load_signals();
 }
 
 static bool begins_ignoring_faults(struct thread *thread, const struct syscall_request *request)

@@ -1,5 +1,5 @@
 /*
- * The compiler has marked the routines that use what only the tracer has: global variables,
+ * The compiler has marked the routines that use what only the tracer has: most uses of globals,
  * speculations, stacks and most facts. A few more stay with the tracer, because they would give
  * other results in the target: their records are played later there, and their room is fixed.
  */
@@ -19,7 +19,8 @@
 /* What is learnt of a predicate or a body. */
 struct part {
 	bool needs_tracer;
-	bool allocates, assigns;
+	bool allocates, assigns, writes_globals;
+	struct plan_needs needs;
 	uint64_t room; /* more than it can use of any working area */
 };
 
@@ -32,6 +33,18 @@ static uint64_t room_for_tuple(const struct tracer *tracer, struct tuple tuple)
 		room += 2 * WORD + (fields[i].kind == FIELD_STRING ? tracer->options->strsize
 								   : fields[i].size);
 	return room;
+}
+
+static void examine_variable(const struct tracer *tracer, const struct variable *variable,
+			     bool is_written, struct part *part)
+{
+	part->assigns |= is_written;
+	part->room += variable->size + 2 * WORD + room_for_tuple(tracer, variable->keys);
+	if (variable->scope != SCOPE_GLOBAL)
+		return;
+	part->writes_globals |= is_written;
+	part->needs.reads_globals |= variable->word_area && !is_written;
+	part->needs_tracer |= variable->offset / WORD + 2 > MIRRORED_WORDS;
 }
 
 static void examine_call(const struct subroutine *subroutine, struct part *part)
@@ -60,14 +73,15 @@ static void examine(const struct tracer *tracer, const struct operation *operati
 	case OP_STORE_VARIABLE:
 	case OP_VARIABLE_ADDRESS:
 	case OP_LOAD_VARIABLE:
-		part->assigns |= operation->opcode != OP_LOAD_VARIABLE;
-		part->room += catalog->variables.items[index].size + 2 * WORD +
-			      room_for_tuple(tracer, catalog->variables.items[index].keys);
+		examine_variable(tracer, &catalog->variables.items[index],
+				 operation->opcode != OP_LOAD_VARIABLE, part);
 		break;
 	case OP_AGGREGATE:
+		part->needs.aggregates = true;
 		part->room += room_for_tuple(tracer, catalog->aggregations.items[index].keys);
 		break;
 	case OP_RECORD:
+		part->needs.records = true;
 		examine_action(tracer, &catalog->actions.items[index], part);
 		break;
 	case OP_FACT:
@@ -112,10 +126,29 @@ bool judge_routine(const struct engine *engine, const struct routine *routine,
 	return routine->code[0].opcode != OP_BODY && !(predicate.allocates && predicate.assigns);
 }
 
+static struct part examine_probe(const struct engine *engine, const struct probe *probe)
+{
+	struct part whole = { 0 };
+
+	VECTOR_EACH(routine, &probe->routines)
+		for (uint32_t i = 0; i < (*routine)->length; i++)
+			examine(engine->tracer, &(*routine)->code[i], &whole);
+	return whole;
+}
+
+struct plan_needs judge_needs(const struct engine *engine, const struct probe *probe)
+{
+	return examine_probe(engine, probe).needs;
+}
+
 static const char *judge_probe(const struct engine *engine, const struct recipe *recipe)
 {
+	struct part whole = examine_probe(engine, recipe->trigger->probe);
 	enum machine_extent extent;
 
+	/* Two threads could both pass /!done/ before the tracer ran either's done = 1. */
+	if (whole.writes_globals && whole.needs.reads_globals)
+		return "its clauses both read and write global variables";
 	VECTOR_EACH(routine, &recipe->trigger->probe->routines)
 		if (!judge_routine(engine, *routine, &extent))
 			return "a clause needs the tracer at every hit";

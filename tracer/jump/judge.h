@@ -4,6 +4,7 @@
 #include "tracer/jump/recipe.h"
 
 struct engine;
+struct probe;
 struct routine;
 
 /* Why the site has to stay a trap whatever its code is like, or NULL. */
@@ -16,6 +17,8 @@ const char *judge_trigger(struct engine *engine, struct site *site, const struct
 /* How much of a routine the target can run. False if nothing of use. */
 bool judge_routine(const struct engine *engine, const struct routine *routine,
 		   enum machine_extent *extent);
+
+struct plan_needs judge_needs(const struct engine *engine, const struct probe *probe);
 
 /* Whether it fires any probe, and so is more than a hook of the tracer's. */
 bool site_has_probes(const struct site *site);

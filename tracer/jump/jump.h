@@ -57,7 +57,7 @@ void jump_note_modules(struct space *space);
 /* For a module that is no longer mapped. */
 void jump_forget_module(struct space *space, const struct module *module);
 
-/* The child's sites have been copied. It starts again from traps. */
+/* The child's sites have been copied. If it is followed, it keeps the jumps. */
 void jump_fork(struct space *child, const struct space *original);
 
 /* Takes out all of the engine but the traps. No thread of the space may be running. */
@@ -74,7 +74,7 @@ void jump_before_detach(struct thread *thread);
 
 /* Around the triggers of a trap. The first gives what the second wants. */
 uint64_t jump_before_trap(struct thread *thread, struct site *site);
-void jump_after_trap(struct thread *thread, uint64_t start_ns);
+void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns);
 
 /* Each is true if the stop was in the engine's code, and has been dealt with. */
 bool jump_on_signal(struct thread *thread, siginfo_t *info);

@@ -138,20 +138,11 @@ static bool write_trampoline(struct engine *engine, struct patch *patch,
 	return true;
 }
 
-/* Where a patch whose trampoline starts at the address goes among the engine's. */
-static size_t rank_of(const struct engine *engine, uint64_t address)
+static void enter(struct engine *engine, struct patch *patch)
 {
-	size_t low = 0, high = engine->patches.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (engine->patches.items[middle]->trampoline.start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	vector_push(&engine->patches, patch);
+	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
+		map_put(&engine->patch_by_address, address, patch);
 }
 
 const char *patch_create(struct engine *engine, const struct plan_program *program,
@@ -173,9 +164,7 @@ const char *patch_create(struct engine *engine, const struct plan_program *progr
 		destroy(patch);
 		return "no memory for a trampoline is within reach";
 	}
-	vector_insert(&engine->patches, rank_of(engine, patch->trampoline.start), patch);
-	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
-		map_put(&engine->patch_by_address, address, patch);
+	enter(engine, patch);
 	return NULL;
 }
 
@@ -196,7 +185,7 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 }
 
 /* A crash between the two steps leaves bytes that patch_retire() knows what to do with. */
-void patch_apply(struct engine *engine, struct patch *patch)
+static void apply(struct engine *engine, struct patch *patch)
 {
 	patch->is_applied = true;
 	if (memory_poke(engine->space->memory_fd, patch->covered.start, patch->with_jump,
@@ -204,6 +193,20 @@ void patch_apply(struct engine *engine, struct patch *patch)
 		mark_sites(patch, engine->space, true);
 	else
 		patch_forget(engine, patch);
+}
+
+static int compare_trampolines(const void *a, const void *b)
+{
+	return COMPARE((*(struct patch *const *)a)->trampoline.start,
+		       (*(struct patch *const *)b)->trampoline.start);
+}
+
+void patches_apply(struct engine *engine)
+{
+	vector_sort(&engine->patches, compare_trampolines);
+	VECTOR_EACH(patch, &engine->patches)
+		if ((*patch)->module && !(*patch)->is_applied)
+			apply(engine, *patch);
 }
 
 /* The program may have changed its own code since. */
@@ -247,6 +250,47 @@ void patch_retire_while_running(struct engine *engine, struct patch *patch)
 	patch_retire(engine, patch);
 }
 
+static void copy_stage(struct engine *engine, struct patch *patch, const struct stage *original,
+		       const struct space *parents)
+{
+	struct stage stage = { original->address, original->callout, original->resume, { 0 } };
+	struct site *site = site_of_stage(engine, patch, stage.address);
+
+	VECTOR_EACH(trigger, &original->triggers)
+		vector_push(&stage.triggers, *trigger);
+	vector_push(&patch->stages, stage);
+	if (site)
+		site->instruction =
+			((const struct site *)map_get(&parents->sites, stage.address))->instruction;
+}
+
+static void copy_patch(struct engine *engine, const struct patch *original,
+		       const struct space *parents)
+{
+	struct patch *patch = xmalloc(sizeof *patch);
+	size_t size = size_of(original);
+
+	*patch = (struct patch){
+		.module = space_module_at(engine->space, original->covered.start),
+		.covered = original->covered,
+		.trampoline = original->trampoline,
+		.with_traps = memcpy(xmalloc(size), original->with_traps, size),
+		.with_jump = memcpy(xmalloc(size), original->with_jump, size),
+		.is_applied = true,
+	};
+	VECTOR_EACH(stage, &original->stages)
+		copy_stage(engine, patch, stage, parents);
+	enter(engine, patch);
+	mark_sites(patch, engine->space, true);
+}
+
+void patches_copy(struct engine *copy, const struct engine *original)
+{
+	VECTOR_EACH(patch, &original->patches)
+		if ((*patch)->module && (*patch)->is_applied)
+			copy_patch(copy, *patch, original->space);
+}
+
 void patches_destroy(struct engine *engine)
 {
 	VECTOR_EACH(patch, &engine->patches)
@@ -261,12 +305,22 @@ struct patch *patch_covering(const struct engine *engine, uint64_t address)
 	return map_get(&engine->patch_by_address, address);
 }
 
+static int compare_with_trampoline(const void *key, const void *item)
+{
+	uint64_t pc = *(const uint64_t *)key;
+	struct range trampoline = (*(struct patch *const *)item)->trampoline;
+
+	return range_contains(trampoline, pc) ? 0 : COMPARE(pc, trampoline.start);
+}
+
 struct patch *patch_running_at(const struct engine *engine, uint64_t pc)
 {
-	size_t rank = rank_of(engine, pc);
-	struct patch *patch = rank > 0 ? engine->patches.items[rank - 1] : NULL;
+	struct patch **found = engine->patches.count == 0
+				       ? NULL
+				       : bsearch(&pc, engine->patches.items, engine->patches.count,
+						 sizeof *found, compare_with_trampoline);
 
-	return patch && range_contains(patch->trampoline, pc) ? patch : NULL;
+	return found ? *found : NULL;
 }
 
 const struct stage *patch_stage_at(const struct patch *patch, uint64_t pc)

@@ -28,11 +28,11 @@ struct patch {
 /*
  * These two are for when all threads are parked, none of them in a trampoline. The first makes a
  * trampoline in open annexes, and gives the reason if it cannot; the second, once they are closed,
- * writes the jump.
+ * writes the jumps of all that are new.
  */
 const char *patch_create(struct engine *engine, const struct plan_program *program,
 			 const struct module *module, const struct window *window);
-void patch_apply(struct engine *engine, struct patch *patch);
+void patches_apply(struct engine *engine);
 
 /* Puts the traps back. Threads that are in the trampoline find it as it was. */
 void patch_retire(struct engine *engine, struct patch *patch);
@@ -43,6 +43,9 @@ void patch_write_traps(const struct patch *patch, struct space *space);
 
 /* Retires it, and writes nothing. */
 void patch_forget(struct engine *engine, struct patch *patch);
+
+/* Gives a forked child's engine the jumps that the child has in its memory. */
+void patches_copy(struct engine *copy, const struct engine *original);
 
 void patches_destroy(struct engine *engine);
 

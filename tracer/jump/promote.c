@@ -8,8 +8,9 @@
  * Code is only changed for jumps while every thread of the address space is parked. No trap is then
  * pending, no thread is in a trampoline and no child is waiting to be adopted.
  *
- * The tracer's own hooks are slower as jumps. They follow only when no probe is a trap any more,
- * because a process with no trap in it survives the tracer's death.
+ * One of the tracer's own hooks is slower as a jump whenever it has work to do. It jumps if it is
+ *hot with hits that bring none, as in libc's syscall(). All hooks do once no probe is a trap any
+ *more, because a process with no trap in it survives the tracer's death.
  */
 #include "dlang/options.h"
 #include "tracer/control/process.h"
@@ -41,20 +42,26 @@ uint64_t jump_before_trap(struct thread *thread, struct site *site)
 	if (thread->slab && tracer->session)
 		collect_records(
 			thread->slab); /* before a trigger changes the returns that are held */
-	if (++site->hits == HOT && site_has_probes(site))
+	if (++site->hits == HOT)
 		promote_reconsider(engine_of(thread->process->space), site->address);
 	return tracer->options->stats ? clock_now_ns(CLOCK_MONOTONIC) : 0;
 }
 
-void jump_after_trap(struct thread *thread, uint64_t start_ns)
+void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns)
 {
+	struct site *site = thread->call.watched ? site_at(thread->process->space, address) : NULL;
+
+	if (site && !site_has_probes(site))
+		site->hits = 0;
 	if (start_ns)
 		stats_add_trap(&thread->tracer->jumps->stats,
 			       clock_now_ns(CLOCK_MONOTONIC) - start_ns);
 }
 
-static bool is_due(const struct engine *engine, const struct site *site)
+static bool is_due(struct engine *engine, struct site *site)
 {
+	if (!site_has_probes(site))
+		return site->hits >= HOT && site_awaits_syscall(engine, site);
 	return engine->tracer->options->engine == ENGINE_JUMP || site->hits >= HOT ||
 	       site_reads_clock(engine, site);
 }
@@ -65,10 +72,8 @@ static void consider(struct engine *engine, struct site *site)
 	const char *refusal = judge_site(engine, site);
 	struct window window;
 
-	if (!refusal && !site_has_probes(site))
-		refusal = stats_hook_waits;
-	else if (!refusal && !is_due(engine, site))
-		refusal = stats_not_hot;
+	if (!refusal && !is_due(engine, site))
+		refusal = site_has_probes(site) ? stats_not_hot : stats_hook_waits;
 	else if (!refusal && engine->chosen.count == 0)
 		refusal = window_choose(engine, site, &window);
 
@@ -89,6 +94,18 @@ static bool has_probe_trap(const struct engine *engine)
 		if (site_has_probes(entry->value) && !patch_covering(engine, entry->key))
 			return true;
 	return false;
+}
+
+/* A command dies with the tracer in any case. */
+static bool wants_hooks_to_jump(const struct engine *engine)
+{
+	const struct tracer *tracer = engine->tracer;
+	const struct process *founder =
+		tracer_find_process(tracer, engine->space->processes.items[0]->lineage);
+
+	return (tracer->options->engine == ENGINE_JUMP || !founder ||
+		founder->role != ROLE_COMMAND) &&
+	       !has_probe_trap(engine);
 }
 
 static void choose_hooks(struct engine *engine)
@@ -137,7 +154,7 @@ static void consider_fresh_sites(struct engine *engine)
 	engine->fresh.count = 0;
 
 	if (engine_is_installed(engine) && !engine->refusal) {
-		if (!has_probe_trap(engine))
+		if (wants_hooks_to_jump(engine))
 			choose_hooks(engine);
 		tell_slabs(engine);
 	}
@@ -192,17 +209,14 @@ static void make_jumps(struct engine *engine, struct thread *borrowed)
 	const struct plan_program *program = publish_program(engine);
 	choose_warm_sites(engine);
 	patch_chosen(engine, program);
-	if (!has_probe_trap(engine)) {
+	if (wants_hooks_to_jump(engine)) {
 		choose_hooks(engine);
 		patch_chosen(engine, program);
 	}
-	if (!annexes_close(&engine->annexes)) {
+	if (annexes_close(&engine->annexes))
+		patches_apply(engine);
+	else
 		engine_refuse(engine, "no more memory can be mapped in the process");
-		return;
-	}
-	VECTOR_EACH(patch, &engine->patches)
-		if ((*patch)->module && !(*patch)->is_applied)
-			patch_apply(engine, *patch);
 }
 
 /* A thread in vfork cannot be given an anchor, so the sites have to get hot once more. */

@@ -8,6 +8,7 @@
 
 #include "dlang/catalog.h"
 #include "dlang/compile/program.h"
+#include "dlang/runtime/bytes.h"
 #include "dlang/session_shared.h"
 #include "tracer/core.h"
 #include "tracer/jump/engine.h"
@@ -42,7 +43,11 @@ const struct plan_program *publish_program(struct engine *engine)
 	program.image.actions = SHARE_VECTOR(engine, &catalog->actions);
 	program.constants.bytes = SHARE_ARRAY(engine, constants->bytes, constants->length);
 	program.constants.size = constants->length;
+	program.global_words = LESSER(catalog->scope_sizes[SCOPE_GLOBAL] / WORD, MIRRORED_WORDS);
 	program.stack_pointer = jump_stack_operand();
+	program.syscall_number = jump_syscall_operand();
+	for (unsigned i = 0; i < COUNT_OF(program.syscall_arguments); i++)
+		program.syscall_arguments[i] = jump_argument_operand(i);
 	program.clock_gettime = (void *)vdso_function(engine->space, "__vdso_clock_gettime");
 	program.getcpu = (void *)vdso_function(engine->space, "__vdso_getcpu");
 	return SHARE_ARRAY(engine, &program, 1);
@@ -63,6 +68,7 @@ static void publish_probe(struct engine *engine, const struct probe *probe, stru
 		clauses[i].routine.clause_number = routine->clause_number;
 	}
 	step->probe_id = probe->id;
+	step->needs = judge_needs(engine, probe);
 	step->clause_count = probe->routines.count;
 	step->clauses = SHARE_ARRAY(engine, clauses, probe->routines.count);
 	for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -7,7 +7,7 @@
  * The target makes the file, so that the tracer needs no right that it might lack, and closes it
  * while all its threads are parked, so that it never sees a descriptor missing. Each mapping takes
  * in the next slab's link page, from which mremap() can make the next mapping without a descriptor.
- * The first link page holds the bell. In the tracer each is a private page, for the lifeline.
+ * The first link page holds the commons. In the tracer each is a private page, for the lifeline.
  */
 #include "tracer/jump/slab.h"
 
@@ -21,6 +21,7 @@
 #include "dlang/catalog.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
+#include "dlang/runtime/bytes.h"
 #include "dlang/runtime/table.h"
 #include "dlang/session_shared.h"
 #include "tracer/control/inject.h"
@@ -47,7 +48,8 @@ enum {
 	MOST_SLABS = ROBUST_LIST_LIMIT,
 };
 
-_Static_assert(sizeof(struct shared_slab) <= PAGE, "it has one page");
+_Static_assert(sizeof(struct shared_slab) <= PAGE && sizeof(struct commons) <= PAGE,
+	       "one page each");
 
 static const char no_memory[] = "no memory can be shared with the process";
 
@@ -66,6 +68,8 @@ static size_t size_of_area(const struct engine *engine, enum area_id id)
 	case AREA_THREAD_LOCALS:
 	case AREA_CLAUSE_LOCALS:
 		return 2 * size_of_variables(engine, id) + SPARE_FOR_VARIABLES;
+	case AREA_GLOBALS:
+		return MIRRORED_WORDS * WORD;
 	case AREA_THREAD_ELEMENTS:
 		return size_of_variables(engine, id);
 	case AREA_TEMPORARIES:
@@ -133,7 +137,7 @@ static bool adopt_file(struct slabs *slabs, pid_t tid, int64_t their_fd)
 	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED)
 		return false;
-	slabs->bell_word = page;
+	slabs->commons = page;
 	slabs->inode = status.st_ino;
 	slabs->fd = fd;
 	fd = -1;
@@ -148,7 +152,7 @@ static bool map_first_page(struct slabs *slabs, struct thread *thread, int64_t t
 						    (uint64_t)their_fd, 0 } });
 	if (address < 0)
 		return false;
-	slabs->bell_address = slabs->last_page_address = address;
+	slabs->commons_address = slabs->last_page_address = address;
 
 	/* A core dump would otherwise write out every page, used or not. */
 	return call_in_target(thread, (struct syscall_request){
@@ -177,8 +181,10 @@ const char *slabs_open(struct engine *engine, struct thread *borrowed)
 	bool is_mapped =
 		adopt_file(slabs, borrowed->tid, fd) && map_first_page(slabs, borrowed, fd);
 	call_in_target(borrowed, (struct syscall_request){ SYS_close, { fd } });
-	if (is_mapped)
-		slabs->bell = bell_create(engine->tracer, slabs->bell_word);
+	if (!is_mapped)
+		return no_memory;
+	slabs_mirror_globals(engine);
+	slabs->bell = bell_create(engine->tracer, &slabs->commons->bell);
 	return slabs->bell ? NULL : no_memory;
 }
 
@@ -259,7 +265,7 @@ static void furnish(struct slab *slab)
 
 	shared->anchor.self = (uintptr_t)as_seen_by_target(slab, shared);
 	shared->anchor.entry = slab->engine->residence.at.entry;
-	shared->bell = (uint32_t *)(uintptr_t)slab->engine->slabs.bell_address;
+	shared->commons = (struct commons *)(uintptr_t)slab->engine->slabs.commons_address;
 	shared->ring = as_seen_by_target(slab, slab->ring);
 	shared->pid = slab->thread->process->pid;
 	shared->tid = slab->thread->tid;
@@ -346,9 +352,26 @@ void slabs_close(struct engine *engine)
 	}
 	vector_deinit(slabs);
 	bell_destroy(slabs->bell);
-	munmap(slabs->bell_word, PAGE);
+	munmap(slabs->commons, PAGE);
 	close(slabs->fd);
 	*slabs = (struct slabs){ 0 };
+}
+
+void slabs_mirror_globals(struct engine *engine)
+{
+	const struct session *session = engine->tracer->session;
+	struct commons *commons = engine->slabs.commons;
+	if (!commons || !session)
+		return;
+
+	const struct area *globals = session_globals(session);
+	size_t used = program_catalog(engine->tracer->program)->scope_sizes[SCOPE_GLOBAL];
+	size_t size = LESSER(LESSER(used, globals->size), sizeof commons->globals);
+	if (size == 0 || memcmp(commons->globals, globals->bytes, size) == 0)
+		return;
+	__atomic_add_fetch(&commons->version, 1, __ATOMIC_SEQ_CST);
+	memcpy(commons->globals, globals->bytes, size);
+	__atomic_add_fetch(&commons->version, 1, __ATOMIC_SEQ_CST);
 }
 
 void slab_refresh(struct slab *slab)
@@ -358,7 +381,10 @@ void slab_refresh(struct slab *slab)
 
 	shared->fires = process_is_traced(slab->thread->process) && !slab->is_muted &&
 			!session_is_over(session);
-	shared->may_load = !slab->blocks_faults && !slab->engine->ignores_faults;
+	shared->may_load =
+		!(slab->signal_mask & fitness_load_signals()) && !slab->engine->ignores_faults;
+	shared->watched_signals = fitness_load_signals() | signal_bit(SIGTRAP);
+	shared->blocked_signals = slab->signal_mask & shared->watched_signals;
 	shared->watched = slab->engine->watched;
 	if (session)
 		shared->record_details = session_image(session)->record_details;

@@ -26,7 +26,8 @@ struct slab {
 	uint64_t records_taken;
 
 	bool is_abandoned; /* never to be given again */
-	bool is_muted, blocks_faults;
+	bool is_muted;
+	uint64_t signal_mask; /* only the watched signals are sure to be right */
 	uint64_t hits_at_hand_over;
 };
 
@@ -37,9 +38,9 @@ struct slabs {
 	int fd;
 	size_t slab_size, area_sizes[AREA_COUNT];
 
-	uint32_t *bell_word;
+	struct commons *commons;
 	struct bell *bell;
-	uint64_t bell_address, last_page_address;
+	uint64_t commons_address, last_page_address;
 };
 
 /* These two give the reason if they fail. All threads are parked for the first. */
@@ -57,6 +58,9 @@ void slabs_close(struct engine *engine);
 
 /* Whether they are large enough for the variables that the program has by now. */
 bool slabs_hold_variables(const struct engine *engine);
+
+/* Brings the mirror of the global variables up to date. */
+void slabs_mirror_globals(struct engine *engine);
 
 /* Tells the thread what has changed in the tracer. */
 void slab_refresh(struct slab *slab);

@@ -15,7 +15,7 @@
 enum { ADDRESS_BITS = 44 };
 
 const char stats_not_hot[] = "it never got hot";
-const char stats_hook_waits[] = "the tracer's own hooks jump only when all probes do";
+const char stats_hook_waits[] = "it is one of the tracer's own hooks, and need not jump";
 
 struct site_note {
 	const struct image *image;

@@ -1,8 +1,8 @@
 /*
  * Leaving a process as it was found: traps in place of jumps, no anchors, no mappings.
  *
- * A forked child has its parent's jumps and would share its parent's slabs. It loses both before it
- * runs. If it is followed, its own sites then get hot and jump as any others do.
+ * A forked child has its parent's jumps and would share its parent's slabs. It loses the slabs
+ * before it runs. If it is followed it gets its own, and otherwise it loses the jumps too.
  */
 #include <sys/syscall.h>
 
@@ -52,7 +52,8 @@ static void list_mappings(const struct engine *engine, struct engine *heir)
 {
 	VECTOR_EACH(annex, &engine->annexes)
 		vector_push(&heir->leftovers, annex->range);
-	heir->leftover_slabs = engine->slabs.inode;
+	if (engine->slabs.inode)
+		heir->leftover_slabs = engine->slabs.inode;
 }
 
 /* Slabs are added while threads run, so only the kernel knows which of them a child has. */
@@ -65,7 +66,8 @@ static void add_slab_mappings(struct engine *engine, const struct thread *thread
 		if (mapping->inode != engine->leftover_slabs || !mapping->shared ||
 		    !text_starts_with(mapping->path, "/memfd:" SLAB_FILE_NAME))
 			continue;
-		if (vector_last(&engine->leftovers).end == mapping->range.start)
+		if (engine->leftovers.count > 0 &&
+		    vector_last(&engine->leftovers).end == mapping->range.start)
 			vector_last(&engine->leftovers).end = mapping->range.end;
 		else
 			vector_push(&engine->leftovers, mapping->range);
@@ -76,14 +78,14 @@ void withdraw_leftovers(struct engine *engine, struct thread *borrowed)
 {
 	int64_t result;
 
-	if (engine->leftovers.count > 0 && engine->leftover_slabs)
+	if (engine->leftover_slabs)
 		add_slab_mappings(engine, borrowed);
 	VECTOR_EACH(range, &engine->leftovers)
 		inject_syscall(borrowed,
 			       &(struct syscall_request){
 				       SYS_munmap, { range->start, range->end - range->start } },
 			       &result);
-	engine->leftovers.count = 0;
+	engine->leftovers.count = engine->leftover_slabs = 0;
 }
 
 void jump_withdraw(struct space *space)
@@ -112,6 +114,23 @@ void jump_withdraw(struct space *space)
 	engine->residence = (struct residence){ 0 };
 }
 
+static void inherit_jumps(struct engine *engine, const struct engine *parents)
+{
+	annexes_copy(&engine->annexes, &parents->annexes);
+	engine->residence = parents->residence;
+	engine->watched = parents->watched;
+	engine->leftover_slabs = parents->slabs.inode;
+	patches_copy(engine, parents);
+}
+
+static void lose_jumps(struct engine *engine, const struct engine *parents)
+{
+	VECTOR_EACH(patch, &parents->patches)
+		if ((*patch)->module && (*patch)->is_applied)
+			patch_write_traps(*patch, engine->space);
+	list_mappings(parents, engine);
+}
+
 void jump_fork(struct space *child, const struct space *original)
 {
 	const struct engine *parents = original->engine;
@@ -119,14 +138,14 @@ void jump_fork(struct space *child, const struct space *original)
 		return;
 
 	struct engine *engine = engine_of(child);
+	bool is_followed = child->processes.items[0]->role != ROLE_PASSENGER;
+
 	engine->refusal = parents->refusal;
 	engine->ignores_faults = parents->ignores_faults;
 	MAP_EACH(entry, &parents->interrupted)
 		map_put(&engine->interrupted, entry->key, entry->value);
-	VECTOR_EACH(patch, &parents->patches)
-		if ((*patch)->module && (*patch)->is_applied)
-			patch_write_traps(*patch, child);
-	list_mappings(parents, engine);
-	MAP_EACH(entry, &child->sites)
-		promote_reconsider(engine, entry->key);
+	if (is_followed && engine_is_installed(parents) && !parents->refusal)
+		inherit_jumps(engine, parents);
+	else
+		lose_jumps(engine, parents);
 }

@@ -1,6 +1,7 @@
 /*
  * How a thread reaches the tracer: by futexes, never by a signal, which would kill the target if
- *the tracer had just died. Every wait looks at the lifeline now and then, and ends with the tracer.
+ * the tracer had just died. Every wait looks at the lifeline now and then, and ends with the
+ *tracer.
  *
  * Records go through a ring. Three counts of bytes, which only grow, divide it:
  *
@@ -19,13 +20,13 @@ static bool tracer_is_alive(const struct shared_slab *slab)
 	return !(READ_ONCE(slab->anchor.lifeline) & FUTEX_OWNER_DIED);
 }
 
-bool resident_ask(struct shared_slab *slab, enum request request)
+NOT_INLINED bool resident_ask(struct shared_slab *slab, enum request request)
 {
 	static const struct timespec patience = { .tv_nsec = PATIENCE_NS };
 
 	__atomic_store_n(&slab->request, request, __ATOMIC_SEQ_CST);
-	__atomic_add_fetch(slab->bell, 1, __ATOMIC_SEQ_CST);
-	jump_system_call(SYS_futex, (uintptr_t)slab->bell, FUTEX_WAKE, 1, 0, 0);
+	__atomic_add_fetch(&slab->commons->bell, 1, __ATOMIC_SEQ_CST);
+	jump_system_call(SYS_futex, (uintptr_t)&slab->commons->bell, FUTEX_WAKE, 1, 0, 0);
 	while (__atomic_load_n(&slab->request, __ATOMIC_ACQUIRE) != REQUEST_NONE) {
 		if (!tracer_is_alive(slab))
 			return false;
@@ -35,13 +36,27 @@ bool resident_ask(struct shared_slab *slab, enum request request)
 	return true;
 }
 
-void resident_wait_for_deltas(struct shared_slab *slab)
+NOT_INLINED void resident_wait_for_deltas(struct shared_slab *slab)
 {
 	do {
 		resident_release_deltas(slab);
 		while (READ_ONCE(slab->wants_deltas) && tracer_is_alive(slab))
 			jump_system_call(SYS_sched_yield, 0, 0, 0, 0, 0);
 	} while (!resident_try_deltas(slab) && tracer_is_alive(slab));
+}
+
+/* The copy is the thread's own, so that no global changes under a firing. */
+void resident_copy_globals(struct shared_slab *slab)
+{
+	const struct commons *commons = slab->commons;
+	uint64_t *copy = (uint64_t *)slab->areas[AREA_GLOBALS].bytes;
+
+	do {
+		slab->globals_version =
+			__atomic_load_n(&commons->version, __ATOMIC_ACQUIRE) & ~1ULL;
+		for (size_t i = 0; i < slab->program->global_words; i++)
+			copy[i] = __atomic_load_n(&commons->globals[i], __ATOMIC_ACQUIRE);
+	} while (READ_ONCE(commons->version) != slab->globals_version && tracer_is_alive(slab));
 }
 
 static struct shared_slab *slab_of(struct machine *machine)

@@ -47,7 +47,8 @@ static bool read_operand(void *context, uint64_t address, void *bytes, size_t si
 	return read_target(context, address, bytes, size) == size;
 }
 
-static uint64_t compute_operand(struct shared_slab *slab, const struct usdt_operand *operand)
+static NOT_INLINED uint64_t compute_operand(struct shared_slab *slab,
+					    const struct usdt_operand *operand)
 {
 	struct memory_access memory = { .read = read_operand, .context = &slab->firing };
 	uint64_t value = 0;
@@ -78,7 +79,7 @@ uint64_t resident_clock_ns(const struct shared_slab *slab, clockid_t clock)
 	return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-static uint64_t current_cpu(const struct shared_slab *slab)
+static NOT_INLINED uint64_t current_cpu(const struct shared_slab *slab)
 {
 	unsigned cpu = 0;
 
@@ -89,7 +90,7 @@ static uint64_t current_cpu(const struct shared_slab *slab)
 	return cpu;
 }
 
-static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
 {
 	struct shared_slab *slab = slab_of(firing);
 	const struct plan_step *step = slab->step;

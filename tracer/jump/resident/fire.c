@@ -11,13 +11,14 @@ static bool cannot_enlarge(UNUSED struct area *area, UNUSED size_t size)
 	return false;
 }
 
-static void adopt_program(struct shared_slab *slab, const struct plan_program *program)
+static NOT_INLINED void adopt_program(struct shared_slab *slab, const struct plan_program *program)
 {
 	struct machine *machine = &slab->machine;
 
 	slab->program = program;
 	slab->image = program->image;
 	slab->areas[AREA_CONSTANTS] = program->constants;
+	slab->globals_version = UINT64_MAX; /* it may use more of them */
 	slab->firing.operations = &resident_firing_operations;
 
 	machine->operations = &resident_machine_operations;
@@ -49,22 +50,32 @@ static bool run_clauses(struct shared_slab *slab, const struct plan_step *step)
 	return true;
 }
 
-static bool fire_probe(struct shared_slab *slab, const struct plan_step *step)
+static void prepare_records(struct shared_slab *slab, const struct plan_step *step)
 {
-	slab->step = step;
 	slab->image.record_details = slab->record_details;
 	slab->firing.frame =
 		step->has_frame ? slab->anchor.saved.words[slab->program->stack_pointer.base] : 0;
+}
+
+static bool fire_probe(struct shared_slab *slab, const struct plan_step *step)
+{
+	slab->step = step;
 	slab->machine.probe_id = step->probe_id;
 	slab->machine.probe_names = step->names;
 	machine_begin_firing(&slab->machine);
+	if (step->needs.reads_globals && slab->globals_version != READ_ONCE(slab->commons->version))
+		resident_copy_globals(slab);
+	if (step->needs.records)
+		prepare_records(slab, step);
+	if (step->needs.aggregates)
+		resident_claim_deltas(slab);
 
-	resident_claim_deltas(slab);
 	bool is_done = run_clauses(slab, step);
 	resident_release_deltas(slab);
 
 	/* Only now, since the records of one firing are shown together. */
-	resident_give_records(slab);
+	if (step->needs.records)
+		resident_give_records(slab);
 	return is_done;
 }
 
@@ -72,11 +83,10 @@ static bool take_step(struct shared_slab *slab, const struct plan_step *step)
 {
 	if (step->kind == STEP_PROBE)
 		return !READ_ONCE(slab->fires) || fire_probe(slab, step);
-	return step->kind == STEP_SYSCALL &&
-	       !syscall_set_has(&slab->watched, resident_operand(slab, step->arguments));
+	return step->kind == STEP_SYSCALL && !resident_syscall_matters(slab);
 }
 
-static inline bool follow(struct shared_slab *slab, const struct plan *plan)
+static bool follow(struct shared_slab *slab, const struct plan *plan)
 {
 	for (uint32_t i = 0; i < plan->step_count; i++) {
 		if (!take_step(slab, &plan->steps[i])) {
@@ -88,7 +98,7 @@ static inline bool follow(struct shared_slab *slab, const struct plan *plan)
 }
 
 /* The second reading of the clock shows what the clock itself takes. */
-static bool follow_timed(struct shared_slab *slab, const struct plan *plan)
+static NOT_INLINED bool follow_timed(struct shared_slab *slab, const struct plan *plan)
 {
 	uint64_t first_ns = resident_clock_ns(slab, CLOCK_MONOTONIC);
 	uint64_t start_ns = resident_clock_ns(slab, CLOCK_MONOTONIC);
@@ -100,7 +110,7 @@ static bool follow_timed(struct shared_slab *slab, const struct plan *plan)
 	return is_done;
 }
 
-void resident_fire(struct shared_slab *slab, const struct plan *plan)
+FLATTENED void resident_fire(struct shared_slab *slab, const struct plan *plan)
 {
 	bool is_timed = ++slab->tally.hits % TIMING_PERIOD == 0 && slab->is_timed;
 

@@ -15,7 +15,9 @@
 struct plan_program {
 	struct machine_image image;
 	struct area constants;
+	size_t global_words; /* how many of the mirror's are in use */
 	struct usdt_operand stack_pointer;
+	struct usdt_operand syscall_number, syscall_arguments[3];
 
 	/* The vDSO's, or NULL. */
 	int (*clock_gettime)(clockid_t clock, struct timespec *time);
@@ -29,8 +31,13 @@ struct plan_clause {
 
 enum step_kind {
 	STEP_PROBE,   /* runs clauses */
-	STEP_SYSCALL, /* hands over if the first argument is a call that the tracer watches */
+	STEP_SYSCALL, /* hands over if the tracer has to hear of the system call that is next */
 	STEP_TRACER,  /* always hands over */
+};
+
+/* What any clause of a probe does. A firing prepares for no more. */
+struct plan_needs {
+	bool reads_globals, aggregates, records;
 };
 
 /* There is one for each trigger of the site. */
@@ -42,6 +49,7 @@ struct plan_step {
 	const struct usdt_operand *arguments;
 	const char *names[4];
 	bool has_frame; /* see struct firing */
+	struct plan_needs needs;
 };
 
 struct plan {

@@ -18,12 +18,17 @@ extern const struct firing_operations resident_firing_operations;
 uint64_t resident_operand(struct shared_slab *slab, const struct usdt_operand *operand);
 uint64_t resident_clock_ns(const struct shared_slab *slab, clockid_t clock);
 
+/* syscalls.c: whether the tracer has to hear of the system call that the thread is about to make.
+ */
+bool resident_syscall_matters(struct shared_slab *slab);
+
 /* channel.c */
 extern const struct machine_operations resident_machine_operations;
 
 /* Waits until the tracer has done it. False if it has died instead. */
 bool resident_ask(struct shared_slab *slab, enum request request);
 
+void resident_copy_globals(struct shared_slab *slab);
 void resident_wait_for_deltas(struct shared_slab *slab);
 
 /* The store and the load must not pass each other: the tracer does the same the other way round. */

@@ -12,7 +12,17 @@
 enum {
 	RING_SIZE = 256 << 10,
 	WATCHABLE_SYSCALLS = 512,
+	MIRRORED_WORDS = 480, /* of the global variables */
 	TIMING_PERIOD = 1024, /* under -x stats, one hit in so many is timed */
+};
+
+/* The page that all threads of an address space share with the tracer. */
+struct commons {
+	uint32_t bell; /* any thread adds 1 to it */
+
+	/* The tracer's. The version is odd while the words are being changed. */
+	_Alignas(64) uint64_t version;
+	uint64_t globals[MIRRORED_WORDS];
 };
 
 /* The thread sets it, rings the bell and waits. The tracer clears it. */
@@ -51,7 +61,8 @@ struct shared_slab {
 	uint32_t wants_deltas;
 	uint64_t records_taken; /* a count of bytes, as is records_given */
 	struct syscall_set watched;
-	uint32_t *bell;
+	uint64_t watched_signals, blocked_signals; /* the second is a part of the first */
+	struct commons *commons;
 	uint8_t *ring;
 	struct area areas[AREA_COUNT];
 
@@ -66,6 +77,7 @@ struct shared_slab {
 
 	/* The thread's, and of no concern to the tracer. */
 	uint64_t records_written;
+	uint64_t globals_version; /* of the copy in AREA_GLOBALS */
 	const struct plan_program *program;
 	const struct plan_step *step;
 	struct machine_image image;
