@@ -36,6 +36,12 @@ struct native_member {
 	uint32_t bit_size; /* 0 unless it is a bit-field */
 };
 
+/* Its place varies: the offset from the class is stored this far below the class's vtable. */
+struct native_virtual_base {
+	const struct native_type *type;
+	uint32_t vtable_distance;
+};
+
 struct native_enumerator {
 	const char *name;
 	int64_t value;
@@ -52,6 +58,9 @@ struct native_type {
 	size_t count; /* of elements, members, parameters or enumerators */
 	const struct native_member *members;
 	const struct native_enumerator *enumerators;
+
+	size_t virtual_base_count; /* those that the class itself names */
+	const struct native_virtual_base *virtual_bases;
 
 	bool is_signed;
 	bool is_character;

@@ -13,7 +13,8 @@ struct probe;
 struct target_variable {
 	const char *name; /* NULL for a parameter without one */
 	const struct native_type *type;
-	uint32_t id; /* by which a firing locates it */
+	uint32_t id;           /* by which a firing locates it */
+	bool depends_on_probe; /* a global that has namesakes in other source files */
 };
 
 /* `module`name`, or a plain name. */

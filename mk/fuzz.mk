@@ -20,5 +20,5 @@ run-fuzzer-%: $(BUILD)/fuzzers/%
 FUZZ_SEEDS_script = $(wildcard tests/*/*.d toolkit/*.d)
 FUZZ_FLAGS_script = -max_len=2048
 FUZZ_SEEDS_object = $(addprefix $(TARGETS_DIR)/,flows-stripped flows-lld flows-clang-Os \
-	libsymbols-linked.so $(addsuffix /target,$(addprefix hazards/,\
+	libsymbols-linked.so methods $(addsuffix /target,$(addprefix hazards/,\
 	cxx_exception data_in_code odd_exits usdt_operands)))

@@ -54,22 +54,39 @@ const char *demangle(struct arena *arena, const char *symbol)
 	return arena_strdup(arena, buffer_text(&name));
 }
 
-/* "box<int>::get[abi:cxx11]" becomes "box::get". An operator's name is left alone. */
-static void append_without_brackets(struct buffer *out, const char *name)
+/* The length of the operator's name that stands here, if it looks like an opening bracket. */
+static size_t bracket_operator_length(const struct buffer *before, const char *name)
 {
-	size_t depth = 0;
+	static const char *const operators[] = { "<=>", "<<=", "<<",     "<=",
+						 "<",   "[]",  " new[]", " delete[]" };
+	const char *colon = strrchr(buffer_text(before), ':');
 
-	for (; *name; name++) {
-		if (depth == 0 && text_ends_with(buffer_text(out), "::operator"))
-			break;
-		if (*name == '<' || *name == '[')
+	if (!text_equal(colon ? colon + 1 : buffer_text(before), "operator"))
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(operators); i++)
+		if (text_starts_with(name, operators[i]))
+			return strlen(operators[i]);
+	return 0;
+}
+
+/* As a call would write it: "(anonymous namespace)::box<int>::get[abi:cxx11]" is "box::get". */
+static void append_plainly(struct buffer *out, const char *name)
+{
+	static const char anonymous[] = "(anonymous namespace)::";
+
+	for (size_t depth = 0, step = 0; *name; name += GREATER(step, 1)) {
+		step = depth == 0 ? bracket_operator_length(out, name) : 0;
+		if (step > 0)
+			buffer_append(out, name, step);
+		else if (text_starts_with(name, anonymous))
+			step = strlen(anonymous);
+		else if (*name == '<' || *name == '[')
 			depth++;
 		else if (depth > 0)
 			depth -= *name == '>' || *name == ']';
-		else
+		else if (!text_starts_with(name, " <"))
 			buffer_append_char(out, *name);
 	}
-	buffer_append_text(out, name);
 }
 
 /* "f(char*)" and "operator[]" match themselves, although they read as globs. */
@@ -104,6 +121,6 @@ bool demangle_matches(const char *pattern, const char *symbol)
 	/* A part that the compiler split off is not one more overload: a call would count twice. */
 	if (strstr(buffer_text(&name), "[clone .part") || !spell(symbol, BARE_SPELLING, &name))
 		return false;
-	append_without_brackets(&plain, buffer_text(&name));
+	append_plainly(&plain, buffer_text(&name));
 	return matches(pattern, &name) || matches(pattern, &plain);
 }

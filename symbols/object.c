@@ -72,6 +72,15 @@ static void read_interpreter(struct object *object, const GElf_Phdr *segment)
 		object->interpreter = arena_strndup(&object->arena, (const char *)path, size);
 }
 
+static void read_thread_template(struct object *object, const GElf_Phdr *segment)
+{
+	object->thread_template = (struct thread_template){
+		.range = { segment->p_vaddr, segment->p_vaddr + segment->p_memsz },
+		.initialised_size = segment->p_filesz,
+		.alignment = GREATER(segment->p_align & -segment->p_align, 1),
+	};
+}
+
 static void note_segment(struct object *object, const GElf_Phdr *segment)
 {
 	struct range range = { segment->p_vaddr, segment->p_vaddr + segment->p_filesz };
@@ -84,6 +93,8 @@ static void note_segment(struct object *object, const GElf_Phdr *segment)
 		object->dynamic = range;
 	else if (segment->p_type == PT_GNU_EH_FRAME)
 		object->unwind_index = range;
+	else if (segment->p_type == PT_TLS)
+		read_thread_template(object, segment);
 }
 
 /* Linkers often put constants in the executable segment too. Sections tell them apart. */
@@ -178,6 +189,7 @@ void object_close(struct object *object)
 	vector_deinit(&object->segments);
 	map_deinit(&object->symbols.by_name);
 	map_deinit(&object->sections);
+	map_deinit(&object->symbols.thread_locals);
 	elf_file_close(&object->debug);
 	elf_file_close(&object->file);
 	contents_close(object->contents);
@@ -364,4 +376,9 @@ bool object_unwind_index(const struct object *object, struct range *out)
 {
 	*out = object->unwind_index;
 	return out->end > out->start;
+}
+
+const struct thread_template *object_thread_template(const struct object *object)
+{
+	return object->thread_template.alignment ? &object->thread_template : NULL;
 }

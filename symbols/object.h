@@ -73,6 +73,19 @@ bool object_section(struct object *object, const char *name, struct range *out);
 /* .eh_frame_hdr, found through the program headers. */
 bool object_unwind_index(const struct object *object, struct range *out);
 
+/* What each thread's block of the file's thread-local variables is made from. */
+struct thread_template {
+	struct range range;
+	uint64_t initialised_size; /* the rest starts as zeros */
+	uint64_t alignment;        /* a power of two */
+};
+
+/* NULL if it has no such variables. */
+const struct thread_template *object_thread_template(const struct object *object);
+
+/* A variable's offset in that block, by its symbol. */
+bool object_thread_local_named(struct object *object, const char *name, uint64_t *offset);
+
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_IFUNC,    /* its address is a resolver's, which returns that of the function */

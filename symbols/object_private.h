@@ -19,6 +19,7 @@ struct symbol_table {
 	size_t count;
 	uint64_t *reach; /* for each symbol, the highest end of those up to it */
 	struct map by_name;
+	struct map thread_locals; /* name -> its offset, in the arena */
 };
 
 struct relative_relocation {
@@ -37,6 +38,7 @@ struct object {
 	VECTOR(GElf_Phdr) segments; /* the loadable ones, cut to what the file holds */
 	VECTOR(struct range) code;
 	struct range span, dynamic, unwind_index;
+	struct thread_template thread_template;
 	uint64_t image_bias; /* if it was read from memory, what has been added to its pointers */
 
 	bool debug_is_sought;

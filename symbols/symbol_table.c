@@ -64,8 +64,7 @@ static bool classify(const struct object *object, const Elf64_Sym *entry, struct
 static void consider(struct object *object, const Elf64_Sym *entry, const char *name,
 		     bool is_obsolete, struct candidates *out)
 {
-	if (!name || !*name || entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS ||
-	    entry->st_value > object->span.end)
+	if (!name || !*name || entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS)
 		return;
 
 	const char *version = strchr(name + 1, '@');
@@ -73,6 +72,12 @@ static void consider(struct object *object, const Elf64_Sym *entry, const char *
 		is_obsolete = version[1] != '@';
 		name = arena_strndup(&object->arena, name, (size_t)(version - name));
 	}
+
+	if (ELF64_ST_TYPE(entry->st_info) == STT_TLS)
+		map_put_name(&object->symbols.thread_locals, name,
+			     arena_copy(&object->arena, &entry->st_value, sizeof entry->st_value));
+	if (entry->st_value > object->span.end)
+		return;
 
 	uint64_t size = LESSER(entry->st_size, object->span.end - entry->st_value);
 	struct candidate candidate = { { .name = name, .address = entry->st_value, .size = size },
@@ -187,6 +192,7 @@ static const struct symbol_table *table_of(struct object *object)
 		return table;
 
 	map_deinit(&table->by_name);
+	map_deinit(&table->thread_locals);
 	*table = (struct symbol_table){ .is_read = true };
 	collect_exported(object, &candidates);
 	collect_symtab(object, object->file.elf, &candidates);
@@ -213,6 +219,15 @@ const struct symbol *object_symbol_named(struct object *object, const char *name
 					 const struct symbol *previous)
 {
 	return previous ? previous->namesake : map_get_name(&table_of(object)->by_name, name);
+}
+
+bool object_thread_local_named(struct object *object, const char *name, uint64_t *offset)
+{
+	const uint64_t *found = map_get_name(&table_of(object)->thread_locals, name);
+
+	if (found)
+		*offset = *found;
+	return found;
 }
 
 /* Symbols can nest, so the innermost is sought, back to where none reaches this far. */

@@ -57,11 +57,14 @@ static struct classes classify(const struct native_type *type)
 	struct classes classes = { .where = IN_WORDS, .size = native_type_size(type) };
 	struct native_scalar scalars[MOST_SCALARS];
 	size_t count;
+	bool is_flat = native_type_flatten(type, scalars, MOST_SCALARS, &count);
 
-	/* A wide vector is in a register or not, as the compiler's flags had it. */
+	/* A wide vector, also in a struct, is in a register or not as the compiler's flags had it.
+	 */
 	if (classes.size > TWO_WORDS)
-		classes.where = type->is_vector ? IN_DOUBT : IN_MEMORY;
-	else if (!native_type_flatten(type, scalars, MOST_SCALARS, &count))
+		classes.where =
+			is_flat && count == 1 && scalars->type->is_vector ? IN_DOUBT : IN_MEMORY;
+	else if (!is_flat)
 		classes.where = IN_DOUBT;
 	if (classes.where != IN_WORDS)
 		return classes;

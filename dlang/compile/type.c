@@ -205,7 +205,8 @@ static bool is_anonymous_record(const struct member *member)
 
 bool type_find_member(const struct type *record, const char *name, struct member *out)
 {
-	for (size_t i = 0; i < record->body->count; i++) {
+	/* A class's bases come first, and its own members hide theirs. */
+	for (size_t i = record->body->count; i-- > 0;) {
 		const struct member *member = &record->body->members[i];
 
 		if (member->name && text_equal(member->name, name)) {

@@ -64,6 +64,7 @@ enum opcode {
 	/* Only D's own storage can be written. */
 	OP_LOAD_SIGNED,   /* A = the c bytes (1, 2, 4 or 8) at B + I, sign-extended */
 	OP_LOAD_UNSIGNED, /* A = the c bytes at B + I */
+	OP_VIRTUAL_BASE,  /* A = B + the 8 bytes that lie I below the vtable of the object at B */
 	OP_STORE,         /* the c bytes at B + I = A */
 	OP_COPY,          /* the I bytes at A = those at B, or zeros if B is 0 */
 	OP_LOAD_STRING,   /* A = B, or 0 if OP_STORE_STRING last put NULL at B */

@@ -104,6 +104,9 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 	case OP_LOAD_UNSIGNED:
 		A = memory_load(machine, B + I, instruction->c);
 		break;
+	case OP_VIRTUAL_BASE:
+		A = B + memory_load(machine, memory_load(machine, B, 8) - I, 8);
+		break;
 	case OP_STORE:
 		memory_store(machine, B + I, instruction->c, A);
 		break;

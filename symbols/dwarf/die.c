@@ -146,10 +146,7 @@ static struct error *walk_children(struct walk *walk, struct die_path *parent, u
 struct error *die_walk(struct debug_info *info, struct unit *unit,
 		       bool (*visit)(void *context, struct die_path *path), void *context)
 {
-	int language = dwarf_srclang(&unit->die);
-	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-		    language == DW_LANG_C11;
-	struct walk walk = { info, visit, context, .has_namespaces = !is_c };
+	struct walk walk = { info, visit, context, .has_namespaces = !unit_is_in_c(unit) };
 	struct die_path root = { unit->die, dwarf_tag(&unit->die), "", NULL };
 
 	return walk_children(&walk, &root, 0);

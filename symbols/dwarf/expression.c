@@ -118,17 +118,19 @@ static bool is_typed_register(const Dwarf_Op *operation)
 	return operation->atom == DW_OP_regval_type || operation->atom == DW_OP_GNU_regval_type;
 }
 
+bool expression_names_register(const Dwarf_Op *operation, unsigned *number)
+{
+	bool is_numbered = operation->atom >= DW_OP_reg0 && operation->atom <= DW_OP_reg31;
+
+	*number = is_numbered ? (unsigned)operation->atom - DW_OP_reg0 : operation->number;
+	return is_numbered || operation->atom == DW_OP_regx || is_typed_register(operation);
+}
+
 bool expression_register(struct expression *expression, unsigned *number)
 {
-	if (dwarf_getlocation(&expression->attribute, &expression->operations,
-			      &expression->count) != 0 ||
-	    expression->count != 1)
-		return false;
-
-	const Dwarf_Op *only = expression->operations;
-	bool is_numbered = only->atom >= DW_OP_reg0 && only->atom <= DW_OP_reg31;
-	*number = is_numbered ? (unsigned)only->atom - DW_OP_reg0 : only->number;
-	return is_numbered || only->atom == DW_OP_regx || is_typed_register(only);
+	return dwarf_getlocation(&expression->attribute, &expression->operations,
+				 &expression->count) == 0 &&
+	       expression->count == 1 && expression_names_register(expression->operations, number);
 }
 
 bool expression_address(const struct expression *expression, const Dwarf_Op *operation,

@@ -33,5 +33,7 @@ struct spot expression_evaluate(const struct expression *expression,
 bool expression_address(const struct expression *expression, const Dwarf_Op *operation,
 			uint64_t *out);
 
+bool expression_names_register(const Dwarf_Op *operation, unsigned *number);
+
 /* Reads the expression in its attribute. False unless it only names a register. */
 bool expression_register(struct expression *expression, unsigned *number);

@@ -31,22 +31,39 @@ Dwarf_Die *function_die(struct debug_function *function)
 	return &entry_of(function)->die;
 }
 
+/* What dwz factors out has no language, and of functions it holds only declarations. */
 static enum source_language language_of(struct unit *unit)
 {
-	switch (unit ? dwarf_srclang(&unit->die) : -1) {
+	enum { UNSTATED = -1, C_PLUS_PLUS_17 = 0x2a, C_PLUS_PLUS_20 = 0x2b };
+
+	if (!unit || unit_is_in_c(unit))
+		return LANGUAGE_C_FAMILY;
+	switch (dwarf_srclang(&unit->die)) {
+	case UNSTATED:
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case C_PLUS_PLUS_17:
+	case C_PLUS_PLUS_20:
+	case DW_LANG_ObjC:
+	case DW_LANG_ObjC_plus_plus:
+		return LANGUAGE_C_FAMILY;
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
 	case DW_LANG_Mips_Assembler: /* whatever the CPU */
 		return LANGUAGE_ASSEMBLER;
-	case DW_LANG_Go:
-	case DW_LANG_Swift:
-	case DW_LANG_OCaml:
-	case DW_LANG_Haskell:
-	case DW_LANG_D:
-		return LANGUAGE_OTHER;
 	default:
-		return LANGUAGE_C_FAMILY;
+		return LANGUAGE_OTHER;
 	}
+}
+
+/* gcc records its flags. LLVM lists the calls of a function only when it optimises. */
+static bool is_optimised(struct unit *unit, Dwarf_Die *die)
+{
+	if (unit && unit_is_from_gcc(unit))
+		return unit_is_optimised_by_gcc(unit);
+	return die_flag(die, DW_AT_call_all_calls) || die_flag(die, DW_AT_GNU_all_call_sites);
 }
 
 /* A function in several parts lists the one that it starts in first. */
@@ -78,8 +95,10 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 		.is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
 		.is_exported = die_flag(die, DW_AT_external),
 		.is_from_gcc = unit && unit_is_from_gcc(unit),
-		.lists_calls = die_flag(die, DW_AT_call_all_calls) ||
-			       die_flag(die, DW_AT_GNU_all_call_sites),
+		.is_optimised = is_optimised(unit, die),
+		.has_own_convention =
+			die_number(die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal,
+		.is_old_style = unit && unit_is_in_c(unit) && !die_flag(die, DW_AT_prototyped),
 	};
 
 	/* In C a linkage name is an alias for the linker's eyes, such as __GI_memcpy. */

@@ -18,7 +18,9 @@ struct debug_function {
 	bool is_inlined;
 	bool is_exported;
 	bool is_from_gcc;
-	bool lists_calls; /* as compilers have it only when they optimise */
+	bool is_optimised;       /* it may be, too, although the compiler does not say */
+	bool has_own_convention; /* not the platform's */
+	bool is_old_style;       /* C without a prototype, whose callers pass a float as a double */
 };
 
 struct debug_signature {

@@ -147,18 +147,6 @@ static struct error *find_body(struct debug_info *info, struct line_start *start
 	return NULL;
 }
 
-static bool marks_statements(struct unit *unit)
-{
-	const char *producer = die_text(&unit->die, DW_AT_producer);
-	const char *level = NULL;
-
-	if (!unit_is_from_gcc(unit))
-		return false;
-	for (const char *flag = producer; (flag = strstr(flag + 1, " -O"));)
-		level = flag + strlen(" -O");
-	return level && *level != '0';
-}
-
 /* False for a row that begins no statement. */
 static bool read_row(Dwarf_Line *line, struct row *out)
 {
@@ -178,7 +166,7 @@ static bool read_row(Dwarf_Line *line, struct row *out)
 static struct error *search_unit(struct line_search *search, struct unit *unit)
 {
 	struct source_position previous = { 0 };
-	bool is_marked = marks_statements(unit);
+	bool is_marked = unit_is_optimised_by_gcc(unit);
 	Dwarf_Lines *lines;
 	size_t count;
 

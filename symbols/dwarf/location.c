@@ -124,6 +124,12 @@ bool debug_location_is_in_frame(const struct debug_location *location)
 	return false;
 }
 
+bool debug_location_register(const struct debug_location *location, unsigned *number)
+{
+	return location->place.count == 1 &&
+	       expression_names_register(location->place.operations, number);
+}
+
 /* --- Calls. An optimiser notes how the arguments could be worked out again after the call. --- */
 
 static bool is_call_returning_to(Dwarf_Die *die, uint64_t address)

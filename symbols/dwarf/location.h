@@ -51,6 +51,9 @@ bool passed_value_find(const struct passed_value *passed, const struct machine_v
 /* Whether it is in the function's own frame, which is not there until the prologue has run. */
 bool debug_location_is_in_frame(const struct debug_location *location);
 
+/* False unless the whole value is in one register. */
+bool debug_location_register(const struct debug_location *location, unsigned *number);
+
 /* The buffer has the size of the variable's type. If it is NULL, only a value in memory is found.
  */
 enum whereabouts debug_location_find(const struct debug_location *location,

@@ -2,7 +2,8 @@
  * The index of names, built by one walk over every unit when a name is first looked up.
  *
  * The walk stays out of functions, which make up most of the entries. Where units disagree about a
- * name the first wins, but a definition always beats a declaration.
+ * name the first wins, but a definition always beats a declaration. The index remembers that they
+ * disagreed, so that the unit nearest to the question can be asked.
  */
 #include "symbols/dwarf/names.h"
 
@@ -27,6 +28,8 @@ enum rank { RANK_DECLARED, RANK_IN_NAMESPACE, RANK_DEFINED, RANK_EXPORTED };
 struct named {
 	Dwarf_Die die;
 	enum rank rank;
+	uint64_t identity; /* equal for the copies that a header leaves; 0 if it is unknown */
+	bool is_ambiguous;
 };
 
 struct name_index {
@@ -34,14 +37,33 @@ struct name_index {
 	struct map spaces[NAME_SPACE_COUNT];
 };
 
+/* A name outside all namespaces is no rival of one that can be written with its namespace. */
+static bool are_peers(const struct named *a, const struct named *b)
+{
+	return (a->rank == RANK_IN_NAMESPACE) == (b->rank == RANK_IN_NAMESPACE);
+}
+
+static bool differ(const struct named *a, const struct named *b)
+{
+	return a->identity && b->identity && a->identity != b->identity;
+}
+
 static void put(struct name_index *index, enum name_space space, const char *name,
 		struct named named)
 {
-	const struct named *rival = map_get_name(&index->spaces[space], name);
+	struct named *rival = map_get_name(&index->spaces[space], name);
 
-	if (!rival || rival->rank < named.rank)
+	if (!rival) {
 		map_put_name(&index->spaces[space], name,
 			     arena_copy(&index->info->arena, &named, sizeof named));
+		return;
+	}
+
+	named.is_ambiguous =
+		are_peers(rival, &named) && (rival->is_ambiguous || differ(rival, &named));
+	if (rival->rank < named.rank)
+		*rival = named;
+	rival->is_ambiguous |= named.is_ambiguous;
 }
 
 static void add(struct name_index *index, enum name_space space, struct die_path *path,
@@ -59,15 +81,39 @@ static void add(struct name_index *index, enum name_space space, struct die_path
 	put(index, space, name, named);
 }
 
+static uint64_t type_identity(Dwarf_Die *die)
+{
+	Dwarf_Die type;
+
+	if (dwarf_peel_type(die, &type) != 0 || dwarf_hasattr(&type, DW_AT_declaration))
+		return 0;
+	return die_number(&type, DW_AT_decl_line, 0) << 32 ^ die_number(&type, DW_AT_byte_size, 0);
+}
+
+static uint64_t constant_identity(Dwarf_Die *die)
+{
+	return die_number(die, DW_AT_const_value, INT64_MAX) ^ INT64_MAX;
+}
+
+static uint64_t variable_identity(Dwarf_Die *die)
+{
+	uint64_t address = 0;
+	enum storage storage = variable_storage(die, &address);
+
+	return storage == STORAGE_STATIC || storage == STORAGE_THREAD ? address + 1
+								      : constant_identity(die);
+}
+
 static void add_type(struct name_index *index, enum name_space space, struct die_path *path)
 {
 	if (!dwarf_hasattr(&path->die, DW_AT_declaration))
-		add(index, space, path, (struct named){ path->die, RANK_DEFINED });
+		add(index, space, path,
+		    (struct named){ path->die, RANK_DEFINED, type_identity(&path->die), false });
 }
 
 static void add_global(struct name_index *index, struct die_path *path)
 {
-	struct named named = { path->die, RANK_DECLARED };
+	struct named named = { path->die, RANK_DECLARED, variable_identity(&path->die), false };
 
 	if (dwarf_hasattr(&path->die, DW_AT_location) ||
 	    dwarf_hasattr(&path->die, DW_AT_const_value))
@@ -85,7 +131,8 @@ static void add_prototype(struct name_index *index, struct die_path *path)
 {
 	if (!*path->namespace && dwarf_hasattr(&path->die, DW_AT_prototyped) &&
 	    die_flag(&path->die, DW_AT_external) && die_number(&path->die, DW_AT_decl_line, 0))
-		add(index, NAMES_OF_PROTOTYPES, path, (struct named){ path->die, RANK_DECLARED });
+		add(index, NAMES_OF_PROTOTYPES, path,
+		    (struct named){ path->die, .rank = RANK_DECLARED });
 }
 
 static bool index_entry(void *context, struct die_path *path)
@@ -109,7 +156,8 @@ static bool index_entry(void *context, struct die_path *path)
 		return false;
 	case DW_TAG_enumerator:
 		add(index, NAMES_OF_ENUMERATORS, path,
-		    (struct named){ path->parent->die, RANK_DEFINED });
+		    (struct named){ path->parent->die, RANK_DEFINED, constant_identity(&path->die),
+				    false });
 		return false;
 	case DW_TAG_variable:
 		add_global(index, path);
@@ -129,20 +177,21 @@ void names_destroy(struct name_index *names)
 	free(names);
 }
 
-static struct error *build_index(struct debug_info *info)
+static struct error *build_index(struct debug_info *info, struct unit **units, size_t count,
+				 struct name_index **out)
 {
 	struct name_index *index = xcalloc(1, sizeof *index);
 
 	index->info = info;
-	VECTOR_EACH(unit, &info->units) {
-		struct error *error = die_walk(info, *unit, index_entry, index);
+	for (size_t i = 0; i < count; i++) {
+		struct error *error = die_walk(info, units[i], index_entry, index);
 
 		if (error) {
 			names_destroy(index);
 			return error;
 		}
 	}
-	info->names = index;
+	*out = index;
 	return NULL;
 }
 
@@ -150,8 +199,41 @@ static struct error *find(struct debug_info *info, enum name_space space, const 
 			  struct named **out)
 {
 	if (!info->names)
-		TRY(build_index(info));
+		TRY(build_index(info, info->units.items, info->units.count, &info->names));
 	*out = map_get_name(&info->names->spaces[space], name);
+	return NULL;
+}
+
+/* After link-time optimisation, only a function's origin is in the unit of its source file. */
+static struct error *find_near(struct debug_info *info, enum name_space space,
+			       const struct name_query *query, struct named **out)
+{
+	Dwarf_Die origin = die_follow(function_die(query->near), DW_AT_abstract_origin);
+	struct unit *unit = unit_of(info, &origin);
+
+	if (unit && !unit->names)
+		TRY(build_index(info, &unit, 1, &unit->names));
+	*out = unit ? map_get_name(&unit->names->spaces[space], query->name) : NULL;
+	return NULL;
+}
+
+static struct error *answer(struct debug_info *info, enum name_space space,
+			    struct name_query *query, struct named **out)
+{
+	struct named *near = NULL;
+
+	TRY(find(info, space, query->name, out));
+	query->is_ambiguous = *out && (*out)->is_ambiguous;
+	query->is_guessed = false;
+	if (!query->is_ambiguous)
+		return NULL;
+	if (query->near)
+		TRY(find_near(info, space, query, &near));
+	if (near && near->rank >= LESSER((*out)->rank, RANK_DEFINED))
+		*out = near;
+	query->is_guessed = (*out)->is_ambiguous && (*out)->rank != RANK_EXPORTED;
+	query->position = (struct source_position){ die_file(&(*out)->die, DW_AT_decl_file),
+						    die_number(&(*out)->die, DW_AT_decl_line, 0) };
 	return NULL;
 }
 
@@ -175,29 +257,30 @@ struct error *names_find_definition(struct debug_info *info, const struct native
 	return NULL;
 }
 
-struct error *debug_type_named(struct debug_info *info, enum native_kind kind, const char *name,
-			       const struct native_type **out)
+struct error *debug_type_named(struct debug_info *info, enum native_kind kind,
+			       struct name_query *query, const struct native_type **out)
 {
 	struct named *named;
 
 	*out = NULL;
-	TRY(find(info, space_of_kind(kind), name, &named));
+	TRY(answer(info, space_of_kind(kind), query, &named));
 
 	/* C++ and Rust need no keyword before the name of a struct. */
 	for (int space = NAMES_OF_STRUCTS; space <= NAMES_OF_ENUMS; space++)
 		if (!named && kind == NATIVE_TYPEDEF)
-			TRY(find(info, space, name, &named));
+			TRY(answer(info, space, query, &named));
 	return named ? type_read(info, &named->die, out) : NULL;
 }
 
-struct error *debug_enumerator_named(struct debug_info *info, const char *name,
+struct error *debug_enumerator_named(struct debug_info *info, struct name_query *query,
 				     const struct native_type **out, int64_t *value)
 {
+	const char *name = query->name;
 	const struct native_type *type;
 	struct named *named;
 
 	*out = NULL;
-	TRY(find(info, NAMES_OF_ENUMERATORS, name, &named));
+	TRY(answer(info, NAMES_OF_ENUMERATORS, query, &named));
 	if (!named)
 		return NULL;
 	TRY(type_read(info, &named->die, &type));
@@ -212,14 +295,14 @@ struct error *debug_enumerator_named(struct debug_info *info, const char *name,
 	return NULL;
 }
 
-struct error *debug_global_named(struct debug_info *info, const char *name,
+struct error *debug_global_named(struct debug_info *info, struct name_query *query,
 				 const struct debug_variable **out)
 {
 	struct named *named;
 
 	*out = NULL;
-	TRY(find(info, NAMES_OF_GLOBALS, name, &named));
-	return named ? variable_read(info, &named->die, out) : NULL;
+	TRY(answer(info, NAMES_OF_GLOBALS, query, &named));
+	return named ? global_read(info, &named->die, out) : NULL;
 }
 
 struct error *debug_prototype_named(struct debug_info *info, const char *name,

@@ -13,7 +13,7 @@
 #include "base/map.h"
 #include "base/native_type.h"
 #include "base/vector.h"
-#include "symbols/dwarf/info.h"
+#include "symbols/dwarf/variables.h"
 
 /* No real program nests scopes or types this deep. A cycle does. */
 enum { DEEPEST_NESTING = 200 };
@@ -32,7 +32,8 @@ struct unit {
 	Dwarf_Die die;
 	bool is_surveyed;
 	struct span_table functions;
-	struct map namespaces; /* entry -> "outer::inner::", for those that are inside one */
+	struct name_index *names; /* NULL until a name has several meanings */
+	struct map namespaces;    /* entry -> "outer::inner::", for those that are inside one */
 };
 
 struct debug_info {
@@ -106,7 +107,9 @@ void units_deinit(struct debug_info *info);
 struct unit *unit_at(struct debug_info *info, uint64_t address);
 struct unit *unit_of(struct debug_info *info, Dwarf_Die *die);
 
+bool unit_is_in_c(struct unit *unit);
 bool unit_is_from_gcc(struct unit *unit);
+bool unit_is_optimised_by_gcc(struct unit *unit);
 
 /* The function with code at the address. out->addr is NULL if there is none. */
 struct error *unit_function_at(struct debug_info *info, struct unit *unit, uint64_t address,
@@ -148,14 +151,16 @@ void names_destroy(struct name_index *names);
 
 /* --- functions.c --- */
 
-struct debug_function;
-struct debug_variable;
-
 struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die);
 Dwarf_Die *function_die(struct debug_function *function);
 
 /* --- variables.c --- */
 
+/* *address is set as in struct debug_variable. */
+enum storage variable_storage(Dwarf_Die *die, uint64_t *address);
+
 struct error *variable_read(struct debug_info *info, Dwarf_Die *die,
 			    const struct debug_variable **out) MUST_CHECK;
+struct error *global_read(struct debug_info *info, Dwarf_Die *die,
+			  const struct debug_variable **out) MUST_CHECK;
 Dwarf_Die variable_die(const struct debug_variable *variable);

@@ -85,8 +85,54 @@ static struct error *read_members(struct debug_type *record, Dwarf_Die *parent, 
 	return NULL;
 }
 
-/* --- Whether a class can be copied bytewise. clang says; for gcc, we apply the rules of C++. ---
- */
+/* --- Virtual bases --- */
+
+/* Compilers write: object + *(*object - distance). */
+static bool read_vtable_distance(Dwarf_Die *inheritance, uint32_t *distance)
+{
+	static const uint8_t atoms[] = { DW_OP_dup,   DW_OP_deref, DW_OP_constu,
+					 DW_OP_minus, DW_OP_deref, DW_OP_plus };
+	Dwarf_Attribute place;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (!dwarf_attr(inheritance, DW_AT_data_member_location, &place) ||
+	    dwarf_getlocation(&place, &operations, &count) != 0 || count != COUNT_OF(atoms))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		unsigned atom = operations[i].atom;
+
+		if (atoms[i] == DW_OP_constu && atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+			*distance = atom - DW_OP_lit0;
+		else if (atoms[i] == DW_OP_constu && atom >= DW_OP_const1u && atom <= DW_OP_constu)
+			*distance = (uint32_t)operations[i].number;
+		else if (atom != atoms[i])
+			return false;
+	}
+	return true;
+}
+
+static struct error *read_virtual_bases(struct debug_type *record, Dwarf_Die *class)
+{
+	AUTO_VECTOR VECTOR(struct native_virtual_base) bases = { 0 };
+
+	DIE_EACH_CHILD(child, class) {
+		struct native_virtual_base base = { 0 };
+
+		if (dwarf_tag(&child) != DW_TAG_inheritance ||
+		    !read_vtable_distance(&child, &base.vtable_distance))
+			continue;
+		TRY(type_of(record->info, &child, &base.type));
+		TRY(native_type_complete(base.type));
+		vector_push(&bases, base);
+	}
+	record->type.virtual_base_count = bases.count;
+	record->type.virtual_bases =
+		arena_copy(&record->info->arena, bases.items, bases.count * sizeof *bases.items);
+	return NULL;
+}
+
+/* --- Whether a class can be copied bytewise: clang says, and for gcc we apply C++'s rules --- */
 
 static bool is_constructor_of(const char *method, const char *class)
 {
@@ -190,6 +236,7 @@ static struct error *read_definition(struct debug_type *record)
 	}
 	type->size = die_number(&die, DW_AT_byte_size, 0);
 	TRY(read_members(record, &die, 0, &members));
+	TRY(read_virtual_bases(record, &die));
 	type->count = members.count;
 	type->members = arena_copy(&record->info->arena, members.items,
 				   members.count * sizeof *members.items);

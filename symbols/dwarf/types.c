@@ -31,6 +31,13 @@ static void make_bytes(struct native_type *type, uint64_t size)
 	*type = (struct native_type){ NATIVE_ARRAY, .target = &byte_type, .count = size };
 }
 
+/* It is shown as bytes, but travels where other floating-point numbers do. */
+static void make_decimal(struct native_type *type)
+{
+	make_bytes(type, type->size);
+	type->is_vector = true;
+}
+
 static void make_complex(struct debug_info *info, struct native_type *type)
 {
 	struct native_type *half = ARENA_NEW(&info->arena, struct native_type);
@@ -65,6 +72,8 @@ static struct error *read_base(struct debug_info *info, Dwarf_Die *die, struct n
 		type->kind = NATIVE_FLOAT;
 	else if (encoding == DW_ATE_complex_float)
 		make_complex(info, type);
+	else if (encoding == DW_ATE_decimal_float)
+		make_decimal(type);
 	return NULL;
 }
 

@@ -91,6 +91,7 @@ void units_deinit(struct debug_info *info)
 	VECTOR_EACH(unit, &info->units) {
 		vector_deinit(&(*unit)->functions);
 		map_deinit(&(*unit)->namespaces);
+		names_destroy((*unit)->names);
 	}
 	vector_deinit(&info->units);
 	vector_deinit(&info->unit_spans);
@@ -109,11 +110,32 @@ struct unit *unit_at(struct debug_info *info, uint64_t address)
 	return span ? unit_of(info, &span->die) : NULL;
 }
 
+bool unit_is_in_c(struct unit *unit)
+{
+	enum { C17 = 0x2c };
+	int language = dwarf_srclang(&unit->die);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == C17;
+}
+
 bool unit_is_from_gcc(struct unit *unit)
 {
 	const char *producer = die_text(&unit->die, DW_AT_producer);
 
 	return producer && text_starts_with(producer, "GNU ");
+}
+
+bool unit_is_optimised_by_gcc(struct unit *unit)
+{
+	const char *producer = die_text(&unit->die, DW_AT_producer);
+	const char *level = NULL;
+
+	if (!unit_is_from_gcc(unit))
+		return false;
+	for (const char *flag = producer; (flag = strstr(flag + 1, " -O"));)
+		level = flag + strlen(" -O");
+	return level && *level != '0';
 }
 
 /* --- The survey of one unit --- */

@@ -3,6 +3,7 @@
 
 #include "symbols/dwarf/expression.h"
 #include "symbols/dwarf/reader.h"
+#include "symbols/object.h"
 
 struct variable_entry {
 	struct debug_variable variable;
@@ -14,7 +15,22 @@ Dwarf_Die variable_die(const struct debug_variable *variable)
 	return CONTAINER_OF(variable, const struct variable_entry, variable)->die;
 }
 
-static enum storage storage_of(Dwarf_Die *die, uint64_t *address)
+/* Split DWARF keeps the number in a table, since the linker has to fill it in. */
+static bool read_thread_offset(struct expression *place, uint64_t *offset)
+{
+	const Dwarf_Op *first = place->operations;
+	Dwarf_Attribute indexed;
+
+	*offset = first->number;
+	if (place->count != 2)
+		return false;
+	if (first->atom != DW_OP_constx && first->atom != DW_OP_GNU_const_index)
+		return first->atom >= DW_OP_const1u && first->atom <= DW_OP_consts;
+	return dwarf_getlocation_attr(&place->attribute, first, &indexed) == 0 &&
+	       dwarf_formudata(&indexed, offset) == 0;
+}
+
+enum storage variable_storage(Dwarf_Die *die, uint64_t *address)
 {
 	struct expression place;
 
@@ -28,7 +44,7 @@ static enum storage storage_of(Dwarf_Die *die, uint64_t *address)
 
 	unsigned last = place.operations[place.count - 1].atom;
 	if (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address)
-		return STORAGE_THREAD;
+		return read_thread_offset(&place, address) ? STORAGE_THREAD : STORAGE_NONE;
 	if (place.count == 1 && expression_address(&place, place.operations, address))
 		return *address ? STORAGE_STATIC : STORAGE_NONE;
 	return STORAGE_FIXED;
@@ -41,9 +57,27 @@ struct error *variable_read(struct debug_info *info, Dwarf_Die *die,
 
 	entry->die = *die;
 	entry->variable.name = die_text(die, DW_AT_name);
-	entry->variable.storage = storage_of(die, &entry->variable.address);
+	entry->variable.storage = variable_storage(die, &entry->variable.address);
 	*out = &entry->variable;
 	return type_of(info, die, &entry->variable.type);
+}
+
+/* On aarch64, gcc gives a thread-local variable no location, but its symbol has the offset. */
+static void locate_by_thread_symbol(struct debug_info *info, struct variable_entry *entry)
+{
+	const char *symbol = die_text(&entry->die, DW_AT_linkage_name) ?: entry->variable.name;
+
+	if (symbol && object_thread_local_named(info->object, symbol, &entry->variable.address))
+		entry->variable.storage = STORAGE_THREAD;
+}
+
+struct error *global_read(struct debug_info *info, Dwarf_Die *die,
+			  const struct debug_variable **out)
+{
+	TRY(variable_read(info, die, out));
+	if ((*out)->storage == STORAGE_NONE)
+		locate_by_thread_symbol(info, CONTAINER_OF(*out, struct variable_entry, variable));
+	return NULL;
 }
 
 /* --- Scopes --- */
@@ -65,7 +99,7 @@ static bool is_alive(Dwarf_Die *die, uint64_t address)
 	struct expression place;
 	uint64_t unused;
 
-	return storage_of(die, &unused) == STORAGE_MOVING &&
+	return variable_storage(die, &unused) == STORAGE_MOVING &&
 	       dwarf_getlocation_addr(dwarf_attr(die, DW_AT_location, &place.attribute), address,
 				      &place.operations, &place.count, 1) > 0;
 }

@@ -20,7 +20,7 @@ struct debug_variable {
 	const char *name; /* NULL for a parameter without one */
 	const struct native_type *type;
 	enum storage storage;
-	uint64_t address; /* for static storage */
+	uint64_t address; /* for static storage; for a thread's, the offset */
 };
 
 struct debug_variable_list {

@@ -1,6 +1,6 @@
 """The same answers from every compiler, optimisation level and way of packaging DWARF."""
 
-from harness import Box, found, need, rows, same
+from harness import Box, found, need, only_on, rows, same
 
 COMPILERS = ("", "-gcc-O0", "-clang-O0", "-clang-O2")
 PACKAGINGS = ("-dwarf4", "-compressed", "-lto", "-linked", "-dwz", "-split")
@@ -139,3 +139,65 @@ def test_program_that_a_running_process_goes_on_to_exec(box: Box) -> None:
     tracer = box.start_armed("-Zn", script, "-p", str(shell.pid))
     shell.finish(stdin="go\n")
     same(tracer.finish()[0], ["17 0", "17 17"])
+
+
+@only_on("x86_64")
+def test_other_conventions_give_the_true_value_or_none(box: Box) -> None:
+    script = "pid$target:a.out::entry {}"
+    flags = ("-F", "-x", "flowargs", "-n", script, "-c")
+    out, _ = box.trace(*flags, "conventions")
+    found(r"windows\(a=1, d=2.5, b=3\)", out)
+    found(r"old_style\(x=<optimised out>, n=2\)", out)
+    found(r"decimal\(d=.*, n=7\)", out)
+    found(r"after_wide\(w=.*, d=4.5\)", out)
+    out, _ = box.trace(*flags, "conventions-clang-O0")
+    found(r"windows\(a=<optimised out>, d=<optimised out>, b=<optimised out>\)", out)
+    found(r"old_style\(x=<optimised out>, n=2\)", out)
+    found(r"after_wide\(w=.*, d=<optimised out>\)", out)
+
+
+def test_rust_closure_has_a_hidden_parameter(box: Box) -> None:
+    script = 'pid$target:a.out:"parcels::main::*":entry {}'
+    out, _ = box.trace("-F", "-x", "flowargs", "-n", script, "-c", "parcels")
+    found(r"closure.*\(width=(40|<optimised out>)\)", out)
+
+
+def test_bases_virtual_and_hidden(box: Box) -> None:
+    script = r"""pid$target::visit:entry { printf("%d %d %d %d %d\n", args.both->id,
+        args.both->common, (*args.both).depth, args.right->common, args.right->depth); }"""
+    for target in ("heirs", "heirs-clang"):
+        same(trace(box, script, target), ["3 7 9 7 9", "3 7 9 8 9"])
+
+
+def test_thread_local_variables(box: Box) -> None:
+    """Each thread reports before and after it first uses the library's variables."""
+    script = r"""pid$target:a.out:report:entry { printf("%c %d %d %d %d\n", a.out`tag, a.out`own,
+        libc`errno, libper_thread_late`late, libper_thread_late`late_zero); }"""
+    library = box.targets / "libper_thread_late.so"
+    for form in ("", "-clang", "-fixed"):
+        target = box.start_ready(f"per_thread{form}", str(library))
+        tracer = box.start_armed("-n", script, "-p", str(target.pid))
+        target.finish(stdin="\n")
+        same(tracer.finish()[0], ["a 10 11 5 0", "b 10 0 15 10", "a 20 21 5 0", "b 20 0 25 20"])
+
+
+@only_on("x86_64")
+def test_thread_local_variable_of_a_function(box: Box) -> None:
+    target = box.start_ready("per_thread", str(box.targets / "libper_thread_late.so"))
+    tracer = box.start_armed("-n", r'pid$target::report:entry { printf("%d\n", locals.calls); }',
+                             "-p", str(target.pid))
+    target.finish(stdin="\n")
+    same(tracer.finish()[0], ["0", "1", "0", "1"])
+
+
+def test_static_variable_is_that_of_the_probes_file(box: Box) -> None:
+    script = r"""pid$target::first:entry, pid$target::second:entry {
+        printf("%d\n", a.out`count); }"""
+    same(trace(box, script, "twins-linked"), ["100", "400"])
+
+
+def test_each_executable_has_its_own_copy_of_a_library_variable(box: Box) -> None:
+    """The clause is compiled for a program that uses libc's original of the variable."""
+    script = r"""syscall::exit_group:entry /execname == "copier"/ {
+        printf("%s\n", stringof(libc`environ[0])); }"""
+    same(trace(box, script, "timeout 60 copier", "-x", "follow"), ["FRESH=1"])

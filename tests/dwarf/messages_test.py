@@ -141,3 +141,31 @@ def test_debuginfod_with_the_wrong_file(box: Box) -> None:
     with SymbolServer((box.targets / "orders.debug").read_bytes()) as server:
         _, err = box.trace("-qn", ORDER_ID, "-c", "orders-plain", env=server.environment, status=1)
     found("no debug information.*build", err)
+
+
+def test_language_with_another_convention(box: Box) -> None:
+    """Fortran describes an integer and passes its address, so C's convention must not be used."""
+    fortran_95 = 0x0e
+    dump, _ = box.run("readelf", "--debug-dump=info", str(box.targets / "orders-gcc-O0"))
+    image = bytearray((box.targets / "orders-gcc-O0").read_bytes())
+    attribute = int(found(r"<(\w+)> +DW_AT_language", dump)[1], 16)
+    image[section_offset(bytes(image), ".debug_info") + attribute] = fortran_95
+    _, err = box.trace("-qn", "pid$target::ship:entry { trace(args.discount); }", "-c",
+                       box.write("fortran", bytes(image)))
+    found(r"optimised out \(args.discount\)", err)
+
+
+def test_name_with_several_meanings(box: Box) -> None:
+    script = r'pid$target::%s:entry { printf("%%d\n", ((struct node *)arg0)->value); }'
+    for function, value, line in (("first", "2", 26), ("second", "6", 8)):
+        out, err = box.trace("-qn", script % function, "-c", "twins-linked")
+        same(out, [value])
+        found(rf"twins-linked has more than one node; that of twins.c:{line} is used", err)
+    for name in ("a.out`count", "SIDE"):
+        _, err = box.trace("-qn", f"BEGIN {{ trace({name}); exit(0); }}", "-c", "twins-linked")
+        found(r"has more than one (count|SIDE); that of", err)
+
+
+def test_thread_local_variable_outside_any_thread(box: Box) -> None:
+    _, err = box.trace("-qn", "BEGIN { trace(a.out`own); } BEGIN { exit(0); }", "-c", "per_thread")
+    found("own is thread-local, so only a probe that fires in a thread", err)

@@ -43,6 +43,8 @@ static void try_type(const struct native_type *type)
 
 		convention_next_argument(&convention, type);
 	}
+	if (native_type_resolve(type)->kind == NATIVE_POINTER)
+		error_free(native_type_complete(native_type_resolve(type)->target));
 }
 
 static void try_variable(struct debug_info *info, const struct debug_variable *variable,
@@ -82,11 +84,16 @@ static void try_everything(struct debug_info *info)
 	AUTO_VECTOR struct debug_function_list copies = { 0 };
 	AUTO_VECTOR struct line_start_list starts = { 0 };
 	const struct native_type *type;
+	const struct debug_variable *global;
 	int64_t value;
 
-	if (succeeds(debug_type_named(info, NATIVE_TYPEDEF, "order", &type)) && type)
+	if (succeeds(debug_type_named(info, NATIVE_TYPEDEF, &(struct name_query){ .name = "order" },
+				      &type)) &&
+	    type)
 		try_type(type);
-	error_free(debug_enumerator_named(info, "PAID", &type, &value));
+	error_free(debug_enumerator_named(info, &(struct name_query){ .name = "PAID" }, &type,
+					  &value));
+	error_free(debug_global_named(info, &(struct name_query){ .name = "count" }, &global));
 	error_free(debug_inlined_copies(info, &copies));
 	error_free(debug_line_starts(info, "", "", &starts));
 	VECTOR_EACH(start, &starts)

@@ -22,6 +22,8 @@ fn same<T>(value: T) -> T {
 fn main() {
     let one = std::env::args().count();
     let parcel = post::Parcel { grams: 500 * one as u32, zone: -2 };
+    let padded = |width: u32| width + one as u32;
+    assert_eq!(padded(40), 41);
     let label = &"fragile!"[..6 + one];
 
     println!("{}", post::price(&parcel, label, same(0.5) * one as f64, same(4) * one as i64));

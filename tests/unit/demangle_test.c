@@ -41,6 +41,15 @@ static void matches_any_spelling(UNUSED void **state)
 		{ "_ZN3geo4nameB5cxx11Ev", "geo::name", true },
 		{ "_ZN3BoxIiEixEm", "Box::operator[]", true },
 		{ "_ZN3BoxIiEltES0_", "Box::operator<", true },
+		{ "_ZN3BoxIiElsES0_", "Box::operator<", false },
+		{ "_ZN3geolsIlEEvNS_3BoxET_", "geo::operator<<", true },
+		{ "_ZN3geoleIlEEbNS_3BoxET_", "geo::operator<=", true },
+		{ "_ZN3geoplIlEEvNS_3BoxET_", "geo::operator+", true },
+		{ "_Znwm", "operator new", true },
+		{ "_Znam", "operator new", false },
+		{ "_Znam", "operator new[]", true },
+		{ "_ZN12_GLOBAL__N_16hiddenEi", "hidden", true },
+		{ "_ZN3geo12_GLOBAL__N_16hiddenEi", "geo::hidden", true },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -68,7 +68,8 @@ static void check_types(struct debug_info *info)
 	const struct native_type *type;
 	int64_t value;
 
-	succeed(debug_type_named(info, NATIVE_TYPEDEF, "customer_t", &type));
+	succeed(debug_type_named(info, NATIVE_TYPEDEF, &(struct name_query){ .name = "customer_t" },
+				 &type));
 	succeed(native_type_complete(type));
 	assert_int_equal(native_type_size(type), 16);
 
@@ -76,11 +77,13 @@ static void check_types(struct debug_info *info)
 	assert_int_equal(rating->bit_offset, 65);
 	assert_int_equal(rating->bit_size, 5);
 
-	succeed(debug_enumerator_named(info, "LOST", &type, &value));
+	succeed(debug_enumerator_named(info, &(struct name_query){ .name = "LOST" }, &type,
+				       &value));
 	assert_declares(type, "", "enum state");
 	assert_int_equal(value, -1);
 
-	succeed(debug_type_named(info, NATIVE_UNION, "order", &type));
+	succeed(debug_type_named(info, NATIVE_UNION, &(struct name_query){ .name = "order" },
+				 &type));
 	assert_null(type);
 }
 
@@ -88,10 +91,12 @@ static void check_globals(const struct subject *subject)
 {
 	const struct debug_variable *global;
 
-	succeed(debug_global_named(subject->info, "motto", &global));
+	succeed(debug_global_named(subject->info, &(struct name_query){ .name = "motto" },
+				   &global));
 	assert_declares(global->type, "motto", "const char *volatile motto");
-	assert_int_equal(global->address, object_symbol_named(subject->object, "motto", NULL)->address);
-	succeed(debug_global_named(subject->info, "grid", &global));
+	assert_int_equal(global->address,
+			 object_symbol_named(subject->object, "motto", NULL)->address);
+	succeed(debug_global_named(subject->info, &(struct name_query){ .name = "grid" }, &global));
 	assert_int_equal(native_type_size(global->type), 12);
 	assert_int_equal(native_type_size(global->type->target), 6);
 }
@@ -125,15 +130,18 @@ static void describes_the_program(void **state)
 	check_inlining(subject->info);
 }
 
-#define BUILT_AS(name) { name, describes_the_program, open_subject, close_subject, name }
+#define BUILT_AS(name)                                                                             \
+	{                                                                                          \
+		name, describes_the_program, open_subject, close_subject, name                     \
+	}
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		BUILT_AS("orders"),        BUILT_AS("orders-gcc-O0"),
+		BUILT_AS("orders"),          BUILT_AS("orders-gcc-O0"),
 		BUILT_AS("orders-clang-O0"), BUILT_AS("orders-clang-O2"),
-		BUILT_AS("orders-dwarf4"), BUILT_AS("orders-compressed"),
-		BUILT_AS("orders-lto"),    BUILT_AS("orders-linked"),
+		BUILT_AS("orders-dwarf4"),   BUILT_AS("orders-compressed"),
+		BUILT_AS("orders-lto"),      BUILT_AS("orders-linked"),
 		BUILT_AS("orders-dwz"),
 	};
 

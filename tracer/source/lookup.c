@@ -26,7 +26,8 @@ static const struct native_type offset_type = { NATIVE_INTEGER, "long", 8, .is_s
 static struct target_variable want(struct source *source, struct wanted_variable wanted)
 {
 	vector_push(&source->variables, arena_copy(&source->arena, &wanted, sizeof wanted));
-	return (struct target_variable){ wanted.name, wanted.type, source->variables.count - 1 };
+	return (struct target_variable){ wanted.name, wanted.type,
+					 .id = source->variables.count - 1 };
 }
 
 /* --- In a function --- */
@@ -165,8 +166,30 @@ static struct error *list_modules(const struct source *source, const struct prob
 	return error_create("there is no process to look in: give one with -c or -p");
 }
 
+static struct name_query query_from(struct source *source, const struct probe *probe,
+				    struct image *image, const char *name)
+{
+	const struct standpoint *standpoint = source_standpoint(source, probe);
+	struct name_query query = { .name = name };
+	struct debug_info *info;
+
+	if (standpoint && standpoint->image == image && standpoint->address)
+		error_free(source_debug_info(source, image, &info)
+				   ?: debug_function_at(info, standpoint->address, &query.near));
+	return query;
+}
+
+static void tell_choice(struct source *source, const struct image *image,
+			const struct name_query *query)
+{
+	tracer_notice(source->tracer, "%s has more than one %s; that of %s:%u is used", image->name,
+		      query->name, query->position.file ? path_basename(query->position.file) : "?",
+		      query->position.line);
+}
+
 struct search {
 	struct target_name name;
+	struct name_query query;
 	enum native_kind kind;
 	bool stays_near; /* in the probe's module and the executable */
 	struct error *(*try)(struct search *search, struct debug_info *info);
@@ -187,8 +210,13 @@ static struct error *search_modules(struct source *source, const struct probe *p
 		    nearness(*module, source_standpoint(source, probe)) == IN_LIBRARY)
 			break;
 		error_free(source_debug_info(source, (*module)->image, &info));
+		search->query = query_from(source, probe, (*module)->image, search->name.name);
 		if (info)
 			TRY(search->try(search, info));
+
+		/* Unlike a variable, it is sought once and then holds for the other probes too. */
+		if (search->query.is_ambiguous)
+			tell_choice(source, (*module)->image, &search->query);
 		if (search->type)
 			return NULL;
 	}
@@ -200,13 +228,13 @@ static struct error *search_modules(struct source *source, const struct probe *p
 
 static struct error *try_type(struct search *search, struct debug_info *info)
 {
-	return debug_type_named(info, search->kind, search->name.name, &search->type);
+	return debug_type_named(info, search->kind, &search->query, &search->type);
 }
 
 static struct error *find_type(void *context, const struct probe *probe, enum native_kind kind,
 			       struct target_name name, const struct native_type **out)
 {
-	struct search search = { name, kind, .try = try_type };
+	struct search search = { name, .kind = kind, .try = try_type };
 
 	TRY(search_modules(context, probe, &search));
 	*out = search.type;
@@ -215,7 +243,7 @@ static struct error *find_type(void *context, const struct probe *probe, enum na
 
 static struct error *try_enumerator(struct search *search, struct debug_info *info)
 {
-	return debug_enumerator_named(info, search->name.name, &search->type, &search->value);
+	return debug_enumerator_named(info, &search->query, &search->type, &search->value);
 }
 
 static struct error *find_enumerator(void *context, const struct probe *probe,
@@ -245,60 +273,42 @@ static const struct symbol *data_symbol(struct object *object, const char *name)
 
 /* The source may know a symbol by another of its names: environ is __environ. */
 static struct error *describe_global(struct debug_info *info, struct object *object,
-				     const char *name, const struct debug_variable **out)
+				     struct name_query *query, const struct debug_variable **out)
 {
-	const struct symbol *symbol = data_symbol(object, name);
+	const struct symbol *symbol = data_symbol(object, query->name);
 	size_t count;
 	const struct symbol *symbols = object_symbols(object, &count);
 
-	TRY(debug_global_named(info, name, out));
+	TRY(debug_global_named(info, query, out));
 	for (size_t i = 0; symbol && !*out && i < count; i++)
 		if (symbols[i].address == symbol->address)
-			TRY(debug_global_named(info, symbols[i].name, out));
+			TRY(debug_global_named(
+				info, &(struct name_query){ .name = symbols[i].name }, out));
 	return NULL;
 }
 
-/*
- * An executable that uses a library's variable may have been given a copy of it, which the library
- * then uses too. The original is never touched again.
- */
-static void follow_copy(const struct space *space, struct wanted_variable *wanted)
-{
-	const struct module *executable = space_executable(space);
-	size_t count;
-	const struct symbol *symbols = object_symbols(wanted->image->object, &count);
-
-	for (size_t i = 0; executable && executable->image != wanted->image && i < count; i++) {
-		uint64_t copy = symbols[i].address == wanted->address
-					? object_copy_of(executable->image->object, symbols[i].name)
-					: 0;
-
-		if (copy) {
-			wanted->image = executable->image;
-			wanted->address = copy;
-		}
-	}
-}
-
 /* Leaves wanted->type NULL if the image has no such variable. */
-static struct error *try_global(struct source *source, struct wanted_variable *wanted)
+static struct error *try_global(struct source *source, struct name_query *query,
+				struct wanted_variable *wanted)
 {
 	struct object *object = wanted->image->object;
 	const struct debug_variable *variable;
 	struct debug_info *info;
 
 	TRY(source_debug_info(source, wanted->image, &info));
-	TRY(describe_global(info, object, wanted->name, &variable));
+	TRY(describe_global(info, object, query, &variable));
 
-	const struct symbol *symbol = data_symbol(object, wanted->name);
+	/* If several have the name, the symbol may be another's. */
+	const struct symbol *symbol = query->is_ambiguous ? NULL : data_symbol(object, query->name);
 	if (!variable || (variable->storage == STORAGE_NONE && !symbol))
 		return NULL;
-	if (variable->storage == STORAGE_THREAD)
-		return error_create("%s is thread-local, and such variables cannot be read",
-				    wanted->name);
 	wanted->type = variable->type;
-	if (variable->storage == STORAGE_STATIC || variable->storage == STORAGE_NONE)
-		wanted->address = variable->address ? variable->address : symbol->address;
+	if (variable->storage == STORAGE_THREAD)
+		wanted->route.per_thread = variable;
+	else if (variable->storage == STORAGE_STATIC)
+		wanted->address = variable->address;
+	else if (variable->storage == STORAGE_NONE)
+		wanted->address = symbol->address;
 	else
 		TRY(debug_location_prepare(info, variable, NULL, 0, &wanted->route.location));
 	return NULL;
@@ -311,18 +321,21 @@ static struct error *find_global(void *context, const struct probe *probe, struc
 	struct wanted_variable wanted = { WANTED_GLOBAL,
 					  .name = arena_strdup(&source->arena, name.name) };
 	AUTO_VECTOR struct module_list modules = { 0 };
+	struct name_query query = { 0 };
 
 	TRY(list_modules(source, probe, name.module, &modules));
 	for (size_t i = 0; i < modules.count && !wanted.type; i++) {
 		wanted.image = modules.items[i]->image;
-		TRY(try_global(source, &wanted));
+		query = query_from(source, probe, wanted.image, name.name);
+		TRY(try_global(source, &query, &wanted));
 	}
 	if (!wanted.type)
 		return error_create("%s has no variable of that name, or it was optimised out",
 				    name.module);
-	if (wanted.address)
-		follow_copy(space_of(source, source_standpoint(source, probe)), &wanted);
+	if (probe && query.is_guessed)
+		tell_choice(source, wanted.image, &query);
 	*out = want(source, wanted);
+	out->depends_on_probe = query.is_ambiguous;
 	return NULL;
 }
 

@@ -40,16 +40,25 @@ static bool has_parameter_with(const struct debug_signature *signature, enum sto
 	return false;
 }
 
+/* What it captures is passed first, and is not listed as a parameter. */
+static bool is_rust_closure(const struct debug_function *function)
+{
+	return function->language == LANGUAGE_RUST &&
+	       (strstr(function->name, "{closure#") || strstr(function->name, "{{closure}}"));
+}
+
 /* LLVM leaves no mark, but changes only what it optimises and other files cannot call. */
 static bool is_called_as_declared(struct object *object, const struct debug_function *function,
 				  const struct debug_signature *signature)
 {
+	if (is_rust_closure(function))
+		return false;
 	if (function->is_from_gcc)
 		return !may_be_clone(object, function);
 	if (function->language == LANGUAGE_C_FAMILY && function->is_exported)
 		return !has_parameter_with(signature, STORAGE_NONE) &&
 		       !has_parameter_with(signature, STORAGE_CONSTANT);
-	return !function->lists_calls && !has_parameter_with(signature, STORAGE_MOVING) &&
+	return !function->is_optimised && !has_parameter_with(signature, STORAGE_MOVING) &&
 	       !has_parameter_with(signature, STORAGE_CONSTANT);
 }
 
@@ -59,6 +68,8 @@ static bool passes_as_in_c(const struct debug_function *function, const struct n
 	struct native_scalar scalars[2];
 	size_t count;
 
+	if (function->has_own_convention)
+		return false;
 	if (function->language != LANGUAGE_RUST)
 		return function->language == LANGUAGE_C_FAMILY;
 	if (!native_type_flatten(type, scalars, COUNT_OF(scalars), &count) ||
@@ -104,13 +115,46 @@ static struct error *place_parameter(const struct debug_function *function,
 	return NULL;
 }
 
-static struct error *route_at_entry(struct image *image, struct debug_function *function,
+/* gcc does not record an attribute such as ms_abi, but then the witnesses name other registers. */
+static struct error *check_witnesses(struct debug_info *info, struct debug_function *function,
+				     const struct debug_signature *signature, bool *agree)
+{
+	for (size_t i = 0; *agree && function->is_optimised && i < signature->type.count; i++) {
+		const struct debug_location *location;
+		struct placement placement;
+		unsigned number;
+
+		TRY(debug_location_prepare(info, signature->parameters[i], function,
+					   function->entry, &location));
+		TRY(place_parameter(function, &signature->type, i, &placement));
+		*agree = placement.passing == PASSED_UNKNOWN ||
+			 !debug_location_register(location, &number) ||
+			 (placement.part_count > 0 && placement.parts[0].register_number == number);
+	}
+	return NULL;
+}
+
+/* It arrives as a double, which neither witness says. */
+static bool is_promoted(const struct debug_function *function, const struct native_type *type)
+{
+	type = native_type_resolve(type);
+	return function->is_old_style && type->kind == NATIVE_FLOAT && type->size < WORD;
+}
+
+static struct error *route_at_entry(struct debug_info *info, struct image *image,
+				    struct debug_function *function,
 				    const struct debug_signature *signature, size_t index,
 				    struct route *route)
 {
 	enum storage storage = signature->parameters[index]->storage;
+	bool follows_convention = is_called_as_declared(image->object, function, signature);
 
-	if (is_called_as_declared(image->object, function, signature))
+	if (is_promoted(function, signature->parameters[index]->type)) {
+		route->location = NULL;
+		return NULL;
+	}
+	TRY(check_witnesses(info, function, signature, &follows_convention));
+	if (follows_convention)
 		TRY(place_parameter(function, &signature->type, index, &route->placement));
 	if (route->placement.passing != PASSED_UNKNOWN ||
 	    (storage == STORAGE_FIXED && debug_location_is_in_frame(route->location)))
@@ -187,10 +231,14 @@ static struct error *route_in_body(struct debug_info *info, const struct wanted_
 	if (!is_same_type(variable->type, wanted->type))
 		return error_create("%s has another type in another %s, so it is not read there",
 				    variable->name ? variable->name : "a parameter", body->name);
+	if (variable->storage == STORAGE_THREAD) {
+		out->per_thread = variable;
+		return NULL;
+	}
 	TRY(debug_location_prepare(info, variable, body, address, &out->location));
 	if (body->is_inlined || address != body->entry || index >= signature->type.count)
 		return NULL;
-	return route_at_entry(wanted->image, body, signature, index, out);
+	return route_at_entry(info, wanted->image, body, signature, index, out);
 }
 
 struct error *route_to_variable(struct source *source, const struct wanted_variable *wanted,

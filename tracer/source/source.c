@@ -32,8 +32,10 @@ void source_destroy(struct source *source)
 		map_deinit(&opened->names);
 		map_deinit(&opened->frames);
 	}
-	VECTOR_EACH(wanted, &source->variables)
+	VECTOR_EACH(wanted, &source->variables) {
 		map_deinit(&(*wanted)->routes);
+		map_deinit(&(*wanted)->copies);
+	}
 	vector_deinit(&source->variables);
 	map_deinit(&source->raw_parameters);
 	map_deinit(&source->images);

@@ -8,12 +8,16 @@
 #include "symbols/cfi.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
+#include "symbols/dwarf/variables.h"
+#include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/firing/unwind.h"
+#include "tracer/source/thread_locals.h"
 #include "tracer/source/wanted.h"
+#include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -136,8 +140,45 @@ static enum variable_state follow_placement(struct thread *thread,
 	return placement->by_address ? VARIABLE_IN_TARGET : VARIABLE_COPIED;
 }
 
-static enum variable_state follow(struct thread *thread, const struct route *route, uint64_t bias,
-				  void *bytes, uint64_t *address)
+/* Until a thread uses a variable, its value is the one that every thread starts with. */
+static enum variable_state read_first_value(const struct module *module,
+					    const struct debug_variable *variable, void *bytes,
+					    uint64_t *address)
+{
+	const struct thread_template *template = object_thread_template(module->image->object);
+
+	*address = module->bias + template->range.start + variable->address;
+	if (variable->address < template->initialised_size)
+		return VARIABLE_IN_TARGET;
+	if (!bytes)
+		return VARIABLE_UNAVAILABLE;
+	memset(bytes, 0, native_type_size(variable->type));
+	return VARIABLE_COPIED;
+}
+
+static enum variable_state follow_thread_local(struct thread *thread, const struct module *module,
+					       const struct debug_variable *variable, void *bytes,
+					       uint64_t *address)
+{
+	enum thread_block block = thread_registers(thread)
+					  ? thread_block_find(thread, module, address)
+					  : THREAD_BLOCK_UNKNOWN;
+
+	if (block == THREAD_BLOCK_UNUSED)
+		return read_first_value(module, variable, bytes, address);
+	if (block == THREAD_BLOCK_FOUND) {
+		*address += variable->address;
+		return VARIABLE_IN_TARGET;
+	}
+	tracer_notice(thread->tracer,
+		      "the dynamic linker does not say where the thread-local variables of %s are",
+		      module->image->name);
+	*address = 0;
+	return VARIABLE_UNREADABLE;
+}
+
+static enum variable_state follow(struct thread *thread, const struct route *route,
+				  const struct module *module, void *bytes, uint64_t *address)
 {
 	static const enum variable_state states[] = {
 		[VALUE_IN_MEMORY] = VARIABLE_IN_TARGET,
@@ -145,8 +186,11 @@ static enum variable_state follow(struct thread *thread, const struct route *rou
 		[VALUE_OPTIMISED_OUT] = VARIABLE_UNAVAILABLE,
 		[VALUE_UNREADABLE] = VARIABLE_UNREADABLE,
 	};
-	struct machine_view machine = { read_register, read_memory, thread, bias, recall_register };
+	struct machine_view machine = { read_register, read_memory, thread, module->bias,
+					recall_register };
 
+	if (route->per_thread)
+		return follow_thread_local(thread, module, route->per_thread, bytes, address);
 	if (!route->location)
 		return follow_placement(thread, &route->placement, bytes, address);
 	return states[debug_location_find(route->location, &machine, bytes, address)];
@@ -184,21 +228,63 @@ static const struct route *route_at(const struct hit *hit, struct wanted_variabl
 	return &fresh->route;
 }
 
-static enum variable_state locate_global(const struct hit *hit,
-					 const struct wanted_variable *wanted, void *bytes,
-					 uint64_t *address)
+/* --- Globals --- */
+
+/* The copy may go by any of the variable's names. */
+static uint64_t find_copy(struct object *executable, const struct wanted_variable *wanted)
+{
+	size_t count;
+	const struct symbol *symbols = object_symbols(wanted->image->object, &count);
+	uint64_t copy = 0;
+
+	for (size_t i = 0; i < count && !copy; i++)
+		if (symbols[i].address == wanted->address)
+			copy = object_copy_of(executable, symbols[i].name);
+	return copy;
+}
+
+/*
+ * An executable that uses a library's variable may have been given a copy of it, which the library
+ * then uses too. The original is never touched again.
+ */
+static uint64_t global_address(const struct space *space, const struct module *module,
+			       struct wanted_variable *wanted)
+{
+	const struct module *executable = space_executable(space);
+
+	if (!executable || executable == module)
+		return wanted->address + module->bias;
+
+	uint64_t *copy = map_get(&wanted->copies, executable->image->index);
+	if (!copy) {
+		copy = ARENA_NEW(&space->tracer->source->arena, uint64_t);
+		*copy = find_copy(executable->image->object, wanted);
+		map_put(&wanted->copies, executable->image->index, copy);
+	}
+	return *copy ? *copy + executable->bias : wanted->address + module->bias;
+}
+
+static enum variable_state locate_global(const struct hit *hit, struct wanted_variable *wanted,
+					 void *bytes, uint64_t *address)
 {
 	struct thread *thread = hit_subject(hit);
 
 	*address = wanted->address;
+	if (wanted->route.per_thread && !hit->thread) {
+		tracer_notice(
+			hit->tracer,
+			"%s is thread-local, so only a probe that fires in a thread can read it",
+			wanted->name);
+		return VARIABLE_UNREADABLE;
+	}
 	if (!thread)
 		return VARIABLE_UNREADABLE;
 	VECTOR_EACH(module, &thread->process->space->modules) {
 		if ((*module)->image != wanted->image)
 			continue;
 		if (!wanted->address)
-			return follow(thread, &wanted->route, (*module)->bias, bytes, address);
-		*address += (*module)->bias;
+			return follow(thread, &wanted->route, *module, bytes, address);
+		*address = global_address(thread->process->space, *module, wanted);
 		return VARIABLE_IN_TARGET;
 	}
 	return VARIABLE_UNREADABLE;
@@ -215,12 +301,13 @@ enum variable_state source_locate(const struct hit *hit, uint32_t id, void *byte
 	case WANTED_GLOBAL:
 		return locate_global(hit, wanted, bytes, address);
 	case WANTED_RESULT:
-		return follow(hit->thread, route_at(hit, wanted), 0, bytes, address);
+		return follow_placement(hit->thread, &route_at(hit, wanted)->placement, bytes,
+					address);
 	case WANTED_OFFSET:
 		memcpy(bytes, &hit->values[0], sizeof hit->values[0]);
 		return VARIABLE_COPIED;
 	default:
-		return follow(hit->thread, route_at(hit, wanted), hit->site->module->bias, bytes,
+		return follow(hit->thread, route_at(hit, wanted), hit->site->module, bytes,
 			      address);
 	}
 }
@@ -250,7 +337,7 @@ uint64_t source_inlined_argument(const struct hit *hit, unsigned index)
 	struct wanted_variable *wanted =
 		wanted_raw_parameter(hit->tracer->source, hit->site->module->image,
 				     &signature->type.members[index], index);
-	if (follow(hit->thread, route_at(hit, wanted), hit->site->module->bias, &value, &address) ==
+	if (follow(hit->thread, route_at(hit, wanted), hit->site->module, &value, &address) ==
 	    VARIABLE_IN_TARGET)
 		read_memory(hit->thread, address, &value, type->size);
 	return type->is_signed ? (uint64_t)sign_extend(value, 8 * type->size) : value;

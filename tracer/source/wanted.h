@@ -9,8 +9,9 @@ struct debug_variable;
 
 enum wanted_kind { WANTED_PARAMETER, WANTED_LOCAL, WANTED_GLOBAL, WANTED_RESULT, WANTED_OFFSET };
 
-/* With neither a location nor a placement, the value is not to be had. */
+/* With none of these, the value is not to be had. */
 struct route {
+	const struct debug_variable *per_thread;
 	const struct debug_location *location;
 	struct placement placement;
 };
@@ -23,9 +24,10 @@ struct wanted_variable {
 	const struct native_type *type;
 	const char *name;
 	size_t index;       /* of a parameter */
-	uint64_t address;   /* of a global, as linked; 0 for a constant, which has a route */
-	struct route route; /* of a constant */
-	struct map routes;  /* of the rest, by site */
+	uint64_t address;   /* of a global, as linked; 0 if it has a route instead */
+	struct route route; /* of a constant or thread-local global */
+	struct map routes;  /* of a variable in a function, by site */
+	struct map copies;  /* of a global, by the index of an executable's image */
 };
 
 /* For argN, which no clause has declared. The same parameter gives the same variable. */

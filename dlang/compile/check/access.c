@@ -101,6 +101,8 @@ static struct error *member_of(struct checker *checker, struct node *base,
 	const struct type *record = is_pointer ? base->type->target : base->type;
 
 	TRY(check_member_sign(checker, syntax, is_pointer, record));
+	if (!type_find_member(record, syntax->text, &member))
+		TRY(enter_virtual_base(checker, syntax->text, &base, &record));
 	TRY(check_find_member(checker->scratch, record, syntax, missing_tag, &member));
 	return select_member(checker, base, &member, out);
 }

@@ -155,6 +155,10 @@ struct error *explain_untyped(struct checker *checker, const struct syntax *name
 struct error *check_probe_argument(struct checker *checker, const struct syntax *index,
 				   struct node **out) MUST_CHECK;
 
+/* bases.c: moves an object and its type to the virtual base that has a member, if one has. */
+struct error *enter_virtual_base(struct checker *checker, const char *name, struct node **object,
+				 const struct type **record) MUST_CHECK;
+
 /* foreign.c: what belongs to the traced program. */
 
 /* Finds out what a type, which may be NULL, means, and the size of what it points to. */

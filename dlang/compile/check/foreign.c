@@ -198,8 +198,10 @@ struct error *check_foreign_name(struct checker *checker, const struct syntax *s
 
 	struct error *error =
 		view->operations->global(view->context, checker->probe, name, &global);
-	if (!error)
+	if (!error) {
+		checker->uses_signature |= global.depends_on_probe;
 		return read_variable(checker, &global, syntax->text, out);
+	}
 	error_free(find_enumerator(checker, name, out));
 	if (!*out)
 		return refuse(checker, "D_IDENT_UNDEF", syntax->text, error);

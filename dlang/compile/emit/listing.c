@@ -50,6 +50,7 @@ static const char *const templates[OPCODE_COUNT] = {
 	[OP_COMPARE_STRINGS] = "%a = strcmp(%b, %c)",
 	[OP_LOAD_SIGNED] = "%a = %n bytes at %b + %i",
 	[OP_LOAD_UNSIGNED] = "%a = %n bytes at %b + %i, unsigned",
+	[OP_VIRTUAL_BASE] = "%a = the base of %b whose offset lies %i below its vtable",
 	[OP_STORE] = "%n bytes at %b + %i = %a",
 	[OP_COPY] = "%i bytes at %a = those at %b",
 	[OP_LOAD_STRING] = "%a = string at %b",

@@ -9,7 +9,10 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "symbols/cfi.h"
+#include "symbols/objc.h"
 #include "tests/unit/support/unit.h"
+#include "tracer/code/stretch.h"
 #include "tracer/code/survey.h"
 
 static char *path_of(const char *name)
@@ -74,8 +77,25 @@ static void exercise_function(struct survey *survey, uint64_t address)
 
 	survey_instructions(survey, shape, &instructions);
 	survey_refuse_trap(survey, address + arch.instruction_alignment);
-	VECTOR_EACH(exit, &shape->exits)
+	VECTOR_EACH(exit, &shape->exits) {
+		struct stretch stretch;
+
 		INVARIANT(function_shape_contains(shape, *exit));
+		survey_stretch(survey, *exit, &stretch);
+	}
+}
+
+static bool read_own_address(UNUSED struct cfi_stack *stack, uint64_t address, uint64_t *word)
+{
+	*word = address;
+	return true;
+}
+
+static void exercise_unwinding(struct cfi *cfi, struct range function)
+{
+	struct cfi_frame frame = { .pc = function.start + (function.end - function.start) / 2 };
+
+	cfi_step(cfi, 0, &(struct cfi_stack){ read_own_address }, &frame);
 }
 
 static void exercise_notes(struct object *object)
@@ -93,21 +113,30 @@ void exercise_object(struct object *object)
 {
 	enum { MOST_FUNCTIONS = 200 };
 	struct survey *survey = survey_create(object);
+	struct cfi *cfi = cfi_create(object, frame_convention.register_count, frame_convention.sp);
+	struct arena arena = { 0 };
 	size_t count;
 
 	const struct symbol *symbols = object_symbols(object, &count);
 	for (size_t i = 0; i < LESSER(count, MOST_FUNCTIONS); i++) {
 		INVARIANT(object_symbol_named(object, symbols[i].name, NULL));
 		INVARIANT(object_symbol_at(object, symbols[i].address));
+		object_copy_of(object, symbols[i].name);
 		exercise_function(survey, symbols[i].address);
 	}
 
 	const struct frame_range *frames = object_frame_ranges(object, &count);
-	for (size_t i = 0; i < LESSER(count, MOST_FUNCTIONS); i++)
+	for (size_t i = 0; i < LESSER(count, MOST_FUNCTIONS); i++) {
 		exercise_function(survey, frames[i].range.start);
+		exercise_unwinding(cfi, frames[i].range);
+	}
 
 	survey_syscalls(survey, &count);
+	survey_imports(survey, &count);
+	objc_methods(object, &arena, &count);
 	exercise_notes(object);
+	arena_deinit(&arena);
+	cfi_destroy(cfi);
 	survey_destroy(survey);
 }
 

@@ -189,6 +189,10 @@ static void restore(struct stepper *stepper, const struct instruction *instructi
 {
 	write_child(stepper, instruction->mention, snapshot->operand, OPERAND_SIZE);
 	memcpy(stepper->scratch, snapshot->scratch, SCRATCH_SIZE);
+
+	/* A large displacement reaches the rest of the page, where xchg would find its own store.
+	 */
+	memset(stepper->scratch + SCRATCH_SIZE, 0, (size_t)getpagesize() - SCRATCH_SIZE);
 }
 
 static void capture_memory(struct stepper *stepper, const struct instruction *instruction,

@@ -15,7 +15,8 @@ static bool is_unpredictable(const struct instruction *instruction)
 	       encoding.opcode == MAP_0F + 0x01 ||                     /* rdtscp */
 	       encoding.opcode == MAP_0F + 0x31 ||                     /* rdtsc */
 	       encoding.opcode == MAP_0F + 0xa2 ||                     /* cpuid */
-	       encoding.opcode == 0xd9;                                /* fnstenv stores a pc */
+	       encoding.opcode == 0x9c || /* pushf shows that it is being stepped */
+	       encoding.opcode == 0xd9;   /* fnstenv stores a pc */
 }
 
 static struct stepper *start(void)
