@@ -8,8 +8,8 @@ fuzz: targets ## run each fuzzer (or FUZZERS='NAME...') for FUZZ_SECONDS
 	$(MAKE) $(FUZZERS:%=run-fuzzer-%) BUILD=$(BUILD)/fuzz TARGETS_DIR=$(TARGETS_DIR) CC=clang \
 		CFLAGS='-O1 -g' INSTRUMENT='$(SANITIZERS) -fsanitize=fuzzer-no-link'
 
-$(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/unit/support/fatal.o $(CORE)
-	$(call say,LINK,$@) $(LINK) $(CORE) -fsanitize=fuzzer -lcmocka
+$(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/unit/support.a $(CORE)
+	$(call say,LINK,$@) $(LINK) $(UNIT_SUPPORT) -fsanitize=fuzzer -lcmocka
 
 run-fuzzer-%: $(BUILD)/fuzzers/%
 	@mkdir -p $<.corpus $(if $(FUZZ_SEEDS_$*),&& cp --parents $(FUZZ_SEEDS_$*) $<.corpus)

@@ -116,11 +116,15 @@ struct error *debug_location_prepare(struct debug_info *info, const struct debug
 	return function ? read_frame(info, address, location) : NULL;
 }
 
+/* In a frame that has been realigned, places count from some register and not from its base. */
 bool debug_location_is_in_frame(const struct debug_location *location)
 {
-	for (size_t i = 0; i < location->place.count; i++)
-		if (location->place.operations[i].atom == DW_OP_fbreg)
+	for (size_t i = 0; i < location->place.count; i++) {
+		unsigned atom = location->place.operations[i].atom;
+
+		if (atom == DW_OP_fbreg || (atom >= DW_OP_breg0 && atom <= DW_OP_breg31))
 			return true;
+	}
 	return false;
 }
 

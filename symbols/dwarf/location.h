@@ -48,7 +48,7 @@ const struct passed_value *debug_passed_value(struct debug_info *info, uint64_t 
 bool passed_value_find(const struct passed_value *passed, const struct machine_view *caller,
 		       uint64_t *value);
 
-/* Whether it is in the function's own frame, which is not there until the prologue has run. */
+/* Whether it may be in the function's own frame, which the prologue has yet to make. */
 bool debug_location_is_in_frame(const struct debug_location *location);
 
 /* False unless the whole value is in one register. */
