@@ -79,6 +79,19 @@ static bool is_about_to_refuse(struct thread *thread)
 	       (call.number == SYS_rt_sigprocmask || call.number == SYS_exit);
 }
 
+bool addressee_send(struct thread *thread, const siginfo_t *info)
+{
+	if (tgkill(thread->process->pid, thread->tid, info->si_signo) < 0)
+		return false;
+
+	/* Only real-time signals queue up. */
+	VECTOR_EACH(earlier, &thread->forwarded)
+		if (earlier->si_signo == info->si_signo && info->si_signo < __SIGRTMIN)
+			return true;
+	vector_push(&thread->forwarded, *info);
+	return true;
+}
+
 bool addressee_forward(struct thread *thread, const siginfo_t *info)
 {
 	struct process *process = thread->process;
@@ -89,17 +102,8 @@ bool addressee_forward(struct thread *thread, const siginfo_t *info)
 		return false;
 
 	thread_interrupt(addressee);
-	if (!reports_await(addressee) || !would_handle(addressee, info->si_signo) ||
-	    is_about_to_refuse(addressee) ||
-	    tgkill(process->pid, addressee->tid, info->si_signo) < 0)
-		return false;
-
-	/* Only real-time signals queue up. */
-	VECTOR_EACH(earlier, &addressee->forwarded)
-		if (earlier->si_signo == info->si_signo && info->si_signo < __SIGRTMIN)
-			return true;
-	vector_push(&addressee->forwarded, *info);
-	return true;
+	return reports_await(addressee) && would_handle(addressee, info->si_signo) &&
+	       !is_about_to_refuse(addressee) && addressee_send(addressee, info);
 }
 
 /* In another PID namespace, we have no ID. */

@@ -7,6 +7,9 @@
 
 struct thread;
 
+/* Sends a stopped thread a signal that is to arrive with this siginfo. */
+bool addressee_send(struct thread *thread, const siginfo_t *info);
+
 /* At a signal stop. True if the signal has been sent on, and is not to be delivered here. */
 bool addressee_forward(struct thread *thread, const siginfo_t *info);
 

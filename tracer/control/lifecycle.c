@@ -182,21 +182,33 @@ void lifecycle_adopt_all_early(struct thread *thread)
 			adopt_early(space->processes.items[i]->threads.items[k]);
 }
 
+/* The parent may mean to trace it, so it stops once more, and is heard only when the child is free.
+ */
+static void release_before_parent_runs(struct thread *parent, struct thread *child)
+{
+	parent->wants_quiet_stop = true;
+	parent->tracer->soloist = child;
+}
+
 void lifecycle_on_birth(struct thread *parent)
 {
 	struct thread *child = adopt_reported_child(parent);
 
-	/* Resuming it would skip the stop at its exit, which is the last chance to find the child.
-	 */
-	parent->running = !child && !is_still_at_its_stop(parent);
-	if (child && child->process == parent->process)
+	if (!child) {
+		/* Resuming it would skip its exit stop, the last chance to find the child. */
+		parent->running = !is_still_at_its_stop(parent);
+		return;
+	}
+	if (child->process == parent->process) {
 		hooks_note_new_thread(parent->process->space);
-	else
+	} else {
 		parent->has_forked = true;
-	if (child)
-		providers_observe(parent->tracer, (struct occurrence){ .kind = OCCURRENCE_BIRTH,
-								       .thread = parent,
-								       .child = child });
+		if (child->process->course == COURSE_LEAVING)
+			release_before_parent_runs(parent, child);
+	}
+	providers_observe(
+		parent->tracer,
+		(struct occurrence){ .kind = OCCURRENCE_BIRTH, .thread = parent, .child = child });
 }
 
 void lifecycle_on_start(struct thread *thread)

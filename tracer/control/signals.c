@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
-#include <unistd.h>
 
 #include "tracer/control/addressee.h"
 #include "tracer/control/inject.h"
@@ -64,8 +63,9 @@ static bool step_out_of_slot(struct thread *thread)
 	    !thread_get_signal_info(thread, &second))
 		return false;
 	report_take(thread);
+	addressee_receive(thread, &second);
 	if (!signal_is_fault(&second))
-		tgkill(thread->process->pid, thread->tid, second.si_signo);
+		addressee_send(thread, &second);
 	return true;
 }
 
