@@ -47,6 +47,7 @@ struct program {
 	VECTOR(struct parsed_clause *) clauses;
 	VECTOR(struct routine *) routines;
 	size_t given_script_count;
+	size_t node_count;           /* towards PROGRAM_SIZE_LIMIT */
 	struct map loaded_libraries; /* by file name */
 	bool *operand_is_used;
 

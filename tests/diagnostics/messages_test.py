@@ -107,6 +107,8 @@ def test_what_is_past_a_limit_is_refused(box: Box) -> None:
         "BEGIN { a[" + "1, " * 100 + "1] = 1; }",
         "char a[1 << 29]; BEGIN { a[0] = 1; }",
         " " * (17 << 20),
+        f'inline string s = "{"x" * (1 << 20)}"; BEGIN {{ {"trace(s);" * 5000} }}',
+        "BEGIN, " * many + f'END {{ trace("{"x" * (1 << 20)}"); }}',
     ]:
         found("limit of|limit is", complaint(box, script))
 

@@ -15,6 +15,7 @@ static CHECK_RULE(check_string)
 {
 	*out = node_create(checker, NODE_STRING, &type_string);
 	(*out)->text = syntax->text;
+	checker->node_count += strlen(syntax->text) / sizeof(struct operation);
 	return NULL;
 }
 
@@ -85,12 +86,25 @@ static struct error *check_limits(const struct checker *checker, struct position
 {
 	if (checker->depth >= NESTING_LIMIT)
 		return error_too_deep(position);
+	if (checker->program->node_count > PROGRAM_SIZE_LIMIT)
+		return error_at(position, "D_SYNTAX",
+				"by here, the scripts are over the limit of %d operations in all",
+				PROGRAM_SIZE_LIMIT);
 	return checker->node_count > CLAUSE_SIZE_LIMIT ? error_too_large(position) : NULL;
+}
+
+/* A clause that is checked again for another probe has been counted already. */
+static void count_towards_program(struct checker *checker, size_t node_count)
+{
+	if (checker->depth == 0 &&
+	    !(checker->clause && checker->clause->routines_by_signature.count))
+		checker->program->node_count += node_count;
 }
 
 CHECK_RULE(check_expression)
 {
 	struct position outer = checker->position;
+	size_t earlier_nodes = checker->node_count;
 
 	TRY(check_limits(checker, syntax->position));
 
@@ -103,6 +117,7 @@ CHECK_RULE(check_expression)
 
 	checker->depth--;
 	checker->position = outer;
+	count_towards_program(checker, checker->node_count - earlier_nodes);
 	return error;
 }
 
