@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-import tracers
-from tracers import bare_stop, bpftrace, ltrace, strace, udtrace, uftrace, untraced
-from workload import MARK_SIZE
+from . import tracers
+from .tracers import bare_stop, bpftrace, ltrace, strace, udtrace, uftrace, untraced
+from .workload import MARK_SIZE
 
 Measure = Callable[[], float]
 Unit = Literal["ns", "bytes", "percent"]
@@ -43,7 +43,7 @@ EVERYTHING = FUNCTIONS + " pid$target:::return { @returns = count(); }"
 ONE_PROBE = ("-e", "uprobe:./repeat:step { @hits = count(); }", "-c", "./repeat calls 1")
 
 FEW, MANY, VERY_MANY = 10_000, 200_000, 10_000_000
-ROUNDS = 200  # of the Python workload
+ROUNDS = 30  # of the Python workload
 
 
 def calls(count: int, threads: int = 1) -> str:

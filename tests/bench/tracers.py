@@ -127,7 +127,7 @@ def peak_bytes(*argv: str) -> float:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise Failure(f"{shlex.join(argv)}: wait status {status}")
-    return usage.ru_maxrss * KIB
+    return float(usage.ru_maxrss) * KIB
 
 
 def private_libc() -> str:

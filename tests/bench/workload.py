@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import time
+from operator import itemgetter
 
 MARK_SIZE = 12345
 
@@ -17,7 +18,7 @@ def main(rounds: int) -> None:
     mark_length = MARK_SIZE - sys.getsizeof(b"")
     start_ns = time.monotonic_ns()
     for _ in range(rounds):
-        text = json.dumps(sorted(json.loads(json.dumps(orders)), key=lambda order: order["item"]))
+        text = json.dumps(sorted(json.loads(json.dumps(orders)), key=itemgetter("item")))
         " ".join(word.upper() for word in re.findall(r"[a-z]+", text))
         len(b"x" * mark_length)
         os.getppid()

@@ -14,7 +14,7 @@ FILTER = ("-x", "seccomp")
 def _same_either_way(box: Box, script: str, command: str, *flags: str) -> list[str]:
     """The trace, which the filter must not change, any more than what the command prints."""
     untraced, _ = box.run(*shlex.split(command))
-    traces = []
+    traces: list[str] = []
     for option in (), FILTER:
         out, _ = box.trace(*option, *flags, "-o", f"trace{len(traces)}", "-qn", script,
                            "-c", command)

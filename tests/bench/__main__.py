@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 """Runs udtrace and its peers in turn on the same work, and prints the medians as a Markdown table.
 
 The status is 1 if a run fails, a hit is lost or a target is missed. Use an idle machine.
@@ -15,11 +14,11 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rows import ROWS, Measure, Row, Unit
-from tracers import Failure, Unavailable
+from .rows import ROWS, Measure, Row, Unit
+from .tracers import Failure, Unavailable
 
 HEADINGS = ["Row", "Work", "udtrace", "Against", "Ratio", "Target"]
-SCALES = {
+SCALES: dict[Unit, list[tuple[float, str]]] = {
     "ns": [(1e9, " s"), (1e6, " ms"), (1e3, " us"), (1, " ns")],
     "bytes": [(1 << 20, " MiB")],
     "percent": [(1, "%")],
@@ -107,7 +106,7 @@ def run_rows(rows: list[Row], turns: int) -> bool:
 
 def main() -> int:
     names = [row.name for row in ROWS]
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {' '.join(names)}")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--turns", type=int, default=5, help="runs of each side (default: 5)")

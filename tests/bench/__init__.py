@@ -1,0 +1,1 @@
+"""`make bench`, which docs/performance.md describes."""
