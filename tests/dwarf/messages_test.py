@@ -157,13 +157,23 @@ def test_language_with_another_convention(box: Box) -> None:
 
 def test_name_with_several_meanings(box: Box) -> None:
     script = r'pid$target::%s:entry { printf("%%d\n", ((struct node *)arg0)->value); }'
-    for function, value, line in (("first", "2", 26), ("second", "6", 8)):
+    for function, value, line in (("first", "2", 31), ("second", "6", 8)):
         out, err = box.trace("-qn", script % function, "-c", "twins-linked")
         same(out, [value])
         found(rf"twins-linked has more than one node; that of twins.c:{line} is used", err)
     for name in ("a.out`count", "SIDE"):
         _, err = box.trace("-qn", f"BEGIN {{ trace({name}); exit(0); }}", "-c", "twins-linked")
         found(r"has more than one (count|SIDE); that of", err)
+
+
+def test_namesakes_that_only_look_alike(box: Box) -> None:
+    """Both take a `struct node *` and an int, but another struct, and the int by another name."""
+    script = r"""pid$target::weigh:entry { printf("%d\n", args.node->value); }
+        pid$target::weigh:entry { printf("%d\n", args.bonus); }"""
+    out, err = box.trace("-qn", script, "-c", "twins-linked")
+    same(out, ["2", "100"])
+    found("node has another type in another weigh", err)
+    found("another weigh has extra in the place of bonus", err)
 
 
 def test_thread_local_variable_outside_any_thread(box: Box) -> None:

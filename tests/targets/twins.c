@@ -1,6 +1,6 @@
 /* Built as two source files, each with its own struct, variable and enumerator under one name. */
-// build: gcc -O2 -g -c
-// variant: twins-second gcc -O2 -g -c -DSECOND
+// build: gcc -O0 -g -c
+// variant: twins-second gcc -O0 -g -c -DSECOND
 // then: gcc -o twins-linked twins twins-second
 #include "intact.h"
 
@@ -13,9 +13,14 @@ enum { SIDE = 2 };
 
 static volatile int count = 200 * SIDE;
 
+static __attribute__((noinline)) int weigh(const struct node *node, int extra)
+{
+	return node->value + extra;
+}
+
 INTACT int second(const struct node *node)
 {
-	return node->value + count++;
+	return weigh(node, count++);
 }
 
 int call_second(void)
@@ -33,9 +38,14 @@ static volatile int count = 100 * SIDE;
 
 int call_second(void);
 
+static __attribute__((noinline)) long weigh(const struct node *node, int bonus)
+{
+	return node->value + bonus;
+}
+
 INTACT long first(const struct node *node)
 {
-	return node->value + count++;
+	return weigh(node, count++);
 }
 
 int main(void)

@@ -162,16 +162,32 @@ static struct error *route_at_entry(struct debug_info *info, struct image *image
 	return NULL;
 }
 
+/* Two source files may each have a `struct node` of their own. One that is only declared fits. */
+static bool point_to_different_records(const struct native_type *a, const struct native_type *b)
+{
+	a = native_type_resolve(a);
+	b = native_type_resolve(b);
+	if (a->kind != NATIVE_POINTER || b->kind != NATIVE_POINTER ||
+	    !native_type_is_record(a->target) || !native_type_is_record(b->target))
+		return false;
+	error_free(native_type_complete(a->target) ?: native_type_complete(b->target));
+	a = native_type_resolve(a->target);
+	b = native_type_resolve(b->target);
+	return !a->is_opaque && !b->is_opaque && (a->size != b->size || a->count != b->count);
+}
+
 /* Functions of one name share a probe, but need not share their types. */
 static bool is_same_type(const struct native_type *a, const struct native_type *b)
 {
 	AUTO_BUFFER struct buffer first = { 0 };
 	AUTO_BUFFER struct buffer second = { 0 };
 
+	if (a == b)
+		return true;
 	native_type_declare(a, "", &first);
 	native_type_declare(b, "", &second);
 	return text_equal(buffer_text(&first), buffer_text(&second)) &&
-	       native_type_size(a) == native_type_size(b);
+	       native_type_size(a) == native_type_size(b) && !point_to_different_records(a, b);
 }
 
 static struct error *find_local(struct debug_info *info, struct debug_function *body,
@@ -231,6 +247,9 @@ static struct error *route_in_body(struct debug_info *info, const struct wanted_
 	if (!is_same_type(variable->type, wanted->type))
 		return error_create("%s has another type in another %s, so it is not read there",
 				    variable->name ? variable->name : "a parameter", body->name);
+	if (variable->name && wanted->name && !text_equal(variable->name, wanted->name))
+		return error_create("another %s has %s in the place of %s, so it is not read there",
+				    body->name, variable->name, wanted->name);
 	if (variable->storage == STORAGE_THREAD) {
 		out->per_thread = variable;
 		return NULL;
