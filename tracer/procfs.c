@@ -142,6 +142,54 @@ void procfs_children(pid_t pid, struct pid_list *out)
 	}
 }
 
+bool procfs_is_in_inner_namespace(pid_t tid)
+{
+	AUTO_BUFFER struct buffer file = { 0 };
+
+	procfs_read(tid, "status", &file);
+
+	const char *ids = procfs_field(buffer_text(&file), "NSpid");
+	return ids[strspn(ids, "0123456789")] == '\t';
+}
+
+bool procfs_share_pid_namespace(pid_t a, pid_t b)
+{
+	AUTO_FREE char *first = procfs_link(a, "ns/pid");
+	AUTO_FREE char *second = procfs_link(b, "ns/pid");
+
+	return first && second && text_equal(first, second);
+}
+
+/* NSpid lists a thread's IDs from our namespace inwards. */
+static pid_t innermost_id(pid_t tid)
+{
+	AUTO_BUFFER struct buffer file = { 0 };
+	pid_t id = 0;
+
+	procfs_read(tid, "status", &file);
+	for (const char *ids = procfs_field(buffer_text(&file), "NSpid");
+	     isdigit((unsigned char)*ids);)
+		id = (pid_t)take_number(&ids, 10);
+	return id;
+}
+
+pid_t procfs_translate_id(pid_t viewer, pid_t id)
+{
+	AUTO_VECTOR struct pid_list pids = { 0 };
+	AUTO_VECTOR struct pid_list tids = { 0 };
+
+	if (id <= 0 || !procfs_is_in_inner_namespace(viewer))
+		return id;
+	procfs_processes(&pids);
+	VECTOR_EACH(pid, &pids)
+		if (procfs_share_pid_namespace(viewer, *pid))
+			procfs_threads(*pid, &tids);
+	VECTOR_EACH(tid, &tids)
+		if (innermost_id(*tid) == id)
+			return *tid;
+	return 0;
+}
+
 uint64_t procfs_auxiliary_value(pid_t tid, uint64_t type)
 {
 	AUTO_BUFFER struct buffer file = { 0 };

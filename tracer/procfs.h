@@ -45,6 +45,14 @@ void procfs_threads(pid_t pid, struct pid_list *out);
 void procfs_descriptors(pid_t pid, struct pid_list *out);
 void procfs_children(pid_t pid, struct pid_list *out);
 
+/* Of PID namespaces. */
+bool procfs_is_in_inner_namespace(pid_t tid);
+bool procfs_share_pid_namespace(pid_t a, pid_t b);
+
+/* Our ID for the thread that `viewer` knows by `id`, in a PID namespace of its own perhaps; or 0.
+ */
+pid_t procfs_translate_id(pid_t viewer, pid_t id);
+
 /* An entry of the auxiliary vector (AT_*), or 0. */
 uint64_t procfs_auxiliary_value(pid_t tid, uint64_t type);
 

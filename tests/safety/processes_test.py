@@ -116,6 +116,13 @@ def test_other_mount_and_pid_namespaces(box: Box) -> None:
     found(r"chain`one\n +chain`two\+0x\w+\n +3$", out)
 
 
+def test_signal_in_another_pid_namespace_names_its_receiver(box: Box) -> None:
+    inside = box.write("inside", "#!/bin/sh\ntrap : USR1\nkill -USR1 $$\n")
+    script = "proc:::signal-send /args[2] == SIGUSR1/ { trace(args[1]->pr_pid == pid); }"
+    command = f"unshare --map-root-user --pid --fork {inside}"
+    same(box.trace("-x", "follow", "-qn", script, "-c", command)[0], ["1"])
+
+
 def _set_id_program(box: Box) -> str:
     """One that shows its effective user ID. Only root can make it."""
     if not box.is_root:

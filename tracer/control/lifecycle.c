@@ -228,7 +228,7 @@ static void adopt_unreported_child(struct thread *parent)
 	if (!read_clone_flags(parent, &flags) || (flags & CLONE_THREAD))
 		return;
 
-	pid_t pid = (pid_t)call_result(&parent->registers);
+	pid_t pid = procfs_translate_id(parent->tid, (pid_t)call_result(&parent->registers));
 	if (pid > 0 && procfs_status(pid, &status) && status.tracer_pid == getpid())
 		adopt(parent, pid, flags);
 }

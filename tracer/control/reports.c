@@ -131,7 +131,8 @@ static struct thread *dequeue(struct tracer *tracer)
 
 struct thread *reports_next(struct tracer *tracer)
 {
-	if (tracer->soloist && reports_await(tracer->soloist))
+	/* One that job control has stopped may not go on until the others have stopped too. */
+	if (tracer->soloist && !tracer->soloist->group_stopped && reports_await(tracer->soloist))
 		return tracer->soloist;
 	tracer->soloist = NULL;
 

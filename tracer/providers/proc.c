@@ -188,22 +188,44 @@ static void send_to_thread(const struct proc *proc, struct thread *sender, pid_t
 		fire(proc, SIGNAL_DISCARD, sender, tid, receiver.tgid, signal);
 }
 
-/* kill() takes a pid; 0 or a negated group for a group; or -1 for every other process. */
-static void send_by_kill(const struct proc *proc, struct thread *sender, pid_t target, int signal)
+static void send_to_id(const struct proc *proc, struct thread *sender, pid_t id, int signal)
+{
+	send_to_thread(proc, sender, procfs_translate_id(sender->tid, id), signal);
+}
+
+static void send_to_all(const struct proc *proc, struct thread *sender, int signal)
+{
+	AUTO_VECTOR struct pid_list all = { 0 };
+	bool is_confined = procfs_is_in_inner_namespace(sender->tid);
+	pid_t init = procfs_translate_id(sender->tid, 1);
+
+	procfs_processes(&all);
+	VECTOR_EACH(pid, &all)
+		if (*pid != init && *pid != sender->process->pid &&
+		    (!is_confined || procfs_share_pid_namespace(sender->tid, *pid)))
+			send_to_thread(proc, sender, *pid, signal);
+}
+
+static void send_to_group(const struct proc *proc, struct thread *sender, pid_t group, int signal)
 {
 	AUTO_VECTOR struct pid_list all = { 0 };
 
-	if (target > 0) {
-		send_to_thread(proc, sender, target, signal);
-		return;
-	}
-
-	int64_t group = target ? -(int64_t)target : (int64_t)task_stat(sender->tid, STAT_PGID);
 	procfs_processes(&all);
 	VECTOR_EACH(pid, &all)
-		if (target == -1 ? *pid != 1 && *pid != sender->process->pid
-				 : (int64_t)task_stat(*pid, STAT_PGID) == group)
+		if (group > 0 && (pid_t)task_stat(*pid, STAT_PGID) == group)
 			send_to_thread(proc, sender, *pid, signal);
+}
+
+static void send_by_kill(const struct proc *proc, struct thread *sender, pid_t target, int signal)
+{
+	if (target > 0)
+		send_to_id(proc, sender, target, signal);
+	else if (target == 0)
+		send_to_group(proc, sender, (pid_t)task_stat(sender->tid, STAT_PGID), signal);
+	else if (target == -1)
+		send_to_all(proc, sender, signal);
+	else if (target > INT_MIN)
+		send_to_group(proc, sender, procfs_translate_id(sender->tid, -target), signal);
 }
 
 static void look_for_signal(const struct proc *proc, struct thread *thread,
@@ -218,11 +240,11 @@ static void look_for_signal(const struct proc *proc, struct thread *thread,
 		break;
 	case SYS_tkill:
 	case SYS_rt_sigqueueinfo:
-		send_to_thread(proc, thread, first, second);
+		send_to_id(proc, thread, first, second);
 		break;
 	case SYS_tgkill:
 	case SYS_rt_tgsigqueueinfo:
-		send_to_thread(proc, thread, second, (int)call->arguments[2]);
+		send_to_id(proc, thread, second, (int)call->arguments[2]);
 		break;
 	case SYS_pidfd_send_signal:
 		send_to_thread(proc, thread, (pid_t)task_file_number(thread->tid, first, "Pid"),
