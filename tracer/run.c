@@ -153,12 +153,12 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	for (size_t i = 0; i < tracer->processes.count; i++)
 		if (process_is_target(tracer->processes.items[i]))
 			match_new_modules(tracer->processes.items[i]);
-	if (tracer->options->explain)
-		explain_probes(tracer);
 	filter_install(tracer);
-	tracer->journal.is_open = tracer->options->explain;
 	tracer->session = session;
 	jump_begin(tracer);
+	if (tracer->options->explain)
+		explain_probes(tracer);
+	tracer->journal.is_open = tracer->options->explain;
 	fire_own_probe(tracer, PROBE_BEGIN);
 	session_flush(session);
 	if (!is_over(tracer))

@@ -21,6 +21,15 @@ def test_bytes_before_and_after(box: Box) -> None:
     found(r"before: c3\n +after: +cc +int3\n.*displaced ret", err)
 
 
+@only_on("x86_64")
+def test_jump_and_what_it_displaces(box: Box) -> None:
+    entry = "pid$target::work:entry { @ = count(); }"
+    flags = "--explain", "-qn", entry, "-c", "workers --threads 1 --calls 1"
+    found(r"before: 48 8d 47 01 c3\n +after: +e9( \w\w){4} +jmp.*\n.*the 5 bytes from work",
+          box.trace("-x", "engine=jump", *flags)[1])
+    found(r"After 256 hits, a jump will replace", box.trace("-x", "engine=auto", *flags)[1])
+
+
 def test_system_call_probe_needs_no_patch(box: Box) -> None:
     _, err = box.trace("--explain", "-qn", "syscall::write:entry { n++; }", "-c", "chain")
     found(r"needs no patch(.*\n)+.*PTRACE_GET_SYSCALL_INFO", err)

@@ -70,7 +70,8 @@ def test_pragmas_last_for_one_run_and_settings_for_all(box: Box) -> None:
     out, err = _pipe(box, ["#pragma D option strsize=2", show, show, ":set strsize=3", show, show,
                            ":set", ":quit", show])
     same(out, ["ab", "abcdef", "abc", "abc"])
-    same("\n".join(row for row in rows(err) if "udtrace:" not in row), ["quiet", "strsize=3"])
+    settings = [row for row in rows(err) if "udtrace:" not in row and row not in box.flags]
+    same("\n".join(settings), ["quiet", "strsize=3"])
 
 
 def test_saved_program_runs_as_a_script_and_loads(box: Box) -> None:

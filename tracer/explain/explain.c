@@ -4,9 +4,11 @@
 #include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/explain/disassembly.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
@@ -49,19 +51,23 @@ static void append_rest(struct buffer *out, size_t count, size_t shown, const ch
 			      count - shown == 1 ? "" : "s");
 }
 
-static void append_patch(struct buffer *out, const struct space *space, const struct site *site,
-			 const struct instruction *displaced)
+static void append_patch(struct buffer *out, const struct space *space, const struct module *module,
+			 struct range range)
 {
-	uint8_t now[ARCH_LONGEST_INSTRUCTION];
+	size_t size = range.end - range.start;
+	uint64_t linked = range.start - module->bias;
+	const uint8_t *before =
+		object_view(module->image->object, (struct range){ linked, linked + size });
+	AUTO_FREE uint8_t *now = xmalloc(size);
 	struct instruction patch;
 
-	if (!memory_peek(space->memory_fd, site->address, now, displaced->size) ||
-	    !instruction_decode(now, displaced->size, site->address, &patch))
+	if (!before || !memory_peek(space->memory_fd, range.start, now, size) ||
+	    !instruction_decode(now, size, range.start, &patch))
 		return;
 	buffer_append_text(out, "      before: ");
-	disassembly_append_bytes(out, displaced->bytes, displaced->size);
+	disassembly_append_bytes(out, before, size);
 	buffer_append_text(out, "\n      after:  ");
-	disassembly_append_bytes(out, now, displaced->size);
+	disassembly_append_bytes(out, now, size);
 	buffer_append_text(out, "   ");
 	instruction_describe(&patch, out);
 	buffer_append_char(out, '\n');
@@ -70,7 +76,7 @@ static void append_patch(struct buffer *out, const struct space *space, const st
 static void append_fate(struct buffer *out, const struct space *space,
 			const struct instruction *displaced)
 {
-	buffer_append_text(out, "      The trap stays in. On a hit, the displaced ");
+	buffer_append_text(out, "      A hit does not lift the trap: the displaced ");
 	instruction_describe(displaced, out);
 	if (instruction_is_best_emulated(displaced))
 		buffer_append_text(out, " is emulated on the thread's registers.\n");
@@ -81,18 +87,53 @@ static void append_fate(struct buffer *out, const struct space *space,
 		buffer_append_text(out, " is emulated, or stepped while other threads wait.\n");
 }
 
+static void append_window(struct buffer *out, const struct module *module, struct range covered)
+{
+	buffer_printf(out, "the %ju bytes from ", (uintmax_t)(covered.end - covered.start));
+	disassembly_append_place(out, module, covered.start - module->bias);
+}
+
+static void append_jump(struct buffer *out, const struct space *space, const struct module *module,
+			struct range covered)
+{
+	append_patch(out, space, module, covered);
+	buffer_append_text(out, "      A jump has replaced ");
+	append_window(out, module, covered);
+	buffer_append_text(out,
+			   ". Its trampoline runs the bytecode inside\n"
+			   "      the process and copies of the displaced instructions, so a hit "
+			   "takes no ptrace call.\n");
+}
+
+static void append_prospect(struct buffer *out, const struct module *module,
+			    struct jump_prospect prospect)
+{
+	if (prospect.refusal) {
+		buffer_printf(out, "      It will not become a jump: %s.\n", prospect.refusal);
+		return;
+	}
+	buffer_printf(out, "      After %u hits, a jump will replace ", prospect.hits_to_go);
+	append_window(out, module, prospect.covered);
+	buffer_append_text(out, ", and hits will no longer stop.\n");
+}
+
 static void append_site(struct buffer *out, struct space *space, struct site *site)
 {
 	const struct module *module = site->module;
 	const struct instruction *displaced = site_instruction(space, site);
+	struct jump_prospect prospect = jump_prospect_of(space, site);
 
 	buffer_append_text(out, "    Site ");
 	disassembly_append_place(out, module, site->address - module->bias);
 	buffer_printf(out, " in %s, at %#jx:\n", module->image->name, (uintmax_t)site->address);
 	disassembly_append_around(out, module, site->address - module->bias, CONTEXT);
-	if (displaced) {
-		append_patch(out, space, site, displaced);
+	if (site->jumps) {
+		append_jump(out, space, module, prospect.covered);
+	} else if (displaced) {
+		append_patch(out, space, module,
+			     (struct range){ site->address, site->address + displaced->size });
 		append_fate(out, space, displaced);
+		append_prospect(out, module, prospect);
 	}
 }
 

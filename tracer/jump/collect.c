@@ -135,8 +135,6 @@ enum request collect_serve(struct slab *slab)
 	}
 	__atomic_store_n(word, REQUEST_NONE, __ATOMIC_RELEASE);
 	syscall(SYS_futex, word, FUTEX_WAKE, 1);
-	if (session)
-		session_play(session);
 	return REQUEST_NONE;
 }
 
@@ -154,6 +152,7 @@ static void answer(struct slab *slab)
 {
 	if (collect_serve(slab) == REQUEST_HAND_OVER && slab->thread->running)
 		ptrace(PTRACE_INTERRUPT, slab->thread->tid, 0, 0);
+	session_play(slab->engine->tracer->session);
 }
 
 static void settle_slab(struct slab *slab)
@@ -185,12 +184,9 @@ void jump_step(struct tracer *tracer)
 
 static void tend(struct slab *slab)
 {
-	struct tracer *tracer = slab->engine->tracer;
-
-	answer(slab);
 	collect_records(slab);
 	collect_deltas(slab, CHORE_PATIENCE_NS);
-	session_play(tracer->session);
+	answer(slab);
 }
 
 void jump_do_chores(struct tracer *tracer)

@@ -101,7 +101,7 @@ void collect_report_damage(struct slab *slab);
 void collect_records(struct slab *slab);
 void collect_deltas(struct slab *slab, uint64_t patience_ns);
 
-/* Grants a request for room. Gives the request that is left. */
+/* Grants a request for room, and writes no output. Gives the request that is left. */
 enum request collect_serve(struct slab *slab);
 
 /* withdraw.c */

@@ -51,6 +51,15 @@ void jump_report(struct tracer *tracer);
 /* The site is new, or is getting another trigger. Any jump over it becomes traps again. */
 void jump_note_site(struct space *space, struct site *site);
 
+/* For --explain. */
+struct jump_prospect {
+	const char *refusal;  /* why the site stays a trap; if NULL, the rest is set */
+	struct range covered; /* the code that its jump replaces */
+	unsigned hits_to_go;  /* 0 if it is a jump already */
+};
+
+struct jump_prospect jump_prospect_of(struct space *space, struct site *site);
+
 /* After the descriptions have been tried on new modules. */
 void jump_note_modules(struct space *space);
 

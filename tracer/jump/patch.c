@@ -38,13 +38,20 @@ static void destroy(struct patch *patch)
 	free(patch);
 }
 
+static const uint8_t *code_in_file(const struct patch *patch)
+{
+	uint64_t linked = patch->covered.start - patch->module->bias;
+
+	return object_view(patch->module->image->object,
+			   (struct range){ linked, linked + size_of(patch) });
+}
+
 /* The survey's word holds only for code that is as the file has it. */
 static bool read_code(const struct space *space, struct patch *patch)
 {
-	uint64_t start = patch->covered.start, linked = start - patch->module->bias;
+	uint64_t start = patch->covered.start;
 	size_t size = size_of(patch);
-	const uint8_t *original =
-		object_view(patch->module->image->object, (struct range){ linked, linked + size });
+	const uint8_t *original = code_in_file(patch);
 
 	patch->with_traps = xmalloc(size);
 	patch->with_jump = xmalloc(size);
@@ -210,15 +217,18 @@ void patches_apply(struct engine *engine)
 }
 
 /* The program may have changed its own code since. */
-void patch_write_traps(const struct patch *patch, struct space *space)
+static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
 {
-	AUTO_FREE uint8_t *now = xmalloc(size_of(patch));
+	uint8_t now[JUMP_SIZE];
 
-	if (memory_peek(space->memory_fd, patch->covered.start, now, size_of(patch)) &&
-	    memcmp(now, patch->with_jump, JUMP_SIZE) == 0)
-		memory_poke(space->memory_fd, patch->covered.start, patch->with_traps,
-			    size_of(patch));
-	mark_sites(patch, space, false);
+	if (memory_peek(space->memory_fd, patch->covered.start, now, sizeof now) &&
+	    memcmp(now, patch->with_jump, sizeof now) == 0)
+		memory_poke(space->memory_fd, patch->covered.start, code, size_of(patch));
+}
+
+void patch_erase_from(const struct patch *patch, struct space *child)
+{
+	overwrite_jump(patch, child, code_in_file(patch));
 }
 
 void patch_forget(struct engine *engine, struct patch *patch)
@@ -232,8 +242,10 @@ void patch_retire(struct engine *engine, struct patch *patch)
 {
 	if (!patch->module)
 		return;
-	if (patch->is_applied)
-		patch_write_traps(patch, engine->space);
+	if (patch->is_applied) {
+		overwrite_jump(patch, engine->space, patch->with_traps);
+		mark_sites(patch, engine->space, false);
+	}
 	patch_forget(engine, patch);
 	VECTOR_EACH(stage, &patch->stages)
 		if (stage->triggers.count)

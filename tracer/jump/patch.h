@@ -38,8 +38,8 @@ void patches_apply(struct engine *engine);
 void patch_retire(struct engine *engine, struct patch *patch);
 void patch_retire_while_running(struct engine *engine, struct patch *patch);
 
-/* Writes the traps alone, into this space or a copy of it. */
-void patch_write_traps(const struct patch *patch, struct space *space);
+/* Gives a forked child that is to be let go the code as it was, with neither jump nor traps. */
+void patch_erase_from(const struct patch *patch, struct space *child);
 
 /* Retires it, and writes nothing. */
 void patch_forget(struct engine *engine, struct patch *patch);

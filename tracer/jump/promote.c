@@ -83,6 +83,21 @@ static void consider(struct engine *engine, struct site *site)
 		vector_push(&engine->chosen, site->address);
 }
 
+struct jump_prospect jump_prospect_of(struct space *space, struct site *site)
+{
+	struct engine *engine = engine_of(space);
+	const struct patch *patch = patch_covering(engine, site->address);
+	struct window window;
+
+	if (patch)
+		return (struct jump_prospect){ .covered = patch->covered };
+
+	const char *refusal = judge_site(engine, site);
+	if (refusal || (refusal = window_choose(engine, site, &window)))
+		return (struct jump_prospect){ .refusal = refusal };
+	return (struct jump_prospect){ .covered = window.covered, .hits_to_go = HOT };
+}
+
 static struct site *trap_at(const struct engine *engine, uint64_t address)
 {
 	return patch_covering(engine, address) ? NULL : map_get(&engine->space->sites, address);

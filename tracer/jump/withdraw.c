@@ -127,7 +127,7 @@ static void lose_jumps(struct engine *engine, const struct engine *parents)
 {
 	VECTOR_EACH(patch, &parents->patches)
 		if ((*patch)->module && (*patch)->is_applied)
-			patch_write_traps(*patch, engine->space);
+			patch_erase_from(*patch, engine->space);
 	list_mappings(parents, engine);
 }
 
@@ -144,7 +144,7 @@ void jump_fork(struct space *child, const struct space *original)
 	engine->ignores_faults = parents->ignores_faults;
 	MAP_EACH(entry, &parents->interrupted)
 		map_put(&engine->interrupted, entry->key, entry->value);
-	if (is_followed && engine_is_installed(parents) && !parents->refusal)
+	if (is_followed && engine_is_installed(parents))
 		inherit_jumps(engine, parents);
 	else
 		lose_jumps(engine, parents);

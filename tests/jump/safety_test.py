@@ -1,0 +1,65 @@
+"""Jumps come out without a trace, and neither side can break the other."""
+
+from pathlib import Path
+
+from harness import Box, Process, code_of, found, need, only_on, same, timeout, wait_until
+
+BOTH = "pid$target::work:entry, pid$target::work:return"
+RECORDS = (f"{BOTH} {{ @[arg0 % 64] = count(); self->n++; }}"
+           f"{BOTH} /self->n % 64 == 0/ {{ trace(self->n); }}")
+
+
+def _maps(target: Process) -> str:
+    return Path(f"/proc/{target.pid}/maps").read_text()
+
+
+def _go_a_round(target: Process) -> None:
+    target.send("\n")
+    target.expect("ready")
+
+
+def _attach(box: Box, target: Process, engine: str, script: str) -> Process:
+    tracer = box.start_trace("-x", f"engine={engine}", "-o", "/dev/null", "-qn", script,
+                             "-p", str(target.pid))
+    wait_until(lambda: "memfd:udtrace" in _maps(target), "a site jumps")
+    _go_a_round(target)
+    return tracer
+
+
+@only_on("x86_64")
+@timeout(180)
+def test_detach_takes_out_code_and_memory(box: Box) -> None:
+    target = box.start_ready("meddler", "serve")
+    code, executable = code_of(target.pid), _maps(target).count("xp ")
+    for engine in ["auto", "jump"] * 5:
+        _attach(box, target, engine, RECORDS).interrupt()
+        need(code_of(target.pid) == code, "code was left patched")
+        maps = _maps(target)
+        need("memfd" not in maps and maps.count("xp ") == executable, "memory was left", maps)
+    same(target.finish()[0], ["intact"])
+
+
+@only_on("x86_64")
+@timeout(180)
+def test_target_outlives_a_killed_tracer(box: Box) -> None:
+    """Its output is full, so the tracer leaves the threads waiting for room in their rings."""
+    for engine in "auto", "jump":
+        target = box.start_ready("meddler", "serve")
+        tracer = box.start_armed("-x", f"engine={engine}", "-n", "pid$target::work:entry "
+                                 r'{ printf("%d\n", timestamp); }', "-p", str(target.pid))
+        wait_until(lambda: "pipe_write" in Path(f"/proc/{tracer.pid}/wchan").read_text(),
+                   "its output is full")
+        tracer.kill()
+        tracer.finish(status=-9)
+        _go_a_round(target)
+        same(target.finish()[0], ["intact"])
+
+
+@only_on("x86_64")
+@timeout(180)
+def test_overwritten_slab_cannot_harm_the_tracer(box: Box) -> None:
+    script = "pid$target::work:entry { @[arg0 % 300] = count(); self->a[arg0] = 1; trace(arg0); }"
+    for seed in range(20):
+        out, _ = box.trace("-x", "engine=jump", "-o", "/dev/null", "-qn", script,
+                           "-n", "tick-2s { exit(0); }", "-c", f"meddler scribble {seed}")
+        found(r"scribbled on [1-9]", out)
