@@ -43,11 +43,19 @@ def test_header_and_object(box: Box) -> None:
     _check_shop(box)
 
 
-def test_header_is_enough_in_each_language(box: Box) -> None:
+def _check_header_with(box: Box, *compilers: str) -> None:
     _write_sources(box)
-    for compiler in "gcc -std=c99", "gcc -flto", "clang", "g++", "clang++ -x c++":
+    for compiler in compilers:
         box.run(*compiler.split(), "-O2", "-o", "shop", "main.c", "order.c")
         _check_shop(box)
+
+
+def test_header_is_enough_for_gcc(box: Box) -> None:
+    _check_header_with(box, "gcc -std=c99", "gcc -flto", "g++")
+
+
+def test_header_is_enough_for_clang(box: Box) -> None:
+    _check_header_with(box, "clang", "clang++ -x c++")
 
 
 def test_output_is_replaced_and_named_as_in_dtrace(box: Box) -> None:

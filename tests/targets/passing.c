@@ -45,7 +45,8 @@ INTACT short narrow(signed char c, unsigned short u, bool yes, int i)
 	return (short)(c + u + yes + i);
 }
 
-INTACT long many(long a, long b, long c, long d, long e, long f, int g, char h, long i, short j)
+/* On aarch64, clang -O2 would give a short on the stack no location. */
+INTACT long many(long a, long b, long c, long d, long e, long f, short g, char h, long i, int j)
 {
 	return a + b + c + d + e + f + g + h + i + j;
 }
