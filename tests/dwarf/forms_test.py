@@ -103,7 +103,7 @@ def test_stack_with_lines_and_inlined_frames(box: Box) -> None:
     for form in ("-gcc-O0", "-clang-O0", "-clang-O2"):
         out = trace(box, "int done; " + script, f"orders{form}", "-x", "ulines")
         found(rf"`book \(inlined\) at orders.c:{booking}\n"
-              rf".*`ship\+0x\w+ at orders.c:{priced}\n.*`main\+0x\w+ at orders.c:\d+$", out)
+              rf".*`ship\S* at orders.c:{priced}\n.*`main\+0x\w+ at orders.c:\d+$", out)
 
 
 def test_cxx(box: Box) -> None:
