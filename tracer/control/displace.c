@@ -52,14 +52,16 @@ static void step_over(struct thread *thread, const struct instruction *instructi
 		thread->fired_at = start;
 }
 
-static void step_in_place(struct thread *thread, const struct site *site)
+static void step_in_place(struct thread *thread, struct site *site)
 {
 	int memory_fd = thread->process->space->memory_fd;
 
 	reports_hold_others(thread);
+	site->is_being_stepped = true;
 	memory_poke(memory_fd, site->address, site->original, arch.trap_size);
 	step_over(thread, &site->instruction);
 	memory_poke(memory_fd, site->address, arch.trap, arch.trap_size);
+	site->is_being_stepped = false;
 }
 
 void displace(struct thread *thread, struct site *site)

@@ -34,6 +34,7 @@
 #include "tracer/providers/runtimes.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/loader.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"
 
@@ -249,6 +250,8 @@ void lifecycle_on_exiting(struct thread *thread)
 		return;
 	adopt_unreported_child(thread);
 	note_thread_exit(thread);
+	if (process_is_traced(thread->process) && !space_live_thread(thread->process->space))
+		sites_report_lost_traps(thread->process->space);
 }
 
 /* Of the threads that a process had, only the one that ran exec is left, under the first's ID. */

@@ -23,6 +23,7 @@
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
 static void start_leaving(struct process *process)
@@ -76,6 +77,8 @@ static void restore(struct process *process)
 	if (!space->restored) {
 		if (helper && space->prepared)
 			space_scan(helper); /* a library may be halfway out */
+		if (process->role != ROLE_PASSENGER && process->tracer->session)
+			sites_report_lost_traps(space);
 		space_restore(space);
 		VECTOR_EACH(sharer, &space->processes)
 			if (borrowable_thread(*sharer))

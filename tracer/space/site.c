@@ -16,6 +16,10 @@
 
 enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
 
+struct site_list {
+	VECTOR_FIELDS(struct site *);
+};
+
 /* Changes a copy of the bytes at the site, if they are as expected. True if that plants it. */
 typedef bool patch_function(const struct site *site, uint8_t *bytes);
 
@@ -113,8 +117,8 @@ static bool write_original(const struct site *site, uint8_t *bytes)
 }
 
 /*
- * A site counts as planted
- * before the write, so that a crash between the two cannot leave a trap that we do not know of.
+ * A site counts as planted before the write, so that a crash between the two cannot leave a trap
+ * that we do not know of.
  */
 static void patch_run(int memory_fd, struct site *const *sites, size_t count, patch_function *patch)
 {
@@ -139,11 +143,16 @@ static void patch_sorted(int memory_fd, struct site *const *sites, size_t count,
 	}
 }
 
+static const char *function_name(const struct site *site)
+{
+	const struct symbol *symbol =
+		object_symbol_at(site->module->image->object, site->address - site->module->bias);
+
+	return symbol ? symbol->name : "?";
+}
+
 static void report_unplanted(const struct space *space, const struct site *site)
 {
-	const struct image *image = site->module->image;
-	const struct symbol *symbol =
-		object_symbol_at(image->object, site->address - site->module->bias);
 	uint8_t byte;
 
 	if (memory_peek(space->memory_fd, site->address, &byte, 1)) /* else the process has died */
@@ -151,7 +160,7 @@ static void report_unplanted(const struct space *space, const struct site *site)
 			space->tracer,
 			"%s`%s is not fully traced: its code in memory is not that of the file, "
 			"or cannot be written",
-			image->name, symbol ? symbol->name : "?");
+			site->module->image->name, function_name(site));
 }
 
 void sites_plant(struct space *space)
@@ -164,15 +173,55 @@ void sites_plant(struct space *space)
 	space->unplanted.count = 0;
 }
 
-void sites_lift(struct space *space, struct module *module)
+static void list_planted(const struct module *module, struct site_list *out)
 {
-	AUTO_VECTOR VECTOR(struct site *) planted = { 0 };
-
 	VECTOR_EACH(site, &module->sites)
 		if ((*site)->planted)
-			vector_push(&planted, *site);
-	vector_sort(&planted, compare_sites);
+			vector_push(out, *site);
+	vector_sort(out, compare_sites);
+}
+
+void sites_lift(struct space *space, struct module *module)
+{
+	AUTO_VECTOR struct site_list planted = { 0 };
+
+	list_planted(module, &planted);
 	patch_sorted(space->memory_fd, planted.items, planted.count, write_original);
+}
+
+/* The first site of the run whose trap is gone, or NULL. */
+static const struct site *find_lost_trap(int memory_fd, struct site *const *sites, size_t count)
+{
+	uint8_t bytes[LONGEST_RUN];
+	uint64_t start = sites[0]->address;
+
+	if (!memory_peek(memory_fd, start, bytes,
+			 sites[count - 1]->address + arch.trap_size - start))
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		if (!sites[i]->is_being_stepped &&
+		    memcmp(bytes + (sites[i]->address - start), arch.trap, arch.trap_size) != 0)
+			return sites[i];
+	return NULL;
+}
+
+void sites_report_lost_traps(const struct space *space)
+{
+	VECTOR_EACH(module, &space->modules) {
+		AUTO_VECTOR struct site_list planted = { 0 };
+		const struct site *lost = NULL;
+
+		list_planted(*module, &planted);
+		for (size_t done = 0, length; done < planted.count && !lost; done += length) {
+			length = run_length(planted.items + done, planted.count - done);
+			lost = find_lost_trap(space->memory_fd, planted.items + done, length);
+		}
+		if (lost)
+			tracer_notice(
+				space->tracer,
+				"%s`%s was not fully traced: the program has replaced its code",
+				(*module)->image->name, function_name(lost));
+	}
 }
 
 void sites_forget(struct space *space, struct module *module)

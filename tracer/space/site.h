@@ -49,6 +49,7 @@ struct site {
 	VECTOR(struct trigger) triggers;
 
 	bool planted;
+	bool is_being_stepped; /* and so its trap is out for the moment */
 	uint8_t original[ARCH_LONGEST_TRAP];
 
 	/* The displaced instruction, worked out at the first hit. */
@@ -80,6 +81,9 @@ void sites_plant(struct space *space);
 
 /* Puts the original bytes back. */
 void sites_lift(struct space *space, struct module *module);
+
+/* Tells the user of traps that the program has written over, one for each module. */
+void sites_report_lost_traps(const struct space *space);
 
 /* For a module that is no longer mapped. */
 void sites_forget(struct space *space, struct module *module);
