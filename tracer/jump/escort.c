@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/control/addressee.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
 #include "tracer/control/signals.h"
@@ -30,7 +31,7 @@ struct escort {
 	struct engine *engine;
 	bool is_masked;
 	uint64_t own_mask;
-	uint64_t signals_to_resend; /* faults' signals that somebody sent meanwhile */
+	VECTOR(siginfo_t) to_resend; /* faults' signals that somebody sent meanwhile */
 	bool is_entering_syscall;
 	uint64_t signal_stop; /* the thread's stop_count when it last stopped for a signal */
 };
@@ -88,8 +89,9 @@ static void on_signal_meanwhile(struct escort *escort, int request)
 	if (!thread_get_signal_info(thread, &info))
 		return;
 	escort->signal_stop = thread->stop_count;
+	addressee_receive(thread, &info);
 	if (!signal_is_fault(&info))
-		escort->signals_to_resend |= signal_bit(info.si_signo);
+		vector_push(&escort->to_resend, info);
 	else if (!(info.si_signo == SIGTRAP && request == PTRACE_SINGLESTEP) &&
 		 is_in_engine(thread))
 		on_fault(thread, &info);
@@ -177,12 +179,10 @@ static bool regain_signal_stop(struct escort *escort)
 
 static void end_escort(struct escort *escort)
 {
-	const struct thread *thread = escort->thread;
-
 	unmask_signals(escort);
-	for (int signal = 1; signal < NSIG; signal++)
-		if (escort->signals_to_resend & signal_bit(signal))
-			tgkill(thread->process->pid, thread->tid, signal);
+	VECTOR_EACH(info, &escort->to_resend)
+		addressee_send(escort->thread, info);
+	vector_deinit(&escort->to_resend);
 }
 
 static struct escort begin_escort(struct thread *thread)
