@@ -21,6 +21,10 @@ SCRIPTS = [
     "pid$target:libc:malloc:entry { @[ustack(4)] = count(); }",
     "pid$target:libc::return { @ = sum(arg1); }",
     'pid$target:libsoak.so::entry, pid$target::work:entry { printf("%d", arg0); }',
+    "pid$target:a.out::entry { self->t = timestamp; } "
+    "pid$target:a.out::return /self->t/ { @ = quantize(timestamp - self->t); }",
+    "pid$target:libc:*alloc:entry /arg0 % 8 == 0/ { @[copyinstr(arg0)] = count(); } "
+    "pid$target::work:entry /arg0 % 100 == 0/ { @stacks[ustack(2)] = count(); }",
     "profile-997, pid$target::scale:return { @ = count(); }",
 ]
 ENDINGS = [None, None, signal.SIGINT, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV]

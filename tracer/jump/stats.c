@@ -97,9 +97,10 @@ static void report_engine(const struct log *log, const struct stats *stats, bool
 	AUTO_BUFFER struct buffer line = { 0 };
 	uint64_t timed_hits = jumps ? stats->jumps.timed_hits : stats->trap_hits;
 	uint64_t timed_ns = jumps ? stats->jumps.timed_ns : stats->trap_ns;
+	size_t sites = count_sites(stats, ~0U, jumps);
 
-	buffer_printf(&line, "%s: %zu sites, %" PRIu64 " hits", jumps ? "jumps" : "traps",
-		      count_sites(stats, ~0U, jumps), jumps ? stats->jumps.hits : stats->trap_hits);
+	buffer_printf(&line, "%s: %zu site%s, %" PRIu64 " hits", jumps ? "jumps" : "traps", sites,
+		      sites == 1 ? "" : "s", jumps ? stats->jumps.hits : stats->trap_hits);
 	if (timed_hits > 0)
 		buffer_printf(&line, ", %" PRIu64 " ns each in the %s", timed_ns / timed_hits,
 			      jumps ? "target" : "tracer, besides the stop");
