@@ -70,6 +70,8 @@ struct error *assign_value(struct checker *checker, struct node *target, struct 
 	TRY(require_writable(checker, target));
 	TRY(convert(checker, &value, target->type));
 
+	checker->assignment_count++;
+
 	/* A struct that is set to 0 has no address to give. */
 	*out = node_create(checker, NODE_ASSIGN,
 			   type_is_record(type) && node_is_null(value) ? value->type

@@ -31,7 +31,7 @@ struct checker {
 
 	struct position position; /* of the expression at hand */
 	unsigned depth, argument_depth;
-	size_t node_count;
+	size_t node_count, assignment_count;
 	unsigned effects;
 	bool uses_signature, is_partial; /* as in struct checked_clause */
 

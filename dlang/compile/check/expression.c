@@ -121,6 +121,14 @@ CHECK_RULE(check_expression)
 	return error;
 }
 
+/* A string is held by its address, so one that a later item may assign to is copied first. */
+static void copy_strings(struct checker *checker, struct node **first, struct node **end)
+{
+	for (; first < end; first++)
+		if ((*first)->type->kind == TYPE_STRING && (*first)->kind != NODE_STRING)
+			*first = node_with_immediate(checker, OP_STRINGOF, &type_string, *first, 0);
+}
+
 struct error *check_list(struct checker *checker, const struct syntax *first, struct node_list *out)
 {
 	size_t count = 0;
@@ -128,8 +136,17 @@ struct error *check_list(struct checker *checker, const struct syntax *first, st
 	for (const struct syntax *item = first; item; item = item->next)
 		count++;
 	*out = node_list_create(checker, count);
-	for (struct node **next = out->items; first; first = first->next)
-		TRY(check_expression(checker, first, next++));
+
+	struct node **last_assigning = out->items;
+
+	for (struct node **next = out->items; first; first = first->next, next++) {
+		size_t earlier_assignments = checker->assignment_count;
+
+		TRY(check_expression(checker, first, next));
+		if (checker->assignment_count > earlier_assignments)
+			last_assigning = next;
+	}
+	copy_strings(checker, out->items, last_assigning);
 	return NULL;
 }
 
