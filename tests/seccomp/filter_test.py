@@ -16,10 +16,10 @@ def _same_either_way(box: Box, script: str, command: str, *flags: str) -> list[s
     untraced, _ = box.run(*shlex.split(command))
     traces: list[str] = []
     for option in (), FILTER:
-        out, _ = box.trace(*option, *flags, "-o", f"trace{len(traces)}", "-qn", script,
-                           "-c", command)
+        out, _ = box.trace(*option, *flags, "-o", "trace", "-qn", script, "-c", command)
         same(out, rows(untraced))
-        traces.append(box.read(f"trace{len(traces)}"))
+        traces.append(box.read("trace"))
+        (box.dir / "trace").unlink()
     same(traces[1], rows(traces[0]))
     need(rows(traces[0]), "nothing fired")
     return rows(traces[0])
@@ -146,3 +146,13 @@ def test_running_process_is_refused(box: Box) -> None:
         found("-x seccomp is only for commands started with -c", err)
     need(status_field(target.pid, "Seccomp_filters") == before, "it was given a filter")
     same(target.finish()[0], ["intact"])
+
+
+def test_hazards_together_with_traps_and_jumps(box: Box) -> None:
+    script = """syscall::rt_sig*:, syscall::clone*:, syscall::futex:, syscall::write:,
+        pid$target:a.out::entry { @ = count(); }
+        syscall::exit_group:entry { printf("status %d\\n", arg0); } END { trunc(@); }"""
+    for name in "fork_child", "vfork_spawn", "sigtrap_handler":
+        for engine in "trap", "jump":
+            _same_either_way(box, script, f"{box.targets}/hazards/{name}/target",
+                             "-x", f"engine={engine}")
