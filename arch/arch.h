@@ -113,6 +113,7 @@ extern const struct frame_convention {
 	/* What a signal handler returns to, and how far above the sp it finds what was saved. */
 	uint8_t sigreturn_code[16];
 	size_t sigreturn_size;
+	bool returns_to_vdso; /* the code is the kernel's, not libc's */
 	size_t saved_pc_offset;
 	size_t (*saved_register_offset)(unsigned number);
 

@@ -26,6 +26,7 @@ const struct frame_convention frame_convention = {
 	/* mov x8, #SYS_rt_sigreturn; svc #0 */
 	.sigreturn_code = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 },
 	.sigreturn_size = 8,
+	.returns_to_vdso = true,
 	.saved_pc_offset = offsetof(struct signal_frame, context.uc_mcontext.pc),
 	.saved_register_offset = saved_register_offset,
 	.signal_info_offset = offsetof(struct signal_frame, info),

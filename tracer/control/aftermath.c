@@ -6,7 +6,7 @@
  * slot is left alone, and corrected afterwards in the handler's frame.
  *
  * When the handler has returned, the thread looks as if a stop had just made its call fail, and
- * another stop at that point would have us run the call again. So we watch for the return, and
+ * another stop at that point would have us run the call again. So from the return on, we
  * believe no such looks until the next call.
  */
 #include "tracer/control/aftermath.h"
@@ -14,8 +14,6 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/space/space.h"
-
-enum { MOST_CALLS_IN_HANDLER = 64 }; /* it may never return */
 
 void aftermath_before_delivery(struct thread *thread)
 {
@@ -53,14 +51,11 @@ void aftermath_on_handler(struct thread *thread, struct delivery *delivery)
 	if (slots_pc_is_at_start(&thread->process->space->slots, delivery->interrupted.pc))
 		correct_saved_pc(thread, delivery);
 	thread->aftermath.sp = delivery->interrupted.sp;
-	thread->aftermath.calls_to_watch = MOST_CALLS_IN_HANDLER;
 }
 
 void aftermath_at_syscall_entry(struct thread *thread)
 {
 	thread->call.ended_by_handler = false;
-	if (thread->aftermath.calls_to_watch > 0)
-		thread->aftermath.calls_to_watch--;
 }
 
 void aftermath_after_return(struct thread *thread)

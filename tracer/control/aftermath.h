@@ -12,7 +12,6 @@ struct thread;
 struct aftermath {
 	bool is_at_syscall; /* where the signal now being delivered found the thread */
 	uint64_t sp;        /* of the code that the handler is to return to */
-	unsigned calls_to_watch;
 };
 
 void aftermath_before_delivery(struct thread *thread);

@@ -204,6 +204,7 @@ void lifecycle_on_birth(struct thread *parent)
 		hooks_note_new_thread(parent->process->space);
 	} else {
 		parent->has_forked = true;
+		child->open_handlers = parent->open_handlers;
 		if (child->process->course == COURSE_LEAVING)
 			release_before_parent_runs(parent, child);
 	}
@@ -285,7 +286,7 @@ struct thread *lifecycle_on_exec(struct thread *reporter)
 	AUTO_ERROR struct error *error = space_open(process);
 
 	thread->interrupted_hits.count = thread->narrowing.frames.count = 0;
-	thread->narrowing.resume_pc = 0;
+	thread->narrowing.resume_pc = thread->open_handlers = 0;
 	thread->wants_quiet_stop = process->image_is_new = true;
 	if (!error)
 		error = attach_check_word_size(process->pid);

@@ -7,6 +7,11 @@
  *
  * Each delivery is followed by a quiet stop, which comes before the handler's first instruction.
  * It shows whether there is a handler at all, and which signals that blocks.
+ *
+ * The handler's return has to be seen too. Where it goes through the vDSO it can have no hook,
+ * because the program's own unwinder knows a signal frame by the bytes of that code. The thread
+ * then stops at every system call until its handlers have returned, which one that leaves by
+ * longjmp never does.
  */
 #include "tracer/control/signals.h"
 
@@ -128,6 +133,7 @@ static void on_handler_entered(struct thread *thread, const struct delivery *del
 		vector_push(&thread->interrupted_hits, delivery->interrupted);
 	thread->fired_at = (struct position){ 0 };
 
+	thread->open_handlers += frame_convention.returns_to_vdso;
 	jump_note_handler(thread, delivery->interrupted.pc);
 	sigtrap_on_handler(thread, delivery->signal);
 	syscalls_end_call(thread, -EINTR);
@@ -153,6 +159,8 @@ void signals_after_return(struct thread *thread)
 {
 	struct position position = thread_position(thread);
 
+	if (thread->open_handlers > 0)
+		thread->open_handlers--;
 	aftermath_after_return(thread);
 	if (forget_interrupted_hit(thread, position))
 		thread->fired_at = position;

@@ -196,7 +196,7 @@ void thread_continue(struct thread *thread, int request)
 
 static bool stops_at_syscalls(const struct thread *thread)
 {
-	return thread->call.watched || thread->aftermath.calls_to_watch > 0 ||
+	return thread->call.watched || thread->open_handlers > 0 ||
 	       (thread->tracer->traces_syscalls && process_is_traced(thread->process) &&
 		!filter_suffices(thread));
 }

@@ -95,6 +95,7 @@ struct thread {
 	struct delivery delivery;
 	VECTOR(siginfo_t) forwarded; /* see addressee.c */
 	bool blocks_sigtrap;
+	unsigned open_handlers; /* whose return no hook will show; see signals.c */
 
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */
 	struct position fired_at;  /* a site that it reaches again after its probes have fired */
