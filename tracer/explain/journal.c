@@ -16,6 +16,7 @@ static const char *reason_for_stop(const struct thread *thread)
 	case REPORT_SIGNAL:
 		return "it has stopped for a signal";
 	case REPORT_SYSCALL:
+	case REPORT_FILTER:
 		return "it has stopped at a system call";
 	case REPORT_QUIET:
 		return "it has stopped because we asked it to";
