@@ -49,6 +49,7 @@ static const char script[] =
 	"  });\n"
 	"  box.node.addEventListener('mouseout', () => { details.textContent = hint; });\n"
 	"}\n"
+	"addEventListener('load', () => details.scrollIntoView()); // start at the root\n"
 	"]]></script>\n";
 
 struct box {
