@@ -10,7 +10,7 @@ PYTHON_FILES = $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3)
 chosen_c_files := $(filter $(or $(ONLY:=%),%),$(C_FILES))
 
 .PHONY: lint lint-c lint-format lint-scripts format
-lint: lint-c lint-scripts ## run clang-format, clang-tidy, shellcheck, flake8 and mypy
+lint: lint-c lint-scripts ## run clang-format, clang-tidy, shellcheck, flake8 and mypy; check the links
 lint-c: lint-format $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(chosen_c_files)))
 
 lint-format: $(AFTER_DEPS)
@@ -20,6 +20,7 @@ format: ## lay out the C files
 	@clang-format -i $(chosen_c_files)
 
 lint-scripts: $(AFTER_DEPS)
+	@$(PYTHON) mk/check-references README.md tests/README.md $(wildcard docs/*.md)
 	@shellcheck $(SHELL_FILES)
 	@flake8 $(PYTHON_FILES)
 	@MYPYPATH=tests mypy --cache-dir $(BUILD)/lint/mypy --scripts-are-modules \
