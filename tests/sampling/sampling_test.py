@@ -17,8 +17,8 @@ def test_samples_follow_cpu_time_and_leave_sleepers_alone(box: Box) -> None:
 
 def test_samples_add_up_to_cpu_time_though_the_tracer_is_late(box: Box) -> None:
     script = """tick-20ms { chill(9000000); }
-        profile-1ms /samples++ == 0/ { first = vtimestamp; }
-        profile-1ms { last = vtimestamp; }
+        profile-1ms /tid == pid && samples++ == 0/ { first = vtimestamp; }
+        profile-1ms /tid == pid/ { last = vtimestamp; }
         END { printf("%d in %d\\n", samples, (last - first) / 1000000); }"""
     out, _ = box.trace("-wqn", script, "-c", "spend cpu")
     samples, cpu_ms = map(int, found(r"^(\d+) in (\d+)", out).groups())

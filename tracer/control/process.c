@@ -42,6 +42,13 @@ bool process_is_traced(const struct process *process)
 	return process->tracer->session && process_is_target(process);
 }
 
+bool process_dies_with_tracer(const struct process *process)
+{
+	const struct process *founder = tracer_find_process(process->tracer, process->lineage);
+
+	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
+}
+
 void process_start_parking(struct process *process, enum process_course course)
 {
 	process->course = course;

@@ -55,6 +55,9 @@ bool process_is_traced(const struct process *process);
 /* Whether we hold it for its own sake, and will go on doing so. */
 bool process_is_target(const struct process *process);
 
+/* Whether the kernel kills it if the tracer is killed: a command, or a descendant of one. */
+bool process_dies_with_tracer(const struct process *process);
+
 /* Sets each thread on its way to a quiet stop. */
 void process_start_parking(struct process *process, enum process_course course);
 bool process_is_parked(const struct process *process);

@@ -16,7 +16,6 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
-#include "tracer/core.h"
 #include "tracer/task_stat.h"
 
 enum { MEMORY_DEVICE_MAJOR = 1, LARGEST_TRANSFER = INT_MAX & ~0xffff /* the kernel's, or less */ };
@@ -110,13 +109,6 @@ bool remainder_next_piece(struct thread *thread, const struct syscall_request *w
 
 /* --- Which calls go on --- */
 
-static bool dies_with_tracer(const struct process *process)
-{
-	const struct process *founder = tracer_find_process(process->tracer, process->lineage);
-
-	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
-}
-
 /* /dev/zero, /dev/full, /dev/random or /dev/urandom. */
 static bool is_endless(const struct stat *file)
 {
@@ -162,7 +154,7 @@ bool remainder_is_owed(struct thread *thread, const struct syscall_request *piec
 		return true;
 	if (piece->number == SYS_read)
 		return task_file_status(thread->tid, fd, &file) && is_endless(&file);
-	if (!dies_with_tracer(thread->process) || !has_plain_flags(piece) ||
+	if (!process_dies_with_tracer(thread->process) || !has_plain_flags(piece) ||
 	    !task_file_status(thread->tid, fd, &file) ||
 	    (task_file_number(thread->tid, fd, "flags") & O_NONBLOCK))
 		return false;
