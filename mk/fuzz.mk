@@ -13,6 +13,7 @@ $(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/unit/support.a $(CORE
 
 run-fuzzer-%: $(BUILD)/fuzzers/%
 	@mkdir -p $<.corpus $(if $(FUZZ_SEEDS_$*),&& cp --parents $(FUZZ_SEEDS_$*) $<.corpus)
+	LSAN_OPTIONS=suppressions=tests/fuzz/known-leaks:print_suppressions=0 \
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		$(FUZZ_FLAGS_$*) $<.corpus $(wildcard tests/fuzz/$*.seeds)
@@ -22,3 +23,7 @@ FUZZ_FLAGS_script = -max_len=2048
 FUZZ_SEEDS_object = $(addprefix $(TARGETS_DIR)/,flows-stripped flows-lld flows-clang-Os \
 	libsymbols-linked.so methods $(addsuffix /target,$(addprefix hazards/,\
 	cxx_exception data_in_code odd_exits usdt_operands)))
+
+# Each of the known leaks would set off a slow search. The one at the end still runs.
+FUZZ_FLAGS_object = -detect_leaks=0
+FUZZ_FLAGS_dwarf = -detect_leaks=0
