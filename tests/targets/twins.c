@@ -1,7 +1,7 @@
 /* Built as two source files, each with its own struct, variable and enumerator under one name. */
 // build: gcc -O0 -g -c
 // variant: twins-second gcc -O0 -g -c -DSECOND
-// then: gcc -o twins-linked twins twins-second
+// then: $CC -o twins-linked twins twins-second
 #include "intact.h"
 
 #ifdef SECOND
