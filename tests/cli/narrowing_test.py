@@ -42,8 +42,8 @@ def test_graph_without_a_root_begins_at_main(box: Box) -> None:
 
 
 def test_lazy_binding_is_left_out_of_graphs_only(box: Box) -> None:
-    for flags in [], ["-x", "flowtime"]:
-        out, err = box.trace("--under", "main", *flags, "-c", "imports")
+    for option in "flowindent", "flowtime":
+        out, err = box.trace("--under", "main", "-x", option, "-c", "imports")
         need("-> strcmp" in out and not re.search("_dl_runtime|_dl_fixup|_ifunc", out + err),
              "wrong flow", out + err)
     found("-> _dl_fixup", box.trace("--under", "_dl_runtime_resolve*", "-c", "chain")[0])
