@@ -27,7 +27,9 @@ _udtrace() {
 		compopt -o filenames 2>/dev/null
 		_udtrace_offer "$word" -d
 		;;
-	-n | -f | -m | -i | -b | -D | -U | -W | --name) compopt +o default 2>/dev/null ;;
+	-n | -f | -m | -i | -b | -D | -U | -W | --name | --under | --depth)
+		compopt +o default 2>/dev/null
+		;;
 	*)
 		[[ $word == -* ]] &&
 			_udtrace_offer "$word" -W "$("$program" --help | awk '/^  -/ { print $1 }')"

@@ -41,6 +41,16 @@ static void suggest_known_probes(const struct match *match, struct buffer *advic
 	}
 }
 
+/* Fields are filled from the right, so a function's name alone is taken for a probe's. */
+static void suggest_function(const struct match *match, struct buffer *advice)
+{
+	const struct probe_name *name = match->description;
+
+	if (match->tracer->target && !*name->provider && !*name->module && !*name->function)
+		buffer_printf(advice, "\nfor the calls of a function, write pid$target::%s:entry",
+			      name->name);
+}
+
 struct error *match_explain_nothing(struct tracer *tracer, const struct clause *clause)
 {
 	struct match match = { .tracer = tracer,
@@ -58,5 +68,6 @@ struct error *match_explain_nothing(struct tracer *tracer, const struct clause *
 			TRY(providers[i]->explain(&match, &advice));
 	}
 	suggest_known_probes(&match, &advice);
+	suggest_function(&match, &advice);
 	return match_nothing_error(&match, "D_PDESC_ZERO", buffer_text(&advice));
 }

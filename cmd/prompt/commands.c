@@ -40,6 +40,9 @@ static struct error *disassemble_matches(struct run *run, UNUSED void *context)
 	VECTOR_EACH(probe, probes) {
 		AUTO_BUFFER struct buffer text = { 0 };
 
+		if (probes->count > 1)
+			buffer_printf(&text, "%s`%s:\n", (*probe)->name.module,
+				      (*probe)->name.function);
 		TRY(tracer_disassemble(run->tracer, *probe, &text));
 		text_append_escaped(&output->pending, text.bytes, text.length);
 	}

@@ -73,10 +73,9 @@ static void offer_probe(const struct query *query, struct probe *probe, const st
 	case FIELD_FUNCTION:
 		offer(completion, probe->name.function);
 		break;
-	case FIELD_NAME:
+	case FIELD_NAME: /* but no offsets, which would bury the names */
 		if (probe->name.name[strspn(probe->name.name, "0123456789abcdef")])
-			offer(completion,
-			      probe->name.name); /* an offset is no use to anybody here */
+			offer(completion, probe->name.name);
 		break;
 	case FIELD_ARGUMENTS:
 		tracer_describe_probe(run->tracer, probe);
@@ -105,8 +104,7 @@ static void ask_tracer(const struct prompt *prompt, const char *descriptions, st
 	console_deinit(&silent);
 }
 
-/* `typed` is the fields before the word, each with its colon. They are taken to start at the left.
- */
+/* `typed` is the fields before the word, from the provider on, each with its colon. */
 static void complete_field(const struct prompt *prompt, const char *typed, enum field field,
 			   struct completion *out)
 {

@@ -108,8 +108,7 @@ static void append_overview(struct buffer *out)
 	buffer_append_char(out, '\n');
 }
 
-/* An entry is an indented line. It defines the words before its first wide gap, but for arguments.
- */
+/* An entry is an indented line. It defines the words before its first wide gap, bar arguments. */
 static bool entry_defines(const char *line, const char *name)
 {
 	if (!text_starts_with(line, "  "))

@@ -26,12 +26,12 @@ void prompt_run(const struct prompt *prompt, struct console *console, struct scr
 	run_perform(&one_script, console, job, context);
 }
 
-/* What people type before they have read the greeting. No probe has such a name. */
+/* What people type before they have read the greeting. The probe is still proc:::exit. */
 static const char *as_meant(const char *text)
 {
 	if (text_equal(text, "help"))
 		return ":help";
-	return text_equal(text, "quit") ? ":quit" : text;
+	return text_equal(text, "quit") || text_equal(text, "exit") ? ":quit" : text;
 }
 
 static void obey(struct prompt *prompt, const char *text)

@@ -95,6 +95,13 @@ def test_disassembly(box: Box) -> None:
     for name in "two", "a.out:two", "chain`two":
         out, _ = _pipe(box, [f":disasm {name}"], "-c", "chain")
         found(r"(?s)two.*\b(callq|bl)\b.*<one.*\bretq?\b", out)
+    found(r"(?s)chain`two:\nentry +two", _pipe(box, [":disasm a.out:t*"], "-c", "chain")[0])
+
+
+def test_words_for_leaving(box: Box) -> None:
+    for word in ":quit", "quit", "exit":
+        out, _ = _pipe(box, [word, "BEGIN { trace(1); exit(0); }"], "-c", "chain")
+        need(out == "", f"{word} did not leave", out)
 
 
 def test_help(box: Box) -> None:

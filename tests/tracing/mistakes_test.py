@@ -23,6 +23,10 @@ def test_near_names_are_suggested(box: Box) -> None:
     found(r"(?s)does not match.*launch", err)
 
 
+def test_function_name_alone_is_spelt_out(box: Box) -> None:
+    found(r"write pid\$target::launch:entry", _refusal(box, "-n", "launch", "-c", "chain"))
+
+
 def test_stripped_program_is_said_to_be_so(box: Box) -> None:
     found("stripped", _refusal(box, "-n", "pid$target:a.out:launch:entry", "-c", "chain-stripped"))
 
