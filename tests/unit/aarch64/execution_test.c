@@ -14,6 +14,8 @@ static bool is_unpredictable(const struct instruction *instruction)
 	if (form_of(code) == FORM_BRANCH_REGISTER)
 		return is_authenticated_branch(code) || field(code, 0, 5) != 0 || bit(code, 10) ||
 		       bit(code, 24);
+	if (form_of(code) == FORM_BRANCH_CONDITION)
+		return bit(code, 4); /* bc.cond, which older CPUs lack */
 	return form_of(code) == FORM_READ_SYSTEM || is_random_tag;
 }
 
@@ -22,6 +24,7 @@ static struct stepper *start(void)
 	static struct cpu_description cpu = {
 		.flags_word = WORD_PSTATE,
 		.flags_mask = 0xf0000000,
+		.branches_drop_tags = true,
 		.is_unpredictable = is_unpredictable,
 	};
 

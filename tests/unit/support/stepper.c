@@ -169,12 +169,15 @@ static void randomise(struct stepper *stepper, const struct instruction *instruc
 {
 	const struct cpu_description *cpu = stepper->cpu;
 	uint64_t *words = out->registers.words;
+	bool needs_pointers = cpu->branches_drop_tags &&
+			      (instruction->indirect || instruction->flow == FLOW_RETURN);
 
 	*out = (struct snapshot){ .registers = stepper->original };
 	syscall_prepare(&out->registers, instruction->address, &(struct syscall_request){ 0 });
 	for (size_t i = 0; i < COUNT_OF(cpu->word_of_register); i++)
 		if (cpu->word_of_register[i] >= 0)
-			words[cpu->word_of_register[i]] = random_word(stepper);
+			words[cpu->word_of_register[i]] =
+				needs_pointers ? random_pointer(stepper) : random_word(stepper);
 	registers_set_sp(&out->registers, random_pointer(stepper));
 	words[cpu->flags_word] &= ~cpu->flags_mask;
 	words[cpu->flags_word] |= stepper_random(stepper) & cpu->flags_mask;

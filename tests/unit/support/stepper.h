@@ -9,6 +9,7 @@ struct cpu_description {
 	uint64_t flags_mask; /* the condition flags */
 
 	/* Those whose result is not decided by the registers and the scratch memory. */
+	bool branches_drop_tags; /* so a pc need not be the number that was branched to */
 	bool (*is_unpredictable)(const struct instruction *instruction);
 };
 
