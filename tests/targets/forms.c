@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
+#ifndef HWCAP_PACA /* for the linter on another CPU */
+#define HWCAP_PACA (1UL << 30)
+#endif
+
 #define FUNCTION(name, body)                                                                       \
 	long name(long n);                                                                         \
 	__asm__(".text\n.p2align 2\n.globl " #name "\n.type " #name ", %function\n" #name          \

@@ -34,6 +34,10 @@ __attribute__((noipa)) long guarded_outer(long n)
 
 #include <sys/auxv.h>
 
+#ifndef HWCAP2_BTI /* for the linter on another CPU */
+#define HWCAP2_BTI (1 << 17)
+#endif
+
 static int has_guarded_pages(void)
 {
 	FILE *maps = fopen("/proc/self/smaps", "r");

@@ -62,7 +62,7 @@ INTACT int total(const struct order *order, int count)
 	int sum = 0;
 
 	for (int i = 0; i < count; i++) {
-		int item = order->items[i];
+		int item = order->items[i]; // NOLINT(*.Assign): main asks for three
 
 		sum += printf("%d\n", item); /* LINE item */
 	}
