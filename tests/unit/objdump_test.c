@@ -26,6 +26,7 @@ struct comparison {
 	struct map line_at;
 	struct map is_reached; /* by address */
 	struct map seen;       /* functions, and frames that are parts of one */
+	VECTOR(struct range) refused_code;
 	size_t functions, refused, instructions, wrong, returns, returns_missed;
 };
 
@@ -136,6 +137,8 @@ static void compare_function(struct comparison *comparison, uint64_t address)
 	if (shape->refusal) {
 		print_message("refused %" PRIx64 ": %s\n", address, shape->refusal);
 		comparison->refused++;
+		VECTOR_EACH(part, &shape->parts)
+			vector_push(&comparison->refused_code, *part);
 		return;
 	}
 
@@ -150,10 +153,18 @@ static void compare_function(struct comparison *comparison, uint64_t address)
 		map_put(&comparison->is_reached, *exit, comparison);
 }
 
+static bool is_refused(const struct comparison *comparison, uint64_t address)
+{
+	VECTOR_EACH(range, &comparison->refused_code)
+		if (range_contains(*range, address))
+			return true;
+	return false;
+}
+
 static void count_returns(struct comparison *comparison)
 {
 	VECTOR_EACH(line, &comparison->lines) {
-		if (line->flow != FLOW_RETURN ||
+		if (line->flow != FLOW_RETURN || is_refused(comparison, line->address) ||
 		    !object_frame_at(comparison->object, line->address))
 			continue;
 		comparison->returns++;
@@ -211,6 +222,7 @@ static void agrees_with_objdump(void **state)
 
 	survey_destroy(comparison.survey);
 	vector_deinit(&comparison.lines);
+	vector_deinit(&comparison.refused_code);
 	map_deinit(&comparison.line_at);
 	map_deinit(&comparison.is_reached);
 	map_deinit(&comparison.seen);
