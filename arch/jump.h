@@ -60,6 +60,7 @@ struct jump_code {
 
 /* Those that take the address at which the code will stand fail if that is out of reach. */
 bool jump_write_branch(uint64_t address, uint64_t target, struct jump_code *out);
+bool jump_write_short_branch(uint64_t address, uint64_t target, struct jump_code *out);
 
 /* Code with the effect of the instruction. If it faults, it does so at its first byte. */
 bool jump_can_move(const struct instruction *instruction);

@@ -35,6 +35,8 @@ uint64_t jump_last_callout(UNUSED const struct registers *saved) { refused(); }
 bool jump_code_conflicts(UNUSED const uint8_t *bytes, UNUSED size_t size) { refused(); }
 bool jump_write_branch(UNUSED uint64_t address, UNUSED uint64_t target,
 		       UNUSED struct jump_code *out) { refused(); }
+bool jump_write_short_branch(UNUSED uint64_t address, UNUSED uint64_t target,
+			     UNUSED struct jump_code *out) { refused(); }
 bool jump_can_move(UNUSED const struct instruction *instruction) { refused(); }
 bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *instruction,
 		      UNUSED struct jump_code *out) { refused(); }

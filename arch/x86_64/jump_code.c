@@ -44,7 +44,8 @@ _Static_assert(offsetof(struct jump_anchor, is_recalled) == ANCHOR_IS_RECALLED &
 		       offsetof(struct jump_anchor, saved) == ANCHOR_SAVED(0),
 	       "jump_anchor.h");
 
-enum { JUMP = 0xe9, ESCAPE = 0x0f, FAR_CONDITIONAL = 0x80, PUSHF = 0x9c, POPF = 0x9d, INT = 0xcd };
+enum { JUMP = 0xe9, SHORT_JUMP = 0xeb };
+enum { ESCAPE = 0x0f, FAR_CONDITIONAL = 0x80, PUSHF = 0x9c, POPF = 0x9d, INT = 0xcd };
 
 static void append(struct jump_code *out, const void *bytes, size_t size)
 {
@@ -73,6 +74,14 @@ bool jump_write_branch(uint64_t address, uint64_t target, struct jump_code *out)
 {
 	*out = (struct jump_code){ { JUMP }, 1 };
 	return append_distance(out, address, target);
+}
+
+bool jump_write_short_branch(uint64_t address, uint64_t target, struct jump_code *out)
+{
+	uint64_t distance = target - (address + JUMP_SHORT_SIZE);
+
+	*out = (struct jump_code){ { SHORT_JUMP, (uint8_t)distance }, JUMP_SHORT_SIZE };
+	return sign_extend(distance, 8) == distance;
 }
 
 static bool tests_flags(const struct encoding *encoding)
@@ -184,5 +193,5 @@ bool jump_next_reference(struct jump_scan *scan, uint64_t *target)
 bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target)
 {
 	*target = address + JUMP_SHORT_SIZE + sign_extend(bytes[1], 8);
-	return (bytes[0] & ~0xf) == 0x70 || (bytes[0] & ~3) == 0xe0 || bytes[0] == 0xeb;
+	return (bytes[0] & ~0xf) == 0x70 || (bytes[0] & ~3) == 0xe0 || bytes[0] == SHORT_JUMP;
 }

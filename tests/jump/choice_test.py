@@ -60,6 +60,12 @@ def test_site_that_always_hands_over_turns_back(box: Box) -> None:
 
 
 @only_on("x86_64")
+def test_memcpy_jumps_though_mempcpy_enters_its_third_byte(box: Box) -> None:
+    stats = _stats(box, "jump", "pid$target:libc:memcpy:entry { @ = count(); }", "ls /")
+    found(r"entries: (\d) of \1 jump", stats)
+
+
+@only_on("x86_64")
 def test_static_probe_jumps(box: Box) -> None:
     box.write("job.py", "for i in range(1000): (lambda: i)()\n")
     stats = _stats(box, "auto", "python$target:::function-entry { @[copyinstr(arg1)] = count(); }",

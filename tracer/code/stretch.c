@@ -10,6 +10,8 @@
 #include "tracer/code/outline.h"
 #include "tracer/code/sweep.h"
 
+enum { LONGEST_PADDING = 32 };
+
 struct search {
 	struct outline *outline;
 	const struct arrivals *arrivals;
@@ -139,12 +141,13 @@ static bool is_spare(const struct search *search, uint64_t address)
 	return !object_symbol_at(object, address) && !object_frame_at(object, address);
 }
 
-static size_t measure_padding(const struct search *search, const struct instruction *last)
+static size_t measure_padding(const struct search *search, const struct instruction *last,
+			      size_t enough)
 {
 	uint64_t start = last->address + last->size, end = start;
 	struct instruction filler;
 
-	while (!instruction_goes_on(last) && end - start < JUMP_SIZE && is_spare(search, end) &&
+	while (!instruction_goes_on(last) && end - start < enough && is_spare(search, end) &&
 	       !may_arrive_at(search, end) &&
 	       layout_decode(search->outline->layout, end, &filler) && filler.role == ROLE_PADDING)
 		end += filler.size;
@@ -169,7 +172,7 @@ static void extend(const struct search *search, struct stretch *stretch)
 	       find_next(search, &all[count - 1], &all[count]))
 		count++;
 	stretch->count = count;
-	stretch->padding = measure_padding(search, &all[count - 1]);
+	stretch->padding = measure_padding(search, &all[count - 1], JUMP_SIZE);
 }
 
 static struct range range_of(const struct stretch *stretch)
@@ -201,6 +204,29 @@ void stretch_find(struct outline *outline, const struct arrivals *arrivals, uint
 	if (search.short_targets.count > 0) {
 		out->instructions[0] = middle;
 		extend(&search, out);
+	}
+	vector_deinit(&search.short_targets);
+}
+
+/* An island takes the end of the padding, since a jump at the instruction before may want the rest.
+ */
+void stretch_find_islands(struct outline *outline, const struct arrivals *arrivals,
+			  uint64_t address, struct address_list *out)
+{
+	struct search search = { outline, arrivals, { 0 } };
+	uint64_t end = address + JUMP_SHORT_REACH;
+	struct instruction last;
+
+	if (has_unknown_targets(outline))
+		return;
+	find_short_targets(&search, (struct range){ address, end + LONGEST_PADDING });
+	for (uint64_t at = address; at < end; at++) {
+		size_t padding = decode_plain(outline, at, &last)
+					 ? measure_padding(&search, &last, LONGEST_PADDING)
+					 : 0;
+
+		if (padding >= JUMP_SIZE)
+			vector_push(out, at + last.size + padding - JUMP_SIZE);
 	}
 	vector_deinit(&search.short_targets);
 }

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 
+struct address_list;
 struct arrivals;
 struct outline;
 
@@ -19,3 +20,8 @@ struct stretch {
 /* The longest around an address in the outline's function. */
 void stretch_find(struct outline *outline, const struct arrivals *arrivals, uint64_t address,
 		  struct stretch *out);
+
+/* Each place in that function, a little after the address, where a jump fits into padding that
+ * never runs. */
+void stretch_find_islands(struct outline *outline, const struct arrivals *arrivals,
+			  uint64_t address, struct address_list *out);

@@ -242,6 +242,12 @@ void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out
 		     &survey->arrivals, address, out);
 }
 
+void survey_islands(struct survey *survey, uint64_t address, struct address_list *out)
+{
+	stretch_find_islands(outline_of(survey, start_of_code_around(&survey->layout, address)),
+			     &survey->arrivals, address, out);
+}
+
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
 {
 	if (!survey->syscalls_are_found)

@@ -52,6 +52,9 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address);
 /* What a jump could displace around an instruction. The first call reads the whole file. */
 void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out);
 
+/* After survey_stretch(): where a short jump from the address could find room for a long one. */
+void survey_islands(struct survey *survey, uint64_t address, struct address_list *out);
+
 struct syscall_site {
 	uint64_t address;
 	long number; /* -1 if it is not always the same */

@@ -5,7 +5,7 @@
  *	                  interrupted.c (signal frames)
  *	When              promote.c
  *	Into the target   annex.c (memory), residence.c (the resident), publish.c (plans),
- *	                  patch.c (trampolines), slab.c and lifeline.c (per thread)
+ *	                  patch.c and trampoline.c (per window), slab.c and lifeline.c (per thread)
  *	While it runs     bell.c, collect.c (records and deltas), escort.c and hand_over.c (stops)
  *	Afterwards        withdraw.c, stats.c
  */
@@ -50,6 +50,7 @@ struct engine {
 
 	VECTOR(struct patch *) patches; /* by trampoline; retired ones too, which may be in use */
 	struct map patch_by_address;    /* the live ones, by each byte of code that they cover */
+	struct map islands;             /* likewise, by each byte of their islands */
 
 	struct map interrupted; /* by pc: how many signal frames may go back there */
 

@@ -23,7 +23,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/jump/engine.h"
 #include "tracer/jump/hand_over.h"
-#include "tracer/jump/patch.h"
+#include "tracer/jump/trampoline.h"
 #include "tracer/space/space.h"
 
 struct escort {
@@ -38,7 +38,7 @@ struct escort {
 
 static struct patch *patch_under(struct thread *thread)
 {
-	return patch_running_at(thread->slab->engine, thread_position(thread).pc);
+	return trampoline_at(thread->slab->engine, thread_position(thread).pc);
 }
 
 static bool is_in_resident(struct thread *thread)
@@ -49,6 +49,14 @@ static bool is_in_resident(struct thread *thread)
 static bool is_in_engine(struct thread *thread)
 {
 	return thread->slab && (patch_under(thread) || is_in_resident(thread));
+}
+
+/* The same, for a thread that has just stopped. */
+static bool has_stopped_in_engine(struct thread *thread)
+{
+	if (thread->slab)
+		trampoline_ferry(thread->slab->engine, thread);
+	return is_in_engine(thread);
 }
 
 static void mask_signals(struct escort *escort)
@@ -192,7 +200,7 @@ static struct escort begin_escort(struct thread *thread)
 
 bool jump_on_signal(struct thread *thread, siginfo_t *info)
 {
-	if (!is_in_engine(thread))
+	if (!has_stopped_in_engine(thread))
 		return false;
 
 	struct escort escort = begin_escort(thread);
@@ -217,7 +225,7 @@ bool jump_on_quiet_stop(struct thread *thread)
 {
 	if (!engine_is_installed(thread->process->space->engine))
 		withdraw_anchor(thread); /* it was in vfork when the engine withdrew */
-	if (!is_in_engine(thread))
+	if (!has_stopped_in_engine(thread))
 		return false;
 
 	struct escort escort = begin_escort(thread);

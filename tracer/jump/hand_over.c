@@ -14,7 +14,7 @@
 #include "tracer/core.h"
 #include "tracer/jump/engine.h"
 #include "tracer/jump/judge.h"
-#include "tracer/jump/patch.h"
+#include "tracer/jump/trampoline.h"
 #include "tracer/space/space.h"
 
 /* A hand-over costs about three traps. */
@@ -95,7 +95,7 @@ void hand_over_finish(struct thread *thread, bool has_asked)
 	struct shared_slab *shared = thread->slab->shared;
 	struct registers saved = shared->anchor.saved;
 	uint64_t callout = jump_last_callout(&saved);
-	struct patch *patch = patch_running_at(thread->slab->engine, callout);
+	struct patch *patch = trampoline_at(thread->slab->engine, callout);
 
 	if (!thread_edit_registers(thread))
 		return;
@@ -104,7 +104,7 @@ void hand_over_finish(struct thread *thread, bool has_asked)
 	shared->uses_deltas = false;
 
 	/* A thread that has overwritten its way back is beyond help. */
-	const struct stage *stage = patch ? patch_stage_at(patch, callout) : NULL;
+	const struct stage *stage = patch ? trampoline_stage_at(patch, callout) : NULL;
 	thread_set_pc(thread, stage ? stage->resume : 0);
 	if (stage && has_asked)
 		take_over(thread, patch, stage);
@@ -118,11 +118,11 @@ bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t
 {
 	struct engine *engine = thread->slab->engine;
 	uint64_t pc = thread_position(thread).pc;
-	bool is_own = pc >= patch_stage_at(patch, pc)->resume || info->si_signo == SIGTRAP;
+	bool is_own = pc >= trampoline_stage_at(patch, pc)->resume || info->si_signo == SIGTRAP;
 
 	retire_for_good(engine, patch,
 			"an instruction that its jump displaced has raised a signal");
-	patch_dismiss(patch, thread);
+	trampoline_dismiss(patch, thread);
 	if (!is_own) {
 		thread->has_anchor = false;
 		engine_refuse(engine, "the process has changed the GS register");

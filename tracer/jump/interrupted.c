@@ -12,7 +12,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/jump/engine.h"
-#include "tracer/jump/patch.h"
+#include "tracer/jump/trampoline.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
@@ -46,7 +46,7 @@ void jump_note_handler_return(struct thread *thread)
 		return;
 	count(engine, thread_position(thread).pc, -1);
 	if (thread->slab)
-		patches_admit(engine, thread);
+		trampoline_admit(engine, thread);
 }
 
 /* Go keeps the pc of a goroutine that it has preempted on that goroutine's stack. */

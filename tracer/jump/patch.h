@@ -6,7 +6,6 @@
 
 struct engine;
 struct plan_program;
-struct thread;
 struct window;
 
 /* What a trampoline has for one instruction of the window, and lastly for the one after it. */
@@ -19,6 +18,7 @@ struct stage {
 struct patch {
 	const struct module *module; /* NULL once it is retired */
 	struct range covered, trampoline;
+	uint64_t island;                 /* see window.c; 0 if there is none */
 	uint8_t *with_traps, *with_jump; /* the covered bytes */
 	VECTOR(struct stage) stages;
 	bool is_applied;
@@ -49,15 +49,5 @@ void patches_copy(struct engine *copy, const struct engine *original);
 
 void patches_destroy(struct engine *engine);
 
-/* The live one that covers an address of the program's; the one whose trampoline has an address. */
+/* The live one that covers an address of the program's. */
 struct patch *patch_covering(const struct engine *engine, uint64_t address);
-struct patch *patch_running_at(const struct engine *engine, uint64_t pc);
-
-/* The last that starts at or before an address of the trampoline. */
-const struct stage *patch_stage_at(const struct patch *patch, uint64_t pc);
-
-/* Moves a thread whose own pc is covered by a jump into the trampoline. */
-void patches_admit(const struct engine *engine, struct thread *thread);
-
-/* The reverse, for a thread that is at the start of a call-out or of a displaced instruction. */
-void patch_dismiss(const struct patch *patch, struct thread *thread);

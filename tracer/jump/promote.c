@@ -18,7 +18,7 @@
 #include "tracer/core.h"
 #include "tracer/jump/engine.h"
 #include "tracer/jump/judge.h"
-#include "tracer/jump/patch.h"
+#include "tracer/jump/trampoline.h"
 #include "tracer/jump/publish.h"
 #include "tracer/jump/window.h"
 #include "tracer/space/hooks.h"
@@ -114,12 +114,8 @@ static bool has_probe_trap(const struct engine *engine)
 /* A command dies with the tracer in any case. */
 static bool wants_hooks_to_jump(const struct engine *engine)
 {
-	const struct tracer *tracer = engine->tracer;
-	const struct process *founder =
-		tracer_find_process(tracer, engine->space->processes.items[0]->lineage);
-
-	return (tracer->options->engine == ENGINE_JUMP || !founder ||
-		founder->role != ROLE_COMMAND) &&
+	return (engine->tracer->options->engine == ENGINE_JUMP ||
+		!process_dies_with_tracer(engine->space->processes.items[0])) &&
 	       !has_probe_trap(engine);
 }
 
@@ -266,7 +262,7 @@ static void work_at_rest(struct engine *engine)
 	tell_slabs(engine);
 	VECTOR_EACH(thread, &threads)
 		if (thread_is_in_hand(*thread))
-			patches_admit(engine, *thread);
+			trampoline_admit(engine, *thread);
 	engine->chosen.count = 0;
 	engine->wants_rest = false;
 }

@@ -3,6 +3,9 @@
  * The site may be anywhere in the window. A one-byte ret borrows from the instructions before it or
  * from the padding after it, and sites that lie close together share one window.
  *
+ * Where branches leave less room, as at the start of memcpy, a two-byte jump leads to an island: a
+ * five-byte jump in padding nearby.
+ *
  * A system call is never displaced, since a thread may sleep in it for ever, and fork copies it.
  * The hook before one takes the instructions that lead up to it.
  */
@@ -19,6 +22,8 @@
 
 enum { COST_OF_CALL = 16, COST_OF_OTHER_SITE = 8 };
 
+static const char no_room[] = "there is no room for a jump between branches";
+
 struct span {
 	size_t first, end;
 };
@@ -27,6 +32,7 @@ struct choice {
 	struct engine *engine;
 	const struct module *module;
 	const struct stretch *stretch;
+	size_t jump_size;
 	bool ends_at_syscall; /* the last instruction of the stretch is one, with its hook alone */
 };
 
@@ -54,7 +60,7 @@ static size_t room_in(const struct choice *choice, struct span span)
 static struct range covered_by(const struct choice *choice, struct span span)
 {
 	uint64_t start = address_of(choice, span.first);
-	uint64_t end = GREATER(address_of(choice, span.end), start + JUMP_SIZE);
+	uint64_t end = GREATER(address_of(choice, span.end), start + choice->jump_size);
 
 	return (struct range){ start, end + (reaches_syscall(choice, span) ? arch.trap_size : 0) };
 }
@@ -82,6 +88,8 @@ static const char *refuse_neighbours(const struct choice *choice, struct range c
 	for (uint64_t address = covered.start; address < covered.end; address++) {
 		struct site *other = map_get(&choice->engine->space->sites, address);
 
+		if (map_get(&choice->engine->islands, address))
+			return no_room;
 		if (other && judge_site(choice->engine, other))
 			return "a trap stands too close to it";
 		*cost += other ? COST_OF_OTHER_SITE : 0;
@@ -107,8 +115,7 @@ static const char *refuse_span(const struct choice *choice, struct span span, si
 
 static const char *explain_lack_of_room(const struct stretch *stretch)
 {
-	return stretch->is_doubtful ? "the branches of its function are not all known"
-				    : "there is no room for a jump between branches";
+	return stretch->is_doubtful ? "the branches of its function are not all known" : no_room;
 }
 
 /* Tries the shortest window from each instruction up to the site's. */
@@ -123,9 +130,9 @@ static const char *choose_span(const struct choice *choice, struct span *best)
 	for (size_t first = least_end; first-- > 0;) {
 		struct span span = { first, least_end };
 
-		while (room_in(choice, span) < JUMP_SIZE && span.end < last_end)
+		while (room_in(choice, span) < choice->jump_size && span.end < last_end)
 			span.end++;
-		if (room_in(choice, span) < JUMP_SIZE || !absorb_patches(choice, &span))
+		if (room_in(choice, span) < choice->jump_size || !absorb_patches(choice, &span))
 			continue;
 
 		const char *reason = refuse_span(choice, span, &cost);
@@ -135,10 +142,35 @@ static const char *choose_span(const struct choice *choice, struct span *best)
 			best_cost = cost;
 			*best = span;
 		}
-		if (address_of(choice, least_end) - address_of(choice, first) >= JUMP_SIZE)
+		if (address_of(choice, least_end) - address_of(choice, first) >= choice->jump_size)
 			break;
 	}
 	return best_cost == SIZE_MAX ? refusal : NULL;
+}
+
+static bool is_vacant(const struct engine *engine, struct range covered, uint64_t island)
+{
+	for (uint64_t address = island; address < island + JUMP_SIZE; address++)
+		if (range_contains(covered, address) || patch_covering(engine, address) ||
+		    map_get(&engine->islands, address) || map_get(&engine->space->sites, address))
+			return false;
+	return true;
+}
+
+/* 0 if there is none. */
+static uint64_t choose_island(const struct choice *choice, const struct site *site,
+			      struct range covered)
+{
+	AUTO_VECTOR struct address_list islands = { 0 };
+	uint64_t bias = choice->module->bias;
+	struct jump_code unused;
+
+	survey_islands(choice->module->image->survey, site->address - bias, &islands);
+	VECTOR_EACH(island, &islands)
+		if (is_vacant(choice->engine, covered, bias + *island) &&
+		    jump_write_short_branch(covered.start, bias + *island, &unused))
+			return bias + *island;
+	return 0;
 }
 
 static bool ends_at_hooked_syscall(const struct choice *choice)
@@ -164,7 +196,7 @@ static const char *refuse_module(const struct module *module)
 
 const char *window_choose(struct engine *engine, struct site *site, struct window *out)
 {
-	struct choice choice = { engine, site->module, &out->stretch, false };
+	struct choice choice = { engine, site->module, &out->stretch, JUMP_SIZE, false };
 	const char *refusal = refuse_module(site->module);
 	struct span span = { 0 };
 
@@ -176,8 +208,12 @@ const char *window_choose(struct engine *engine, struct site *site, struct windo
 		return "its bytes are also data, or part of another instruction";
 	choice.ends_at_syscall = ends_at_hooked_syscall(&choice);
 	refusal = choose_span(&choice, &span);
+	out->island = 0;
+	choice.jump_size = refusal ? JUMP_SHORT_SIZE : JUMP_SIZE;
+	if (refusal && !choose_span(&choice, &span))
+		out->island = choose_island(&choice, site, covered_by(&choice, span));
 	out->first = span.first;
 	out->end = span.end;
 	out->covered = covered_by(&choice, span);
-	return refusal;
+	return out->island ? NULL : refusal;
 }

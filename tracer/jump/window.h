@@ -10,6 +10,7 @@ struct window {
 	struct stretch stretch; /* as linked */
 	size_t first, end;      /* the displaced ones, by their index there */
 	struct range covered; /* in the process; it may take in padding, or a system call's trap */
+	uint64_t island;      /* where a short jump leads on to the long one; or 0 */
 };
 
 /* Why there is none, or NULL. Any live patch that it overlaps lies wholly inside it. */

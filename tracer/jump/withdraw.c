@@ -11,7 +11,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/jump/engine.h"
-#include "tracer/jump/patch.h"
+#include "tracer/jump/trampoline.h"
 #include "tracer/procfs.h"
 #include "tracer/space/space.h"
 
@@ -22,11 +22,11 @@ void withdraw_from_trampolines(struct engine *engine)
 	VECTOR_EACH(thread, &threads) {
 		const struct patch *patch =
 			thread_is_in_hand(*thread)
-				? patch_running_at(engine, thread_position(*thread).pc)
+				? trampoline_at(engine, thread_position(*thread).pc)
 				: NULL;
 
 		if (patch)
-			patch_dismiss(patch, *thread);
+			trampoline_dismiss(patch, *thread);
 	}
 }
 

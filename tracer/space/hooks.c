@@ -62,7 +62,6 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 static const char *describe_syscall_hook(struct recipe *recipe)
 {
 	recipe->kind = STEP_SYSCALL;
-	recipe_add_argument(recipe, jump_syscall_operand());
 	return NULL;
 }
 
