@@ -208,24 +208,22 @@ void stretch_find(struct outline *outline, const struct arrivals *arrivals, uint
 	vector_deinit(&search.short_targets);
 }
 
-/* An island takes the end of the padding, since a jump at the instruction before may want the rest.
- */
+/* The end of the padding comes first, since a jump at the instruction before may want its start. */
 void stretch_find_islands(struct outline *outline, const struct arrivals *arrivals,
-			  uint64_t address, struct address_list *out)
+			  struct range near, struct address_list *out)
 {
 	struct search search = { outline, arrivals, { 0 } };
-	uint64_t end = address + JUMP_SHORT_REACH;
 	struct instruction last;
 
 	if (has_unknown_targets(outline))
 		return;
-	find_short_targets(&search, (struct range){ address, end + LONGEST_PADDING });
-	for (uint64_t at = address; at < end; at++) {
+	find_short_targets(&search, (struct range){ near.start, near.end + LONGEST_PADDING });
+	for (uint64_t at = near.start; at < near.end; at++) {
 		size_t padding = decode_plain(outline, at, &last)
 					 ? measure_padding(&search, &last, LONGEST_PADDING)
 					 : 0;
 
-		if (padding >= JUMP_SIZE)
+		for (; padding >= JUMP_SIZE; padding -= JUMP_SIZE)
 			vector_push(out, at + last.size + padding - JUMP_SIZE);
 	}
 	vector_deinit(&search.short_targets);

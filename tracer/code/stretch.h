@@ -21,7 +21,6 @@ struct stretch {
 void stretch_find(struct outline *outline, const struct arrivals *arrivals, uint64_t address,
 		  struct stretch *out);
 
-/* Each place in that function, a little after the address, where a jump fits into padding that
- * never runs. */
+/* Adds each place where a jump fits into dead padding after one of the instructions in a range. */
 void stretch_find_islands(struct outline *outline, const struct arrivals *arrivals,
-			  uint64_t address, struct address_list *out);
+			  struct range near, struct address_list *out);

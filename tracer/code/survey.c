@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "arch/jump.h"
 #include "tracer/code/arrivals.h"
 #include "tracer/code/imports.h"
 #include "tracer/code/outline.h"
@@ -242,10 +243,23 @@ void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out
 		     &survey->arrivals, address, out);
 }
 
+/* A large function is not worth outlining for its neighbour's sake. */
 void survey_islands(struct survey *survey, uint64_t address, struct address_list *out)
 {
-	stretch_find_islands(outline_of(survey, start_of_code_around(&survey->layout, address)),
-			     &survey->arrivals, address, out);
+	enum { LARGEST_NEIGHBOUR = 2048 };
+	uint64_t end = address + JUMP_SHORT_REACH;
+
+	for (uint64_t at = address - LESSER(address, JUMP_SHORT_REACH); at < end;) {
+		struct extent extent = layout_around(&survey->layout, at);
+		struct range near = { at, LESSER(end, extent.range.end) };
+
+		if (extent.is_exclusive &&
+		    (range_contains(near, address) ||
+		     extent.range.end - extent.range.start <= LARGEST_NEIGHBOUR))
+			stretch_find_islands(outline_of(survey, extent.range.start),
+					     &survey->arrivals, near, out);
+		at = GREATER(near.end, at + 1);
+	}
 }
 
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
