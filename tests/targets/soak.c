@@ -17,6 +17,7 @@ KEEP long plugin(long n)
 #else
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -97,13 +98,25 @@ static void fork_child(long round)
 	CHECK(ends_with(forked, CHILD_STATUS));
 }
 
+/*
+ * The child ends only once posix_spawn() has unblocked signals. A blocked SIGCHLD is not ignored,
+ * and would interrupt another thread's sleep with no tracer there.
+ */
 static void spawn_child(long round)
 {
-	pid_t spawned;
+	posix_spawn_file_actions_t actions;
+	pid_t spawned = -1;
+	int ends[2];
 
-	CHECK(!posix_spawn(&spawned, "/bin/true", NULL, NULL, (char *[]){ "true", NULL },
-			   environ) &&
-	      ends_with(spawned, 0));
+	CHECK(!pipe2(ends, O_CLOEXEC));
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	CHECK(!posix_spawn(&spawned, "/bin/cat", &actions, NULL, (char *[]){ "cat", NULL },
+			   environ));
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[0]);
+	close(ends[1]);
+	CHECK(ends_with(spawned, 0));
 }
 
 static void load_library(long round)

@@ -39,20 +39,15 @@ static bool refusal_is_harmless(pid_t tid)
 	       status.tracer_pid == getpid();
 }
 
-static struct error *seize_new_threads(struct process *process, bool *found)
+static struct error *seize_each(struct process *process, const struct pid_list *tids)
 {
-	AUTO_VECTOR struct pid_list tids = { 0 };
-
-	*found = false;
-	procfs_threads(process->pid, &tids);
-	exposure_sort(process->pid, &tids);
-	VECTOR_EACH(tid, &tids) {
+	VECTOR_EACH(tid, tids) {
 		if (map_get(&process->tracer->threads, *tid))
 			continue;
 		if (ptrace(PTRACE_SEIZE, *tid, 0, attach_options()) == 0) {
 			thread_join_process(thread_create(process->tracer, *tid), process);
-			thread_interrupt(vector_last(&process->threads));
-			*found = true;
+			if (exposure_is_high(*tid))
+				thread_interrupt(vector_last(&process->threads));
 			continue;
 		}
 
@@ -61,6 +56,24 @@ static struct error *seize_new_threads(struct process *process, bool *found)
 			return attach_explain_refusal(*tid, errno_value);
 	}
 	return NULL;
+}
+
+/* A thread that is interrupted wakes and may take our CPU, so most are seized before any is. */
+static struct error *seize_new_threads(struct process *process, bool *found)
+{
+	AUTO_VECTOR struct pid_list tids = { 0 };
+	size_t held = process->threads.count;
+
+	procfs_threads(process->pid, &tids);
+	exposure_sort(process, &tids);
+
+	struct error *error = seize_each(process, &tids);
+
+	for (size_t i = held; i < process->threads.count; i++)
+		if (!process->threads.items[i]->wants_quiet_stop)
+			thread_interrupt(process->threads.items[i]);
+	*found = process->threads.count > held;
+	return error;
 }
 
 static struct error *seize_and_park(struct tracer *tracer, struct process *process)

@@ -8,8 +8,13 @@
  */
 #include "tracer/control/exposure.h"
 
+#include <sys/syscall.h>
+
 #include "base/buffer.h"
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
+#include "tracer/core.h"
 #include "tracer/procfs.h"
 
 struct ranked_thread {
@@ -28,12 +33,21 @@ static long current_call(pid_t tid)
 	return *end == ' ' ? number : -1;
 }
 
-static bool attracts_signals(pid_t pid, pid_t tid)
+bool exposure_is_high(pid_t tid)
 {
+	return timeout_fragility(current_call(tid)) == ALWAYS_FAILS;
+}
+
+/* Not every kernel lists a thread's children, so what it has done and is doing counts too. */
+static bool attracts_signals(const struct process *process, pid_t tid, long call)
+{
+	const struct thread *thread = map_get(&process->tracer->threads, tid);
 	AUTO_FREE char *name = xasprintf("task/%d/children", tid);
 	AUTO_BUFFER struct buffer children = { 0 };
 
-	return tid == pid || (procfs_read(pid, name, &children) && children.length > 0);
+	return tid == process->pid || (thread && thread->has_forked) || call == SYS_wait4 ||
+	       call == SYS_waitid || call == SYS_clone || call == SYS_clone3 ||
+	       (procfs_read(process->pid, name, &children) && children.length > 0);
 }
 
 static int compare_exposure(const void *a, const void *b)
@@ -44,16 +58,18 @@ static int compare_exposure(const void *a, const void *b)
 						 : COMPARE(left->tid, right->tid);
 }
 
-void exposure_sort(pid_t pid, struct pid_list *tids)
+void exposure_sort(const struct process *process, struct pid_list *tids)
 {
 	AUTO_VECTOR VECTOR(struct ranked_thread) ranked = { 0 };
 
 	if (tids->count < 2)
 		return;
 	VECTOR_EACH(tid, tids) {
-		int fragility = (int)timeout_fragility(current_call(*tid));
+		long call = current_call(*tid);
+		int fragility = (int)timeout_fragility(call);
 
-		vector_push(&ranked, { *tid, 2 * fragility - attracts_signals(pid, *tid) });
+		vector_push(&ranked,
+			    { *tid, 2 * fragility - attracts_signals(process, *tid, call) });
 	}
 	vector_sort(&ranked, compare_exposure);
 	for (size_t i = 0; i < ranked.count; i++)

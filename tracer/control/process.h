@@ -34,9 +34,10 @@ struct process {
 	enum process_course course;
 	VECTOR(struct thread *) threads;
 	struct space *space;
-	bool rests_for_engine; /* it is parking so that jumps can go in or come out */
-	bool image_is_new;     /* it has just run exec, and is set up at its next quiet stop */
-	uint64_t awaited_pc;   /* where a command is to be held next; see startup.c */
+	bool rests_for_engine;  /* it is parking so that jumps can go in or come out */
+	bool image_is_new;      /* it has just run exec, and is set up at its next quiet stop */
+	uint64_t awaited_pc;    /* where a command is to be held next; see startup.c */
+	uint64_t detach_due_ns; /* see release.c */
 	struct signal_action sigtrap_action;
 	struct filtering filtering;
 	bool is_retained; /* it would have been let go but for its filter, and fires no probes */

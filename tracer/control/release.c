@@ -6,12 +6,10 @@
  *  2. Traps come out, threads move from slots back to the program's code, slots are unmapped.
  *  3. The threads are detached.
  *
- * A thread in vfork cannot be stopped, and its child may be waiting for any of the others. They
- * go first; it follows when it wakes. One that hangs for good is left to the kernel, which lets
- * it go when we exit.
- *
- * A process with the filter of -x seccomp cannot do without us. In place of step 3 it is retained,
- * and runs on with no probes; if we are leaving, it is killed like a command.
+ * A thread in vfork cannot be stopped. While it is traced, its child's SIGCHLD could make a call of
+ * a freed thread fail (see exposure.c), so the others wait for it. But the child may be waiting for
+ * them, so after a second they go, and it follows when it wakes. One that hangs for good is left to
+ * the kernel, which lets it go when we exit.
  */
 #include "tracer/control/release.h"
 
@@ -109,7 +107,7 @@ static void detach_parked_threads(struct process *process)
 			vector_push(&tids, (*thread)->tid);
 		}
 	}
-	exposure_sort(process->pid, &tids);
+	exposure_sort(process, &tids);
 	while (tids.count) {
 		struct thread *thread = map_get(&process->tracer->threads, vector_pop(&tids));
 
@@ -138,8 +136,22 @@ static void retain(struct process *process)
 	process_unpark(process);
 }
 
+static bool awaits_vfork(struct process *process)
+{
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	if (!process->detach_due_ns)
+		process->detach_due_ns = now_ns + NS_PER_SECOND;
+	VECTOR_EACH(thread, &process->threads)
+		if ((*thread)->in_vfork && !(*thread)->exiting && !(*thread)->stuck)
+			return now_ns < process->detach_due_ns;
+	return false;
+}
+
 static void let_go(struct process *process)
 {
+	if (awaits_vfork(process))
+		return;
 	detach_parked_threads(process);
 	if (holds_threads(process))
 		return;
