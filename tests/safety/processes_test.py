@@ -76,6 +76,13 @@ def test_sleeper_is_not_woken_by_attach_or_detach(box: Box) -> None:
     same(target.finish()[0], ["result 1, early 0"])
 
 
+def test_sleeper_is_not_woken_by_the_child_of_a_thread_in_vfork(box: Box) -> None:
+    target = box.start_ready("vforker")
+    for _ in range(5):
+        box.trace("-qn", "syscall:::entry { n++; } tick-80ms { exit(0); }", "-p", str(target.pid))
+    same(target.finish()[0], ["result 1"])
+
+
 def test_timeout_ends_however_often_the_tracer_comes(box: Box) -> None:
     target = _start_sleeper(box, "1500")
     while target.poll() is None:
