@@ -152,14 +152,14 @@ static bool read_row(Dwarf_Line *line, struct row *out)
 {
 	bool is_statement, is_end;
 	int number;
+	const char *file = dwarf_linesrc(line, NULL, NULL);
 
-	*out = (struct row){ .start.position.file = dwarf_linesrc(line, NULL, NULL) };
-	if (!out->start.position.file || dwarf_linebeginstatement(line, &is_statement) != 0 ||
+	if (!file || dwarf_linebeginstatement(line, &is_statement) != 0 ||
 	    dwarf_lineendsequence(line, &is_end) != 0 || dwarf_lineno(line, &number) != 0 ||
 	    dwarf_linecol(line, &out->column) != 0 ||
 	    dwarf_lineaddr(line, &out->start.address) != 0)
 		return false;
-	out->start.position.line = number;
+	out->start.position = (struct source_position){ file, number };
 	return is_statement && !is_end;
 }
 
@@ -175,7 +175,7 @@ static struct error *search_unit(struct line_search *search, struct unit *unit)
 	if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
 		return damaged(search->info, &unit->die, NULL);
 	for (size_t i = 0; i < count; i++) {
-		struct row row;
+		struct row row = { 0 };
 		struct source_position *position = &row.start.position;
 
 		if (!read_row(dwarf_onesrcline(lines, i), &row))
