@@ -43,8 +43,7 @@ void jump_restore_registers(struct registers *registers, const struct registers 
 /* An address within the call-out that last ran. */
 uint64_t jump_last_callout(const struct registers *saved);
 
-/* Whether a system call of this number, or this very call, can take the register or forbid jumps.
- */
+/* Whether a call of this number, or this very call, can take the register or forbid jumps. */
 bool jump_syscall_may_conflict(long number);
 bool jump_syscall_conflicts(const struct syscall_request *request);
 

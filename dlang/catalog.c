@@ -61,6 +61,23 @@ bool catalog_has_thread_elements(const struct catalog *catalog)
 	return false;
 }
 
+bool action_reaches_outside(const struct action *action)
+{
+	return action->kind == ACTION_SYSTEM || action->kind == ACTION_FREOPEN;
+}
+
+bool catalog_lets_locals_reach_outside(const struct catalog *catalog)
+{
+	bool has_locals = false;
+
+	VECTOR_EACH(variable, &catalog->variables)
+		has_locals |= variable->scope != SCOPE_GLOBAL;
+	VECTOR_EACH(action, &catalog->actions)
+		if (action_reaches_outside(action) && action->values.count > 0)
+			return has_locals;
+	return false;
+}
+
 /* Only the tracer can unwind a stack or give a place its number. */
 static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple)
 {

@@ -41,5 +41,11 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 /* Whether any self-> variable has keys. */
 bool catalog_has_thread_elements(const struct catalog *catalog);
 
+/* Whether the action is system() or freopen(), which act with the tracer's rights. */
+bool action_reaches_outside(const struct action *action);
+
+/* Whether one of those is given values, and there are self-> or this-> variables to give. */
+bool catalog_lets_locals_reach_outside(const struct catalog *catalog);
+
 /* Completes a routine whose code is final. Again if one of its variables comes to be passed on. */
 void catalog_survey_routine(struct catalog *catalog, struct routine *routine);

@@ -39,9 +39,11 @@ static const struct {
 	[MISHAP_ERROR_IN_ERROR] = { "DBLERROR", "error", " in ERROR probe enabling" },
 };
 
+/* A fault that a target has handed over may hold anything. */
 void session_report_fault(const struct session *session, const struct probe *probe,
 			  uint32_t clause_number, const struct fault *fault)
 {
+	const struct buffer *constants = &session->catalog->constants;
 	size_t code = fault->code < COUNT_OF(faults) ? fault->code : FAULT_UNKNOWN;
 	AUTO_BUFFER struct buffer text = { 0 };
 
@@ -50,9 +52,8 @@ void session_report_fault(const struct session *session, const struct probe *pro
 		buffer_printf(&text, " (0x%" PRIx64 ")", fault->value);
 	else if (faults[code].detail == DETAIL_DECIMAL)
 		buffer_printf(&text, " (%" PRId64 ")", (int64_t)fault->value);
-	else if (faults[code].detail == DETAIL_NAME)
-		buffer_printf(&text, " (%s)",
-			      session->player.output.catalog->constants.bytes + fault->value);
+	else if (faults[code].detail == DETAIL_NAME && fault->value < constants->length)
+		buffer_printf(&text, " (%s)", buffer_text(constants) + fault->value);
 	buffer_printf(&text, " at pc %" PRIu32, fault->offset);
 	player_report_error(&session->player, probe, clause_number, buffer_text(&text));
 }

@@ -26,7 +26,7 @@ struct printer {
 	const char *bytes;
 	size_t size;
 	uint64_t text_words; /* see struct field */
-	const char *texts;
+	const char *texts, *texts_end;
 	size_t longest_text;
 	bool is_cut; /* an item lay beyond the bytes, so nothing more is shown */
 };
@@ -136,10 +136,10 @@ static const char *pointee_of(const struct printer *printer, const struct item *
 	if (item->type->kind != PRINTABLE_POINTER || word >= 64 ||
 	    !(printer->text_words >> word & 1))
 		return NULL;
-	for (uint64_t i = 0; i < word; i++)
+	for (uint64_t i = 0; i < word && text < printer->texts_end; i++)
 		if (printer->text_words >> i & 1)
 			text += strlen(text) + 1;
-	return *text ? text + 1 : NULL;
+	return text < printer->texts_end && *text ? text + 1 : NULL;
 }
 
 static void append_scalar(const struct printer *printer, const struct item *item)
@@ -241,6 +241,7 @@ static struct printer printer_for(const struct output *output, const struct valu
 		printer.size = value->field->size;
 		printer.text_words = value->field->text_words;
 		printer.texts = printer.bytes + printer.size;
+		printer.texts_end = printer.bytes + value->word;
 	}
 	return printer;
 }

@@ -2,7 +2,6 @@
  * A count that the program has cut short, by replacing its own code, comes with a notice.
  *
  * target: forgetful
- * flags: -x engine=trap
  * expect: 1
  * stderr: forgetful`leaf was not fully traced: the program has replaced its code
  */

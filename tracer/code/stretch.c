@@ -223,8 +223,13 @@ void stretch_find_islands(struct outline *outline, const struct arrivals *arriva
 					 ? measure_padding(&search, &last, LONGEST_PADDING)
 					 : 0;
 
-		for (; padding >= JUMP_SIZE; padding -= JUMP_SIZE)
-			vector_push(out, at + last.size + padding - JUMP_SIZE);
+		for (; padding >= JUMP_SIZE; padding -= JUMP_SIZE) {
+			uint64_t island = at + last.size + padding - JUMP_SIZE;
+
+			/* A trap on a one-byte ret leaves the pc there, as if on its way over. */
+			if (island != at + arch.trap_pc_advance)
+				vector_push(out, island);
+		}
 	}
 	vector_deinit(&search.short_targets);
 }

@@ -151,6 +151,11 @@ bool reports_await(struct thread *thread)
 	return thread->has_report && !thread->exiting && report_kind(thread) != REPORT_DEATH;
 }
 
+void reports_await_any(struct tracer *tracer)
+{
+	collect(tracer, 0);
+}
+
 static bool can_run_code(const struct thread *thread)
 {
 	return thread->running && !thread->exiting && !thread->in_vfork && !thread->stuck;

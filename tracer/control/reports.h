@@ -34,5 +34,8 @@ struct thread *reports_next(struct tracer *tracer);
 /* Waits for the next report of one thread, queueing the others'. False if it dies instead. */
 bool reports_await(struct thread *thread);
 
+/* Queues one report of any thread, or none if the timer or another signal comes first. */
+void reports_await_any(struct tracer *tracer);
+
 /* Stops every other thread of the address space. Each goes on when its report is handled. */
 void reports_hold_others(struct thread *thread);

@@ -26,6 +26,7 @@
 #include "tracer/control/syscalls.h"
 #include "tracer/control/thread.h"
 #include "tracer/jump/jump.h"
+#include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -39,6 +40,16 @@ uint64_t signal_fault_bits(void)
 bool signal_is_fault(const siginfo_t *info)
 {
 	return info->si_code > 0 && (signal_fault_bits() & signal_bit(info->si_signo));
+}
+
+bool signal_suspends(const struct thread *thread, int signal)
+{
+	struct task_status status;
+
+	if (signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
+		return signal == SIGSTOP;
+	return procfs_status(thread->tid, &status) &&
+	       !((status.caught_signals | status.ignored_signals) & signal_bit(signal));
 }
 
 static bool can_step_out_of_slot(struct thread *thread)
@@ -111,7 +122,7 @@ void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 
 	/* A step is a trap too, and could undo what has just been done for a SIGTRAP. */
 	if (signal != SIGTRAP && !signal_is_fault(info) && can_step_out_of_slot(thread) &&
-	    !step_out_of_slot(thread))
+	    !signal_suspends(thread, signal) && !step_out_of_slot(thread))
 		return;
 
 	restart_withdraw(thread);

@@ -13,6 +13,12 @@ uint64_t signal_fault_bits(void);
 /* Whether an instruction raised this one; nobody sent it. */
 bool signal_is_fault(const siginfo_t *info);
 
+/*
+ * Whether the signal would stop the process. Such a one must be passed on from the stop at which
+ * it came: at any later one, the kernel has forgotten a SIGCONT that was sent in between.
+ */
+bool signal_suspends(const struct thread *thread, int signal);
+
 /* At a signal stop. */
 void signals_deliver(struct thread *thread, int signal, siginfo_t *info);
 

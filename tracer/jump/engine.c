@@ -46,6 +46,8 @@ struct thread_list engine_threads(const struct engine *engine)
 
 void engine_request_rest(struct engine *engine)
 {
+	if (!engine->wants_rest)
+		engine->rest_wanted_at_ns = clock_now_ns(CLOCK_MONOTONIC);
 	engine->wants_rest = engine->tracer->jumps->has_work = true;
 	VECTOR_EACH(process, &engine->space->processes) {
 		if ((*process)->course == COURSE_RUNNING) {
@@ -130,8 +132,11 @@ void jump_start_thread(struct thread *thread)
 	}
 
 	const char *refusal = engine->refusal;
-	if (!refusal && !engine->slabs.inode)
-		refusal = slabs_open(engine, thread); /* it has just been forked */
+	bool is_forked = !engine->slabs.inode;
+	if (!refusal && is_forked)
+		refusal = fitness_of_surroundings(thread);
+	if (!refusal && is_forked)
+		refusal = slabs_open(engine, thread);
 	if (!refusal)
 		refusal = slab_give(engine, thread);
 	if (refusal && thread_is_in_hand(thread) && thread_registers(thread))

@@ -41,6 +41,7 @@ struct engine {
 	/* Sites by their addresses: those not yet considered, and those that are to jump. */
 	struct address_list fresh, chosen;
 	bool wants_rest; /* it needs every thread parked */
+	uint64_t rest_wanted_at_ns;
 
 	struct annexes annexes;
 	struct residence residence;
@@ -89,6 +90,9 @@ void promote_reconsider(struct engine *engine, uint64_t address);
 const char *fitness_of_run(const struct tracer *tracer);
 const char *fitness_of_processes(struct engine *engine);
 const char *fitness_of_modules(struct engine *engine);
+
+/* The part of that in which a child can differ from its parent from birth. */
+const char *fitness_of_surroundings(const struct thread *thread);
 
 /* Those that a load from the program's memory can raise, as a mask. */
 uint64_t fitness_load_signals(void);

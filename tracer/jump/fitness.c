@@ -4,6 +4,7 @@
  * make such a system call is held back until all jumps are out.
  */
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -27,6 +28,8 @@
 
 static const char has_filter[] = "the process filters its system calls";
 static const char locks_memory[] = "the process locks its memory";
+static const char has_own_clock[] = "the process has a clock of its own";
+static const char limits_space[] = "the process has a limit on its address space";
 static const char uses_anchor[] = "the process uses the GS register or a shadow stack";
 
 uint64_t fitness_load_signals(void)
@@ -44,6 +47,9 @@ const char *fitness_of_run(const struct tracer *tracer)
 		return "--under and --depth need the tracer at every hit";
 	if (program_catalog(tracer->program)->points_into_globals)
 		return "a variable may point into a global one, which only the tracer has";
+	if (catalog_lets_locals_reach_outside(program_catalog(tracer->program)))
+		return "a variable that the process could overwrite may reach system() or "
+		       "freopen()";
 	if (options->dynvarsize != OPTION_UNSET &&
 	    catalog_has_thread_elements(program_catalog(tracer->program)))
 		return "only the tracer can hold all threads to one dynvarsize";
@@ -82,15 +88,18 @@ static const char *fitness_of_thread(struct engine *engine, struct thread *threa
 	return NULL;
 }
 
+const char *fitness_of_surroundings(const struct thread *thread)
+{
+	if (!shares_our_clock(thread->tid))
+		return has_own_clock;
+	return may_map_freely(thread->tid) ? NULL : limits_space;
+}
+
 const char *fitness_of_processes(struct engine *engine)
 {
 	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
-	const char *refusal = NULL;
+	const char *refusal = fitness_of_surroundings(threads.items[0]);
 
-	if (!shares_our_clock(threads.items[0]->tid))
-		return "the process has a clock of its own";
-	if (!may_map_freely(threads.items[0]->tid))
-		return "the process has a limit on its address space";
 	for (size_t i = 0; i < threads.count && !refusal; i++)
 		refusal = fitness_of_thread(engine, threads.items[i]);
 	return refusal;
@@ -117,6 +126,7 @@ const char *fitness_of_modules(struct engine *engine)
 bool jump_watches_syscall(long number)
 {
 	return number == SYS_prctl || number == SYS_seccomp || number == SYS_mlockall ||
+	       number == SYS_setns || number == SYS_prlimit64 || number == SYS_setrlimit ||
 	       jump_syscall_may_conflict(number);
 }
 
@@ -127,7 +137,24 @@ static const char *refusal_for_prctl(int operation)
 	return operation == PR_SET_TSC ? "the process restricts reading the clock" : NULL;
 }
 
-static const char *refusal_for(const struct syscall_request *request)
+static const char *refusal_for_limit(struct thread *thread, int resource, uint64_t address)
+{
+	struct rlimit limit;
+
+	return resource == RLIMIT_AS &&
+			       thread->memory.read(thread, address, &limit, sizeof limit) &&
+			       limit.rlim_cur != RLIM_INFINITY
+		       ? limits_space
+		       : NULL;
+}
+
+/* A type of 0 stands for whatever the descriptor is. */
+static const char *refusal_for_setns(int types)
+{
+	return types == 0 || types & CLONE_NEWTIME ? has_own_clock : NULL;
+}
+
+static const char *refusal_for(struct thread *thread, const struct syscall_request *request)
 {
 	switch (request->number) {
 	case SYS_prctl:
@@ -136,6 +163,12 @@ static const char *refusal_for(const struct syscall_request *request)
 		return request->arguments[0] <= SECCOMP_SET_MODE_FILTER ? has_filter : NULL;
 	case SYS_mlockall:
 		return locks_memory;
+	case SYS_setns:
+		return refusal_for_setns((int)request->arguments[1]);
+	case SYS_setrlimit:
+		return refusal_for_limit(thread, (int)request->arguments[0], request->arguments[1]);
+	case SYS_prlimit64:
+		return refusal_for_limit(thread, (int)request->arguments[1], request->arguments[2]);
 	default:
 		return jump_syscall_conflicts(request) ? uses_anchor : NULL;
 	}
@@ -176,7 +209,7 @@ bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
 {
 	struct thread *thread = hit->thread;
 	struct engine *engine = engine_of(thread->process->space);
-	const char *refusal = refusal_for(request);
+	const char *refusal = refusal_for(thread, request);
 
 	if (refusal) {
 		engine_refuse(engine, refusal);

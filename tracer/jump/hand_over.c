@@ -130,8 +130,16 @@ bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t
 	return is_own;
 }
 
+void hand_over_stall(struct thread *thread, struct patch *patch)
+{
+	retire_for_good(thread->slab->engine, patch,
+			"an instruction that its jump displaced has had to wait for its memory");
+	trampoline_dismiss(patch, thread);
+}
+
 void hand_over_crash(struct thread *thread)
 {
+	thread->slab->is_wrecked = true;
 	collect_report_damage(thread->slab);
 	thread->slab->shared->anchor.lifeline = FUTEX_OWNER_DIED;
 	hand_over_finish(thread, false);

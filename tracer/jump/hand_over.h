@@ -17,5 +17,8 @@ void hand_over_finish(struct thread *thread, bool has_asked);
 /* For a fault in a trampoline. Puts the thread in its own code; true if the fault is its own. */
 bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t *info);
 
-/* For a fault in the resident, which only damage to the slab explains. */
+/* For a thread that sleeps in a displaced instruction. It goes on sleeping in its own code. */
+void hand_over_stall(struct thread *thread, struct patch *patch);
+
+/* For a fault or an endless loop in the resident, which only damage to the slab explains. */
 void hand_over_crash(struct thread *thread);

@@ -19,7 +19,7 @@
 /* What is learnt of a predicate or a body. */
 struct part {
 	bool needs_tracer;
-	bool allocates, assigns, writes_globals;
+	bool allocates, assigns, writes_globals, reaches_outside;
 	struct plan_needs needs;
 	uint64_t room; /* more than it can use of any working area */
 };
@@ -60,6 +60,7 @@ static void examine_action(const struct tracer *tracer, const struct action *act
 	part->needs_tracer |= !action_only_shows(action) ||
 			      session_shows_records_at_once(tracer->session) ||
 			      tracer->options->bufpolicy == BUFPOLICY_FILL;
+	part->reaches_outside |= action_reaches_outside(action);
 	part->room += room_for_tuple(tracer, action->values) + sizeof(struct record_header);
 }
 
@@ -149,6 +150,10 @@ static const char *judge_probe(const struct engine *engine, const struct recipe 
 	/* Two threads could both pass /!done/ before the tracer ran either's done = 1. */
 	if (whole.writes_globals && whole.needs.reads_globals)
 		return "its clauses both read and write global variables";
+
+	/* The target could claim that any predicate has held. */
+	if (whole.reaches_outside)
+		return "a clause calls system() or freopen()";
 	VECTOR_EACH(routine, &recipe->trigger->probe->routines)
 		if (!judge_routine(engine, *routine, &extent))
 			return "a clause needs the tracer at every hit";

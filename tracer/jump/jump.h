@@ -66,6 +66,9 @@ void jump_note_modules(struct space *space);
 /* For a module that is no longer mapped. */
 void jump_forget_module(struct space *space, const struct module *module);
 
+/* A site of the module whose jump the program has written over, or NULL. */
+const struct site *jump_find_lost_site(const struct space *space, const struct module *module);
+
 /* The child's sites have been copied. If it is followed, it keeps the jumps. */
 void jump_fork(struct space *child, const struct space *original);
 

@@ -154,10 +154,30 @@ void patches_apply(struct engine *engine)
 }
 
 /* The program may have changed its own code since. */
+static bool is_overwritten(const struct patch *patch, const struct space *space)
+{
+	uint8_t now[JUMP_SIZE];
+	size_t size = LESSER(size_of(patch), sizeof now);
+
+	return memory_peek(space->memory_fd, patch->covered.start, now, size) &&
+	       memcmp(now, patch->with_jump, size) != 0;
+}
+
+const struct site *jump_find_lost_site(const struct space *space, const struct module *module)
+{
+	if (!space->engine)
+		return NULL;
+	VECTOR_EACH(patch, &space->engine->patches)
+		if ((*patch)->module == module && is_overwritten(*patch, space))
+			VECTOR_EACH(stage, &(*patch)->stages)
+				if (stage->triggers.count)
+					return map_get(&space->sites, stage->address);
+	return NULL;
+}
+
 static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
 {
-	if (!holds(space, patch->covered.start, patch->with_jump,
-		   LESSER(size_of(patch), JUMP_SIZE)))
+	if (is_overwritten(patch, space))
 		return;
 	memory_poke(space->memory_fd, patch->covered.start, code, size_of(patch));
 	if (patch->island)

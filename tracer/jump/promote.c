@@ -9,8 +9,8 @@
  * pending, no thread is in a trampoline and no child is waiting to be adopted.
  *
  * One of the tracer's own hooks is slower as a jump whenever it has work to do. It jumps if it is
- *hot with hits that bring none, as in libc's syscall(). All hooks do once no probe is a trap any
- *more, because a process with no trap in it survives the tracer's death.
+ * hot with hits that bring none, as in libc's syscall(). All hooks do once no probe is a trap any
+ * more, because a process with no trap in it survives the tracer's death.
  */
 #include "dlang/options.h"
 #include "tracer/control/process.h"
@@ -23,10 +23,12 @@
 #include "tracer/jump/window.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/space.h"
+#include "tracer/task_stat.h"
 
 enum {
 	HOT = 256,      /* hits, which cost about as much as parking and patching do */
 	WARM = HOT / 8, /* enough to go along with a hot site */
+	REST_PATIENCE_NS = 20 * NS_PER_MS,
 };
 
 void promote_reconsider(struct engine *engine, uint64_t address)
@@ -39,9 +41,9 @@ uint64_t jump_before_trap(struct thread *thread, struct site *site)
 {
 	struct tracer *tracer = thread->tracer;
 
+	/* Before a trigger changes the returns that are held. */
 	if (thread->slab && tracer->session)
-		collect_records(
-			thread->slab); /* before a trigger changes the returns that are held */
+		collect_records(thread->slab);
 	if (++site->hits == HOT)
 		promote_reconsider(engine_of(thread->process->space), site->address);
 	return tracer->options->stats ? clock_now_ns(CLOCK_MONOTONIC) : 0;
@@ -230,24 +232,24 @@ static void make_jumps(struct engine *engine, struct thread *borrowed)
 		engine_refuse(engine, "no more memory can be mapped in the process");
 }
 
-/* A thread in vfork cannot be given an anchor, so the sites have to get hot once more. */
-static bool postpone_for_vfork(struct engine *engine, const struct thread_list *threads)
+/* A thread in vfork or stuck cannot be given an anchor, so the sites have to get hot once more. */
+static bool postpone_for_absent(struct engine *engine, const struct thread_list *threads)
 {
-	bool is_in_vfork = false;
+	bool is_any_absent = false;
 
 	VECTOR_EACH(thread, threads)
-		is_in_vfork |= !(*thread)->parked;
+		is_any_absent |= !(*thread)->parked;
 	VECTOR_EACH(address, &engine->chosen)
-		if (is_in_vfork && trap_at(engine, *address))
+		if (is_any_absent && trap_at(engine, *address))
 			trap_at(engine, *address)->hits = 0;
-	return is_in_vfork;
+	return is_any_absent;
 }
 
 static void work_at_rest(struct engine *engine)
 {
 	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
 
-	if (!engine->refusal && threads.count > 0 && !postpone_for_vfork(engine, &threads)) {
+	if (!engine->refusal && threads.count > 0 && !postpone_for_absent(engine, &threads)) {
 		const char *refusal =
 			engine_is_installed(engine) ? NULL : install(engine, &threads);
 
@@ -267,10 +269,22 @@ static void work_at_rest(struct engine *engine)
 	engine->wants_rest = false;
 }
 
+/* It will stop as it comes out, but that may take one of the threads that are parked. */
+static void excuse_stuck_threads(const struct engine *engine)
+{
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+
+	VECTOR_EACH(thread, &threads)
+		if ((*thread)->running && !(*thread)->in_vfork && !(*thread)->stuck)
+			(*thread)->stuck = task_stat((*thread)->tid, STAT_STATE) == 'D';
+}
+
 /* False as well for a space that is being left, which takes care of itself. */
 static bool is_at_rest(struct engine *engine)
 {
 	engine_request_rest(engine); /* it may have got another process */
+	if (clock_now_ns(CLOCK_MONOTONIC) - engine->rest_wanted_at_ns > REST_PATIENCE_NS)
+		excuse_stuck_threads(engine);
 	VECTOR_EACH(process, &engine->space->processes)
 		if ((*process)->course != COURSE_PARKING || !process_is_parked(*process))
 			return false;

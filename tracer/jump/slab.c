@@ -38,8 +38,7 @@ enum {
 	RING_OFFSET = ANCHOR_OFFSET + PAGE,
 	AREAS_OFFSET = RING_OFFSET + RING_SIZE,
 
-	/* Too many chains to ever grow: a thread that was killed while it relinked would lose all.
-	 */
+	/* Too many chains to ever grow: a thread killed while it relinked would lose all. */
 	DELTAS_SIZE = 128 << 10,
 	DELTAS_CHAINS = 4096,
 
@@ -113,8 +112,7 @@ static int64_t call_in_target(struct thread *thread, struct syscall_request requ
 	return inject_syscall(thread, &request, &result) ? result : -1;
 }
 
-/* A file that shrank would kill us by SIGBUS. Only a memfd takes seals, which proves it to be one.
- */
+/* A file that shrank would kill us by SIGBUS. Taking seals also proves it to be a memfd. */
 static bool size_and_seal(int fd, uint64_t size)
 {
 	struct rlimit limit;
@@ -332,7 +330,7 @@ void slab_take_back(struct thread *thread)
 		madvise(slab->bytes + PAGE, slab->engine->slabs.slab_size - PAGE, MADV_REMOVE) < 0;
 	slab->shared->anchor.lifeline = FUTEX_OWNER_DIED;
 	slab->records_taken = slab->hits_at_hand_over = 0;
-	slab->is_muted = false;
+	slab->is_muted = slab->is_wrecked = false;
 }
 
 void slab_abandon(struct thread *thread)

@@ -26,6 +26,7 @@ struct slab {
 	uint64_t records_taken;
 
 	bool is_abandoned; /* never to be given again */
+	bool is_wrecked;   /* its stack no longer shows that the thread is in the resident */
 	bool is_muted;
 	uint64_t signal_mask; /* only the watched signals are sure to be right */
 	uint64_t hits_at_hand_over;

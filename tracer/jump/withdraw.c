@@ -88,6 +88,21 @@ void withdraw_leftovers(struct engine *engine, struct thread *borrowed)
 	engine->leftovers.count = engine->leftover_slabs = 0;
 }
 
+/* One that is stuck may be so in a page fault, in a trampoline. It then needs all that it has. */
+static bool abandon_stuck_threads(const struct thread_list *threads)
+{
+	bool has_any = false;
+
+	VECTOR_EACH(thread, threads) {
+		if ((*thread)->stuck && (*thread)->slab) {
+			slab_abandon(*thread);
+			(*thread)->has_anchor = false;
+			has_any = true;
+		}
+	}
+	return has_any;
+}
+
 void jump_withdraw(struct space *space)
 {
 	struct engine *engine = space->engine;
@@ -101,12 +116,14 @@ void jump_withdraw(struct space *space)
 	patches_destroy(engine);
 
 	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	bool keeps_memory = abandon_stuck_threads(&threads);
 	VECTOR_EACH(thread, &threads) {
 		jump_end_thread(*thread);
 		withdraw_anchor(*thread);
 		borrowed = (*thread)->parked && (*thread)->at_quiet_stop ? *thread : borrowed;
 	}
-	list_mappings(engine, engine);
+	if (!keeps_memory)
+		list_mappings(engine, engine);
 	if (borrowed)
 		withdraw_leftovers(engine, borrowed);
 	slabs_close(engine);

@@ -209,7 +209,7 @@ void sites_report_lost_traps(const struct space *space)
 {
 	VECTOR_EACH(module, &space->modules) {
 		AUTO_VECTOR struct site_list planted = { 0 };
-		const struct site *lost = NULL;
+		const struct site *lost = jump_find_lost_site(space, *module);
 
 		list_planted(*module, &planted);
 		for (size_t done = 0, length; done < planted.count && !lost; done += length) {

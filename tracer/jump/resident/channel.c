@@ -1,7 +1,7 @@
 /*
  * How a thread reaches the tracer: by futexes, never by a signal, which would kill the target if
- * the tracer had just died. Every wait looks at the lifeline now and then, and ends with the
- *tracer.
+ * the tracer had just died. Every wait looks at the lifeline now and then, and so ends if the
+ * tracer does.
  *
  * Records go through a ring. Three counts of bytes, which only grow, divide it:
  *

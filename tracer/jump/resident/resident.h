@@ -18,8 +18,7 @@ extern const struct firing_operations resident_firing_operations;
 uint64_t resident_operand(struct shared_slab *slab, const struct usdt_operand *operand);
 uint64_t resident_clock_ns(const struct shared_slab *slab, clockid_t clock);
 
-/* syscalls.c: whether the tracer has to hear of the system call that the thread is about to make.
- */
+/* syscalls.c: whether the tracer has to hear of the system call that comes next. */
 bool resident_syscall_matters(struct shared_slab *slab);
 
 /* channel.c */
