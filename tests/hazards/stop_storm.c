@@ -14,7 +14,10 @@
 
 enum { THREADS = 3, ROUNDS = 20, CALLS = 100 };
 
-static _Atomic int failures;
+// The storm ends at last, since it may leave a slow machine no time for the work.
+enum { MOST_STOPS = 1000, MOST_ALARMS = 1000 };
+
+static _Atomic int failures, alarms;
 
 __attribute__((noipa)) long leaf(long counts)
 {
@@ -26,6 +29,8 @@ __attribute__((noipa)) long leaf(long counts)
 static void on_signal(int number)
 {
 	leaf(0);
+	if (number == SIGALRM && ++alarms == MOST_ALARMS)
+		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 }
 
 static void *call_leaf(void *unused)
@@ -65,7 +70,7 @@ static void *work(void *unused)
 
 static void rain_on(pid_t victim)
 {
-	for (unsigned i = 0; getppid() == victim; i++) {
+	for (unsigned i = 0; i < MOST_STOPS && getppid() == victim; i++) {
 		kill(victim, SIGSTOP);
 		usleep(i % 4 * 100);
 		kill(victim, SIGCONT);

@@ -108,6 +108,17 @@ static bool may_be_module(const struct mapping *mapping)
 	       (mapping->inode != 0 || text_equal(mapping->path, "[vdso]"));
 }
 
+/* Not if it merely fills a gap between a module's segments. */
+static bool is_part_of_a_module(const struct space *space, const struct mapping *mapping)
+{
+	const struct module *module = space_module_at(space, mapping->range.start);
+	size_t size;
+
+	return module &&
+	       (module->image->inode == mapping->inode ||
+		object_bytes(module->image->object, mapping->range.start - module->bias, &size));
+}
+
 void space_scan(struct thread *thread)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
@@ -116,7 +127,6 @@ void space_scan(struct thread *thread)
 		return;
 	drop_unmapped_modules(thread, &mappings);
 	VECTOR_EACH(mapping, &mappings)
-		if (may_be_module(mapping) &&
-		    !space_module_at(thread->process->space, mapping->range.start))
+		if (may_be_module(mapping) && !is_part_of_a_module(thread->process->space, mapping))
 			add_module(thread, &mappings, mapping);
 }

@@ -131,12 +131,16 @@ struct thread *space_thread_in_hand(const struct space *space)
 	return NULL;
 }
 
+/* One may lie in a gap between the segments of another, as the vDSO does in aarch64's ld.so. */
 struct module *space_module_at(const struct space *space, uint64_t address)
 {
+	struct module *innermost = NULL;
+
 	VECTOR_EACH(module, &space->modules)
-		if (range_contains((*module)->range, address))
-			return *module;
-	return NULL;
+		if (range_contains((*module)->range, address) &&
+		    (!innermost || (*module)->range.start > innermost->range.start))
+			innermost = *module;
+	return innermost;
 }
 
 struct module *space_executable(const struct space *space)

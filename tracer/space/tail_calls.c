@@ -159,6 +159,8 @@ static void on_landing_chosen(struct hit *hit, const struct trigger *trigger UNU
 /* The name of each is that of the function that it watches. */
 static const struct trigger_kind watchers[] = {
 	{ "__sigsetjmp", ORDER_HOOK, .run = on_setjmp },
+	{ "_setjmp", ORDER_HOOK, .run = on_setjmp }, /* on aarch64 these two jump past its start */
+	{ "setjmp", ORDER_HOOK, .run = on_setjmp },
 	{ "longjmp", ORDER_HOOK, .run = on_longjmp },
 	{ "__longjmp_chk", ORDER_HOOK, .run = on_longjmp },
 	{ "_Unwind_SetIP", ORDER_HOOK, .run = on_landing_chosen },
