@@ -33,7 +33,10 @@ struct arch_facts {
 
 	const char *fetch_request; /* how ptrace reaches the registers */
 
-	/* At a signal stop, only the registers and the code around the pc tell of a system call. */
+	/*
+	 * At a signal stop, only the registers and the code around the pc tell of a system call,
+	 * and the first argument of one that has ended is lost under its result.
+	 */
 	bool forgets_syscalls;
 
 	size_t instruction_alignment;
@@ -147,8 +150,8 @@ void syscall_skip(pid_t tid, struct registers *registers, int64_t result);
 bool syscall_just_ran(const struct registers *registers, const struct memory_access *memory);
 
 /* At a PTRACE_INTERRUPT stop: the call that the thread has just come out of, if any. */
-bool syscall_that_ran(pid_t tid, const struct registers *registers,
-		      const struct memory_access *memory, struct syscall_request *out);
+bool syscall_that_ran(const struct registers *registers, const struct memory_access *memory,
+		      struct syscall_request *out);
 
 enum syscall_interruption {
 	SYSCALL_NOT_INTERRUPTED,
@@ -157,7 +160,7 @@ enum syscall_interruption {
 };
 
 /* At a signal or PTRACE_INTERRUPT stop: whether that cut a call short, and which. */
-enum syscall_interruption syscall_interruption(pid_t tid, const struct registers *registers,
+enum syscall_interruption syscall_interruption(const struct registers *registers,
 					       const struct memory_access *memory,
 					       struct syscall_request *out);
 

@@ -7,7 +7,6 @@
  */
 #include <elf.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ifunc.h>
@@ -15,8 +14,6 @@
 #include <sys/uio.h>
 
 #include "arch/aarch64/registers.h"
-#include "base/buffer.h"
-#include "base/error.h"
 
 enum { ARGUMENT_REGISTERS = 8, STACK_ALIGNMENT = 16, NO_SYSCALL = -1 };
 
@@ -102,62 +99,30 @@ bool syscall_just_ran(const struct registers *registers, const struct memory_acc
 	       is_syscall_at(memory, registers_pc(registers));
 }
 
-static bool set_syscall_number(pid_t tid, int number)
-{
-	return ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
-		      &(struct iovec){ &number, sizeof number }) == 0;
-}
-
 void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
 {
-	if (set_syscall_number(tid, NO_SYSCALL))
+	int number = NO_SYSCALL;
+	struct iovec set = { &number, sizeof number };
+
+	if (ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &set) == 0)
 		registers->words[0] = (uint64_t)result;
 }
 
-/*
- * The kernel keeps the x0 of the latest call, but ptrace has no way to read it. /proc shows it,
- * as "NUMBER 0xFIRST ...", for as long as the thread seems to be in a call.
- */
-static bool read_original_argument(pid_t tid, uint64_t *out)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/syscall", tid);
-	AUTO_BUFFER struct buffer line = { 0 };
-
-	if (!set_syscall_number(tid, 0))
-		return false;
-
-	AUTO_ERROR struct error *error = buffer_read_file(&line, path, BUFSIZ);
-	const char *first = strchr(buffer_text(&line), ' ');
-
-	if (!set_syscall_number(tid, NO_SYSCALL) || error || !first)
-		return false;
-	*out = strtoull(first, NULL, 16);
-	return true;
-}
-
-bool syscall_that_ran(pid_t tid, const struct registers *registers,
-		      const struct memory_access *memory, struct syscall_request *out)
+bool syscall_that_ran(const struct registers *registers, const struct memory_access *memory,
+		      struct syscall_request *out)
 {
 	syscall_in_progress(registers, out);
-	return is_syscall_at(memory, registers_pc(registers) - INSTRUCTION_SIZE) &&
-	       read_original_argument(tid, &out->arguments[0]);
+	return is_syscall_at(memory, registers_pc(registers) - INSTRUCTION_SIZE);
 }
 
-enum syscall_interruption syscall_interruption(pid_t tid, const struct registers *registers,
+enum syscall_interruption syscall_interruption(const struct registers *registers,
 					       const struct memory_access *memory,
 					       struct syscall_request *out)
 {
-	uint64_t pc = registers_pc(registers);
-
-	syscall_about_to_run(registers, out);
-	if (call_result(registers) == (uint64_t)-EINTR &&
-	    is_syscall_at(memory, pc - INSTRUCTION_SIZE) &&
-	    read_original_argument(tid, &out->arguments[0]))
+	if (syscall_that_ran(registers, memory, out) && call_result(registers) == (uint64_t)-EINTR)
 		return SYSCALL_WILL_FAIL;
-	if (is_syscall_at(memory, pc) && read_original_argument(tid, &out->arguments[0]) &&
-	    out->arguments[0] == registers->words[0])
-		return SYSCALL_WILL_RESTART;
-	return SYSCALL_NOT_INTERRUPTED;
+	return is_syscall_at(memory, registers_pc(registers)) ? SYSCALL_WILL_RESTART
+							      : SYSCALL_NOT_INTERRUPTED;
 }
 
 void syscall_restart(struct registers *registers, const struct syscall_request *request)

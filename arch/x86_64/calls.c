@@ -109,14 +109,14 @@ bool syscall_just_ran(const struct registers *registers, UNUSED const struct mem
 	return (int)registers->words[WORD_ORIG_RAX] >= 0;
 }
 
-bool syscall_that_ran(UNUSED pid_t tid, const struct registers *registers,
-		      const struct memory_access *memory, struct syscall_request *out)
+bool syscall_that_ran(const struct registers *registers, const struct memory_access *memory,
+		      struct syscall_request *out)
 {
 	syscall_in_progress(registers, out);
 	return syscall_just_ran(registers, memory);
 }
 
-enum syscall_interruption syscall_interruption(UNUSED pid_t tid, const struct registers *registers,
+enum syscall_interruption syscall_interruption(const struct registers *registers,
 					       const struct memory_access *memory,
 					       struct syscall_request *out)
 {

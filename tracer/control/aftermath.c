@@ -1,5 +1,9 @@
 /*
- * On arm64 an interrupted call is known only by its looks, and two things follow.
+ * On arm64 an interrupted call is known only by its looks, and three things follow.
+ *
+ * A call that has ended has its result in place of its first argument, and cannot be made again
+ * from the registers. So a thread stops at every call's entry. For a call that began unseen, as
+ * at an attach, /proc is asked while the thread still sleeps in it.
  *
  * The kernel moves the pc back onto the instruction before the signal stop. If a handler then
  * runs, it makes the call fail with EINTR instead, but only if the pc is still there. So a pc in a
@@ -11,9 +15,45 @@
  */
 #include "tracer/control/aftermath.h"
 
+#include <string.h>
+
+#include "base/buffer.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/procfs.h"
 #include "tracer/space/space.h"
+
+/* /proc says "running", or "NUMBER 0xFIRST 0xSECOND ...", where the number is -1 for no call. */
+void aftermath_before_interrupt(struct thread *thread)
+{
+	struct aftermath *aftermath = &thread->aftermath;
+	AUTO_BUFFER struct buffer line = { 0 };
+	char *rest;
+
+	if (!arch.forgets_syscalls || thread->entries_are_seen || aftermath->was_asleep ||
+	    !procfs_read(thread->tid, "syscall", &line))
+		return;
+	aftermath->sleep.number = strtol(buffer_text(&line), &rest, 10);
+	aftermath->was_asleep = rest != buffer_text(&line) && aftermath->sleep.number >= 0;
+	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
+		aftermath->sleep.arguments[i] = strtoull(rest, &rest, 16);
+}
+
+bool aftermath_recall_call(const struct thread *thread, struct syscall_request *request)
+{
+	const struct syscall_request *sleep = &thread->aftermath.sleep;
+
+	if (!arch.forgets_syscalls)
+		return true;
+	request->arguments[0] = sleep->arguments[0];
+	return thread->aftermath.was_asleep && request->number == sleep->number &&
+	       memcmp(request->arguments, sleep->arguments, sizeof sleep->arguments) == 0;
+}
+
+void aftermath_after_quiet_stop(struct thread *thread)
+{
+	thread->aftermath.was_asleep = false;
+}
 
 void aftermath_before_delivery(struct thread *thread)
 {
@@ -27,7 +67,7 @@ bool aftermath_pins_pc(struct thread *thread)
 
 	return thread->aftermath.is_at_syscall &&
 	       slots_pc_is_at_start(&thread->process->space->slots, thread_position(thread).pc) &&
-	       syscall_interruption(thread->tid, &thread->registers, &thread->code, &request) ==
+	       syscall_interruption(&thread->registers, &thread->code, &request) ==
 		       SYSCALL_WILL_RESTART;
 }
 

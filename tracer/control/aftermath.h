@@ -1,10 +1,10 @@
 /*
- * tracer/control/aftermath.h: signal handlers that interrupt a system call, where the kernel
- * forgets that there was one (arch.forgets_syscalls). Elsewhere these do nothing.
+ * tracer/control/aftermath.h: stops and signal handlers that interrupt a system call, where the
+ * kernel forgets that there was one (arch.forgets_syscalls). Elsewhere these do nothing.
  */
 #pragma once
 
-#include "base/common.h"
+#include "arch/arch.h"
 
 struct delivery;
 struct thread;
@@ -12,8 +12,17 @@ struct thread;
 struct aftermath {
 	bool is_at_syscall; /* where the signal now being delivered found the thread */
 	uint64_t sp;        /* of the code that the handler is to return to */
+
+	bool was_asleep; /* in this call, just before we interrupted it */
+	struct syscall_request sleep;
 };
 
+void aftermath_before_interrupt(struct thread *thread);
+
+/* Mends the first argument of a call whose entry was not seen. False if that is lost. */
+bool aftermath_recall_call(const struct thread *thread, struct syscall_request *request);
+
+void aftermath_after_quiet_stop(struct thread *thread);
 void aftermath_before_delivery(struct thread *thread);
 
 /* Whether the pc has to stay in its slot for the delivery. */

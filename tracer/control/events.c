@@ -47,6 +47,7 @@ static void on_quiet_stop(struct thread *thread)
 	providers_observe(thread->tracer,
 			  (struct occurrence){ .kind = OCCURRENCE_QUIET_STOP, .thread = thread });
 	transfer_continue(thread);
+	aftermath_after_quiet_stop(thread);
 }
 
 static void dispatch(struct thread *thread)

@@ -100,13 +100,16 @@ void restart_interrupted_call(struct thread *thread)
 	}
 
 	enum syscall_interruption interruption =
-		syscall_interruption(thread->tid, &thread->registers, &thread->code, &request);
+		syscall_interruption(&thread->registers, &thread->code, &request);
 	if (interruption == SYSCALL_NOT_INTERRUPTED || call->ended_by_handler)
 		return;
 
 	/* A call that is yet to be made can look like one that is to be made again. */
 	if (interruption == SYSCALL_WILL_RESTART && call->phase == CALL_NONE &&
 	    (thread->entries_are_seen || filter_stops_at(thread, request.number)))
+		return;
+	if (interruption == SYSCALL_WILL_FAIL && call->phase == CALL_NONE &&
+	    !aftermath_recall_call(thread, &request))
 		return;
 	if (call->phase == CALL_NONE)
 		call->request = request;

@@ -205,9 +205,6 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 	if (handler == HANDLER_IGNORE)
 		return signal_is_fault(info);
 
-	/* The call that is restarted below has to be recognised before one is injected. */
-	if (thread->blocks_sigtrap && arch.forgets_syscalls)
-		restart_interrupted_call(thread);
 	go_solo(thread);
 	thread->signal_to_pass = SIGTRAP; /* so that an injected call puts it back in the queue */
 	if (!sigtrap_repair_action(thread) && thread->signal_to_pass)

@@ -176,8 +176,10 @@ bool thread_is_in_hand(const struct thread *thread)
 void thread_interrupt(struct thread *thread)
 {
 	thread->wants_quiet_stop = !thread->parked;
-	if (thread->running)
+	if (thread->running) {
+		aftermath_before_interrupt(thread);
 		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	}
 }
 
 void thread_continue(struct thread *thread, int request)
@@ -196,9 +198,11 @@ void thread_continue(struct thread *thread, int request)
 
 static bool stops_at_syscalls(const struct thread *thread)
 {
+	bool wants_calls = arch.forgets_syscalls ||
+			   (thread->tracer->traces_syscalls && process_is_traced(thread->process));
+
 	return thread->call.watched || thread->open_handlers > 0 ||
-	       (thread->tracer->traces_syscalls && process_is_traced(thread->process) &&
-		!filter_suffices(thread));
+	       (wants_calls && !filter_suffices(thread));
 }
 
 void thread_resume(struct thread *thread)

@@ -44,7 +44,8 @@ static bool begin_at_quiet_stop(struct thread *thread)
 	struct syscall_request whole;
 
 	return thread->call.phase == CALL_NONE && !thread->call.ended_by_handler &&
-	       syscall_that_ran(thread->tid, &thread->registers, &thread->code, &whole) &&
+	       syscall_that_ran(&thread->registers, &thread->code, &whole) &&
+	       aftermath_recall_call(thread, &whole) &&
 	       begin(thread, &whole, (int64_t)call_result(&thread->registers));
 }
 
