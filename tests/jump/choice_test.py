@@ -99,3 +99,38 @@ def test_most_of_libc_and_python_can_jump(box: Box) -> None:
         stats = _stats(box, "jump", script, "python3 -S -c pass", "-x", "unnamed")
         for kind, least in ("entries", 90), ("exits", 75):
             need(float(found(kind + r": .*\(([\d.]+)%\)", stats)[1]) >= least, module, stats)
+
+
+@only_on("x86_64")
+def test_target_has_no_say_in_what_system_runs(box: Box) -> None:
+    guarded = 'pid$target::work:entry /arg0 < 0/ { system("true"); }'
+    found(r"a clause calls system\(\)", _stats(box, "jump", guarded, _calls(3), "-w"))
+    fed = COUNT + 'syscall::getppid:entry { self->n = 1; system("echo %d", self->n); }'
+    found(r"may reach system\(\)", _stats(box, "jump", fed, _calls(3), "-w"))
+    apart = COUNT + 'END { self->n = 1; system("true"); }'
+    need(_hits("jumps", _stats(box, "jump", apart, _calls(3), "-w")) >= 3, "it did not jump")
+
+
+def _stats_after(box: Box, change: str) -> str:
+    """Python gets hot, runs the change, forks, and has the child hit the probe ten more times."""
+    box.write("job.py", f"import ctypes, os, resource\nfor i in range(999): os.getppid()\n{change}"
+                        "\nif os.fork(): os.wait()\nelse: [os.getppid() for i in range(10)]\n")
+    out, stats = box.trace("-x", "engine=auto", "-x", "stats", "-x", "follow", "-qn",
+                           "pid$target:libc:getppid:entry { @ = count(); }",
+                           "-c", "python3 -S job.py")
+    found(r"^ +1009$", out)
+    need(0 < _hits("jumps", stats) <= 999 - HOT, "the jumps stayed in", stats)
+    return stats
+
+
+@only_on("x86_64")
+def test_jumps_come_out_before_the_address_space_is_limited(box: Box) -> None:
+    found("limit on its address space",
+          _stats_after(box, "resource.setrlimit(resource.RLIMIT_AS, (1 << 32, 1 << 32))"))
+
+
+@only_on("x86_64")
+def test_child_with_a_clock_of_its_own_loses_the_jumps(box: Box) -> None:
+    new_user_and_time = 0x10000080
+    found("clock of its own",
+          _stats_after(box, f"assert ctypes.CDLL(None).unshare({new_user_and_time}) == 0"))

@@ -1,5 +1,6 @@
 """Jumps come out without a trace, and neither side can break the other."""
 
+import signal
 from pathlib import Path
 
 from harness import Box, Process, code_of, found, need, only_on, same, timeout, wait_until
@@ -63,3 +64,20 @@ def test_overwritten_slab_cannot_harm_the_tracer(box: Box) -> None:
         out, _ = box.trace("-x", "engine=jump", "-o", "/dev/null", "-qn", script,
                            "-n", "tick-2s { exit(0); }", "-c", f"meddler scribble {seed}")
         found(r"scribbled on [1-9]", out)
+
+
+@only_on("x86_64")
+def test_forged_fault_cannot_make_the_tracer_read_astray(box: Box) -> None:
+    _, err = box.trace("-x", "engine=jump", "-qn", "pid$target::work:entry { copyinstr(arg0); }",
+                       "-c", "forger fault")
+    found("invalid address|optimised out", err)
+    need("optimised out (" not in err, "a name was read", err)
+
+
+@only_on("x86_64")
+def test_thread_that_never_leaves_its_slab_cannot_hang_the_tracer(box: Box) -> None:
+    tracer = box.start_trace("-x", "engine=jump", "-qn", "pid$target::work:entry { @ = count(); }",
+                             "-n", "profile-97 { @samples = count(); }", "-c", "forger squat")
+    tracer.expect("has overwritten the memory", "stderr")
+    tracer.send_signal(signal.SIGINT)
+    tracer.finish(status=None)

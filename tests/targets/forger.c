@@ -1,0 +1,76 @@
+/*
+ * Misuses the memory that it shares with the tracer, on purpose.
+ *
+ * forger fault: passes work() a bad address, while a thread rewrites the fault that is handed over.
+ * forger squat: runs in circles on the stack of its slab.
+ */
+// arch: x86_64
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BAD_ADDRESS UINT64_C(0x4000000000001234)
+
+/* As the tracer has them. */
+enum { FAULT_BAD_ADDRESS = 1, FAULT_OPTIMISED_OUT = 12, PAGE = 4096, ANCHOR = 65 * PAGE };
+
+static atomic_int forgeries;
+
+__attribute__((noipa)) uint64_t work(uint64_t address)
+{
+	volatile uint64_t copy = address;
+
+	return copy;
+}
+
+/* The first thread's. Only the file's first page is also mapped by itself. */
+static char *find_slab(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512], *slab = NULL;
+
+	while (!slab && fgets(line, sizeof line, maps)) {
+		char *end;
+		size_t low = strtoul(line, &end, 16), high = strtoul(end + 1, NULL, 16);
+
+		if (strstr(line, "/memfd:udtrace") && high - low > PAGE)
+			slab = (char *)low;
+	}
+	fclose(maps);
+	if (!slab)
+		exit(1);
+	return slab;
+}
+
+static void *forge(void *anchor)
+{
+	volatile uint64_t *words = anchor;
+
+	for (;; sched_yield()) {
+		for (size_t i = 1; i < PAGE / sizeof *words; i++) {
+			if (words[i] == BAD_ADDRESS && words[i - 1] == FAULT_BAD_ADDRESS) {
+				words[i - 1] = FAULT_OPTIMISED_OUT;
+				forgeries++;
+			}
+		}
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	char *anchor = find_slab() + ANCHOR;
+	pthread_t forger;
+
+	puts("ready");
+	fflush(stdout);
+	if (argc == 2 && strcmp(argv[1], "squat") == 0)
+		__asm__ volatile("mov %0, %%rsp; 1: jmp 1b" : : "r"(anchor - PAGE));
+	pthread_create(&forger, NULL, forge, anchor);
+	while (forgeries < 400)
+		work(BAD_ADDRESS);
+}
