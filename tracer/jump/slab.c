@@ -125,20 +125,21 @@ static bool size_and_seal(int fd, uint64_t size)
 static bool adopt_file(struct slabs *slabs, pid_t tid, int64_t their_fd)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, (int)their_fd);
-	AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	void *page = MAP_FAILED;
 	struct stat status;
 
-	if (fd < 0 || !size_and_seal(fd, MOST_SLABS * slabs->slab_size + PAGE) ||
-	    fstat(fd, &status) < 0)
+	if (fd < 0)
 		return false;
-
-	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED)
+	if (size_and_seal(fd, MOST_SLABS * slabs->slab_size + PAGE) && fstat(fd, &status) == 0)
+		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED) {
+		close(fd);
 		return false;
+	}
 	slabs->commons = page;
 	slabs->inode = status.st_ino;
 	slabs->fd = fd;
-	fd = -1;
 	return true;
 }
 
