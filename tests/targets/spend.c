@@ -54,10 +54,10 @@ KEEP void many_calls(void)
 		nothing();
 }
 
-/* Each time that it is woken, it has to go back to sleep. */
+/* Each time that it is woken, it has to go back to sleep. A few stops come of its own calls. */
 static void *sleeper(void *pipe_ends)
 {
-	enum { FEW = 10, THREAD_USAGE = 1 };
+	enum { FEW = 40, THREAD_USAGE = 1 };
 	struct rusage usage;
 	char byte = 0;
 
