@@ -31,3 +31,7 @@ aarch64-packages: $(AFTER_DEPS)
 $(GUEST)/kernel: tests/aarch64/make-system tests/aarch64/packages.txt | aarch64-packages
 	PYTHON=$(PYTHON) tests/aarch64/make-system $(GUEST) \
 		$(filter lib%-dev zlib%-dev,$(call packages_for,build|test))
+
+# clang-tidy reads this CPU's files with its C library's headers, and the host's for the rest.
+$(BUILD)/lint/arch/aarch64/% $(BUILD)/lint/tests/unit/aarch64/%: TIDY_FLAGS += \
+	--target=$(CROSS) -nostdlibinc -isystem /usr/$(CROSS)/include -idirafter /usr/include
