@@ -18,6 +18,7 @@
 #include "tracer/control/trap.h"
 #include "tracer/core.h"
 #include "tracer/space/space.h"
+#include "tracer/task_stat.h"
 
 enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80 };
 
@@ -161,6 +162,17 @@ static bool can_run_code(const struct thread *thread)
 	return thread->running && !thread->exiting && !thread->in_vfork && !thread->stuck;
 }
 
+/* One that hangs in the kernel may be waiting for those that are held. It stops as it comes out. */
+static void await_unless_stuck(struct thread *thread)
+{
+	uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
+
+	while (can_run_code(thread))
+		if (!collect(thread->tracer, 0) &&
+		    clock_now_ns(CLOCK_MONOTONIC) >= patience_ends_ns)
+			thread->stuck = task_stat(thread->tid, STAT_STATE) == 'D';
+}
+
 /* Waiting can add threads and processes, but removes none; those it adds have not started. */
 void reports_hold_others(struct thread *thread)
 {
@@ -173,5 +185,5 @@ void reports_hold_others(struct thread *thread)
 	VECTOR_EACH(other, &others)
 		thread_interrupt(*other);
 	VECTOR_EACH(other, &others)
-		reports_await(*other);
+		await_unless_stuck(*other);
 }

@@ -28,7 +28,7 @@
 enum {
 	HOT = 256,      /* hits, which cost about as much as parking and patching do */
 	WARM = HOT / 8, /* enough to go along with a hot site */
-	REST_PATIENCE_NS = 20 * NS_PER_MS,
+	REST_PATIENCE_NS = NS_PER_SECOND,
 };
 
 void promote_reconsider(struct engine *engine, uint64_t address)
