@@ -27,14 +27,15 @@ struct error *match_enable(const struct match *match, struct probe *probe)
 {
 	uint32_t number = match->clause->number;
 	const struct routine *routine;
-	size_t index = 0;
+	size_t index = probe->routines.count;
 
 	count_probe(match);
-	VECTOR_EACH(enabled, &probe->routines) {
-		if (routine_clause(*enabled)->number == number)
+
+	/* Clauses nearly always come in their order, so the place is sought from the end. */
+	for (; index > 0 && routine_clause(probe->routines.items[index - 1])->number >= number;
+	     index--)
+		if (routine_clause(probe->routines.items[index - 1])->number == number)
 			return NULL;
-		index += routine_clause(*enabled)->number < number;
-	}
 	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
 	vector_insert(&probe->routines, index, routine);
 	if (match->initial)
