@@ -6,6 +6,10 @@ scripts_for = $(shell grep -sIlE '^\#!.*\b($(1))\b' $(filter-out %.md %.py %.c,$
 SHELL_FILES = $(filter %.bash,$(LINT_FILES)) $(call scripts_for,sh|bash)
 PYTHON_FILES = $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3)
 
+# The analyzer follows this many states in each function. Its own default takes minutes for one file.
+TIDY_STATES ?= 20000
+TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
+
 # ONLY='dlang/compile tests/unit/lexer_test.c' checks the C files whose paths start so.
 chosen_c_files := $(filter $(or $(ONLY:=%),%),$(C_FILES))
 
