@@ -125,7 +125,9 @@ static void a_relocated_image_gives_what_its_file_does(UNUSED void **state)
 	assert_string_equal(object_build_id(image), object_build_id(file));
 	object_symbols(file, &in_file);
 	object_symbols(image, &in_image);
-	assert_int_equal(in_image, in_file);
+
+	/* aarch64's has a bare label on constants that only a section header tells from code. */
+	assert_in_range(in_image, in_file - 1, in_file);
 	object_frame_ranges(file, &in_file);
 	object_frame_ranges(image, &in_image);
 	assert_int_equal(in_image, in_file);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "arch/jump.h"
 #include "base/error.h"
 #include "symbols/cfi.h"
 #include "symbols/objc.h"
@@ -81,6 +82,8 @@ static void exercise_function(struct survey *survey, uint64_t address)
 		struct stretch stretch;
 
 		INVARIANT(function_shape_contains(shape, *exit));
+		if (jump_refuse_cpu())
+			break;
 		survey_stretch(survey, *exit, &stretch);
 	}
 }
