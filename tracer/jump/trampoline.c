@@ -76,7 +76,7 @@ static bool write_stage(struct annex *annex, struct stage *stage, uint64_t plan,
 bool trampoline_write(struct engine *engine, const struct plan_program *program,
 		      struct patch *patch, const struct window *window)
 {
-	uint64_t plans[COUNT_OF(window->stretch.instructions) + 1];
+	uint64_t plans[COUNT_OF(window->stretch.instructions) + 1] = { 0 };
 
 	plan_stages(engine, program, patch, window, plans);
 
