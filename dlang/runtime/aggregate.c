@@ -51,8 +51,8 @@ bool aggregate_merge(struct area *table, struct table_key key, enum aggregating_
 	return true;
 }
 
-static NOT_INLINED void add_new_delta(struct machine *machine, struct table_key key,
-				      enum aggregating_function function, int64_t value)
+static NOT_INLINED void add_delta_slowly(struct machine *machine, struct table_key key,
+					 enum aggregating_function function, int64_t value)
 {
 	struct area *deltas = machine->areas[AREA_DELTAS];
 	struct cell sample = sample_of(function, value);
@@ -68,13 +68,13 @@ static void add_delta(struct machine *machine, struct table_key key,
 		      enum aggregating_function function, int64_t value)
 {
 	const struct area *deltas = machine->areas[AREA_DELTAS];
-	uint32_t offset = table_find(deltas, key, cell_size(function));
+	uint32_t offset = table_glance(deltas, key, cell_size(function));
 	struct cell sample = sample_of(function, value);
 
 	if (offset)
 		merge_cells(function, (struct cell *)(deltas->bytes + offset), &sample);
 	else
-		add_new_delta(machine, key, function, value);
+		add_delta_slowly(machine, key, function, value);
 }
 
 static NOT_INLINED FLATTENED void add_with_keys(struct machine *machine,

@@ -78,6 +78,7 @@ enum opcode {
 			      */
 
 	OP_FACT,       /* A = fact I (enum fact) about subject B */
+	OP_TIMESTAMP,  /* A = fact FACT_TIMESTAMP, by a shorter way */
 	OP_TEXT_FACT,  /* A = text I (enum text_fact) about subject B */
 	OP_PROBE_ID,   /* A = the probe's ID */
 	OP_PROBE_NAME, /* A = its provider, module, function or name, for I from 0 to 3 */

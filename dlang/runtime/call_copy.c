@@ -35,7 +35,7 @@ uint64_t call_copyinto(struct call *call)
 }
 
 /* In every DTrace a limit is capped at strsize, and then has to make room for the NUL. */
-uint64_t call_copyinstr(struct call *call)
+FLATTENED uint64_t call_copyinstr(struct call *call)
 {
 	uint64_t limit = call_integer(call, 1, -1);
 

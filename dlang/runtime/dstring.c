@@ -137,7 +137,9 @@ uint64_t draft_finish(struct machine *machine, struct draft *draft)
 {
 	uint64_t address = memory_address(AREA_TEMPORARIES, machine->temporaries_used);
 
-	draft->bytes[draft->length] = '\0';
+	/* A word that has just had one byte stored into it is slow to load. */
+	if (draft->bytes[draft->length])
+		draft->bytes[draft->length] = '\0';
 	machine->temporaries_used += align_up(draft->length + 1, WORD);
 	if (draft->is_cut)
 		machine->state->mishaps[MISHAP_STRING_CUT]++;

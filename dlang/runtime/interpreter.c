@@ -200,6 +200,7 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 		[OP_SUBTRACT] = &&subtract,
 		[OP_EQUAL] = &&equal,
 		[OP_FACT] = &&fact,
+		[OP_TIMESTAMP] = &&timestamp,
 		[OP_LOAD_VARIABLE] = &&load_variable,
 		[OP_STORE_VARIABLE] = &&store_variable,
 		[OP_AGGREGATE] = &&aggregate,
@@ -239,6 +240,9 @@ equal:
 	GO_ON();
 fact:
 	A = machine_fact(machine, I, B);
+	GO_ON();
+timestamp:
+	A = machine_fact(machine, FACT_TIMESTAMP, 0);
 	GO_ON();
 load_variable:
 	if (!(word = variable_word(machine, &variables[I])))

@@ -29,7 +29,12 @@ static bool pack_string(struct machine *machine, struct packer *packer, uint64_t
 
 	if (!bytes)
 		return false;
-	bytes_move(bytes, text.bytes, text.length);
+
+	/* Whole words are quicker, and seal() clears what follows the text. */
+	size_t padded = pack_padded_size(text.length);
+	bool may_overrun = padded <= memory_span(machine, address).length;
+
+	bytes_move(bytes, text.bytes, may_overrun ? padded : text.length);
 	return seal(packer, bytes, text.length);
 }
 

@@ -61,8 +61,8 @@ const struct subroutine *subroutine_at(size_t index)
 	return index < COUNT_OF(subroutines) ? &subroutines[index] : NULL;
 }
 
-uint64_t subroutine_call(struct machine *machine, const struct operation *instruction,
-			 const uint64_t *registers)
+FLATTENED uint64_t subroutine_call(struct machine *machine, const struct operation *instruction,
+				   const uint64_t *registers)
 {
 	const struct subroutine *subroutine = &subroutines[instruction->immediate];
 	struct call call; /* zeroing it all would be a good part of a call's cost */

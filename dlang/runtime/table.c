@@ -160,6 +160,30 @@ uint32_t table_find(const struct area *area, struct table_key key, size_t value_
 	return offset && area_at(area, value, value_size) ? value : 0;
 }
 
+uint32_t table_glance(const struct area *area, struct table_key key, size_t value_size)
+{
+	const struct header *header = (const struct header *)area->bytes;
+	if (area->size < sizeof *header)
+		return 0;
+
+	uint64_t chain = hash_key(key) & (header->chain_count - 1);
+	uint64_t head = READ_ONCE(header->heads) + chain * sizeof(uint32_t);
+	if (head + WORD > area->size)
+		return 0;
+
+	uint64_t offset = (uint32_t)word_load(area->bytes + head);
+	uint64_t value = offset + sizeof(struct entry) + key.size;
+	if (!offset || offset % WORD != 0 || value + value_size > area->size)
+		return 0;
+
+	const struct entry *entry = (const struct entry *)(area->bytes + offset);
+	uint64_t difference = entry->key_size ^ key.size;
+	for (size_t i = 0; i < key.size; i += WORD)
+		difference |=
+			word_load((const uint8_t *)(entry + 1) + i) ^ word_load(key.bytes + i);
+	return difference || !header->heads ? 0 : value;
+}
+
 static void link_entry(const struct area *area, struct entry *entry, uint32_t offset)
 {
 	uint32_t *head = chain_head(area, entry->hash);

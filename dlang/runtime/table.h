@@ -17,6 +17,9 @@ struct table_key {
 uint32_t table_find(const struct area *area, struct table_key key, size_t value_size);
 uint32_t table_insert(struct area *area, struct table_key key, size_t value_size);
 
+/* A quick table_find() that looks at one entry only, and so may miss. */
+uint32_t table_glance(const struct area *area, struct table_key key, size_t value_size);
+
 void table_remove(struct area *area, struct table_key key);
 void table_empty(struct area *area);
 bool table_is_empty(const struct area *area);

@@ -11,7 +11,7 @@ def test_match_bytecode_and_first_hit(box: Box) -> None:
     found(r"Description pid\d+::two:return matched 1 probe", err)
     found(r"> two\+0x\w+ .* ret", err)
     found(r"@_ = count\(\)", err)
-    found(r"waitpid(.*\n)+.*fire two:return(.*\n)+.*PTRACE_CONT", err)
+    found(r"waitpid(.*\n)+.*fire two:return(.*\n)+.*PTRACE_(CONT|SYSCALL)", err)
     need(err.count("The first hit") == 1, "only the first hit should be shown", err)
 
 

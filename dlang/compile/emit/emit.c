@@ -67,6 +67,10 @@ static void emit_operation(struct emitter *emitter, const struct node *node, uns
 	if (node->opcode == OP_FACT)
 		note_fact(emitter, node->value, node->left);
 	emitter->reads_result |= node->opcode == OP_LOCATE;
+	if (node->opcode == OP_FACT && node->value == FACT_TIMESTAMP) {
+		emit(emitter, OP_TIMESTAMP, target, 0, 0, 0);
+		return;
+	}
 	if (node->left)
 		emit_value(emitter, node->left, target);
 	if (adds_small_constant(node)) {

@@ -60,6 +60,7 @@ static const char *const templates[OPCODE_COUNT] = {
 	[OP_STORE_VARIABLE] = "%v = %a",
 	[OP_VARIABLE_ADDRESS] = "%a = &%v",
 	[OP_FACT] = "%a = %f(%b)",
+	[OP_TIMESTAMP] = "%a = timestamp",
 	[OP_TEXT_FACT] = "%a = %f(%b)",
 	[OP_PROBE_ID] = "%a = probe ID",
 	[OP_PROBE_NAME] = "%a = field %i of the probe's name",

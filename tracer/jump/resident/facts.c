@@ -79,7 +79,7 @@ uint64_t resident_clock_ns(const struct shared_slab *slab, clockid_t clock)
 	return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-static NOT_INLINED uint64_t current_cpu(const struct shared_slab *slab)
+static uint64_t current_cpu(const struct shared_slab *slab)
 {
 	unsigned cpu = 0;
 
@@ -90,18 +90,9 @@ static NOT_INLINED uint64_t current_cpu(const struct shared_slab *slab)
 	return cpu;
 }
 
-static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+static NOT_INLINED uint64_t fetch_rare_fact(struct shared_slab *slab, enum fact fact)
 {
-	struct shared_slab *slab = slab_of(firing);
-	const struct plan_step *step = slab->step;
-
 	switch (fact) {
-	case FACT_ARGUMENT:
-		return subject < step->argument_count
-			       ? resident_operand(slab, &step->arguments[subject])
-			       : 0;
-	case FACT_TIMESTAMP:
-		return resident_clock_ns(slab, CLOCK_MONOTONIC);
 	case FACT_WALLTIMESTAMP:
 		return resident_clock_ns(slab, CLOCK_REALTIME);
 	case FACT_PID:
@@ -113,6 +104,19 @@ static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint
 	default:
 		return 0;
 	}
+}
+
+static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	struct shared_slab *slab = slab_of(firing);
+
+	if (fact == FACT_TIMESTAMP)
+		return resident_clock_ns(slab, CLOCK_MONOTONIC);
+	if (fact != FACT_ARGUMENT)
+		return fetch_rare_fact(slab, fact);
+	return subject < slab->step->argument_count
+		       ? resident_operand(slab, &slab->step->arguments[subject])
+		       : 0;
 }
 
 const struct firing_operations resident_firing_operations = {
