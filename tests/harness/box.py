@@ -23,6 +23,11 @@ SANITIZER_ENVIRONMENT = {
 }
 
 
+def with_asan_options(options: str) -> dict[str, str]:
+    """For `env`, where a test gets in the way of ASan itself."""
+    return {"ASAN_OPTIONS": f"{SANITIZER_ENVIRONMENT['ASAN_OPTIONS']}:{options}"}
+
+
 class Process(subprocess.Popen[str]):
     """A started program whose standard streams are pipes, unless the test chose otherwise."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness import (Box, Process, code_of, found, need, rows, same, state_of, status_field,
                      wait_until)
+from harness.box import with_asan_options
 
 ONES = "pid$target::one:entry { @ = count(); }"
 WORK = "pid$target::work:entry /++calls == 50/ { trace(calls); exit(0); }"
@@ -166,7 +167,8 @@ def test_tracer_that_runs_out_of_memory_restores_the_target(box: Box) -> None:
     target = box.start_ready("busy")
     before = code_of(target.pid)
     script = 'pid$target::work:entry { printf("%*d", ++calls * 65536, 0); }'
-    tracer = box.start_armed("-n", script, "-p", str(target.pid))
+    tracer = box.start_armed("-n", script, "-p", str(target.pid),
+                             env=with_asan_options("allocator_may_return_null=1:abort_on_error=1"))
     size = int(status_field(tracer.pid, "VmData").split()[0]) * 1024
     box.run("prlimit", f"--data={size}", "--pid", str(tracer.pid))
     found("out of memory|failed to allocate|Failed to mmap", tracer.communicate()[1])

@@ -1,6 +1,7 @@
 """What cannot be traced is named, and runs on."""
 
 from harness import Box, found, only_on, same
+from harness.box import with_asan_options
 
 CALLS = "syscall:::entry { n++; }"
 
@@ -22,7 +23,8 @@ def test_32_bit_program_is_let_go_after_exec(box: Box) -> None:
 
 
 def test_policy_that_forbids_ptrace(box: Box) -> None:
-    _, err = box.run("no_ptrace", box.tracer, "-n", CALLS, "-c", "true", status=1)
+    _, err = box.run("no_ptrace", box.tracer, "-n", CALLS, "-c", "true", status=1,
+                     env=with_asan_options("detect_leaks=0"))  # which needs ptrace too
     found("seccomp.*container.*SYS_PTRACE", err)
 
 
