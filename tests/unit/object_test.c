@@ -12,6 +12,12 @@
 #include "tests/unit/support/stepper.h"
 #include "tests/unit/support/unit.h"
 
+/* libelf leaks the sections that it has read of some files with a damaged section table. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so";
+}
+
 static void write_file(const char *path, const struct buffer *contents)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);

@@ -93,6 +93,8 @@ static pid_t start_child(void)
 	pid_t child = fork();
 
 	if (child == 0) {
+		/* Numbers near 2^31 must not point anywhere, and ASan keeps memory there. */
+		map((void *)0x7f000000, (size_t)1 << 31, PROT_NONE, MAP_PRIVATE | MAP_FIXED);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
 		raise(SIGSTOP);
