@@ -8,16 +8,15 @@ TARGET_STAMPS := $(patsubst tests/%,$(TARGETS_DIR)/.built/%,\
 	$(call programs_in,tests/targets) $(call programs_in,tests/hazards))
 
 RUN_TESTS = $(PYTHON) tests/run --build $(BUILD) --targets $(TARGETS_DIR)
-END_TO_END := $(filter-out unit/,$(patsubst tests/%,%,$(wildcard tests/*/)))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: check check-engines check-sanitize check-clang test-programs unit-programs targets
 check: test-programs ## run the tests; T='NAME...' picks some and takes the flags of tests/run
 	$(RUN_TESTS) $(T)
 
-check-engines: test-programs ## run the end-to-end tests with traps only, and with jumps at once
-	$(RUN_TESTS) --flags='-x engine=trap' $(or $(T),$(END_TO_END))
-	$(RUN_TESTS) --flags='-x engine=jump' $(or $(T),$(END_TO_END))
+check-engines: test-programs ## run them with traps only, and with jumps at once
+	$(RUN_TESTS) --flags='-x engine=trap' $(T)
+	$(RUN_TESTS) --flags='-x engine=jump' $(T)
 
 check-sanitize: targets ## run them under ASan and UBSan
 	$(MAKE) check BUILD=$(BUILD)/sanitize TARGETS_DIR=$(TARGETS_DIR) CFLAGS='-O1 -g' \
