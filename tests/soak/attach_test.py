@@ -44,7 +44,8 @@ def _visit(box: Box, target: Process, choose: random.Random) -> str:
         tracer.send_signal(ending)
     _, err = tracer.finish(status=None)
     description = f"{argv}, ended by {ending.name if ending else 'exit()'}\n{err}"
-    need(tracer.returncode in (0, -(ending or 0)), f"status {tracer.returncode}", description)
+    expected = [0, -(ending or 0)] + [1] * bool(ending and ": interrupted" in err)  # in the attach
+    need(tracer.returncode in expected, f"status {tracer.returncode}", description)
     return description
 
 
