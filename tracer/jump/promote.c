@@ -150,7 +150,7 @@ static void choose_warm_sites(struct engine *engine)
 
 static void tell_slabs(struct engine *engine)
 {
-	hooks_list_syscalls(engine->space, has_probe_trap(engine), &engine->watched);
+	hooks_list_syscalls(engine->space, &engine->watched);
 	VECTOR_EACH(slab, &engine->slabs)
 		if ((*slab)->thread)
 			slab_refresh(*slab);

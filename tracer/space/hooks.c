@@ -29,7 +29,7 @@ static bool is_exec(long number)
 
 /*
  * A signal that the program ignores still wakes a traced thread. If another thread, on its way
- * back from a trap, takes the signal first, the sleeper gets EINTR with no stop to tell us of it.
+ * back from any stop, takes the signal first, the sleeper gets EINTR with no stop to tell us of it.
  */
 static bool may_fail_unseen(const struct space *space, long number)
 {
@@ -65,11 +65,11 @@ static const char *describe_syscall_hook(struct recipe *recipe)
 	return NULL;
 }
 
-void hooks_list_syscalls(const struct space *space, bool has_traps, struct syscall_set *out)
+void hooks_list_syscalls(const struct space *space, struct syscall_set *out)
 {
 	*out = (struct syscall_set){ 0 };
 	for (long number = 0; number < WATCHABLE_SYSCALLS; number++)
-		if (is_of_interest(space, number) && (has_traps || !may_fail_unseen(space, number)))
+		if (is_of_interest(space, number))
 			out->bits[number / 64] |= UINT64_C(1) << number % 64;
 }
 

@@ -16,5 +16,5 @@ void hooks_install(struct thread *thread);
 /* A process with several threads needs a few more. */
 void hooks_note_new_thread(struct space *space);
 
-/* The system calls to stop for where their hooks are jumps. It takes traps to need some. */
-void hooks_list_syscalls(const struct space *space, bool has_traps, struct syscall_set *out);
+/* The system calls to stop for where their hooks are jumps. */
+void hooks_list_syscalls(const struct space *space, struct syscall_set *out);
