@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from harness import Box, code_of, found, need, rows, same, timeout
+from harness import Box, code_of, found, need, only_on, rows, same, timeout
 
 FLOW = "pid$target:a.out::entry, pid$target:a.out::return"
 
@@ -115,15 +115,41 @@ def test_symbols_come_from_a_file_named_by_build_id(box: Box) -> None:
     found(r"[1-9]", box.trace("-qn", script, "-c", "chain")[0])
 
 
-@timeout(300)
-def test_every_function_of_real_programs(box: Box) -> None:
-    box.write("job.py", """import hashlib, subprocess, threading
+EVERYTHING = "pid$target:::entry, pid$target:::return, syscall::: { @ = count(); }"
+PYTHON_JOB = """import hashlib, subprocess, sys, threading
+print("ready", flush=True); input()
 thread = threading.Thread(target=lambda: print(hashlib.sha256(b"x" * 999).hexdigest()))
 thread.start(); thread.join()
-print(subprocess.run(["echo", "child"], capture_output=True).stdout)""")
+print(subprocess.run(["echo", "child"], capture_output=True).stdout, flush=True)
+sys.stdin.read()"""
+
+
+def _behaves_with_every_function_traced(box: Box, command: str) -> None:
+    out, _ = box.trace("-qo", "count", "-n", EVERYTHING, "-c", command, stdin="\n")
+    need(out == box.run(*command.split(), stdin="\n")[0], f"{command} behaved differently", out)
+    need(int(rows(box.read("count"))[-1]) > 500, "too few probes fired")
+
+
+@timeout(300)
+def test_every_function_of_real_programs(box: Box) -> None:
     box.write("job.sh", "for i in 1 2 3; do echo $((i * i)) | cat; done; trap 'echo bye' EXIT")
-    script = "pid$target:::entry, pid$target:::return, syscall::: { @ = count(); }"
-    for command in "python3 -S job.py", "bash job.sh", "sha256sum /bin/bash", "ls -l /usr":
-        out, _ = box.trace("-qo", "count", "-n", script, "-c", command)
-        need(out == box.run(*command.split())[0], f"{command} behaved differently", out)
-        need(int(rows(box.read("count"))[-1]) > 500, "too few probes fired")
+    for command in "bash job.sh", "sha256sum /bin/bash", "ls -l /usr":
+        _behaves_with_every_function_traced(box, command)
+
+
+@timeout(300)
+def test_every_function_of_a_running_python(box: Box) -> None:
+    command = "python3", "-S", box.write("job.py", PYTHON_JOB)
+    target = box.start_ready(*command)
+    tracer = box.start_armed("-n", EVERYTHING, "-p", str(target.pid))
+    target.send("\n")
+    out = target.expect("child")
+    need(int(rows(tracer.interrupt()[0])[-1]) > 500, "too few probes fired")
+    need("ready\n" + out == box.run(*command, stdin="\n")[0], "it behaved differently", out)
+
+
+@only_on("x86_64")
+@timeout(300)
+def test_every_function_of_python_from_its_start(box: Box) -> None:
+    """Millions of hits, for which an emulated machine without jumps would need too long."""
+    _behaves_with_every_function_traced(box, "python3 -S " + box.write("job.py", PYTHON_JOB))
