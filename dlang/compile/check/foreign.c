@@ -161,7 +161,10 @@ static struct error *locate(struct checker *checker, const struct target_variabl
 static struct error *read_variable(struct checker *checker, const struct target_variable *variable,
 				   const char *name, struct node **out)
 {
-	TRY(refuse(checker, "D_ARGS_TYPE", name, locate(checker, variable, name, out)));
+	struct error *error = locate(checker, variable, name, out);
+
+	if (error)
+		return refuse(checker, "D_ARGS_TYPE", name, error);
 	*out = node_memory(checker, (*out)->type->target, *out, 0);
 	(*out)->is_writable = false;
 	return NULL;
