@@ -64,6 +64,12 @@ def test_signals_that_are_sent(box: Box) -> None:
     _same_either_way(box, script, "sh -c 'trap \"echo caught\" USR1; kill -USR1 $$'")
 
 
+def test_signal_avoids_a_thread_that_is_about_to_block_it(box: Box) -> None:
+    out, _ = box.trace(*FILTER, "-qn", "syscall::rt_sigprocmask:entry { n++; }",
+                       "-c", "filtered blocking")
+    same(out, ["all handled"])
+
+
 def test_interrupted_call_fires_once(box: Box) -> None:
     script = "syscall::*sleep:, syscall::restart_syscall: { @[probefunc, probename] = count(); }"
     trace = _same_either_way(box, script + " profile-997 { n++; }", "sleep 0.2")

@@ -17,6 +17,7 @@
 enum { MANY = 2000 };
 
 static pthread_barrier_t barrier;
+static volatile int sent, handled;
 
 static const char *outcome_of(long number)
 {
@@ -92,6 +93,42 @@ static void leave_child(int waits)
 	}
 }
 
+static void on_signal(int number)
+{
+	handled++;
+}
+
+static void *send_signals(void *unused)
+{
+	while (sent < MANY) {
+		sent++;
+		kill(getpid(), SIGUSR1);
+		while (handled < sent)
+			usleep(20);
+	}
+	return NULL;
+}
+
+/* While the first thread blocks the signal, the sender has to get it. */
+static void block_signal_by_turns(void)
+{
+	pthread_t sender;
+	sigset_t set;
+
+	install_own_filter();
+	signal(SIGUSR1, on_signal);
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	pthread_create(&sender, NULL, send_signals, NULL);
+	while (handled < MANY) {
+		pthread_sigmask(SIG_BLOCK, &set, NULL);
+		for (int awaited = sent; handled < awaited;)
+			usleep(20);
+		pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+	}
+	puts("all handled");
+}
+
 __attribute__((constructor)) static void before_main(void)
 {
 	if (getenv("FILTER_EARLY"))
@@ -107,6 +144,8 @@ int main(int argc, char **argv)
 		count_stops();
 	} else if (strcmp(mode, "own") == 0) {
 		try_calls_in_thread(install_own_filter);
+	} else if (strcmp(mode, "blocking") == 0) {
+		block_signal_by_turns();
 	} else if (strcmp(mode, "closed") == 0) {
 		prctl(PR_SET_DUMPABLE, 0);
 		try_calls_in_thread(NULL);

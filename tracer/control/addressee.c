@@ -75,8 +75,11 @@ static bool is_about_to_refuse(struct thread *thread)
 	if (!thread_registers(thread) || !syscall_just_ran(&thread->registers, &thread->code))
 		return false;
 	syscall_in_progress(&thread->registers, &call);
-	return report_kind(thread) != REPORT_QUIET && thread->call.phase == CALL_NONE &&
-	       (call.number == SYS_rt_sigprocmask || call.number == SYS_exit);
+
+	bool is_yet_to_run =
+		report_kind(thread) == REPORT_FILTER ||
+		(report_kind(thread) != REPORT_QUIET && thread->call.phase == CALL_NONE);
+	return is_yet_to_run && (call.number == SYS_rt_sigprocmask || call.number == SYS_exit);
 }
 
 bool addressee_send(struct thread *thread, const siginfo_t *info)
