@@ -85,15 +85,20 @@ static uint64_t find_syscall_instruction(struct space *space)
 
 /*
  * Runs the thread to its next stop, and takes the report. SIGSTOP cannot be made to wait, so it
- * is let through; the thread joins the stop when it is next resumed in the usual way.
+ * is let through; the thread joins the stop when it is next resumed in the usual way. A step
+ * that stalls ends at a quiet stop, unless it got done just as it was interrupted.
  */
 static bool advance(struct thread *thread, int request)
 {
 	for (;;) {
 		thread_continue(thread, request);
+
+		bool has_stalled = request == PTRACE_SINGLESTEP && reports_wake_if_stalled(thread);
 		if (!reports_await(thread) || report_kind(thread) == REPORT_EXEC)
 			return false;
 		report_take(thread);
+		if (has_stalled && thread->at_quiet_stop && !trap_signal_is_queued(thread))
+			return true;
 		if (report_kind(thread) == REPORT_QUIET)
 			thread->wants_quiet_stop |= thread->group_stopped;
 		else if (report_kind(thread) == REPORT_SIGNAL &&

@@ -28,6 +28,7 @@ bool inject_put_back_signal(struct thread *thread, int signal);
 
 /*
  * Runs one instruction, or up to the entry of a system call, while most signals wait. False if
- * the thread stopped for anything but the end of a step; that report is then queued.
+ * the thread stopped for anything but the end of a step; that report is then queued. It is a
+ * quiet stop if the instruction has to wait for its memory.
  */
 bool inject_step(struct thread *thread, bool into_syscall);

@@ -20,7 +20,7 @@
 #include "tracer/space/space.h"
 #include "tracer/task_stat.h"
 
-enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80 };
+enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80, LONGEST_STEP_NS = 2 * NS_PER_MS };
 
 enum report_kind report_kind(const struct thread *thread)
 {
@@ -150,6 +150,18 @@ bool reports_await(struct thread *thread)
 	while (thread->running && !thread->exiting)
 		collect(thread->tracer, 0);
 	return thread->has_report && !thread->exiting && report_kind(thread) != REPORT_DEATH;
+}
+
+/* It waits for a page (userfaultfd), and the thread that supplies it may be waiting for us. */
+bool reports_wake_if_stalled(struct thread *thread)
+{
+	struct tracer *tracer = thread->tracer;
+
+	timers_interrupt_from(&tracer->timers, clock_now_ns(CLOCK_MONOTONIC) + LONGEST_STEP_NS);
+	while (thread->running && !thread->exiting)
+		if (!collect(tracer, 0) && task_stat(thread->tid, STAT_STATE) == 'S')
+			return ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
+	return false;
 }
 
 void reports_await_any(struct tracer *tracer)

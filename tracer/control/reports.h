@@ -34,6 +34,9 @@ struct thread *reports_next(struct tracer *tracer);
 /* Waits for the next report of one thread, queueing the others'. False if it dies instead. */
 bool reports_await(struct thread *thread);
 
+/* Waits until a thread that runs one instruction has stopped. True if it slept and was woken. */
+bool reports_wake_if_stalled(struct thread *thread);
+
 /* Queues one report of any thread, or none if the timer or another signal comes first. */
 void reports_await_any(struct tracer *tracer);
 

@@ -2,8 +2,9 @@
  * A thread spends most of a hit stopped, so that is where most signals find it: about to run a
  * displaced instruction in its slot, with the site's probes fired. A handler must not see a pc in
  * the slot, yet going back to the site would fire the probes again. So the instruction is run
- * first, by a single step. Where that cannot be (the instruction itself raised the signal, or it
- * is a system call), the thread does go back, and the hit is remembered until the handler returns.
+ * first, by a single step. Where that cannot be (the instruction itself raised the signal, is a
+ * system call or waits for its memory), the thread does go back, and the hit is remembered until
+ * the handler returns.
  *
  * Each delivery is followed by a quiet stop, which comes before the handler's first instruction.
  * It shows whether there is a handler at all, and which signals that blocks.
@@ -52,24 +53,30 @@ bool signal_suspends(const struct thread *thread, int signal)
 	       !((status.caught_signals | status.ignored_signals) & signal_bit(signal));
 }
 
-static bool can_step_out_of_slot(struct thread *thread)
+/* The site whose instruction the thread is about to run in a slot, or NULL. */
+static struct site *site_being_passed(struct thread *thread)
 {
 	const struct space *space = thread->process->space;
 	uint64_t pc = thread_position(thread).pc;
 
-	if (!slots_pc_is_at_start(&space->slots, pc) || thread->blocks_sigtrap)
-		return false;
+	if (!slots_pc_is_at_start(&space->slots, pc))
+		return NULL;
+	return site_at(space, slots_true_pc(&space->slots, pc));
+}
 
-	const struct site *site = site_at(space, slots_true_pc(&space->slots, pc));
-	return site && site->instruction.flow != FLOW_SYSCALL &&
-	       site->instruction.flow != FLOW_HALT;
+static bool can_step_out_of_slot(struct thread *thread)
+{
+	const struct site *site = site_being_passed(thread);
+
+	return site && !site->has_stalled && !thread->blocks_sigtrap &&
+	       site->instruction.flow != FLOW_SYSCALL && site->instruction.flow != FLOW_HALT;
 }
 
 /*
  * The step ends at another signal stop, where the first signal takes the second's place. If that
  * is a fault, it will come again by itself. False if the thread is killed meanwhile.
  */
-static bool step_out_of_slot(struct thread *thread)
+static bool step_to_signal_stop(struct thread *thread)
 {
 	siginfo_t second;
 
@@ -82,6 +89,25 @@ static bool step_out_of_slot(struct thread *thread)
 	addressee_receive(thread, &second);
 	if (!signal_is_fault(&second))
 		addressee_send(thread, &second);
+	return true;
+}
+
+/* A step that stalls loses the signal stop. One over the slot's jump back brings another. */
+static bool step_out_of_slot(struct thread *thread)
+{
+	struct site *site = site_being_passed(thread);
+	uint64_t pc = thread_position(thread).pc;
+
+	if (step_to_signal_stop(thread))
+		return true;
+	if (!thread->has_report || report_kind(thread) != REPORT_QUIET)
+		return false;
+	report_take(thread);
+	site->has_stalled = true;
+	thread_set_pc(thread, slots_jump_back(&thread->process->space->slots, pc));
+	if (!step_to_signal_stop(thread))
+		return false;
+	thread_set_pc(thread, pc);
 	return true;
 }
 

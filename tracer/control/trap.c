@@ -22,7 +22,7 @@ struct site *trap_behind(struct thread *thread)
 	return site_at(thread->process->space, thread_position(thread).pc - arch.trap_pc_advance);
 }
 
-static bool sigtrap_is_queued(const struct thread *thread)
+bool trap_signal_is_queued(const struct thread *thread)
 {
 	siginfo_t infos[16];
 	struct __ptrace_peeksiginfo_args range = { .nr = COUNT_OF(infos) };
@@ -42,7 +42,7 @@ bool trap_is_pending(struct thread *thread)
 
 	return thread->process && !thread->delivery.signal && trap_behind(thread) &&
 	       thread_get_signal_mask(thread, &mask) && !(mask & signal_bit(SIGTRAP)) &&
-	       sigtrap_is_queued(thread);
+	       trap_signal_is_queued(thread);
 }
 
 /*

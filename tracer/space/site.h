@@ -55,6 +55,7 @@ struct site {
 	/* The displaced instruction, worked out at the first hit. */
 	struct instruction instruction; /* its size is 0 until then */
 	uint64_t slot;
+	bool has_stalled; /* a step over it has had to wait for memory */
 
 	/* For tracer/jump/. */
 	bool jumps; /* and so is not planted */

@@ -161,6 +161,11 @@ bool slots_pc_is_at_start(const struct slots *slots, uint64_t pc)
 	return slot && pc % ARCH_SLOT_SIZE < slot->done_offset;
 }
 
+uint64_t slots_jump_back(const struct slots *slots, uint64_t pc)
+{
+	return align_down(pc, ARCH_SLOT_SIZE) + slot_at(slots, pc)->done_offset;
+}
+
 void slots_unmap(struct thread *thread)
 {
 	struct slots *slots = &thread->process->space->slots;

@@ -37,6 +37,9 @@ uint64_t slots_true_pc(const struct slots *slots, uint64_t pc);
 /* Whether the pc is in a slot whose instruction has yet to run. */
 bool slots_pc_is_at_start(const struct slots *slots, uint64_t pc);
 
+/* Where the jump back is, in the slot that the pc is in. */
+uint64_t slots_jump_back(const struct slots *slots, uint64_t pc);
+
 /* No thread may be in a slot, or come back to one. */
 void slots_unmap(struct thread *thread);
 
