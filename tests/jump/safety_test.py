@@ -81,3 +81,22 @@ def test_thread_that_never_leaves_its_slab_cannot_hang_the_tracer(box: Box) -> N
     tracer.expect("has overwritten the memory", "stderr")
     tracer.send_signal(signal.SIGINT)
     tracer.finish(status=None)
+
+
+@only_on("x86_64")
+def test_second_tracer_keeps_out_of_a_killed_one_s_jumps(box: Box) -> None:
+    for first, second, notice in (("inside:entry", "inside:4", "`inside is not fully traced"),
+                                  ("beyond:", "beyond:return", "has left its jumps")):
+        target = box.start_ready("overlaid")
+        tracer = box.start_armed("-x", "engine=jump", "-p", str(target.pid),
+                                 "-n", f"pid$target::{first} {{ @ = count(); }}")
+        wait_until(lambda: "memfd:udtrace" in _maps(target), "a site jumps")
+        _go_a_round(target)
+        tracer.kill()
+        tracer.finish(status=-9)
+
+        tracer = box.start_armed("-n", f"pid$target::{second} {{ @ = count(); }}",
+                                 "-p", str(target.pid))
+        _go_a_round(target)
+        found(notice, tracer.interrupt()[1])
+        same(target.finish()[0], ["intact"])

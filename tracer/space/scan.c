@@ -9,6 +9,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/jump/slab.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
@@ -119,12 +120,22 @@ static bool is_part_of_a_module(const struct space *space, const struct mapping 
 		object_bytes(module->image->object, mapping->range.start - module->bias, &size));
 }
 
+static bool has_slab(const struct mappings *mappings)
+{
+	VECTOR_EACH(mapping, mappings)
+		if (text_starts_with(mapping->path, "/memfd:" SLAB_FILE_NAME))
+			return true;
+	return false;
+}
+
 void space_scan(struct thread *thread)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
 	if (!procfs_mappings(thread->tid, &mappings))
 		return;
+	if (!thread->process->space->prepared)
+		thread->process->space->has_stale_jumps = has_slab(&mappings);
 	drop_unmapped_modules(thread, &mappings);
 	VECTOR_EACH(mapping, &mappings)
 		if (may_be_module(mapping) && !is_part_of_a_module(thread->process->space, mapping))

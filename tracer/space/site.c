@@ -7,7 +7,9 @@
 
 #include <string.h>
 
+#include "arch/jump.h"
 #include "symbols/object.h"
+#include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
 #include "tracer/space/image.h"
@@ -163,8 +165,53 @@ static void report_unplanted(const struct space *space, const struct site *site)
 			site->module->image->name, function_name(site));
 }
 
+static bool is_stale_jump(const struct space *space, const struct module *module, uint64_t address,
+			  struct instruction *out)
+{
+	size_t size;
+	const uint8_t *in_file = object_bytes(module->image->object, address - module->bias, &size);
+	uint8_t now[JUMP_SIZE];
+
+	return in_file && memory_peek(space->memory_fd, address, now, sizeof now) &&
+	       now[0] != in_file[0] && instruction_decode(now, sizeof now, address, out) &&
+	       out->flow == FLOW_JUMP && !out->conditional && !out->indirect &&
+	       memory_peek(space->memory_fd, out->target, now, 1);
+}
+
+/* Its byte may well be that of the file by chance, and a trap would send the jump astray. */
+static bool is_inside_stale_jump(const struct space *space, const struct site *site)
+{
+	struct instruction jump;
+
+	for (size_t back = 1; back < JUMP_SIZE; back++)
+		if (is_stale_jump(space, site->module, site->address - back, &jump) &&
+		    jump.size > back)
+			return true;
+	return false;
+}
+
+/* Nothing shows how many instructions beyond its own bytes a jump has displaced. */
+static void avoid_stale_jumps(struct space *space)
+{
+	size_t kept = 0;
+
+	tracer_notice(space->tracer,
+		      "an earlier tracer has left its jumps in pid %d, so probes in the functions "
+		      "that have them may not fire",
+		      space->processes.items[0]->pid);
+	VECTOR_EACH(site, &space->unplanted) {
+		if (is_inside_stale_jump(space, *site))
+			report_unplanted(space, *site);
+		else
+			space->unplanted.items[kept++] = *site;
+	}
+	space->unplanted.count = kept;
+}
+
 void sites_plant(struct space *space)
 {
+	if (space->has_stale_jumps)
+		avoid_stale_jumps(space);
 	vector_sort(&space->unplanted, compare_sites);
 	patch_sorted(space->memory_fd, space->unplanted.items, space->unplanted.count, write_trap);
 	VECTOR_EACH(site, &space->unplanted)

@@ -67,6 +67,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 	space->interpreter_address = original->interpreter_address;
 	space->libraries_mapped = original->libraries_mapped;
 	space->prepared = original->prepared;
+	space->has_stale_jumps = original->has_stale_jumps;
 	VECTOR_EACH(module, &original->modules)
 		copy_module(space, *module);
 	slots_copy(&space->slots, &original->slots);

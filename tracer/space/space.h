@@ -49,6 +49,7 @@ struct space {
 	struct slots slots;
 	bool prepared; /* it is ready for traps */
 	bool has_had_threads;
+	bool has_stale_jumps;     /* of an earlier tracer that was killed */
 	uint64_t syscall_address; /* of an instruction that injected calls borrow */
 
 	bool restored; /* all has been taken out again */
