@@ -3,10 +3,12 @@
 // flags: -x follow
 // trace: pid$target:a.out:leaf:entry /arg0/ { @ = count(); } END { printa("%@d\n", @); }
 // expect: 30
+#include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,10 +18,19 @@ __attribute__((noipa)) int leaf(long counted)
 	return 0;
 }
 
-static void *breed(void *unused)
+/* A container may refuse clone3. */
+static long fork_by_clone3(void)
+{
+	struct clone_args arguments = { .exit_signal = SIGCHLD };
+	long pid = syscall(SYS_clone3, &arguments, sizeof arguments);
+
+	return pid < 0 ? fork() : pid;
+}
+
+static void *breed(void *by_clone3)
 {
 	for (;;)
-		if (fork() == 0)
+		if ((by_clone3 ? fork_by_clone3() : fork()) == 0)
 			_exit(leaf(0));
 	return NULL;
 }
@@ -28,8 +39,8 @@ static void breed_and_die(long round)
 {
 	pthread_t thread;
 
-	for (int i = 0; i < 2; i++)
-		pthread_create(&thread, NULL, breed, NULL);
+	pthread_create(&thread, NULL, breed, NULL);
+	pthread_create(&thread, NULL, breed, &thread);
 	usleep(500 + 100 * round);
 	_exit(leaf(1));
 }

@@ -50,6 +50,14 @@ bool aftermath_recall_call(const struct thread *thread, struct syscall_request *
 	       memcmp(request->arguments, sleep->arguments, sizeof sleep->arguments) == 0;
 }
 
+void aftermath_call_in_progress(const struct thread *thread, struct syscall_request *out)
+{
+	if (arch.forgets_syscalls && thread->call.phase == CALL_RUNNING)
+		*out = thread->call.request;
+	else
+		syscall_in_progress(&thread->registers, out);
+}
+
 void aftermath_after_quiet_stop(struct thread *thread)
 {
 	thread->aftermath.was_asleep = false;

@@ -22,6 +22,9 @@ void aftermath_before_interrupt(struct thread *thread);
 /* Mends the first argument of a call whose entry was not seen. False if that is lost. */
 bool aftermath_recall_call(const struct thread *thread, struct syscall_request *request);
 
+/* The call that a thread is in, also once that has its result. Its registers must be known. */
+void aftermath_call_in_progress(const struct thread *thread, struct syscall_request *out);
+
 void aftermath_after_quiet_stop(struct thread *thread);
 void aftermath_before_delivery(struct thread *thread);
 

@@ -37,11 +37,15 @@ struct rules {
 	VECTOR_FIELDS(struct sock_filter);
 };
 
-/* Probed or not: for set-id programs, and for an EINTR that no stop announces (see hooks.c). */
+/*
+ * Probed or not: for set-id programs, for an EINTR that no stop announces (see hooks.c), and for
+ * the flags of a clone whose caller is killed in it (see aftermath.c).
+ */
 static bool is_watched(long number)
 {
 	return number == SYS_execve || number == SYS_execveat ||
-	       timeout_fragility(number) == ALWAYS_FAILS;
+	       timeout_fragility(number) == ALWAYS_FAILS ||
+	       (arch.forgets_syscalls && (number == SYS_clone || number == SYS_clone3));
 }
 
 static bool must_stop_at(const struct tracer *tracer, long number)

@@ -50,7 +50,7 @@ static bool read_clone_flags(struct thread *thread, uint64_t *flags)
 
 	if (!thread_registers(thread))
 		return false;
-	syscall_in_progress(&thread->registers, &request);
+	aftermath_call_in_progress(thread, &request);
 	*flags = 0;
 	switch (request.number) {
 	case SYS_clone:
