@@ -85,7 +85,8 @@ def test_functimes(box: Box) -> None:
 
 def test_hotstacks(box: Box) -> None:
     out = run_tool(box, "hotstacks.d", "spend cpu", "1")
-    found(r"\A\s*\d+ samples in spend\n +spend`heavy\+", out)
+    clock = r"(?: +\S+`\w*clock_gettime\S*\n)*"  # where late samples gather on a single core
+    found(rf"\A\s*\d+ samples in spend\n{clock} +spend`heavy\+", out)
     need(out.count("samples") == 1, "more stacks than were asked for", out)
 
 
