@@ -7,6 +7,7 @@
  */
 #include <elf.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ifunc.h>
@@ -106,6 +107,25 @@ void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
 
 	if (ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &set) == 0)
 		registers->words[0] = (uint64_t)result;
+}
+
+/*
+ * The kernel keeps a copy, which is in no register set. It shows that at a seccomp stop, and takes
+ * the kind of stop from the siginfo, which a tracer may change.
+ */
+bool syscall_recover_first_argument(pid_t tid, uint64_t *out)
+{
+	siginfo_t guise = { .si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8 };
+	siginfo_t original;
+	struct __ptrace_syscall_info info = { 0 };
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, 0, &original) < 0 ||
+	    ptrace(PTRACE_SETSIGINFO, tid, 0, &guise) < 0)
+		return false;
+	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info);
+	ptrace(PTRACE_SETSIGINFO, tid, 0, &original);
+	*out = info.seccomp.args[0];
+	return info.op == PTRACE_SYSCALL_INFO_SECCOMP;
 }
 
 bool syscall_that_ran(const struct registers *registers, const struct memory_access *memory,

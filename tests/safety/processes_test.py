@@ -77,6 +77,21 @@ def test_sleeper_is_not_woken_by_attach_or_detach(box: Box) -> None:
     same(target.finish()[0], ["result 1, early 0"])
 
 
+def _visit_restless(box: Box, manner: str) -> None:
+    target = box.start_ready("restless", manner)
+    for _ in range(20):
+        box.trace("-qn", "BEGIN { exit(0); }", "-p", str(target.pid))
+    same(target.finish()[0], ["0 wrong"])
+
+
+def test_attach_fails_no_call_whose_thread_is_awake_in_it(box: Box) -> None:
+    _visit_restless(box, "stirred")
+
+
+def test_attach_repeats_no_call_that_a_handler_has_ended(box: Box) -> None:
+    _visit_restless(box, "signalled")
+
+
 def test_sleeper_is_not_woken_by_the_child_of_a_thread_in_vfork(box: Box) -> None:
     target = box.start_ready("vforker")
     for _ in range(5):

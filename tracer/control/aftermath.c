@@ -3,7 +3,9 @@
  *
  * A call that has ended has its result in place of its first argument, and cannot be made again
  * from the registers. So a thread stops at every call's entry. For a call that began unseen, as
- * at an attach, /proc is asked while the thread still sleeps in it.
+ * at an attach, /proc is asked while the thread still sleeps in it. If it was awake, the kernel can
+ * be made to show the first argument of its latest call. But that call may be the return of a
+ * handler which has ended the other, so we first look for the frame that a handler would have left.
  *
  * The kernel moves the pc back onto the instruction before the signal stop. If a handler then
  * runs, it makes the call fail with EINTR instead, but only if the pc is still there. So a pc in a
@@ -16,12 +18,17 @@
 #include "tracer/control/aftermath.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/buffer.h"
+#include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/control/timeouts.h"
 #include "tracer/procfs.h"
 #include "tracer/space/space.h"
+
+enum { FRAME_ALIGNMENT = 16 };
 
 /* /proc says "running", or "NUMBER 0xFIRST 0xSECOND ...", where the number is -1 for no call. */
 void aftermath_before_interrupt(struct thread *thread)
@@ -39,15 +46,89 @@ void aftermath_before_interrupt(struct thread *thread)
 		aftermath->sleep.arguments[i] = strtoull(rest, &rest, 16);
 }
 
-bool aftermath_recall_call(const struct thread *thread, struct syscall_request *request)
+static bool complete_from_sleep(const struct aftermath *aftermath, struct syscall_request *request)
 {
-	const struct syscall_request *sleep = &thread->aftermath.sleep;
+	const struct syscall_request *sleep = &aftermath->sleep;
+
+	request->arguments[0] = sleep->arguments[0];
+	return aftermath->was_asleep && request->number == sleep->number &&
+	       memcmp(request->arguments, sleep->arguments, sizeof sleep->arguments) == 0;
+}
+
+/* No later, since any call that we have the thread make becomes its latest. */
+void aftermath_at_first_stop(struct thread *thread)
+{
+	struct aftermath *aftermath = &thread->aftermath;
+	struct syscall_request request;
+
+	if (!arch.forgets_syscalls || thread->group_stopped || !thread_registers(thread))
+		return;
+	if (syscall_interruption(&thread->registers, &thread->code, &request) !=
+		    SYSCALL_WILL_FAIL ||
+	    timeout_fragility(request.number) == ALWAYS_RESTARTED ||
+	    complete_from_sleep(aftermath, &request))
+		return;
+
+	/* A kernel that kept no copy would give the result. */
+	aftermath->is_guess = syscall_recover_first_argument(thread->tid, &request.arguments[0]) &&
+			      request.arguments[0] != call_result(&thread->registers);
+	aftermath->was_asleep = aftermath->is_guess;
+	aftermath->sleep = request;
+}
+
+/* Whether a signal frame that was pushed at `top` leads back to where the thread stands. */
+static bool has_frame_below(struct thread *thread, uint64_t top)
+{
+	uint64_t depth = SIGSTKSZ;
+	struct position here = thread_position(thread), saved;
+	size_t sp_offset = frame_convention.saved_register_offset(frame_convention.sp);
+
+	for (uint64_t frame = align_down(top, FRAME_ALIGNMENT); frame + depth > top;
+	     frame -= FRAME_ALIGNMENT) {
+		if (thread->memory.read(thread, frame + frame_convention.saved_pc_offset, &saved.pc,
+					sizeof saved.pc) &&
+		    saved.pc == here.pc &&
+		    thread->memory.read(thread, frame + sp_offset, &saved.sp, sizeof saved.sp) &&
+		    saved.sp == here.sp)
+			return true;
+	}
+	return false;
+}
+
+/* Only the thread itself can say where that is. */
+static bool find_alternate_stack(struct thread *thread, stack_t *out)
+{
+	uint64_t scratch = inject_scratch_address(thread, sizeof *out);
+	struct syscall_request request = { SYS_sigaltstack, { 0, scratch } };
+	int64_t result;
+
+	return inject_syscall_at(thread, thread_position(thread).pc - arch.syscall_size, &request,
+				 &result) &&
+	       result == 0 && thread->memory.read(thread, scratch, out, sizeof *out);
+}
+
+static bool may_have_left_a_handler(struct thread *thread)
+{
+	stack_t alternate;
+
+	return has_frame_below(thread, thread_position(thread).sp) ||
+	       !find_alternate_stack(thread, &alternate) ||
+	       (!(alternate.ss_flags & SS_DISABLE) &&
+		has_frame_below(thread, (uintptr_t)alternate.ss_sp + alternate.ss_size));
+}
+
+bool aftermath_recall_call(struct thread *thread, struct syscall_request *request)
+{
+	struct aftermath *aftermath = &thread->aftermath;
 
 	if (!arch.forgets_syscalls)
 		return true;
-	request->arguments[0] = sleep->arguments[0];
-	return thread->aftermath.was_asleep && request->number == sleep->number &&
-	       memcmp(request->arguments, sleep->arguments, sizeof sleep->arguments) == 0;
+	if (!complete_from_sleep(aftermath, request))
+		return false;
+	if (aftermath->is_guess)
+		aftermath->was_asleep = !may_have_left_a_handler(thread);
+	aftermath->is_guess = false;
+	return aftermath->was_asleep;
 }
 
 void aftermath_call_in_progress(const struct thread *thread, struct syscall_request *out)
@@ -60,7 +141,7 @@ void aftermath_call_in_progress(const struct thread *thread, struct syscall_requ
 
 void aftermath_after_quiet_stop(struct thread *thread)
 {
-	thread->aftermath.was_asleep = false;
+	thread->aftermath.was_asleep = thread->aftermath.is_guess = false;
 }
 
 void aftermath_before_delivery(struct thread *thread)

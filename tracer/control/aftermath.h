@@ -14,13 +14,15 @@ struct aftermath {
 	uint64_t sp;        /* of the code that the handler is to return to */
 
 	bool was_asleep; /* in this call, just before we interrupted it */
+	bool is_guess;   /* or else it was returning from a handler */
 	struct syscall_request sleep;
 };
 
 void aftermath_before_interrupt(struct thread *thread);
+void aftermath_at_first_stop(struct thread *thread);
 
-/* Mends the first argument of a call whose entry was not seen. False if that is lost. */
-bool aftermath_recall_call(const struct thread *thread, struct syscall_request *request);
+/* At a quiet stop: mends the first argument of a call whose entry was not seen, if it can. */
+bool aftermath_recall_call(struct thread *thread, struct syscall_request *request);
 
 /* The call that a thread is in, also once that has its result. Its registers must be known. */
 void aftermath_call_in_progress(const struct thread *thread, struct syscall_request *out);

@@ -57,6 +57,8 @@ static void dispatch(struct thread *thread)
 	if (thread->stuck)
 		sigtrap_learn_mask(thread); /* it could not be asked when the others were */
 	thread->stuck = false;
+	if (thread->stop_count == 1)
+		aftermath_at_first_stop(thread);
 
 	bool is_dealt_with = transfer_take_stop(thread);
 	switch (report_kind(thread)) {

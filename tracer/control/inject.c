@@ -147,12 +147,12 @@ static bool advance_to_syscall_stop(struct thread *thread)
 	return advance(thread, PTRACE_SYSCALL) && report_kind(thread) == REPORT_SYSCALL;
 }
 
-bool inject_syscall(struct thread *thread, const struct syscall_request *request, int64_t *result)
+bool inject_syscall_at(struct thread *thread, uint64_t address,
+		       const struct syscall_request *request, int64_t *result)
 {
-	uint64_t address = find_syscall_instruction(thread->process->space);
 	struct loan loan;
 
-	if (!address || !inject_is_safe(thread) || !loan_begin(&loan, thread, UINT64_MAX))
+	if (!inject_is_safe(thread) || !loan_begin(&loan, thread, UINT64_MAX))
 		return false;
 	syscall_prepare(thread_edit_registers(thread), address, request);
 
@@ -161,6 +161,13 @@ bool inject_syscall(struct thread *thread, const struct syscall_request *request
 	if (made)
 		*result = (int64_t)call_result(&thread->registers);
 	return loan_end(&loan) && made;
+}
+
+bool inject_syscall(struct thread *thread, const struct syscall_request *request, int64_t *result)
+{
+	uint64_t address = find_syscall_instruction(thread->process->space);
+
+	return address && inject_syscall_at(thread, address, request, result);
 }
 
 /* The kernel requeues a signal that its tracer passes on if the thread has come to block it. */

@@ -17,6 +17,10 @@ bool inject_is_safe(const struct thread *thread);
 /* False if the call was not made. */
 bool inject_syscall(struct thread *thread, const struct syscall_request *request, int64_t *result);
 
+/* The same by a given system call instruction, for a process whose files are not yet known. */
+bool inject_syscall_at(struct thread *thread, uint64_t address,
+		       const struct syscall_request *request, int64_t *result);
+
 /* Stack that the thread is not using, for the arguments of an injected call. */
 uint64_t inject_scratch_address(struct thread *thread, size_t size);
 
