@@ -146,7 +146,10 @@ void syscall_prepare(struct registers *registers, uint64_t pc,
 /* At a seccomp stop: the call is not made, and returns this. */
 void syscall_skip(pid_t tid, struct registers *registers, int64_t result);
 
-/* With arch.forgets_syscalls, at a signal or PTRACE_INTERRUPT stop: that of its latest call. */
+/*
+ * With arch.forgets_syscalls, at a signal or PTRACE_INTERRUPT stop: gets the first argument of the
+ * latest call that the thread has made.
+ */
 bool syscall_recover_first_argument(pid_t tid, uint64_t *out);
 
 /* Whether the thread stopped on its way out of a system call, not in the middle of its own code. */

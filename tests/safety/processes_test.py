@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 from harness import (Box, Process, code_of, found, need, rows, same, state_of, status_field,
-                     wait_until)
+                     timeout, wait_until)
 from harness.box import with_asan_options
 
 ONES = "pid$target::one:entry { @ = count(); }"
@@ -79,15 +79,18 @@ def test_sleeper_is_not_woken_by_attach_or_detach(box: Box) -> None:
 
 def _visit_restless(box: Box, manner: str) -> None:
     target = box.start_ready("restless", manner)
-    for _ in range(20):
-        box.trace("-qn", "BEGIN { exit(0); }", "-p", str(target.pid))
+    for _ in range(5):
+        for probes in "BEGIN", "tick-20ms", "pid$target::main:entry, tick-20ms":
+            box.trace("-qn", probes + " { exit(0); }", "-p", str(target.pid))
     same(target.finish()[0], ["0 wrong"])
 
 
+@timeout(180)
 def test_attach_fails_no_call_whose_thread_is_awake_in_it(box: Box) -> None:
     _visit_restless(box, "stirred")
 
 
+@timeout(180)
 def test_attach_repeats_no_call_that_a_handler_has_ended(box: Box) -> None:
     _visit_restless(box, "signalled")
 

@@ -1,6 +1,6 @@
 /*
  * Waits in epoll_pwait without ever being asleep for long, until its input ends. Then it prints how
- * many of those calls ended wrongly.
+ * many of those calls ended wrongly, or hangs if one has slept through its signal.
  *
  * Usage: restless stirred      each waiter is woken for nothing, and has to wait for the CPU
  *        restless signalled    each call is ended by a handler, on the alternate stack or not
@@ -20,7 +20,8 @@
 
 enum { WAITERS = 4, ALTERNATE_STACK_SIZE = 1 << 16 };
 
-static atomic_int wrong, started;
+static atomic_int wrong, started, ending;
+static _Thread_local volatile int handled;
 static int bell;
 
 static void use_alternate_stack(void)
@@ -39,8 +40,9 @@ static void *wait_stirred(void *wants_stack)
 		use_alternate_stack();
 	epoll_ctl(poller, EPOLL_CTL_ADD, bell, &event);
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
-	for (started++;;)
+	for (started++; !ending;)
 		wrong += epoll_pwait(poller, &event, 1, -1, NULL) != 1;
+	return NULL;
 }
 
 static void *stir(void *unused)
@@ -54,6 +56,7 @@ static void *stir(void *unused)
 
 static void on_signal(int number)
 {
+	handled++;
 }
 
 static void *wait_signalled(void *wants_stack)
@@ -68,10 +71,12 @@ static void *wait_signalled(void *wants_stack)
 	sigemptyset(&own);
 	sigaddset(&own, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &own, NULL);
-	for (started++;;) {
+	for (started++; !ending; handled = 0) {
 		raise(SIGUSR1);
-		wrong += epoll_pwait(poller, &event, 1, 100, &none) != -1 || errno != EINTR;
+		wrong += epoll_pwait(poller, &event, 1, -1, &none) != -1 || errno != EINTR ||
+			 handled != 1;
 	}
+	return NULL;
 }
 
 static void keep_to_one_cpu(void)
@@ -86,21 +91,24 @@ static void keep_to_one_cpu(void)
 int main(int argc, char **argv)
 {
 	int is_stirred = argc > 1 && strcmp(argv[1], "stirred") == 0;
-	pthread_t thread;
+	pthread_t waiters[WAITERS], stirrer;
 
 	keep_to_one_cpu();
 	bell = eventfd(0, 0);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK },
 		  NULL);
 	for (int i = 0; i < WAITERS; i++)
-		pthread_create(&thread, NULL, is_stirred ? wait_stirred : wait_signalled,
-			       i % 2 ? &thread : NULL);
+		pthread_create(&waiters[i], NULL, is_stirred ? wait_stirred : wait_signalled,
+			       i % 2 ? waiters : NULL);
 	while (started < WAITERS)
 		usleep(1000);
 	if (is_stirred)
-		pthread_create(&thread, NULL, stir, NULL);
+		pthread_create(&stirrer, NULL, stir, NULL);
 	dprintf(1, "ready\n");
 	while (getchar() != EOF)
 		continue;
+	ending = 1;
+	for (int i = 0; i < WAITERS; i++)
+		pthread_join(waiters[i], NULL);
 	dprintf(1, "%d wrong\n", wrong);
 }

@@ -3,9 +3,9 @@
  *
  * A call that has ended has its result in place of its first argument, and cannot be made again
  * from the registers. So a thread stops at every call's entry. For a call that began unseen, as
- * at an attach, /proc is asked while the thread still sleeps in it. If it was awake, the kernel can
- * be made to show the first argument of its latest call. But that call may be the return of a
- * handler which has ended the other, so we first look for the frame that a handler would have left.
+ * at an attach, /proc is asked while the thread still sleeps in it. If the thread was awake, the
+ * kernel can be made to show the first argument of its latest call. But that may be the return of
+ * a handler which has ended the other call, so we look for the frame that a handler leaves behind.
  *
  * The kernel moves the pc back onto the instruction before the signal stop. If a handler then
  * runs, it makes the call fail with EINTR instead, but only if the pc is still there. So a pc in a
@@ -26,9 +26,15 @@
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
 #include "tracer/procfs.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
 enum { FRAME_ALIGNMENT = 16 };
+
+static bool has_sighted_call(const struct aftermath *aftermath)
+{
+	return aftermath->sighting == SIGHTED_CALL || aftermath->sighting == SIGHTED_LATEST;
+}
 
 /* /proc says "running", or "NUMBER 0xFIRST 0xSECOND ...", where the number is -1 for no call. */
 void aftermath_before_interrupt(struct thread *thread)
@@ -37,43 +43,48 @@ void aftermath_before_interrupt(struct thread *thread)
 	AUTO_BUFFER struct buffer line = { 0 };
 	char *rest;
 
-	if (!arch.forgets_syscalls || thread->entries_are_seen || aftermath->was_asleep ||
+	if (!arch.forgets_syscalls || thread->entries_are_seen || has_sighted_call(aftermath) ||
 	    !procfs_read(thread->tid, "syscall", &line))
 		return;
-	aftermath->sleep.number = strtol(buffer_text(&line), &rest, 10);
-	aftermath->was_asleep = rest != buffer_text(&line) && aftermath->sleep.number >= 0;
+	aftermath->sighted.number = strtol(buffer_text(&line), &rest, 10);
+	if (rest != buffer_text(&line))
+		aftermath->sighting =
+			aftermath->sighted.number < 0 ? SIGHTED_OUTSIDE : SIGHTED_CALL;
 	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
-		aftermath->sleep.arguments[i] = strtoull(rest, &rest, 16);
+		aftermath->sighted.arguments[i] = strtoull(rest, &rest, 16);
 }
 
-static bool complete_from_sleep(const struct aftermath *aftermath, struct syscall_request *request)
+static bool complete_from_sighting(const struct aftermath *aftermath,
+				   struct syscall_request *request)
 {
-	const struct syscall_request *sleep = &aftermath->sleep;
+	const struct syscall_request *sighted = &aftermath->sighted;
 
-	request->arguments[0] = sleep->arguments[0];
-	return aftermath->was_asleep && request->number == sleep->number &&
-	       memcmp(request->arguments, sleep->arguments, sizeof sleep->arguments) == 0;
+	request->arguments[0] = sighted->arguments[0];
+	return has_sighted_call(aftermath) && request->number == sighted->number &&
+	       memcmp(request->arguments, sighted->arguments, sizeof sighted->arguments) == 0;
 }
 
-/* No later, since any call that we have the thread make becomes its latest. */
+/* The argument has to be fetched now, because any call that we inject becomes the latest. */
 void aftermath_at_first_stop(struct thread *thread)
 {
 	struct aftermath *aftermath = &thread->aftermath;
 	struct syscall_request request;
 
-	if (!arch.forgets_syscalls || thread->group_stopped || !thread_registers(thread))
+	if (!arch.forgets_syscalls || thread->group_stopped || !thread_registers(thread) ||
+	    (thread->at_quiet_stop && aftermath->sighting == SIGHTED_OUTSIDE))
 		return;
 	if (syscall_interruption(&thread->registers, &thread->code, &request) !=
 		    SYSCALL_WILL_FAIL ||
 	    timeout_fragility(request.number) == ALWAYS_RESTARTED ||
-	    complete_from_sleep(aftermath, &request))
+	    complete_from_sighting(aftermath, &request))
 		return;
 
 	/* A kernel that kept no copy would give the result. */
-	aftermath->is_guess = syscall_recover_first_argument(thread->tid, &request.arguments[0]) &&
-			      request.arguments[0] != call_result(&thread->registers);
-	aftermath->was_asleep = aftermath->is_guess;
-	aftermath->sleep = request;
+	if (syscall_recover_first_argument(thread->tid, &request.arguments[0]) &&
+	    request.arguments[0] != call_result(&thread->registers)) {
+		aftermath->sighting = SIGHTED_LATEST;
+		aftermath->sighted = request;
+	}
 }
 
 /* Whether a signal frame that was pushed at `top` leads back to where the thread stands. */
@@ -95,22 +106,35 @@ static bool has_frame_below(struct thread *thread, uint64_t top)
 	return false;
 }
 
-/* Only the thread itself can say where that is. */
+/* Only the thread itself can tell. It asks by the instruction that it has just run. */
 static bool find_alternate_stack(struct thread *thread, stack_t *out)
 {
 	uint64_t scratch = inject_scratch_address(thread, sizeof *out);
+	uint64_t instruction = thread_position(thread).pc - arch.syscall_size;
 	struct syscall_request request = { SYS_sigaltstack, { 0, scratch } };
 	int64_t result;
 
-	return inject_syscall_at(thread, thread_position(thread).pc - arch.syscall_size, &request,
-				 &result) &&
-	       result == 0 && thread->memory.read(thread, scratch, out, sizeof *out);
+	return !site_at(thread->process->space, instruction) &&
+	       inject_syscall_at(thread, instruction, &request, &result) && result == 0 &&
+	       thread->memory.read(thread, scratch, out, sizeof *out);
+}
+
+/* While the mask of a call like epoll_pwait is in force, ptrace shows the one that it replaced. */
+static bool has_mask_of_call(const struct thread *thread)
+{
+	struct task_status status;
+	uint64_t mask;
+
+	return procfs_status(thread->tid, &status) && thread_get_signal_mask(thread, &mask) &&
+	       mask != status.blocked_signals;
 }
 
 static bool may_have_left_a_handler(struct thread *thread)
 {
 	stack_t alternate;
 
+	if (has_mask_of_call(thread))
+		return false;
 	return has_frame_below(thread, thread_position(thread).sp) ||
 	       !find_alternate_stack(thread, &alternate) ||
 	       (!(alternate.ss_flags & SS_DISABLE) &&
@@ -123,12 +147,12 @@ bool aftermath_recall_call(struct thread *thread, struct syscall_request *reques
 
 	if (!arch.forgets_syscalls)
 		return true;
-	if (!complete_from_sleep(aftermath, request))
+	if (!complete_from_sighting(aftermath, request))
 		return false;
-	if (aftermath->is_guess)
-		aftermath->was_asleep = !may_have_left_a_handler(thread);
-	aftermath->is_guess = false;
-	return aftermath->was_asleep;
+	if (aftermath->sighting == SIGHTED_LATEST)
+		aftermath->sighting =
+			may_have_left_a_handler(thread) ? SIGHTED_NOTHING : SIGHTED_CALL;
+	return aftermath->sighting == SIGHTED_CALL;
 }
 
 void aftermath_call_in_progress(const struct thread *thread, struct syscall_request *out)
@@ -141,7 +165,7 @@ void aftermath_call_in_progress(const struct thread *thread, struct syscall_requ
 
 void aftermath_after_quiet_stop(struct thread *thread)
 {
-	thread->aftermath.was_asleep = thread->aftermath.is_guess = false;
+	thread->aftermath.sighting = SIGHTED_NOTHING;
 }
 
 void aftermath_before_delivery(struct thread *thread)

@@ -9,19 +9,29 @@
 struct delivery;
 struct thread;
 
+/* What is known of a call whose entry was not seen. */
+enum sighting {
+	SIGHTED_NOTHING,
+	SIGHTED_OUTSIDE, /* the thread was at rest in no call: stopped or frozen, say */
+	SIGHTED_CALL,
+	SIGHTED_LATEST, /* its first argument may be that of a later call */
+};
+
 struct aftermath {
 	bool is_at_syscall; /* where the signal now being delivered found the thread */
 	uint64_t sp;        /* of the code that the handler is to return to */
 
-	bool was_asleep; /* in this call, just before we interrupted it */
-	bool is_guess;   /* or else it was returning from a handler */
-	struct syscall_request sleep;
+	enum sighting sighting;
+	struct syscall_request sighted;
 };
 
 void aftermath_before_interrupt(struct thread *thread);
 void aftermath_at_first_stop(struct thread *thread);
 
-/* At a quiet stop: mends the first argument of a call whose entry was not seen, if it can. */
+/*
+ * At a quiet stop: mends the first argument of a call whose entry was not seen. False if that is
+ * lost. It may borrow the thread.
+ */
 bool aftermath_recall_call(struct thread *thread, struct syscall_request *request);
 
 /* The call that a thread is in, also once that has its result. Its registers must be known. */

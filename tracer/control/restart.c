@@ -18,6 +18,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
 #include "tracer/core.h"
+#include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
@@ -131,14 +132,28 @@ static bool is_called_from_libc(struct thread *thread)
 	return module && text_starts_with(module->image->name, "libc.so");
 }
 
+static bool handler_is_due(const struct thread *thread)
+{
+	struct task_status status;
+
+	return procfs_status(thread->tid, &status) &&
+	       (status.pending_signals & status.caught_signals & ~status.blocked_signals);
+}
+
 void restart_before_detach(struct thread *thread)
 {
 	struct call *call = &thread->call;
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 	uint64_t left_ns = call->timeout.due_ns > now_ns ? call->timeout.due_ns - now_ns : 0;
 
-	if (restart_is_pending(thread) && call->timeout.ring && is_called_from_libc(thread) &&
-	    timeout_shorten(thread, &call->request, left_ns)) {
+	if (!restart_is_pending(thread))
+		return;
+
+	/* A kernel that has forgotten the call would run the handler, and then let it sleep on. */
+	if (arch.forgets_syscalls && handler_is_due(thread)) {
+		restart_withdraw(thread);
+	} else if (call->timeout.ring && is_called_from_libc(thread) &&
+		   timeout_shorten(thread, &call->request, left_ns)) {
 		restart_withdraw(thread);
 		syscall_restart(thread_edit_registers(thread), &call->request);
 	}
