@@ -29,6 +29,7 @@ struct tracer {
 	VECTOR(pid_t) reporters;
 	size_t next_report;
 	struct thread *soloist; /* if not NULL, the reports of all other threads wait */
+	unsigned sleeps_until_poll, sleeps_between_polls; /* see reports.c */
 
 	/* The program and its probes. */
 	struct program *program;

@@ -21,6 +21,7 @@
 #include "tracer/task_stat.h"
 
 enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80, LONGEST_STEP_NS = 2 * NS_PER_MS };
+enum { LONGEST_POLL_NS = 200 * 1000, MOST_SLEEPS_BETWEEN_POLLS = 4096 };
 
 enum report_kind report_kind(const struct thread *thread)
 {
@@ -117,6 +118,37 @@ static bool collect(struct tracer *tracer, int flags)
 	return tid > 0;
 }
 
+/*
+ * Waking an idle CPU can cost several times the rest of a stop, above all in a virtual machine, so
+ * we stay awake for a report that comes soon. Where that does not pay, because hits are rare or
+ * their thread needs our CPU, we try it ever more seldom.
+ */
+static bool poll_or_sleep(struct tracer *tracer)
+{
+	/* vtimestamp takes off what a stop costs its thread, and that includes waking us. */
+	if (tracer->stop_costs.measured)
+		return collect(tracer, 0);
+	if (tracer->sleeps_until_poll > 0) {
+		tracer->sleeps_until_poll--;
+		return collect(tracer, 0);
+	}
+	if (collect(tracer, WNOHANG))
+		return true; /* a sleep would have been as quick */
+
+	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + LONGEST_POLL_NS;
+	do {
+		if (collect(tracer, WNOHANG)) {
+			tracer->sleeps_between_polls -= tracer->sleeps_between_polls > 0;
+			return true;
+		}
+	} while (clock_now_ns(CLOCK_MONOTONIC) < end_ns);
+
+	tracer->sleeps_between_polls =
+		LESSER(2 * tracer->sleeps_between_polls + 1, (unsigned)MOST_SLEEPS_BETWEEN_POLLS);
+	tracer->sleeps_until_poll = tracer->sleeps_between_polls;
+	return false; /* an alarm may have come due meanwhile */
+}
+
 static struct thread *dequeue(struct tracer *tracer)
 {
 	while (tracer->next_report < tracer->reporters.count) {
@@ -138,7 +170,7 @@ struct thread *reports_next(struct tracer *tracer)
 	tracer->soloist = NULL;
 
 	struct thread *thread = dequeue(tracer);
-	if (thread || !collect(tracer, 0))
+	if (thread || !poll_or_sleep(tracer))
 		return thread;
 	while (tracer->threads.count > 1 && collect(tracer, WNOHANG))
 		continue;
