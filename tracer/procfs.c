@@ -78,8 +78,8 @@ bool procfs_status(pid_t tid, struct task_status *out)
 		.blocked_signals = number_field(text, "SigBlk", 16),
 		.ignored_signals = number_field(text, "SigIgn", 16),
 		.caught_signals = number_field(text, "SigCgt", 16),
-		.pending_signals =
-			number_field(text, "SigPnd", 16) | number_field(text, "ShdPnd", 16),
+		.own_pending_signals = number_field(text, "SigPnd", 16),
+		.shared_pending_signals = number_field(text, "ShdPnd", 16),
 		.capabilities = number_field(text, "CapEff", 16),
 		.no_new_privileges = number_field(text, "NoNewPrivs", 10),
 		.seccomp_mode = (int)number_field(text, "Seccomp", 10),

@@ -28,8 +28,8 @@ struct task_status {
 	uid_t uid, euid, saved_uid;
 	gid_t gid, egid, saved_gid;
 	uint64_t blocked_signals, ignored_signals, caught_signals; /* bit N - 1 for signal N */
-	uint64_t pending_signals; /* for the thread or for its process */
-	uint64_t capabilities;    /* the effective ones */
+	uint64_t own_pending_signals, shared_pending_signals;
+	uint64_t capabilities; /* the effective ones */
 	bool no_new_privileges;
 	int seccomp_mode, seccomp_filters;
 };

@@ -47,9 +47,12 @@ void aftermath_before_interrupt(struct thread *thread)
 	    !procfs_read(thread->tid, "syscall", &line))
 		return;
 	aftermath->sighted.number = strtol(buffer_text(&line), &rest, 10);
-	if (rest != buffer_text(&line))
-		aftermath->sighting =
-			aftermath->sighted.number < 0 ? SIGHTED_OUTSIDE : SIGHTED_CALL;
+	if (rest == buffer_text(&line))
+		aftermath->sighting = SIGHTED_AWAKE;
+	else if (aftermath->sighted.number >= 0)
+		aftermath->sighting = SIGHTED_CALL;
+	else if (aftermath->sighting == SIGHTED_NOTHING) /* else our own stop may be what shows */
+		aftermath->sighting = SIGHTED_OUTSIDE;
 	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
 		aftermath->sighted.arguments[i] = strtoull(rest, &rest, 16);
 }

@@ -12,6 +12,7 @@ struct thread;
 /* What is known of a call whose entry was not seen. */
 enum sighting {
 	SIGHTED_NOTHING,
+	SIGHTED_AWAKE,
 	SIGHTED_OUTSIDE, /* the thread was at rest in no call: stopped or frozen, say */
 	SIGHTED_CALL,
 	SIGHTED_LATEST, /* its first argument may be that of a later call */

@@ -21,7 +21,7 @@
 #include "tracer/task_stat.h"
 
 enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80, LONGEST_STEP_NS = 2 * NS_PER_MS };
-enum { LONGEST_POLL_NS = 200 * 1000, MOST_SLEEPS_BETWEEN_POLLS = 4096 };
+enum { LONGEST_POLL_NS = 200 * 1000, HITS_TO_REPAY_A_POLL = 8, MOST_SLEEPS_BETWEEN_POLLS = 4096 };
 
 enum report_kind report_kind(const struct thread *thread)
 {
@@ -121,7 +121,8 @@ static bool collect(struct tracer *tracer, int flags)
 /*
  * Waking an idle CPU can cost several times the rest of a stop, above all in a virtual machine, so
  * we stay awake for a report that comes soon. Where that does not pay, because hits are rare or
- * their thread needs our CPU, we try it ever more seldom.
+ * their thread needs our CPU, we try it ever more seldom. A poll that finds nothing wastes what
+ * several others save, so stops that merely come in pairs do not keep it going.
  */
 static bool poll_or_sleep(struct tracer *tracer)
 {
@@ -144,7 +145,8 @@ static bool poll_or_sleep(struct tracer *tracer)
 	} while (clock_now_ns(CLOCK_MONOTONIC) < end_ns);
 
 	tracer->sleeps_between_polls =
-		LESSER(2 * tracer->sleeps_between_polls + 1, (unsigned)MOST_SLEEPS_BETWEEN_POLLS);
+		LESSER(2 * tracer->sleeps_between_polls + HITS_TO_REPAY_A_POLL,
+		       (unsigned)MOST_SLEEPS_BETWEEN_POLLS);
 	tracer->sleeps_until_poll = tracer->sleeps_between_polls;
 	return false; /* an alarm may have come due meanwhile */
 }

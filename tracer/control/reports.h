@@ -28,7 +28,7 @@ void report_take(struct thread *thread);
 /* Has the thread's last report handled, or handled again, in its turn. */
 void report_queue(struct thread *thread);
 
-/* Waits for a thread with a report. NULL if a signal came first. */
+/* Waits for a thread with a report. NULL if a signal came first, or a short poll found none. */
 struct thread *reports_next(struct tracer *tracer);
 
 /* Waits for the next report of one thread, queueing the others'. False if it dies instead. */

@@ -132,12 +132,18 @@ static bool is_called_from_libc(struct thread *thread)
 	return module && text_starts_with(module->image->name, "libc.so");
 }
 
+/* A signal for the whole process is the first thread's, unless that blocks it. */
 static bool handler_is_due(const struct thread *thread)
 {
-	struct task_status status;
+	pid_t pid = thread->process->pid;
+	struct task_status own, first;
 
-	return procfs_status(thread->tid, &status) &&
-	       (status.pending_signals & status.caught_signals & ~status.blocked_signals);
+	if (!procfs_status(thread->tid, &own) || !procfs_status(pid, &first))
+		return false;
+	if (thread->tid != pid && first.state != 'Z')
+		own.shared_pending_signals &= first.blocked_signals;
+	return (own.own_pending_signals | own.shared_pending_signals) & own.caught_signals &
+	       ~own.blocked_signals;
 }
 
 void restart_before_detach(struct thread *thread)
