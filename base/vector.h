@@ -78,7 +78,7 @@ void address_list_sort(struct address_list *list);
 
 /* Declares `item`, a pointer to each item in turn. The vector must not grow meanwhile. */
 #define VECTOR_EACH(item, vector)                                                                  \
-	for (__typeof__(&*(vector)->items) item = (vector)->items;                                 \
+	for (__typeof__(*(vector)->items) *item = (vector)->items;                                 \
 	     item && item < (vector)->items + (vector)->count; item++)
 
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size) ALLOCATES;
