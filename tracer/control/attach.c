@@ -129,7 +129,7 @@ static struct process *process_sharing_memory_with(const struct process *process
 static struct error *open_space(struct process *process)
 {
 	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
-	if (process->space->memory_fd >= 0)
+	if (process->space->is_open)
 		return NULL;
 
 	const struct process *sharer = process_sharing_memory_with(process);

@@ -13,7 +13,7 @@
 #include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
-#include "tracer/space/memory.h"
+#include "tracer/space/access.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -54,13 +54,13 @@ static void step_over(struct thread *thread, const struct instruction *instructi
 
 static void step_in_place(struct thread *thread, struct site *site)
 {
-	int memory_fd = thread->process->space->memory_fd;
+	const struct space *space = thread->process->space;
 
 	reports_hold_others(thread);
 	site->is_being_stepped = true;
-	memory_poke(memory_fd, site->address, site->original, arch.trap_size);
-	step_over(thread, &site->instruction);
-	memory_poke(memory_fd, site->address, arch.trap, arch.trap_size);
+	if (space_write_back(space, site->address, site->original, arch.trap_size))
+		step_over(thread, &site->instruction);
+	space_write(space, site->address, arch.trap, arch.trap_size);
 	site->is_being_stepped = false;
 }
 

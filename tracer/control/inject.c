@@ -23,8 +23,8 @@
 #include "tracer/control/trap.h"
 #include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -58,7 +58,7 @@ static bool is_syscall_instruction(const struct space *space, uint64_t address)
 	uint8_t bytes[sizeof arch.syscall];
 
 	return address % arch.instruction_alignment == 0 &&
-	       memory_peek(space->memory_fd, address, bytes, arch.syscall_size) &&
+	       space_read(space, address, bytes, arch.syscall_size) &&
 	       memcmp(bytes, arch.syscall, arch.syscall_size) == 0;
 }
 

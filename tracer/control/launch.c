@@ -92,7 +92,7 @@ static struct error *check_program(const struct process *process)
 		return error_create(
 			"it is a set-id or file-capability program, and would run without "
 			"its privilege; trace it as root, or trace a plain copy of it");
-	if (process->space->memory_fd < 0)
+	if (!process->space->is_open)
 		return error_create(
 			"its memory is closed to us, as it is when the file cannot be read");
 	return attach_check_word_size(process->pid);

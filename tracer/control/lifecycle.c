@@ -112,7 +112,7 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 		shares_memory && tracer->patches_code && parent->course != COURSE_LEAVING;
 	if (tracer->leaving || (child->role == ROLE_PASSENGER && !must_ride_along))
 		child->course = COURSE_LEAVING;
-	else if (parent->course == COURSE_PARKING && parent->space->memory_fd < 0)
+	else if (parent->course == COURSE_PARKING && !parent->space->is_open)
 		child->course = COURSE_PARKING; /* see await_if_newborn() in attach.c */
 	tracer->unfollowed_children += child->role == ROLE_PASSENGER && process_is_traced(parent);
 }

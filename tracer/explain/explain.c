@@ -9,8 +9,8 @@
 #include "tracer/core.h"
 #include "tracer/explain/disassembly.h"
 #include "tracer/jump/jump.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -61,7 +61,7 @@ static void append_patch(struct buffer *out, const struct space *space, const st
 	AUTO_FREE uint8_t *now = xmalloc(size);
 	struct instruction patch;
 
-	if (!before || !memory_peek(space->memory_fd, range.start, now, size) ||
+	if (!before || !space_read(space, range.start, now, size) ||
 	    !instruction_decode(now, size, range.start, &patch))
 		return;
 	buffer_append_text(out, "      before: ");

@@ -9,7 +9,7 @@
 
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
-#include "tracer/space/memory.h"
+#include "tracer/space/access.h"
 #include "tracer/space/space.h"
 
 enum { ANNEX_SIZE = 512 << 10, MOST_ANNEXES = 1024, ALIGNMENT = 16 };
@@ -28,11 +28,11 @@ void annexes_open(struct annexes *annexes, struct thread *borrowed)
 
 bool annexes_close(struct annexes *annexes)
 {
-	int memory_fd = annexes->borrowed->process->space->memory_fd;
+	const struct space *space = annexes->borrowed->process->space;
 
 	VECTOR_EACH(annex, annexes) {
 		if (annex->pending.length > 0 &&
-		    !memory_poke(memory_fd, annex->written_to, annex->pending.bytes,
+		    !space_write(space, annex->written_to, annex->pending.bytes,
 				 annex->pending.length))
 			annexes->has_failed = true;
 		annex->written_to = annex_next(annex);

@@ -13,8 +13,8 @@
 #include "tracer/jump/engine.h"
 #include "tracer/jump/trampoline.h"
 #include "tracer/jump/window.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/space.h"
 
 static size_t size_of(const struct patch *patch)
@@ -43,8 +43,7 @@ static bool holds(const struct space *space, uint64_t address, const uint8_t *co
 {
 	uint8_t now[JUMP_SIZE];
 
-	return code && memory_peek(space->memory_fd, address, now, size) &&
-	       memcmp(now, code, size) == 0;
+	return code && space_read(space, address, now, size) && memcmp(now, code, size) == 0;
 }
 
 /* The survey's word holds only for code that is as the file has it. */
@@ -56,7 +55,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 
 	patch->with_traps = xmalloc(size);
 	patch->with_jump = xmalloc(size);
-	if (!original || !memory_peek(space->memory_fd, start, patch->with_traps, size))
+	if (!original || !space_read(space, start, patch->with_traps, size))
 		return false;
 	memcpy(patch->with_jump, patch->with_traps, size);
 	for (size_t offset = 0; offset < size; offset++) {
@@ -124,7 +123,7 @@ static bool write_island(const struct space *space, const struct patch *patch)
 
 	return !patch->island ||
 	       (jump_write_branch(patch->island, patch->trampoline.start, &jump) &&
-		memory_poke(space->memory_fd, patch->island, jump.bytes, jump.size));
+		space_write(space, patch->island, jump.bytes, jump.size));
 }
 
 /* A crash between the steps leaves bytes that patch_retire() knows what to do with. */
@@ -132,8 +131,7 @@ static void apply(struct engine *engine, struct patch *patch)
 {
 	patch->is_applied = true;
 	if (write_island(engine->space, patch) &&
-	    memory_poke(engine->space->memory_fd, patch->covered.start, patch->with_jump,
-			size_of(patch)))
+	    space_write(engine->space, patch->covered.start, patch->with_jump, size_of(patch)))
 		mark_sites(patch, engine->space, true);
 	else
 		patch_forget(engine, patch);
@@ -159,8 +157,9 @@ static bool is_overwritten(const struct patch *patch, const struct space *space)
 	uint8_t now[JUMP_SIZE];
 	size_t size = LESSER(size_of(patch), sizeof now);
 
-	return memory_peek(space->memory_fd, patch->covered.start, now, size) &&
-	       memcmp(now, patch->with_jump, size) != 0;
+	return space_read(space, patch->covered.start, now, size)
+		       ? memcmp(now, patch->with_jump, size) != 0
+		       : !space_is_gone(space);
 }
 
 const struct site *jump_find_lost_site(const struct space *space, const struct module *module)
@@ -177,12 +176,10 @@ const struct site *jump_find_lost_site(const struct space *space, const struct m
 
 static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
 {
-	if (is_overwritten(patch, space))
-		return;
-	memory_poke(space->memory_fd, patch->covered.start, code, size_of(patch));
-	if (patch->island)
-		memory_poke(space->memory_fd, patch->island,
-			    code_in_file(patch, patch->island, JUMP_SIZE), JUMP_SIZE);
+	if (!is_overwritten(patch, space) &&
+	    space_write_back(space, patch->covered.start, code, size_of(patch)) && patch->island)
+		space_write_back(space, patch->island,
+				 code_in_file(patch, patch->island, JUMP_SIZE), JUMP_SIZE);
 }
 
 void patch_erase_from(const struct patch *patch, struct space *child)

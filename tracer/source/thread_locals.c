@@ -16,8 +16,8 @@
 #include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/space.h"
 
 enum { MOST_SLOTS = 1 << 14 };
@@ -40,7 +40,7 @@ static uint64_t word_at(struct reader *reader, uint64_t address)
 {
 	uint64_t word = 0;
 
-	reader->failed |= !memory_peek(reader->space->memory_fd, address, &word, sizeof word);
+	reader->failed |= !space_read(reader->space, address, &word, sizeof word);
 	return reader->failed ? 0 : word;
 }
 
@@ -58,8 +58,8 @@ static struct field field_named(struct reader *reader, const char *name)
 	AUTO_FREE char *symbol = xasprintf("_thread_db_%s", name);
 	struct field field = { 0 };
 
-	reader->failed |= !memory_peek(reader->space->memory_fd,
-				       symbol_address(reader->space, symbol), &field, sizeof field);
+	reader->failed |= !space_read(reader->space, symbol_address(reader->space, symbol), &field,
+				      sizeof field);
 	return field;
 }
 

@@ -10,6 +10,7 @@
 #include "tracer/jump/recipe.h"
 #include "tracer/match.h"
 #include "tracer/procfs.h"
+#include "tracer/space/access.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -20,7 +21,7 @@ static bool is_between_changes(const struct space *space, const struct module *l
 	uint64_t address = linker ? module_symbol_address(linker, "_r_debug") : 0;
 	struct r_debug state;
 
-	return !address || !memory_peek(space->memory_fd, address, &state, sizeof state) ||
+	return !address || !space_read(space, address, &state, sizeof state) ||
 	       (state.r_map && state.r_state == RT_CONSISTENT);
 }
 

@@ -6,8 +6,10 @@
  */
 #include "tracer/space/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -51,4 +53,23 @@ bool memory_peek(int fd, uint64_t address, void *bytes, size_t size)
 bool memory_poke(int fd, uint64_t address, const void *bytes, size_t size)
 {
 	return pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool memory_poke_words(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+	for (uint64_t at = align_down(address, sizeof(long)); at < address + size;
+	     at += sizeof(long)) {
+		uint64_t start = GREATER(at, address),
+			 end = LESSER(at + sizeof(long), address + size);
+
+		errno = 0;
+		long before = ptrace(PTRACE_PEEKTEXT, tid, at, 0), after = before;
+		if (errno)
+			return false;
+		memcpy((char *)&after + (start - at), (const char *)bytes + (start - address),
+		       end - start);
+		if (after != before && ptrace(PTRACE_POKETEXT, tid, at, after) < 0)
+			return false;
+	}
+	return true;
 }

@@ -19,3 +19,6 @@ bool memory_copy_in_string(pid_t tid, uint64_t address, char *text, size_t size)
 int memory_open(pid_t tid);
 bool memory_peek(int fd, uint64_t address, void *bytes, size_t size);
 bool memory_poke(int fd, uint64_t address, const void *bytes, size_t size);
+
+/* Reaches read-only code with no descriptor, through a thread that is in a ptrace stop. */
+bool memory_poke_words(pid_t tid, uint64_t address, const void *bytes, size_t size);

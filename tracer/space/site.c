@@ -12,8 +12,8 @@
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/space.h"
 
 enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
@@ -21,9 +21,6 @@ enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
 struct site_list {
 	VECTOR_FIELDS(struct site *);
 };
-
-/* Changes a copy of the bytes at the site, if they are as expected. True if that plants it. */
-typedef bool patch_function(const struct site *site, uint8_t *bytes);
 
 static struct site *create_site(struct space *space, struct module *module, uint64_t address)
 {
@@ -103,45 +100,68 @@ static size_t run_length(struct site *const *sites, size_t count)
 	return length;
 }
 
-static bool write_trap(const struct site *site, uint8_t *bytes)
+/* Reads all the bytes from the first site of a run to the last. Gives their number, or 0. */
+static size_t read_run(const struct space *space, struct site *const *sites, size_t count,
+		       uint8_t bytes[LONGEST_RUN])
 {
-	if (memcmp(bytes, site->original, arch.trap_size) != 0)
-		return false;
-	memcpy(bytes, arch.trap, arch.trap_size);
-	return true;
+	size_t size = sites[count - 1]->address + arch.trap_size - sites[0]->address;
+
+	return space_read(space, sites[0]->address, bytes, size) ? size : 0;
 }
 
-static bool write_original(const struct site *site, uint8_t *bytes)
+/* Changes the bytes at a site in a run's copy, if they are as expected. */
+static bool exchange(uint8_t *bytes, const uint8_t *expected, const uint8_t *wanted)
 {
-	if (site->planted && memcmp(bytes, arch.trap, arch.trap_size) == 0)
-		memcpy(bytes, site->original, arch.trap_size);
-	return false;
+	if (memcmp(bytes, expected, arch.trap_size) != 0)
+		return false;
+	memcpy(bytes, wanted, arch.trap_size);
+	return true;
 }
 
 /*
  * A site counts as planted before the write, so that a crash between the two cannot leave a trap
- * that we do not know of.
+ * that we do not know of. A write that fails may have got part of the way.
  */
-static void patch_run(int memory_fd, struct site *const *sites, size_t count, patch_function *patch)
+static void plant_run(const struct space *space, struct site *const *sites, size_t count)
 {
 	uint8_t bytes[LONGEST_RUN];
 	uint64_t start = sites[0]->address;
-	size_t size = sites[count - 1]->address + arch.trap_size - start;
-	bool done = memory_peek(memory_fd, start, bytes, size);
+	size_t size = read_run(space, sites, count, bytes);
 
-	for (size_t i = 0; done && i < count; i++)
-		sites[i]->planted = patch(sites[i], bytes + (sites[i]->address - start));
-	if (!done || !memory_poke(memory_fd, start, bytes, size))
-		for (size_t i = 0; i < count; i++)
-			sites[i]->planted = false;
+	for (size_t i = 0; size && i < count; i++)
+		sites[i]->planted = exchange(bytes + (sites[i]->address - start),
+					     sites[i]->original, arch.trap);
+	if (!size || space_write(space, start, bytes, size))
+		return;
+	size = read_run(space, sites, count, bytes);
+	for (size_t i = 0; i < count; i++)
+		sites[i]->planted &= size && memcmp(bytes + (sites[i]->address - start), arch.trap,
+						    arch.trap_size) == 0;
 }
 
-static void patch_sorted(int memory_fd, struct site *const *sites, size_t count,
-			 patch_function *patch)
+static void lift_run(const struct space *space, struct site *const *sites, size_t count)
+{
+	uint8_t bytes[LONGEST_RUN];
+	uint64_t start = sites[0]->address;
+	size_t size = read_run(space, sites, count, bytes);
+
+	/* The program may have unmapped a part of the run. */
+	for (size_t i = 0; !size && count > 1 && i < count; i++)
+		lift_run(space, sites + i, 1);
+	for (size_t i = 0; size && i < count; i++)
+		exchange(bytes + (sites[i]->address - start), arch.trap, sites[i]->original);
+	if (size && !space_write_back(space, start, bytes, size))
+		return;
+	for (size_t i = 0; size && i < count; i++)
+		sites[i]->planted = false;
+}
+
+static void patch_sorted(const struct space *space, struct site *const *sites, size_t count,
+			 void (*patch_run)(const struct space *, struct site *const *, size_t))
 {
 	for (size_t done = 0, length; done < count; done += length) {
 		length = run_length(sites + done, count - done);
-		patch_run(memory_fd, sites + done, length, patch);
+		patch_run(space, sites + done, length);
 	}
 }
 
@@ -157,7 +177,7 @@ static void report_unplanted(const struct space *space, const struct site *site)
 {
 	uint8_t byte;
 
-	if (memory_peek(space->memory_fd, site->address, &byte, 1)) /* else the process has died */
+	if (space_read(space, site->address, &byte, 1)) /* else the process has died */
 		tracer_notice(
 			space->tracer,
 			"%s`%s is not fully traced: its code in memory is not that of the file, "
@@ -172,10 +192,9 @@ static bool is_stale_jump(const struct space *space, const struct module *module
 	const uint8_t *in_file = object_bytes(module->image->object, address - module->bias, &size);
 	uint8_t now[JUMP_SIZE];
 
-	return in_file && memory_peek(space->memory_fd, address, now, sizeof now) &&
-	       now[0] != in_file[0] && instruction_decode(now, sizeof now, address, out) &&
-	       out->flow == FLOW_JUMP && !out->conditional && !out->indirect &&
-	       memory_peek(space->memory_fd, out->target, now, 1);
+	return in_file && space_read(space, address, now, sizeof now) && now[0] != in_file[0] &&
+	       instruction_decode(now, sizeof now, address, out) && out->flow == FLOW_JUMP &&
+	       !out->conditional && !out->indirect && space_read(space, out->target, now, 1);
 }
 
 /* Its byte may well be that of the file by chance, and a trap would send the jump astray. */
@@ -213,7 +232,7 @@ void sites_plant(struct space *space)
 	if (space->has_stale_jumps)
 		avoid_stale_jumps(space);
 	vector_sort(&space->unplanted, compare_sites);
-	patch_sorted(space->memory_fd, space->unplanted.items, space->unplanted.count, write_trap);
+	patch_sorted(space, space->unplanted.items, space->unplanted.count, plant_run);
 	VECTOR_EACH(site, &space->unplanted)
 		if (!(*site)->planted)
 			report_unplanted(space, *site);
@@ -233,17 +252,17 @@ void sites_lift(struct space *space, struct module *module)
 	AUTO_VECTOR struct site_list planted = { 0 };
 
 	list_planted(module, &planted);
-	patch_sorted(space->memory_fd, planted.items, planted.count, write_original);
+	patch_sorted(space, planted.items, planted.count, lift_run);
 }
 
 /* The first site of the run whose trap is gone, or NULL. */
-static const struct site *find_lost_trap(int memory_fd, struct site *const *sites, size_t count)
+static const struct site *find_lost_trap(const struct space *space, struct site *const *sites,
+					 size_t count)
 {
 	uint8_t bytes[LONGEST_RUN];
 	uint64_t start = sites[0]->address;
 
-	if (!memory_peek(memory_fd, start, bytes,
-			 sites[count - 1]->address + arch.trap_size - start))
+	if (!read_run(space, sites, count, bytes))
 		return NULL;
 	for (size_t i = 0; i < count; i++)
 		if (!sites[i]->is_being_stepped &&
@@ -261,7 +280,7 @@ void sites_report_lost_traps(const struct space *space)
 		list_planted(*module, &planted);
 		for (size_t done = 0, length; done < planted.count && !lost; done += length) {
 			length = run_length(planted.items + done, planted.count - done);
-			lost = find_lost_trap(space->memory_fd, planted.items + done, length);
+			lost = find_lost_trap(space, planted.items + done, length);
 		}
 		if (lost)
 			tracer_notice(
@@ -317,7 +336,7 @@ const struct instruction *site_instruction(struct space *space, struct site *sit
 
 	if (site->instruction.size)
 		return &site->instruction;
-	while (size > 0 && !memory_peek(space->memory_fd, site->address, bytes, size))
+	while (size > 0 && !space_read(space, site->address, bytes, size))
 		size--;
 	for (size_t offset = 0; offset + arch.trap_size <= size; offset++) {
 		const struct site *covering = site_at(space, site->address + offset);

@@ -20,7 +20,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
-#include "tracer/space/memory.h"
+#include "tracer/space/access.h"
 #include "tracer/space/space.h"
 
 enum { AREA_SIZE = 512 << 10, SLOTS_PER_AREA = AREA_SIZE / ARCH_SLOT_SIZE, LOWEST_AREA = 1 << 20 };
@@ -117,7 +117,7 @@ static uint64_t fill_in_any_area(struct thread *thread, const struct instruction
 
 		if (has_room(area) &&
 		    instruction_relocate(instruction, address, &thread->memory, &copy) &&
-		    memory_poke(space->memory_fd, address, copy.bytes, copy.size)) {
+		    space_write(space, address, copy.bytes, copy.size)) {
 			vector_push(&area->slots,
 				    (struct slot){ instruction->address, instruction->size,
 						   copy.done_offset });

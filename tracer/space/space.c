@@ -6,7 +6,9 @@
 #include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
+#include "tracer/descriptors.h"
 #include "tracer/jump/jump.h"
+#include "tracer/space/access.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
@@ -31,9 +33,15 @@ struct error *space_open_memory(struct process *process)
 {
 	const struct thread *thread = process_live_thread(process);
 
-	process->space->memory_fd = memory_open(thread ? thread->tid : process->pid);
-	if (process->space->memory_fd < 0)
+	int fd = memory_open(thread ? thread->tid : process->pid);
+
+	if (fd < 0)
 		return error_from_errno("cannot open its memory");
+	process->space->is_open = true;
+	if (descriptor_may_be_kept(fd))
+		process->space->memory_fd = fd;
+	else
+		close(fd);
 	return NULL;
 }
 
@@ -168,10 +176,10 @@ static bool add_to_semaphore(const struct space *space, uint64_t address, int ch
 {
 	uint16_t count;
 
-	if (!memory_peek(space->memory_fd, address, &count, sizeof count) || count + change < 0)
+	if (!space_read(space, address, &count, sizeof count) || count + change < 0)
 		return false;
 	count += change;
-	return memory_poke(space->memory_fd, address, &count, sizeof count);
+	return (change > 0 ? space_write : space_write_back)(space, address, &count, sizeof count);
 }
 
 void space_raise_semaphore(struct space *space, struct module *module, uint64_t address)

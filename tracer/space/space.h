@@ -34,7 +34,8 @@ struct module {
 struct space {
 	struct tracer *tracer;
 	VECTOR(struct process *) processes;
-	int memory_fd;
+	bool is_open;     /* it stands for the memory of its processes; see space_vacate() */
+	int memory_fd;    /* negative if it has none; see access.c */
 	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
 
 	uint64_t executable_address, interpreter_address; /* somewhere in each */
