@@ -46,15 +46,26 @@ static bool may_match_modules(const struct clause *clause)
 	return false;
 }
 
-static struct error *match_module(struct match match)
+static struct error *offer_module(struct match match)
 {
 	for (size_t i = 0; i < provider_count; i++) {
+		TRY(match_check_interrupt(&match));
 		match.state = match.tracer->provider_states[i];
 		if (providers[i]->match_module)
 			TRY(providers[i]->match_module(&match));
 	}
 	image_report_damage(match.tracer, match.module->image);
 	return NULL;
+}
+
+static struct error *match_module(struct match match)
+{
+	match.tracer->notices.are_held = true;
+
+	struct error *error = offer_module(match);
+
+	match.tracer->notices.are_held = false;
+	return error;
 }
 
 static struct error *match_new_modules_of(struct match match, struct process *process)
@@ -103,10 +114,11 @@ void match_new_modules(struct process *process)
 		AUTO_ERROR struct error *error =
 			match_new_modules_of(match_for(tracer, i, &count), process);
 
-		if (error)
+		if (error && !tracer->stop_requested)
 			tracer_notice(tracer, "some new probes are not enabled: %s",
 				      error->message);
 	}
+	notices_release(tracer);
 	if (tracer->matched)
 		mark_modules_matched(process);
 
@@ -263,6 +275,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
+	notices_release(tracer);
 	TRY(kernel_report_skipped(tracer));
 	TRY(program_finish(program));
 

@@ -13,4 +13,7 @@ void match_new_modules(struct process *process);
 /* The error for a clause that matches no probe, with the advice of the providers. */
 struct error *match_explain_nothing(struct tracer *tracer, const struct clause *clause);
 
+/* At the end of a run: names the descriptions that -Z has let pass, and that never matched. */
+void match_report_unmatched(struct tracer *tracer);
+
 struct error *match_nothing_error(const struct match *match, const char *tag, const char *advice);

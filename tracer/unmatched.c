@@ -1,10 +1,12 @@
-/* The error for a description that matches no probe. */
+/* What is said of a description that matches no probe. */
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "tracer/core.h"
 #include "tracer/match.h"
+#include "tracer/providers/kernel.h"
 #include "tracer/providers/provider.h"
 
 struct error *match_nothing_error(const struct match *match, const char *tag, const char *advice)
@@ -70,4 +72,22 @@ struct error *match_explain_nothing(struct tracer *tracer, const struct clause *
 	suggest_known_probes(&match, &advice);
 	suggest_function(&match, &advice);
 	return match_nothing_error(&match, "D_PDESC_ZERO", buffer_text(&advice));
+}
+
+void match_report_unmatched(struct tracer *tracer)
+{
+	if (tracer->options->optional)
+		return;
+	for (size_t i = 0; i < program_clause_count(tracer->program); i++) {
+		const struct clause *clause = program_clause(tracer->program, i);
+		const struct probe_name *name = &clause->description;
+
+		if (tracer->matches[i].count > 0 || clause_needs_kernel(clause))
+			continue;
+		if (clause->probe_id)
+			tracer_notice(tracer, "no probe ever had the ID %u", clause->probe_id);
+		else
+			tracer_notice(tracer, "probe description %s:%s:%s:%s never matched a probe",
+				      name->provider, name->module, name->function, name->name);
+	}
 }

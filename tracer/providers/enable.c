@@ -1,8 +1,11 @@
 /* What every provider does with a description: compare names, make probes and enable them. */
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
@@ -23,12 +26,34 @@ static void count_probe(const struct match *match)
 			     match->module->image->name);
 }
 
+struct error *match_check_interrupt(const struct match *match)
+{
+	return match->tracer->stop_requested ? error_create("interrupted while matching probes")
+					     : NULL;
+}
+
+static struct error *check_limit(const struct match *match, const struct probe *probe)
+{
+	uint64_t limit = match->tracer->options->maxprobes;
+
+	if (!match->module || probe->id <= limit)
+		return NULL;
+	return program_description_error(
+		match->tracer->program, match->clause, "D_PROC_LIMIT",
+		"this description goes over the limit of %" PRIu64 " probes; name a module or a "
+		"function, write entry or return where an empty name means every instruction, or "
+		"raise -x maxprobes",
+		limit);
+}
+
 struct error *match_enable(const struct match *match, struct probe *probe)
 {
 	uint32_t number = match->clause->number;
 	const struct routine *routine;
 	size_t index = probe->routines.count;
 
+	TRY(match_check_interrupt(match));
+	TRY(check_limit(match, probe));
 	count_probe(match);
 
 	/* Clauses nearly always come in their order, so the place is sought from the end. */
@@ -38,8 +63,7 @@ struct error *match_enable(const struct match *match, struct probe *probe)
 			return NULL;
 	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
 	vector_insert(&probe->routines, index, routine);
-	if (match->initial)
-		vector_push(&match->tracer->matches[number], probe);
+	vector_push(&match->tracer->matches[number], probe);
 	return NULL;
 }
 
@@ -116,23 +140,37 @@ bool match_names_module(const struct match *match)
 	return module_is_named(match->process->space, match->module, match->description->module);
 }
 
+/* The name of a C++ function can be very long, and each of its instructions can be a probe. */
+static const char *intern_field(struct tracer *tracer, const char *text)
+{
+	char *kept = map_get_name(&tracer->probe_fields, text);
+
+	if (!kept) {
+		kept = arena_strdup(&tracer->probes.arena, text);
+		map_put_name(&tracer->probe_fields, kept, kept);
+	}
+	return kept;
+}
+
 /* A library that is loaded again, or a program run again, finds its probes of last time. */
 struct probe *match_module_probe(const struct match *match, struct probe_name name,
 				 enum probe_layer layer)
 {
 	struct tracer *tracer = match->tracer;
-	struct arena *arena = &tracer->probes.arena;
-	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%s:%s", match->module->image->index,
+
+	name = (struct probe_name){ intern_field(tracer, name.provider),
+				    intern_field(tracer, name.module),
+				    intern_field(tracer, name.function),
+				    intern_field(tracer, name.name) };
+
+	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%p:%s", match->module->image->index,
 					name.provider, name.module, name.function, name.name);
 	struct probe *probe = map_get_name(&tracer->probes_by_key, key);
 
-	if (probe)
-		return probe;
-	name = (struct probe_name){ arena_strdup(arena, name.provider),
-				    arena_strdup(arena, name.module),
-				    arena_strdup(arena, name.function),
-				    arena_strdup(arena, name.name) };
-	probe = probe_table_add(&tracer->probes, name, layer);
-	map_put_name(&tracer->probes_by_key, arena_strdup(arena, key), probe);
+	if (!probe) {
+		probe = probe_table_add(&tracer->probes, name, layer);
+		map_put_name(&tracer->probes_by_key, arena_strdup(&tracer->probes.arena, key),
+			     probe);
+	}
 	return probe;
 }

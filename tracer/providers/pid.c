@@ -23,7 +23,7 @@
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
-enum { MOST_REFUSALS_NAMED = 20, LONGEST_OFFSET = 16 };
+enum { LONGEST_OFFSET = 16 };
 
 /* The work of one description on one module. */
 struct search {
@@ -31,8 +31,6 @@ struct search {
 	const char *provider, *module_name;
 	bool wants_entry, wants_return, wants_instructions;
 	struct map taken; /* by shape: a glob makes one probe for each, whatever its names */
-	struct buffer refusals;
-	size_t refusal_count;
 };
 
 /* A function by the name that its probes get. */
@@ -81,8 +79,8 @@ static struct error *enable(struct search *search, const char *function, const c
 
 static void refuse(struct search *search, const char *function, const char *name, const char *why)
 {
-	if (search->refusal_count++ < MOST_REFUSALS_NAMED)
-		buffer_printf(&search->refusals, "\n\t%s:%s: %s", function, name, why);
+	tracer_notice(search->match->tracer, "%s`%s:%s is not traced, to be safe: %s",
+		      search->match->module->image->name, function, name, why);
 }
 
 static struct error *offer_boundary(struct search *search, const struct candidate *candidate,
@@ -289,16 +287,6 @@ static struct error *offer_all(struct search *search)
 	return options->inlines ? inlined_offer(search->match, search->provider) : NULL;
 }
 
-static void report_refusals(struct search *search)
-{
-	if (search->refusal_count > MOST_REFUSALS_NAMED)
-		buffer_printf(&search->refusals, "\n\tand %zu more; name a function to learn why",
-			      search->refusal_count - MOST_REFUSALS_NAMED);
-	if (search->refusal_count)
-		tracer_notice(search->match->tracer, "not traced in %s, to be safe:%s",
-			      search->match->module->image->name, buffer_text(&search->refusals));
-}
-
 static struct search begin_search(struct match *match, const char *provider,
 				  const char *module_name)
 {
@@ -316,9 +304,7 @@ static struct search begin_search(struct match *match, const char *provider,
 
 static void end_search(struct search *search)
 {
-	report_refusals(search);
 	map_deinit(&search->taken);
-	buffer_deinit(&search->refusals);
 }
 
 struct error *pid_match_function(struct match *match, struct probe_name name,

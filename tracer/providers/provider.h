@@ -89,6 +89,9 @@ void providers_observe(struct tracer *tracer, struct occurrence occurrence);
 
 bool providers_want_syscall(const struct tracer *tracer, long number);
 
+/* An error if the user has asked us to stop. Whatever can take long calls it as it goes. */
+struct error *match_check_interrupt(const struct match *match);
+
 /* Compiles the clause for the probe and adds it to the probe's routines, unless it is there. */
 struct error *match_enable(const struct match *match, struct probe *probe);
 
