@@ -232,6 +232,9 @@ static const struct option table[] = {
 	KEPT(exitstatus,    set_switch, STATIC),
 	KEPT(follow,        set_switch, STATIC),
 	KEPT(inlines,       set_switch, STATIC),
+	KEPT(allnotices,    set_switch, STATIC),
+	KEPT(maxprobes,     set_number, STATIC, .least = 1, .most = INT32_MAX),
+	KEPT(optional,      set_switch, STATIC),
 	KEPT(mangled,       set_switch, STATIC),
 	KEPT(seccomp,       set_switch, STATIC),
 	KEPT(stats,         set_switch, STATIC),
@@ -340,6 +343,7 @@ void options_init(struct options *options)
 {
 	*options = (struct options){
 		.version = D_VERSION(2, 0, 0),
+		.maxprobes = 1000000,
 		.strsize = 256,
 		.scratchsize = 1 << 20,
 		.dynvarsize = OPTION_UNSET,

@@ -46,7 +46,8 @@ struct options {
 	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats,
 		seccomp;
 	bool destructive;
-	bool explain;
+	bool explain, allnotices, optional;
+	uint64_t maxprobes;
 	const char *under; /* NULL unless given */
 	uint64_t depth;    /* 0 unless given */
 	enum evaltime evaltime;

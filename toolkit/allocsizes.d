@@ -9,6 +9,7 @@
 #pragma D option quiet
 #pragma D option defaultargs
 #pragma D option zdefs
+#pragma D option optional
 
 self int depth;
 this size_t size;

@@ -10,6 +10,7 @@
 #pragma D option quiet
 #pragma D option flowtime
 #pragma D option zdefs
+#pragma D option optional
 
 pid$target:::entry, pid$target:::return { printf("%s\n", probemod); }
 

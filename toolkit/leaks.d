@@ -9,6 +9,7 @@
  */
 #pragma D option quiet
 #pragma D option zdefs
+#pragma D option optional
 
 inline int FRAMES = 12;
 

@@ -10,6 +10,7 @@
 #pragma D option quiet
 #pragma D option defaultargs
 #pragma D option zdefs
+#pragma D option optional
 #pragma D option strsize=1k
 
 self int depth;

@@ -10,6 +10,7 @@
  */
 #pragma D option quiet
 #pragma D option zdefs
+#pragma D option optional
 #pragma D option strsize=1k
 
 /* Each thread has a stack of the calls in progress, whose top is at `depth`. */

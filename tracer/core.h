@@ -7,6 +7,7 @@
 #include "tracer/explain/journal.h"
 #include "tracer/firing/stacks.h"
 #include "tracer/firing/virtual_time.h"
+#include "tracer/notice.h"
 #include "tracer/timers.h"
 #include "tracer/tracer.h"
 
@@ -36,6 +37,7 @@ struct tracer {
 	enum match_purpose purpose;
 	struct probe_table probes;
 	struct map probes_by_key;
+	struct map probe_fields;           /* the texts in the names of probes, each kept once */
 	struct probe_list *matches;        /* by clause number */
 	void **provider_states;            /* by row in the table of providers */
 	bool matched;                      /* every clause has been compiled once */
@@ -62,14 +64,11 @@ struct tracer {
 	volatile sig_atomic_t stop_requested, suspend_requested;
 
 	/* For the closing notices. */
-	struct map notices; /* those already given */
+	struct notices notices;
 	size_t unfollowed_children;
 	bool command_ended;
 	int command_status;
 };
-
-/* Tells the user of something that is not traced, or not as they expect, unless it has before. */
-void tracer_notice(struct tracer *tracer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Takes over an error, which may be NULL, that ends the run. */
 void tracer_fail(struct tracer *tracer, struct error *error);

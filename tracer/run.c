@@ -131,6 +131,7 @@ static void finish(struct tracer *tracer)
 	tracer->session = NULL;
 	jump_report(tracer);
 
+	match_report_unmatched(tracer);
 	if (tracer->options->under && !tracer->under_was_called)
 		tracer_notice(tracer, "--under: %s was never called", tracer->options->under);
 
@@ -139,6 +140,7 @@ static void finish(struct tracer *tracer)
 		tracer_notice(tracer,
 			      "%zu child process%s not traced; -x follow traces children too",
 			      children, children == 1 ? " was" : "es were");
+	notices_sum_up(tracer);
 }
 
 struct error *tracer_run(struct tracer *tracer, struct session *session)

@@ -3,7 +3,6 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
-#include "base/sink.h"
 #include "dlang/compile/program.h"
 #include "tracer/control/attach.h"
 #include "tracer/control/launch.h"
@@ -100,20 +99,6 @@ void tracer_describe_probe(struct tracer *tracer, struct probe *probe)
 	source_describe_probe(tracer->source, probe);
 }
 
-void tracer_notice(struct tracer *tracer, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *text = xvasprintf(format, arguments);
-	va_end(arguments);
-
-	if (map_get_name(&tracer->notices, text))
-		return;
-	map_put_name(&tracer->notices, arena_strdup(&tracer->probes.arena, text), tracer);
-	log_message(tracer->log, "%s", text);
-}
-
 void tracer_fail(struct tracer *tracer, struct error *error)
 {
 	if (tracer->failure)
@@ -151,6 +136,7 @@ static void forget_program(struct tracer *tracer)
 		vector_deinit(&tracer->matches[i]);
 	free(tracer->matches);
 	map_deinit(&tracer->probes_by_key);
+	map_deinit(&tracer->probe_fields);
 	probe_table_deinit(&tracer->probes);
 }
 
@@ -172,7 +158,8 @@ void tracer_destroy(struct tracer *tracer)
 	places_destroy(tracer->places);
 	stacks_deinit(&tracer->stacks);
 	source_destroy(tracer->source);
-	map_deinit(&tracer->notices);
+	notices_sum_up(tracer);
+	notices_deinit(&tracer->notices);
 	buffer_deinit(&tracer->journal.text);
 	forget_program(tracer);
 	VECTOR_EACH(image, &tracer->images)

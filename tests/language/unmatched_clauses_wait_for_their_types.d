@@ -4,6 +4,7 @@
  * target: true
  * flags: -Z
  * expect: 0
+ * stderr: libabsent::entry never matched
  */
 pid$target:libabsent::entry
 {
