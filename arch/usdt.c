@@ -2,7 +2,7 @@
  * USDT operands: "-4@" and then an operand in the assembler's syntax, which the arch folder parses
  * into a register, a constant or an address.
  */
-#include "arch/usdt.h"
+#include "arch/usdt_syntax.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -108,10 +108,23 @@ bool usdt_operand_read(const struct usdt_operand *operand, const struct register
 		value += extend_bytes(registers->words[operand->index], operand->index_size) *
 			 operand->scale;
 
-	uint64_t address = value;
+	*out = value;
 	if (operand->in_memory &&
-	    !memory->read(memory->context, address, &value, (size_t)__builtin_abs(operand->size)))
+	    !memory->read(memory->context, *out, &value, (size_t)__builtin_abs(operand->size)))
 		return false;
 	*out = extend_bytes(value, operand->size);
 	return true;
+}
+
+/* Registers that each hold their own index show which one a DWARF number stands for. */
+struct usdt_operand usdt_register_operand(unsigned number)
+{
+	struct registers indices;
+	uint64_t word;
+
+	for (size_t i = 0; i < COUNT_OF(indices.words); i++)
+		indices.words[i] = i;
+	if (!registers_by_dwarf_number(&indices, number, &word))
+		return (struct usdt_operand){ 0 };
+	return (struct usdt_operand){ .size = sizeof word, .base = (int8_t)word, .index = -1 };
 }

@@ -1,14 +1,26 @@
-/* arch/usdt.h: the part of USDT operands that each arch folder supplies to arch/usdt.c. */
+/* arch/usdt.h: operands, which say where the arguments of a static probe are. */
 #pragma once
 
 #include "arch/arch.h"
 
-/* Parses what follows the "@", and moves *text past it. */
-bool usdt_location_parse(const char **text, struct usdt_operand *out);
+struct usdt_operand {
+	int8_t size; /* in bytes; negative if signed */
+	bool in_memory;
+	int8_t base, index; /* words of struct registers; -1 for none */
+	int8_t index_size;
+	uint8_t scale;
+	uint8_t shift;        /* of a register that is part of another */
+	int64_t displacement; /* or the constant */
+	const char *symbol;   /* whose address the caller adds to the displacement, or NULL */
+	size_t symbol_length;
+};
 
-/* For the arch folders to parse with. They move *text only if they succeed. */
-bool usdt_skip(const char **text, const char *expected);
-bool usdt_parse_number(const char **text, int64_t *out);
+/* Parses one SIZE@OPERAND, and moves *text on to the next even if it fails. */
+bool usdt_operand_parse(const char **text, struct usdt_operand *out);
 
-/* A sum of numbers and at most one symbol, added to the displacement. */
-bool usdt_parse_sum(const char **text, struct usdt_operand *out);
+/* False if its memory cannot be read, and *out is then the address. */
+bool usdt_operand_read(const struct usdt_operand *operand, const struct registers *registers,
+		       const struct memory_access *memory, uint64_t *out);
+
+/* The whole of a general register, by its DWARF number. Its size is 0 if there is none such. */
+struct usdt_operand usdt_register_operand(unsigned number);

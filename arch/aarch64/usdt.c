@@ -1,5 +1,5 @@
 /* USDT operands: x22, w1, sp, -5, [x8], [sp, 152], [x0, x1, lsl 3], [x0, #:lo12:counter]. */
-#include "arch/usdt.h"
+#include "arch/usdt_syntax.h"
 
 #include "arch/aarch64/registers.h"
 

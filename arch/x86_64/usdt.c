@@ -1,5 +1,5 @@
 /* USDT operands in AT&T syntax: %eax, $-5, -20(%rbp), 8(%rdx,%rax,4), 4+counter(%rip). */
-#include "arch/usdt.h"
+#include "arch/usdt_syntax.h"
 
 #include <string.h>
 

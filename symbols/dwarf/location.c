@@ -128,6 +128,15 @@ bool debug_location_is_in_frame(const struct debug_location *location)
 	return false;
 }
 
+bool debug_location_is_in_callers_frame(const struct debug_location *location)
+{
+	const struct expression *base = &location->frame_base, *place = &location->place;
+
+	return base->count == 1 && base->operations->atom == DW_OP_call_frame_cfa &&
+	       place->count == 1 && place->operations->atom == DW_OP_fbreg &&
+	       (int64_t)place->operations->number >= 0;
+}
+
 bool debug_location_register(const struct debug_location *location, unsigned *number)
 {
 	return location->place.count == 1 &&
@@ -256,6 +265,14 @@ static enum whereabouts copy_spot(struct spot spot, const struct machine_view *m
 		return VALUE_OPTIMISED_OUT;
 	memcpy(into, source.data, size);
 	return VALUE_COPIED;
+}
+
+bool debug_location_constant(const struct debug_location *location, void *buffer)
+{
+	uint64_t unused;
+
+	return location->constant.kind != SPOT_NOWHERE &&
+	       copy_spot(location->constant, NULL, buffer, location->size, &unused) == VALUE_COPIED;
 }
 
 /* Compilers describe padding as they do a lost piece. */

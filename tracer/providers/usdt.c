@@ -43,7 +43,7 @@ static struct usdt_operand operand_in(const struct module *module, struct usdt_o
 	return operand;
 }
 
-static uint64_t read_argument(const struct hit *hit, unsigned index)
+static uint64_t read_argument(struct hit *hit, unsigned index)
 {
 	const struct trigger *trigger = hit->argument_data;
 	const struct usdt_site *site = trigger->data;

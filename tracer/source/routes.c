@@ -21,15 +21,21 @@
 enum { WORD = 8 };
 
 /* gcc marks the symbol of a function whose parameters it has changed. */
-static bool may_be_clone(struct object *object, const struct debug_function *function)
+static bool is_marked_as_clone(const struct symbol *symbol)
 {
 	static const char *const marks[] = { ".isra", ".constprop", ".part" };
-	const struct symbol *symbol = object_symbol_at(object, function->entry);
 
 	for (size_t i = 0; symbol && i < COUNT_OF(marks); i++)
 		if (strstr(symbol->name, marks[i]))
 			return true;
-	return !symbol;
+	return false;
+}
+
+static bool may_be_clone(struct object *object, const struct debug_function *function)
+{
+	const struct symbol *symbol = object_symbol_at(object, function->entry);
+
+	return !symbol || is_marked_as_clone(symbol);
 }
 
 static bool has_parameter_with(const struct debug_signature *signature, enum storage storage)
@@ -89,9 +95,9 @@ static bool may_be_split(const struct debug_function *function, const struct nat
 		native_type_resolve(type)->kind == NATIVE_INTEGER);
 }
 
-static struct error *place_parameter(const struct debug_function *function,
-				     const struct native_type *signature, size_t index,
-				     struct placement *out)
+struct error *route_place_parameter(const struct debug_function *function,
+				    const struct native_type *signature, size_t index,
+				    struct placement *out)
 {
 	const struct native_type *result = signature->target;
 
@@ -126,7 +132,7 @@ static struct error *check_witnesses(struct debug_info *info, struct debug_funct
 
 		TRY(debug_location_prepare(info, signature->parameters[i], function,
 					   function->entry, &location));
-		TRY(place_parameter(function, &signature->type, i, &placement));
+		TRY(route_place_parameter(function, &signature->type, i, &placement));
 		*agree = placement.passing == PASSED_UNKNOWN ||
 			 !debug_location_register(location, &number) ||
 			 (placement.part_count > 0 && placement.parts[0].register_number == number);
@@ -155,9 +161,10 @@ static struct error *route_at_entry(struct debug_info *info, struct image *image
 	}
 	TRY(check_witnesses(info, function, signature, &follows_convention));
 	if (follows_convention)
-		TRY(place_parameter(function, &signature->type, index, &route->placement));
+		TRY(route_place_parameter(function, &signature->type, index, &route->placement));
 	if (route->placement.passing != PASSED_UNKNOWN ||
-	    (storage == STORAGE_FIXED && debug_location_is_in_frame(route->location)))
+	    (storage == STORAGE_FIXED && debug_location_is_in_frame(route->location) &&
+	     !(function->is_optimised && debug_location_is_in_callers_frame(route->location))))
 		route->location = NULL;
 	return NULL;
 }
@@ -212,7 +219,7 @@ static struct error *route_by_prototype(struct source *source, const struct want
 
 	TRY(source_function(source, wanted->probe, &declared));
 	TRY(debug_function_signature(declared, &signature));
-	return place_parameter(declared, &signature->type, wanted->index, &out->placement);
+	return route_place_parameter(declared, &signature->type, wanted->index, &out->placement);
 }
 
 /* The count if there is none of that name. */
@@ -266,8 +273,10 @@ struct error *route_to_variable(struct source *source, const struct wanted_varia
 	const struct standpoint *standpoint = source_standpoint(source, wanted->probe);
 	struct debug_info *info;
 
-	if (!body && standpoint->is_only_declared)
-		return standpoint->kind == STANDS_AT_ENTRY && wanted->kind == WANTED_PARAMETER
+	if (!body && standpoint && standpoint->is_only_declared)
+		return standpoint->kind == STANDS_AT_ENTRY && wanted->kind == WANTED_PARAMETER &&
+				       !is_marked_as_clone(
+					       object_symbol_at(wanted->image->object, address))
 			       ? route_by_prototype(source, wanted, out)
 			       : NULL;
 	TRY(source_debug_info(source, wanted->image, &info));

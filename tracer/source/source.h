@@ -20,6 +20,7 @@ struct hit;
 struct image;
 struct match;
 struct place_source;
+struct recipe;
 struct tracer;
 struct trigger;
 
@@ -100,5 +101,13 @@ enum variable_state source_locate(const struct hit *hit, uint32_t id, void *byte
 /* Fires the probe of a trigger whose data is the body that it is meant for. */
 void source_fire_in_body(struct hit *hit, const struct trigger *trigger);
 
-/* For hit->argument at an inlined copy: the parameter if it fits in a register, else 0. */
-uint64_t source_inlined_argument(const struct hit *hit, unsigned index);
+/*
+ * raw_arguments.c: argN at the entry of a compiler's clone or of an inlined copy. It is what a call
+ * of the function as declared would have passed there, or a fault if the compiler has not kept it.
+ */
+
+/* For hit->argument. */
+uint64_t source_declared_argument(struct hit *hit, unsigned index);
+
+/* In place of recipe_for_call(). */
+const char *source_describe_declared_arguments(struct recipe *recipe);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "arch/arch.h"
-#include "base/bits.h"
 #include "symbols/cfi.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
@@ -290,11 +289,9 @@ static enum variable_state locate_global(const struct hit *hit, struct wanted_va
 	return VARIABLE_UNREADABLE;
 }
 
-enum variable_state source_locate(const struct hit *hit, uint32_t id, void *bytes,
-				  uint64_t *address)
+enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable *wanted,
+				  void *bytes, uint64_t *address)
 {
-	struct wanted_variable *wanted = hit->tracer->source->variables.items[id];
-
 	if (wanted->kind != WANTED_GLOBAL && !thread_registers(hit->thread))
 		return VARIABLE_UNAVAILABLE; /* it has been killed */
 	switch (wanted->kind) {
@@ -312,6 +309,12 @@ enum variable_state source_locate(const struct hit *hit, uint32_t id, void *byte
 	}
 }
 
+enum variable_state source_locate(const struct hit *hit, uint32_t id, void *bytes,
+				  uint64_t *address)
+{
+	return wanted_locate(hit, hit->tracer->source->variables.items[id], bytes, address);
+}
+
 /* --- Inlined copies and lines --- */
 
 void source_fire_in_body(struct hit *hit, const struct trigger *trigger)
@@ -319,26 +322,4 @@ void source_fire_in_body(struct hit *hit, const struct trigger *trigger)
 	hit->body = (struct debug_function *)trigger->data;
 	hit_fire(hit, trigger->probe);
 	hit->body = NULL;
-}
-
-uint64_t source_inlined_argument(const struct hit *hit, unsigned index)
-{
-	const struct debug_signature *signature;
-	AUTO_ERROR struct error *error = debug_function_signature(hit->body, &signature);
-	uint64_t value = 0, address = 0;
-
-	if (error || index >= signature->type.count)
-		return 0;
-
-	const struct native_type *type = native_type_resolve(signature->type.members[index].type);
-	if (type->size == 0 || type->size > sizeof value)
-		return 0;
-
-	struct wanted_variable *wanted =
-		wanted_raw_parameter(hit->tracer->source, hit->site->module->image,
-				     &signature->type.members[index], index);
-	if (follow(hit->thread, route_at(hit, wanted), hit->site->module, &value, &address) ==
-	    VARIABLE_IN_TARGET)
-		read_memory(hit->thread, address, &value, type->size);
-	return type->is_signed ? (uint64_t)sign_extend(value, 8 * type->size) : value;
 }

@@ -41,3 +41,12 @@ struct error *route_to_variable(struct source *source, const struct wanted_varia
 
 struct error *route_to_result(struct source *source, const struct wanted_variable *wanted,
 			      struct route *out) MUST_CHECK;
+
+/* Where the calling convention would have a parameter, were the function called as declared. */
+struct error *route_place_parameter(const struct debug_function *function,
+				    const struct native_type *signature, size_t index,
+				    struct placement *out) MUST_CHECK;
+
+/* As firing_operations.locate. */
+enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable *wanted,
+				  void *bytes, uint64_t *address);
