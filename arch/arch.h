@@ -243,22 +243,3 @@ struct relocation {
 /* False for calls and relative jumps, and if the slot is too far from what it refers to. */
 bool instruction_relocate(const struct instruction *instruction, uint64_t slot_address,
 			  const struct memory_access *memory, struct relocation *out);
-
-/* --- USDT operands --- */
-
-struct usdt_operand {
-	int8_t size; /* in bytes; negative if signed */
-	bool in_memory;
-	int8_t base, index; /* words of struct registers; -1 for none */
-	int8_t index_size;
-	uint8_t scale;
-	uint8_t shift;        /* of a register that is part of another */
-	int64_t displacement; /* or the constant */
-	const char *symbol;   /* whose address the caller adds to the displacement, or NULL */
-	size_t symbol_length;
-};
-
-/* Parses one SIZE@OPERAND, and moves *text on to the next even if it fails. */
-bool usdt_operand_parse(const char **text, struct usdt_operand *out);
-bool usdt_operand_read(const struct usdt_operand *operand, const struct registers *registers,
-		       const struct memory_access *memory, uint64_t *out);

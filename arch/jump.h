@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/usdt.h"
 
 enum {
 	JUMP_SIZE = 5, /* the bytes that a jump overwrites */

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "dlang/runtime/fault.h"
 
 enum { REGISTER_COUNT = 256 };
 
@@ -112,27 +113,11 @@ struct routine {
 	const struct operation *code; /* the last is OP_END */
 	uint32_t length;
 	uint32_t clause_number;
+	uint32_t arguments_read; /* a bit for each argN */
 
 	/* Set by catalog_survey_routine(): whether the code before and after OP_BODY can run only
 	 * where the global variables, the speculations and the tracer's knowledge are. */
 	bool predicate_needs_tracer, body_needs_tracer;
 
 	bool keeps_scratch; /* likewise: whether its scratch memory is to last for the firing */
-};
-
-/* DTRACEFLT_*, as ERROR's arg4 gives them. */
-enum fault_code {
-	FAULT_UNKNOWN,
-	FAULT_BAD_ADDRESS,
-	FAULT_BAD_ALIGNMENT,
-	FAULT_ILLEGAL_OPERATION,
-	FAULT_DIVIDE_BY_ZERO,
-	FAULT_NO_SCRATCH,
-	FAULT_KERNEL_PRIVILEGE,
-	FAULT_USER_PRIVILEGE,
-	FAULT_TUPLE_OVERFLOW,
-	FAULT_BAD_STACK,
-	FAULT_BAD_SIZE,
-	FAULT_BAD_INDEX,
-	FAULT_OPTIMISED_OUT, /* our own */
 };

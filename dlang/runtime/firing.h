@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "dlang/runtime/fault.h"
 
 /* A number that a clause can ask for. The comment names the subject, where there is one. */
 enum fact {
@@ -127,6 +128,12 @@ struct firing {
 	 * functions that it calls: in essence the stack pointer. Otherwise 0.
 	 */
 	uint64_t frame;
+
+	/*
+	 * Where FACT_ARGUMENT has no true value to give, it sets this and gives the fault's value.
+	 * The machine raises the fault, and puts back FAULT_UNKNOWN.
+	 */
+	enum fault_code argument_fault;
 };
 
 /*

@@ -240,7 +240,11 @@ equal:
 	GO_ON();
 fact:
 	A = machine_fact(machine, I, B);
-	GO_ON();
+	if (!machine->firing->argument_fault)
+		GO_ON();
+	machine_fault(machine, machine->firing->argument_fault, A);
+	machine->firing->argument_fault = FAULT_UNKNOWN;
+	goto faulted;
 timestamp:
 	A = machine_fact(machine, FACT_TIMESTAMP, 0);
 	GO_ON();

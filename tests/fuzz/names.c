@@ -1,5 +1,5 @@
 /* Takes any text for the operands of a USDT probe, and for the name of a symbol. */
-#include "arch/arch.h"
+#include "arch/usdt.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "symbols/demangle.h"

@@ -22,11 +22,17 @@ static struct hit *hit_of(struct firing *firing)
 	return CONTAINER_OF(firing, struct hit, firing);
 }
 
-uint64_t hit_call_argument(const struct hit *hit, unsigned index)
+uint64_t hit_call_argument(struct hit *hit, unsigned index)
 {
 	const struct registers *registers = thread_registers(hit->thread);
 
 	return registers ? call_argument(registers, &hit->thread->memory, index) : 0;
+}
+
+uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value)
+{
+	hit->firing.argument_fault = code;
+	return value;
 }
 
 struct thread *hit_subject(const struct hit *hit)
@@ -38,7 +44,7 @@ struct thread *hit_subject(const struct hit *hit)
 
 static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
 {
-	const struct hit *hit = hit_of(firing);
+	struct hit *hit = hit_of(firing);
 
 	if (fact == FACT_ARGUMENT && subject >= HIT_ARGUMENTS)
 		return 0;

@@ -19,7 +19,7 @@ struct hit {
 	struct site *site;     /* NULL unless a trap was hit; the thread's pc is on it */
 
 	/* argN comes from the function if there is one, else from the values. */
-	uint64_t (*argument)(const struct hit *hit, unsigned index);
+	uint64_t (*argument)(struct hit *hit, unsigned index);
 	const void *argument_data;
 	uint64_t values[HIT_ARGUMENTS];
 	const char *text; /* the probe's argument of type string */
@@ -43,4 +43,7 @@ void hit_fire(struct hit *hit, const struct probe *probe);
 struct thread *hit_subject(const struct hit *hit);
 
 /* For hit->argument at a function's first instruction. */
-uint64_t hit_call_argument(const struct hit *hit, unsigned index);
+uint64_t hit_call_argument(struct hit *hit, unsigned index);
+
+/* For hit->argument to return when it has no true value to give. The clause faults. */
+uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value);

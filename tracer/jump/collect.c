@@ -49,19 +49,6 @@ static bool queue_records(struct slab *slab, uint8_t *bytes, size_t size)
 	return true;
 }
 
-static void report_unreadable_argument(struct slab *slab)
-{
-	struct tracer *tracer = slab->engine->tracer;
-	const struct probe *probe =
-		probe_table_find(&tracer->probes, READ_ONCE(slab->shared->unreadable_argument));
-
-	if (probe)
-		tracer_notice(tracer,
-			      "an argument of %s in %s reads as 0: its memory cannot be read",
-			      probe->name.name, probe->name.module);
-	slab->shared->unreadable_argument = 0;
-}
-
 /* They are only queued. */
 void collect_records(struct slab *slab)
 {
@@ -70,8 +57,6 @@ void collect_records(struct slab *slab)
 	size_t start = slab->records_taken % RING_SIZE,
 	       before_end = LESSER(size, RING_SIZE - start);
 
-	if (slab->shared->unreadable_argument)
-		report_unreadable_argument(slab);
 	if (size == 0)
 		return;
 

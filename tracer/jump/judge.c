@@ -158,7 +158,9 @@ static const char *judge_probe(const struct engine *engine, const struct recipe 
 		if (!judge_routine(engine, *routine, &extent))
 			return "a clause needs the tracer at every hit";
 	for (size_t i = 0; i < recipe->argument_count; i++)
-		if (recipe->arguments[i].size == 0 || !jump_operand_is_saved(&recipe->arguments[i]))
+		if (recipe_reads_argument(recipe, i) &&
+		    (recipe->arguments[i].size == 0 ||
+		     !jump_operand_is_saved(&recipe->arguments[i])))
 			return "only the tracer can read one of its arguments";
 	return NULL;
 }

@@ -1,6 +1,16 @@
 #include "tracer/jump/recipe.h"
 
 #include "arch/jump.h"
+#include "dlang/probe.h"
+#include "tracer/space/site.h"
+
+bool recipe_reads_argument(const struct recipe *recipe, unsigned index)
+{
+	VECTOR_EACH(routine, &recipe->trigger->probe->routines)
+		if ((*routine)->arguments_read >> index & 1)
+			return true;
+	return false;
+}
 
 void recipe_add_argument(struct recipe *recipe, struct usdt_operand operand)
 {

@@ -27,5 +27,9 @@ const char *recipe_for_call(struct recipe *recipe);
 /* A hook that is seldom hit, and that the thread stops for all the same. */
 const char *recipe_for_hook(struct recipe *recipe);
 
+/* Whether any clause of the trigger's probe reads argN. */
+bool recipe_reads_argument(const struct recipe *recipe, unsigned index);
+
+/* An operand of size 0 is one that only the tracer can read. */
 void recipe_add_argument(struct recipe *recipe, struct usdt_operand operand);
 void recipe_add_constant(struct recipe *recipe, uint64_t value);

@@ -28,7 +28,7 @@ static bool is_described(const struct match *match, const struct debug_function 
 
 static void on_inlined_entry(struct hit *hit, const struct trigger *trigger)
 {
-	hit->argument = source_inlined_argument;
+	hit->argument = source_declared_argument;
 
 	/* Inside the function that holds it, and over as soon as anything else is called. */
 	hit->firing.frame = registers_sp(thread_registers(hit->thread)) - 1;

@@ -61,7 +61,7 @@ static uint64_t callee_frame(const struct hit *hit)
 	return call_at(hit) ? callee_sp(hit) : tail_calls_frame(hit->thread);
 }
 
-static uint64_t argument(const struct hit *hit, unsigned index)
+static uint64_t argument(struct hit *hit, unsigned index)
 {
 	struct registers registers = *thread_registers(hit->thread);
 

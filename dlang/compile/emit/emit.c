@@ -51,6 +51,9 @@ static void note_fact(struct emitter *emitter, enum fact fact, const struct node
 {
 	bool may_be_result = subject->kind != NODE_INTEGER || subject->value == 1;
 
+	if (fact == FACT_ARGUMENT)
+		emitter->arguments_read |=
+			subject->kind == NODE_INTEGER ? 1U << subject->value % 32 : UINT32_MAX;
 	emitter->reads_result |= fact == FACT_REGISTER || (fact == FACT_ARGUMENT && may_be_result);
 	emitter->reads_clock |=
 		fact == FACT_TIMESTAMP || fact == FACT_VTIMESTAMP || fact == FACT_WALLTIMESTAMP;
@@ -219,7 +222,8 @@ struct error *emit_clause(struct program *program, const struct parsed_clause *c
 		*compiled = (struct compiled_routine){
 			.routine = { .code = arena_copy(&program->arena, emitter.code.items, size),
 				     .length = emitter.code.count,
-				     .clause_number = clause->clause.number },
+				     .clause_number = clause->clause.number,
+				     .arguments_read = emitter.arguments_read },
 			.clause = clause,
 			.reads_result = emitter.reads_result,
 			.reads_clock = emitter.reads_clock,

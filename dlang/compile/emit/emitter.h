@@ -14,6 +14,7 @@ struct emitter {
 	struct position position; /* of the node at hand */
 	struct error *error;      /* the first; from then on nothing is emitted */
 	bool reads_result, reads_clock;
+	uint32_t arguments_read;
 };
 
 void emit(struct emitter *emitter, enum opcode opcode, unsigned a, unsigned b, unsigned c,

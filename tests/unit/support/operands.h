@@ -1,7 +1,7 @@
 /* tests/unit/support/operands.h: checks of USDT operands, for each CPU's own table of them. */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/usdt.h"
 
 struct operand_sample {
 	const char *text;

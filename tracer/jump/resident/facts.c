@@ -53,9 +53,12 @@ static NOT_INLINED uint64_t compute_operand(struct shared_slab *slab,
 	struct memory_access memory = { .read = read_operand, .context = &slab->firing };
 	uint64_t value = 0;
 
-	if (!usdt_operand_read(operand, &slab->anchor.saved, &memory, &value) &&
-	    !slab->step->has_frame)
-		slab->unreadable_argument = slab->step->probe_id;
+	/* A call's words on the stack are read whether or not it has that many arguments. */
+	if (usdt_operand_read(operand, &slab->anchor.saved, &memory, &value))
+		return value;
+	if (slab->step->has_frame)
+		return 0;
+	slab->firing.argument_fault = FAULT_BAD_ADDRESS;
 	return value;
 }
 

@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-#include "arch/arch.h"
+#include "arch/usdt.h"
 #include "dlang/runtime/machine.h"
 
 /* What all the plans of one batch share. */

@@ -69,7 +69,6 @@ struct shared_slab {
 	/* The thread's. */
 	uint32_t request;
 	uint32_t uses_deltas;
-	uint32_t unreadable_argument; /* the ID of a probe that had one */
 	uint64_t records_given;
 	struct hand_over hand_over;
 	struct resident_tally tally;
