@@ -31,11 +31,11 @@ struct jump_anchor {
 	struct registers saved;
 };
 
-/* Whether the program is not using that register. */
-bool jump_anchor_is_free(const struct registers *registers);
+/* Where call-outs would look for the anchor, whoever has set the register; 0 if it is free. */
+uint64_t jump_get_anchor(const struct registers *registers);
 
-/* 0 frees it again. */
-void jump_set_anchor(struct registers *registers, uint64_t address);
+/* 0 frees the register again. False if no anchor can be at that address. */
+bool jump_set_anchor(struct registers *registers, uint64_t address);
 
 /* Gives a thread that is in the resident the registers that it had at its call-out, but the pc. */
 void jump_restore_registers(struct registers *registers, const struct registers *saved);
@@ -66,8 +66,11 @@ bool jump_can_move(const struct instruction *instruction);
 bool jump_write_moved(uint64_t address, const struct instruction *instruction,
 		      struct jump_code *out);
 
-/* Code that calls resident_fire() with a plan, and leaves registers, flags and stack untouched. */
-void jump_write_callout(uint64_t plan, struct jump_code *out);
+/*
+ * Code that calls resident_fire() with a plan, and leaves registers, flags and stack untouched.
+ * `lifeline` is what that word of the anchor holds while the tracer lives.
+ */
+void jump_write_callout(uint64_t plan, uint32_t lifeline, struct jump_code *out);
 
 /* --- Reading code --- */
 
@@ -80,6 +83,9 @@ struct jump_scan {
 
 /* The target of the next bytes that could be a far branch, or compute an address from the pc. */
 bool jump_next_reference(struct jump_scan *scan, uint64_t *target);
+
+/* What the code just after the last reference may add to the address that it has computed. */
+uint64_t jump_offset_after_reference(const struct jump_scan *scan);
 
 /* Whether the JUMP_SHORT_SIZE bytes at an address would be a branch if they ran, and to where. */
 bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target);

@@ -2,7 +2,7 @@
  * A tracer that dies leaves traps in its targets, and the next hit kills them. So every signal
  * that would end us is caught and turned into a request, which the tracer honours at a safe point:
  *
- *	SIGINT, SIGTERM    end the run in good order; a second one gives up on the output
+ *	SIGINT, SIGTERM    end the run in good order; a later one gives up on the output
  *	SIGTSTP, SIGTTIN   suspend it
  *	any other          ends the run without output, after which we die of that signal
  *
@@ -18,9 +18,10 @@
 
 #include "cmd/console.h"
 #include "cmd/invocation.h"
+#include "tracer/timers.h"
 #include "tracer/tracer.h"
 
-enum { RESERVE_SIZE = 8 << 20, CRASH_STACK_SIZE = 256 << 10 };
+enum { RESERVE_SIZE = 8 << 20, CRASH_STACK_SIZE = 256 << 10, ECHO_NS = 500 * NS_PER_MS };
 
 enum role { KILLS, INTERRUPTS, SUSPENDS, CRASHES, FAILS_A_WRITE, IS_LEFT_ALONE };
 
@@ -40,6 +41,10 @@ static struct {
 	void *volatile reserve;
 	struct tracer *volatile tracer;
 	volatile sig_atomic_t impatient, outlives_interrupts, interrupted, killed_by;
+
+	/* The last signal that ended a run in good order. */
+	int stopped_by;
+	uint64_t stopped_at_ns;
 } state;
 
 static void abandon_targets(void)
@@ -75,7 +80,16 @@ static void ask_tracer_to_stop(int number)
 	if (state.killed_by || state.interrupted)
 		state.console->output.abandoned = state.console->messages.abandoned = true;
 	state.interrupted = true;
+	state.stopped_by = number;
+	state.stopped_at_ns = clock_now_ns(CLOCK_MONOTONIC);
 	tracer_request_stop(state.tracer);
+}
+
+/* timeout(1) and service managers signal a process and then its group, so we get it twice. */
+static bool is_echo(int number)
+{
+	return number == state.stopped_by &&
+	       clock_now_ns(CLOCK_MONOTONIC) - state.stopped_at_ns < ECHO_NS;
 }
 
 static void respond(int number, const siginfo_t *info)
@@ -84,7 +98,7 @@ static void respond(int number, const siginfo_t *info)
 	bool can_wait = state.tracer && !state.impatient && getpid() == state.self;
 	enum role role = roles[number];
 
-	if (role == FAILS_A_WRITE && is_our_doing)
+	if ((role == FAILS_A_WRITE && is_our_doing) || (role == INTERRUPTS && is_echo(number)))
 		return;
 	if (number == SIGINT && state.outlives_interrupts && !can_wait)
 		return;
@@ -157,6 +171,8 @@ void signals_bequeath(struct command *command)
 void signals_guard(struct tracer *tracer)
 {
 	state.interrupted = false;
+	if (tracer)
+		state.stopped_by = 0;
 	state.console->output.abandoned = state.console->messages.abandoned = state.killed_by;
 	state.tracer = tracer;
 }

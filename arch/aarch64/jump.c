@@ -27,8 +27,8 @@ bool jump_syscall_conflicts(UNUSED const struct syscall_request *request)
 }
 
 /* clang-format off */
-bool jump_anchor_is_free(UNUSED const struct registers *registers) { refused(); }
-void jump_set_anchor(UNUSED struct registers *registers, UNUSED uint64_t address) { refused(); }
+uint64_t jump_get_anchor(UNUSED const struct registers *registers) { refused(); }
+bool jump_set_anchor(UNUSED struct registers *registers, UNUSED uint64_t address) { refused(); }
 void jump_restore_registers(UNUSED struct registers *registers,
 			    UNUSED const struct registers *saved) { refused(); }
 uint64_t jump_last_callout(UNUSED const struct registers *saved) { refused(); }
@@ -40,8 +40,10 @@ bool jump_write_short_branch(UNUSED uint64_t address, UNUSED uint64_t target,
 bool jump_can_move(UNUSED const struct instruction *instruction) { refused(); }
 bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *instruction,
 		      UNUSED struct jump_code *out) { refused(); }
-void jump_write_callout(UNUSED uint64_t plan, UNUSED struct jump_code *out) { refused(); }
+void jump_write_callout(UNUSED uint64_t plan, UNUSED uint32_t lifeline,
+			UNUSED struct jump_code *out) { refused(); }
 bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
+uint64_t jump_offset_after_reference(UNUSED const struct jump_scan *scan) { refused(); }
 bool jump_is_short_branch(UNUSED const uint8_t *bytes, UNUSED uint64_t address,
 			  UNUSED uint64_t *target) { refused(); }
 struct usdt_operand jump_argument_operand(UNUSED unsigned index) { refused(); }

@@ -1,5 +1,5 @@
 /*
- * A thread's anchor is at its GS base. Linux programs keep their thread-local storage at FS and
+ * A thread's anchor is found through GS. Linux programs keep their thread-local storage at FS and
  * nearly all leave GS alone; the kernel keeps one for each thread, and ptrace can set it.
  */
 #include "arch/jump.h"
@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "arch/x86_64/jump_anchor.h"
 #include "arch/x86_64/registers.h"
 
 enum {
@@ -47,14 +48,19 @@ const char *jump_refuse_cpu(void)
 	return NULL;
 }
 
-bool jump_anchor_is_free(const struct registers *registers)
+uint64_t jump_get_anchor(const struct registers *registers)
 {
-	return registers->words[WORD_GS_BASE] == 0 && registers->words[WORD_GS] == 0;
+	uint64_t base = registers->words[WORD_GS_BASE];
+
+	return base || registers->words[WORD_GS] ? base + ANCHOR_FROM_BASE : 0;
 }
 
-void jump_set_anchor(struct registers *registers, uint64_t address)
+bool jump_set_anchor(struct registers *registers, uint64_t address)
 {
-	registers->words[WORD_GS_BASE] = address;
+	if (address && address <= ANCHOR_FROM_BASE)
+		return false;
+	registers->words[WORD_GS_BASE] = address ? address - ANCHOR_FROM_BASE : 0;
+	return true;
 }
 
 void jump_restore_registers(struct registers *registers, const struct registers *saved)

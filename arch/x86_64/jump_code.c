@@ -5,6 +5,9 @@
  * Once the tracer has died, nobody keeps signal handlers out of a firing or gives a new thread an
  * anchor of its own, so any place to store could be in use. bt needs no register and changes only
  * the carry flag, whose old value is kept by the choice between two copies of the test.
+ *
+ * The bit that it tests is one of the tracer's thread ID, which the kernel clears from the futex.
+ * So a thread whose program has pointed GS at zeroed memory of its own stores nothing either.
  */
 #include <string.h>
 
@@ -13,26 +16,31 @@
 #include "arch/x86_64/jump_anchor.h"
 #include "base/bits.h"
 
-enum { OWNER_DIED_BIT = 30, PLAN_OFFSET = 17, RETURN_OFFSET = 64, CALLOUT_SIZE = 73 };
+enum { PLAN_OFFSET = 17, RETURN_OFFSET = 66, CALLOUT_SIZE = 75 };
+enum { FIRST_BIT_OFFSET = 11, SECOND_BIT_OFFSET = 34 };
 
-#define GS_AT(offset) 0x25, (offset) % 256, (offset) / 256, 0, 0
-#define TEST_LIFELINE 0x65, 0x0f, 0xba, 0x24, GS_AT(ANCHOR_LIFELINE), OWNER_DIED_BIT
+#define BYTE_OF(number, index) (((number) >> 8 * (index)) % 256)
+#define BYTES_OF(number)                                                                           \
+	BYTE_OF(number, 0), BYTE_OF(number, 1), BYTE_OF(number, 2), BYTE_OF(number, 3)
+#define GS_AT(offset) 0x25, BYTES_OF(ANCHOR_FROM_BASE + (offset))
+#define TEST_LIFELINE 0x65, 0x0f, 0xba, 0x24, GS_AT(ANCHOR_LIFELINE), 0
 
 /* clang-format off */
 static const uint8_t callout[] = {
 	/*  0 */ 0x72, 25 - 2,                                          /* jc   25 */
-	/*  2 */ TEST_LIFELINE,                                         /* btl  $30, %gs:lifeline */
-	/* 12 */ 0x73, 38 - 14,                                         /* jnc  38 */
+	/*  2 */ TEST_LIFELINE,                                         /* btl  $bit, %gs:lifeline */
+	/* 12 */ 0x73, CALLOUT_SIZE - 14,                               /* jnc  the end */
 	/* 14 */ 0xf8,                                                  /* clc */
-	/* 15 */ 0xeb, CALLOUT_SIZE - 17,                               /* jmp  the end */
+	/* 15 */ 0xeb, 40 - 17,                                         /* jmp  40 */
 	/* 17 */ 0, 0, 0, 0, 0, 0, 0, 0,                                /* the plan's address */
-	/* 25 */ TEST_LIFELINE,                                         /* btl  $30, %gs:lifeline */
-	/* 35 */ 0x72, CALLOUT_SIZE - 37,                               /* jc   the end */
+	/* 25 */ TEST_LIFELINE,                                         /* btl  $bit, %gs:lifeline */
+	/* 35 */ 0x72, 40 - 37,                                         /* jc   40 */
 	/* 37 */ 0xf9,                                                  /* stc */
-	/* 38 */ 0x65, 0x48, 0x89, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %rsp, %gs:saved */
-	/* 47 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SELF),            /* mov  %gs:self, %rsp */
-	/* 56 */ 0x65, 0xff, 0x14, GS_AT(ANCHOR_ENTRY),                 /* call *%gs:entry */
-	/* 64 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %gs:saved, %rsp */
+	/* 38 */ 0xeb, CALLOUT_SIZE - 40,                               /* jmp  the end */
+	/* 40 */ 0x65, 0x48, 0x89, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %rsp, %gs:saved */
+	/* 49 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SELF),            /* mov  %gs:self, %rsp */
+	/* 58 */ 0x65, 0xff, 0x14, GS_AT(ANCHOR_ENTRY),                 /* call *%gs:entry */
+	/* 66 */ 0x65, 0x48, 0x8b, 0x24, GS_AT(ANCHOR_SAVED(WORD_RSP)), /* mov  %gs:saved, %rsp */
 };
 /* clang-format on */
 
@@ -53,10 +61,11 @@ static void append(struct jump_code *out, const void *bytes, size_t size)
 	out->size += size;
 }
 
-void jump_write_callout(uint64_t plan, struct jump_code *out)
+void jump_write_callout(uint64_t plan, uint32_t lifeline, struct jump_code *out)
 {
 	out->size = 0;
 	append(out, callout, sizeof callout);
+	out->bytes[FIRST_BIT_OFFSET] = out->bytes[SECOND_BIT_OFFSET] = __builtin_ctz(lifeline);
 	memcpy(out->bytes + PLAN_OFFSET, &plan, sizeof plan);
 }
 
@@ -187,6 +196,20 @@ bool jump_next_reference(struct jump_scan *scan, uint64_t *target)
 		}
 	}
 	return false;
+}
+
+/* After lea ADDRESS(%rip), %r comes inc %r, or add $N, %r. */
+uint64_t jump_offset_after_reference(const struct jump_scan *scan)
+{
+	enum { LEA_SIZE = 6, FARTHEST = 16, REGISTER_OPERAND = 0xc0 };
+	const uint8_t *lea = scan->bytes + scan->offset - 1;
+	const uint8_t *end = scan->bytes + LESSER(scan->size, scan->offset + LEA_SIZE + FARTHEST);
+	uint8_t operand = REGISTER_OPERAND | (lea[1] >> 3 & 7);
+
+	for (const uint8_t *at = lea + LEA_SIZE; lea[0] == 0x8d && at + 4 <= end; at++)
+		if ((at[0] & 0xfe) == 0x48 && at[2] == operand && (at[1] == 0xff || at[1] == 0x83))
+			return at[1] == 0xff ? 1 : sign_extend(at[3], 8);
+	return 0;
 }
 
 /* jcc, the loops with jrcxz, and jmp. */

@@ -134,3 +134,14 @@ def test_child_with_a_clock_of_its_own_loses_the_jumps(box: Box) -> None:
     new_user_and_time = 0x10000080
     found("clock of its own",
           _stats_after(box, f"assert ctypes.CDLL(None).unshare({new_user_and_time}) == 0"))
+
+
+@only_on("x86_64")
+def test_limit_on_file_size_is_worked_around_or_named(box: Box) -> None:
+    def stats(limit: str) -> str:
+        return box.run("prlimit", f"--fsize={limit}", box.tracer, "-xengine=jump", "-xstats",
+                       "-qn", COUNT, "-c", _calls(10))[1]
+
+    for limit in "100000:unlimited", "20000000":
+        need(_hits("jumps", stats(limit)) == 10, f"no jumps under a limit of {limit}")
+    found("probes stay traps.*ulimit -f", stats("100000"))

@@ -98,6 +98,18 @@ def test_second_interrupt_gives_up_on_a_stuck_reader(box: Box) -> None:
     _finish(target)
 
 
+def test_signal_that_comes_twice_keeps_the_results(box: Box) -> None:
+    """timeout(1) sends one to the process and one to its group."""
+    target = box.start_ready("busy")
+    script = 'BEGIN { @ = sum(42); } END { printf("%200000d\\n", 0); }'
+    tracer = box.start_armed("-n", script, "-p", str(target.pid))
+    tracer.send_signal(signal.SIGTERM)
+    wait_until(lambda: status_field(tracer.pid, "ShdPnd") == "0" * 16, "it takes the first")
+    tracer.send_signal(signal.SIGTERM)
+    same(tracer.finish()[0], ["0", "42"])
+    _finish(target)
+
+
 def test_full_disk(box: Box) -> None:
     target = box.start_ready("busy")
     _, err = box.trace("-o", "/dev/full", "-n", EVERY_CALL, "-p", str(target.pid), status=1)

@@ -4,6 +4,7 @@
  * none of those, nothing is decoded here. Whatever looks like one of these is taken for one:
  *
  *	a far branch, or an address computed from the pc, at any byte of the code;
+ *	that address plus a small constant, if one is added to a register soon after;
  *	a table of 32-bit distances from its own start, at any such address outside the code;
  *	an address, in any word of the file, which covers relocations and exported symbols;
  *	a 32-bit address at any byte of the code, if the file is always loaded at one place.
@@ -51,7 +52,8 @@ static void scan_piece(struct arrivals *arrivals, const struct pieces *piece)
 	uint32_t address;
 
 	for (uint64_t target; jump_next_reference(&scan, &target);) {
-		mark(arrivals, target);
+		if (mark(arrivals, target))
+			mark(arrivals, target + jump_offset_after_reference(&scan));
 		if (target % sizeof(int32_t) == 0 && !object_code_range_at(piece->object, target))
 			mark_table(arrivals, piece->object, target);
 	}

@@ -2,6 +2,9 @@
  * A jump overwrites several instructions, so nothing may lead to any but the first. Three sources
  * must agree on that: the function's outline, the whole file's arrivals, and a look at the bytes
  * close by, from where another function could come with a short branch.
+ *
+ * A runtime that starts coroutines makes up return addresses that none of them shows. Go ends each
+ * goroutine by returning to runtime.goexit + 1.
  */
 #include "tracer/code/stretch.h"
 
@@ -10,7 +13,7 @@
 #include "tracer/code/outline.h"
 #include "tracer/code/sweep.h"
 
-enum { LONGEST_PADDING = 32 };
+enum { LONGEST_PADDING = 32, FARTHEST_MADE_UP_RETURN = 16 };
 
 struct search {
 	struct outline *outline;
@@ -79,6 +82,36 @@ static bool is_named(struct object *object, uint64_t address)
 	return (symbol && symbol->address == address) || (frame && frame->range.start == address);
 }
 
+static bool can_return(const struct outline *outline)
+{
+	VECTOR_EACH(junction, &outline->junctions)
+		if ((*junction)->kind != JUNCTION_LOOP && (*junction)->kind != JUNCTION_SYSCALL &&
+		    ((*junction)->kind != JUNCTION_DEPARTURE || (*junction)->target))
+			return true;
+	return false;
+}
+
+static bool follows_leading_padding(const struct outline *outline, uint64_t address)
+{
+	struct instruction instruction;
+	uint64_t at = outline->entry;
+
+	while (outline_decode(outline, at, &instruction) && instruction.role == ROLE_PADDING &&
+	       at <= address)
+		at += instruction.size;
+	return at == address;
+}
+
+/*
+ * An unwinder looks up the byte before a return address, so a made-up one lies a little way into
+ * its function: after a nop that is there for this, or in a function that has no caller to go to.
+ */
+static bool may_be_made_up_return(const struct outline *outline, uint64_t address)
+{
+	return address - outline->entry <= FARTHEST_MADE_UP_RETURN &&
+	       (follows_leading_padding(outline, address) || !can_return(outline));
+}
+
 static bool may_arrive_at(const struct search *search, uint64_t address)
 {
 	VECTOR_EACH(target, &search->short_targets)
@@ -86,6 +119,7 @@ static bool may_arrive_at(const struct search *search, uint64_t address)
 			return true;
 	return outline_marks(search->outline, address) & (MARK_TARGET | MARK_MENTIONED) ||
 	       arrivals_include(search->arrivals, address) ||
+	       may_be_made_up_return(search->outline, address) ||
 	       is_named(search->outline->layout->object, address);
 }
 

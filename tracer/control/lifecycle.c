@@ -126,7 +126,7 @@ static struct thread *adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	if (child->process)
 		return child;
 	child->newborn = true;
-	child->has_anchor = parent->has_anchor;
+	child->anchor = parent->anchor;
 	if (flags & CLONE_THREAD)
 		thread_join_process(child, parent->process);
 	else
@@ -273,7 +273,7 @@ static struct thread *sole_survivor(struct thread *reporter)
 		}
 	}
 	jump_end_thread(survivor);
-	survivor->has_anchor = false;
+	survivor->anchor = 0;
 	thread_rename(survivor, process->pid);
 	survivor->running = survivor->exiting = survivor->registers_known = false;
 	return survivor;

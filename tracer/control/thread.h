@@ -105,7 +105,7 @@ struct thread {
 	struct narrowing narrowing;
 	struct session_thread *variables; /* self->, made at its first firing */
 	struct slab *slab;                /* see tracer/jump/ */
-	bool has_anchor;                  /* one of its registers is the jump engine's */
+	uint64_t anchor; /* what the jump engine has put into one of its registers, or 0 */
 	int last_errno;
 };
 

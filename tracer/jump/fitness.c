@@ -78,7 +78,7 @@ static const char *fitness_of_thread(struct engine *engine, struct thread *threa
 	if (!inject_is_safe(thread))
 		return has_filter;
 	procfs_read(thread->tid, "status", &status);
-	if (!thread_registers(thread) || !jump_anchor_is_free(&thread->registers) ||
+	if (!thread_registers(thread) || jump_get_anchor(&thread->registers) ||
 	    text_starts_with(procfs_field(buffer_text(&status), "x86_Thread_features"), "shstk"))
 		return uses_anchor;
 	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)

@@ -123,10 +123,8 @@ bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t
 	retire_for_good(engine, patch,
 			"an instruction that its jump displaced has raised a signal");
 	trampoline_dismiss(patch, thread);
-	if (!is_own) {
-		thread->has_anchor = false;
+	if (!is_own)
 		engine_refuse(engine, "the process has changed the GS register");
-	}
 	return is_own;
 }
 

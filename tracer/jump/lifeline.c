@@ -21,6 +21,11 @@ static bool register_list(struct lifelines *lifelines, long futex_offset)
 	return lifelines->head.list.next;
 }
 
+uint32_t lifeline_value(void)
+{
+	return gettid();
+}
+
 bool lifeline_add(struct lifelines *lifelines, struct robust_list *link, uint32_t *word)
 {
 	if (lifelines->count >= ROBUST_LIST_LIMIT ||
@@ -28,7 +33,7 @@ bool lifeline_add(struct lifelines *lifelines, struct robust_list *link, uint32_
 		return false;
 	link->next = lifelines->head.list.next;
 	__atomic_store_n(&lifelines->head.list.next, link, __ATOMIC_RELEASE);
-	__atomic_store_n(word, gettid(), __ATOMIC_RELEASE);
+	__atomic_store_n(word, lifeline_value(), __ATOMIC_RELEASE);
 	lifelines->count++;
 	return true;
 }

@@ -26,3 +26,6 @@ bool lifeline_add(struct lifelines *lifelines, struct robust_list *link, uint32_
 void lifeline_cut(struct lifelines *lifelines, struct robust_list *link);
 
 void lifelines_deinit(struct lifelines *lifelines);
+
+/* What the word holds until the lifeline is cut. */
+uint32_t lifeline_value(void);

@@ -28,6 +28,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/descriptors.h"
 #include "tracer/jump/bell.h"
 #include "tracer/jump/engine.h"
 
@@ -93,6 +94,15 @@ bool slabs_hold_variables(const struct engine *engine)
 	return true;
 }
 
+/* The limit on the size of files holds for one in memory too. Only its hard part binds us. */
+static size_t slabs_within_limit(size_t slab_size)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_FSIZE, &limit);
+	return LESSER((GREATER(limit.rlim_max, PAGE) - PAGE) / slab_size, MOST_SLABS);
+}
+
 static void lay_out(struct engine *engine)
 {
 	struct slabs *slabs = &engine->slabs;
@@ -102,6 +112,7 @@ static void lay_out(struct engine *engine)
 		slabs->area_sizes[id] = align_up(size_of_area(engine, id), PAGE);
 		slabs->slab_size += slabs->area_sizes[id];
 	}
+	slabs->most = slabs_within_limit(slabs->slab_size);
 }
 
 /* Negative if it fails. */
@@ -112,18 +123,32 @@ static int64_t call_in_target(struct thread *thread, struct syscall_request requ
 	return inject_syscall(thread, &request, &result) ? result : -1;
 }
 
+static const char *refuse_for_limit(const struct engine *engine)
+{
+	tracer_notice(engine->tracer,
+		      "probes stay traps, which are slower than jumps: ulimit -f is below the %zu "
+		      "KiB that each thread shares with the tracer",
+		      engine->slabs.slab_size >> 10);
+	return "ulimit -f leaves no room for the memory that is shared with the process";
+}
+
 /* A file that shrank would kill us by SIGBUS. Taking seals also proves it to be a memfd. */
 static bool size_and_seal(int fd, uint64_t size)
 {
-	struct rlimit limit;
+	struct rlimit given;
 
-	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size &&
-	       fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && ftruncate(fd, (off_t)size) == 0 &&
-	       fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL) == 0;
+	getrlimit(RLIMIT_FSIZE, &given);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ given.rlim_max, given.rlim_max });
+
+	bool is_done = fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
+		       ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL) == 0;
+	setrlimit(RLIMIT_FSIZE, &given);
+	return is_done;
 }
 
-static bool adopt_file(struct slabs *slabs, pid_t tid, int64_t their_fd)
+static bool adopt_file(struct engine *engine, pid_t tid, int64_t their_fd)
 {
+	struct slabs *slabs = &engine->slabs;
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, (int)their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	void *page = MAP_FAILED;
@@ -131,7 +156,11 @@ static bool adopt_file(struct slabs *slabs, pid_t tid, int64_t their_fd)
 
 	if (fd < 0)
 		return false;
-	if (size_and_seal(fd, MOST_SLABS * slabs->slab_size + PAGE) && fstat(fd, &status) == 0)
+	if (!descriptor_may_be_kept(fd))
+		tracer_notice(engine->tracer, "some probes stay traps, which are slower than "
+					      "jumps: " DESCRIPTORS_ADVICE);
+	else if (size_and_seal(fd, slabs->most * slabs->slab_size + PAGE) &&
+		 fstat(fd, &status) == 0)
 		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED) {
 		close(fd);
@@ -163,6 +192,9 @@ const char *slabs_open(struct engine *engine, struct thread *borrowed)
 	static const char name[] = SLAB_FILE_NAME;
 	struct slabs *slabs = &engine->slabs;
 
+	lay_out(engine);
+	if (slabs->most == 0)
+		return refuse_for_limit(engine);
 	annexes_open(&engine->annexes, borrowed);
 
 	uintptr_t name_address = (uintptr_t)annex_share(&engine->annexes, name, sizeof name);
@@ -175,10 +207,9 @@ const char *slabs_open(struct engine *engine, struct thread *borrowed)
 					  { name_address, MFD_CLOEXEC | MFD_ALLOW_SEALING } });
 	if (fd < 0)
 		return no_memory;
-	lay_out(engine);
 
 	bool is_mapped =
-		adopt_file(slabs, borrowed->tid, fd) && map_first_page(slabs, borrowed, fd);
+		adopt_file(engine, borrowed->tid, fd) && map_first_page(slabs, borrowed, fd);
 	call_in_target(borrowed, (struct syscall_request){ SYS_close, { fd } });
 	if (!is_mapped)
 		return no_memory;
@@ -227,7 +258,7 @@ static struct slab *describe_slab(struct engine *engine, uint8_t *bytes, uint64_
 static struct slab *add_slab(struct engine *engine, struct thread *borrowed)
 {
 	struct slabs *slabs = &engine->slabs;
-	uint8_t *bytes = slabs->count < MOST_SLABS ? map_in_tracer(slabs) : NULL;
+	uint8_t *bytes = slabs->count < slabs->most ? map_in_tracer(slabs) : NULL;
 	if (!bytes)
 		return NULL;
 
@@ -282,9 +313,18 @@ const char *slab_give(struct engine *engine, struct thread *thread)
 	struct slab *slab = find_free_slab(engine, thread);
 	uint64_t mask;
 
+	if (!slab && engine->slabs.count == engine->slabs.most && engine->slabs.most < MOST_SLABS)
+		return refuse_for_limit(engine);
 	if (!slab || !tracer->session || !thread_edit_registers(thread) ||
 	    !thread_get_signal_mask(thread, &mask))
 		return no_memory;
+
+	uint64_t inherited = jump_get_anchor(&thread->registers);
+	if (inherited && inherited != thread->anchor)
+		return "the process has changed the GS register";
+	if (!jump_set_anchor(&thread->registers, slab->address + ANCHOR_OFFSET))
+		return no_memory;
+	thread->anchor = slab->address + ANCHOR_OFFSET;
 	if (!lifeline_add(&tracer->jumps->lifelines, (struct robust_list *)slab->bytes,
 			  &slab->shared->anchor.lifeline))
 		return "there are too many threads";
@@ -297,11 +337,24 @@ const char *slab_give(struct engine *engine, struct thread *thread)
 
 	slab->thread = thread;
 	thread->slab = slab;
-	thread->has_anchor = true;
 	furnish(slab);
 	jump_note_signal_mask(thread, mask);
-	jump_set_anchor(&thread->registers, slab->address + ANCHOR_OFFSET);
 	return NULL;
+}
+
+/* Its call-outs fault, which takes the jumps out, unless there is memory where they look. */
+static void report_lost_anchor(struct thread *thread)
+{
+	const struct registers *registers = thread->running ? NULL : thread_registers(thread);
+	uint64_t anchor = registers ? jump_get_anchor(registers) : 0;
+	uint32_t word;
+
+	if (anchor && anchor != thread->anchor &&
+	    thread->memory.read(thread, anchor, &word, sizeof word))
+		tracer_notice(thread->tracer,
+			      "a thread of pid %d has changed the GS register, and its hits since "
+			      "then may be missing; -x engine=trap counts them",
+			      thread->process->pid);
 }
 
 static struct slab *part_from(struct thread *thread)
@@ -310,6 +363,7 @@ static struct slab *part_from(struct thread *thread)
 	struct tracer *tracer = thread->tracer;
 
 	if (tracer->session) {
+		report_lost_anchor(thread);
 		slab->shared->uses_deltas = false; /* it may have been killed in a firing */
 		collect_deltas(slab, 0);
 		collect_records(slab);

@@ -38,6 +38,7 @@ struct slabs {
 	ino_t inode; /* of the file that holds them; 0 if there is none */
 	int fd;
 	size_t slab_size, area_sizes[AREA_COUNT];
+	size_t most; /* that the file has room for */
 
 	struct commons *commons;
 	struct bell *bell;

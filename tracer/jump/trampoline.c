@@ -62,7 +62,7 @@ static bool write_stage(struct annex *annex, struct stage *stage, uint64_t plan,
 
 	stage->callout = annex_next(annex);
 	if (plan) {
-		jump_write_callout(plan, &code);
+		jump_write_callout(plan, lifeline_value(), &code);
 		buffer_append(&annex->pending, code.bytes, code.size);
 	}
 	stage->resume = annex_next(annex);

@@ -30,13 +30,15 @@ void withdraw_from_trampolines(struct engine *engine)
 	}
 }
 
+/* Generated code may have given the register a value of the program's own, which stays. */
 void withdraw_anchor(struct thread *thread)
 {
-	if (thread->has_anchor && !thread->slab && thread_is_in_hand(thread) &&
-	    thread_edit_registers(thread)) {
-		jump_set_anchor(&thread->registers, 0);
-		thread->has_anchor = false;
-	}
+	if (!thread->anchor || thread->slab || !thread_is_in_hand(thread) ||
+	    !thread_registers(thread))
+		return;
+	if (jump_get_anchor(&thread->registers) == thread->anchor)
+		jump_set_anchor(thread_edit_registers(thread), 0);
+	thread->anchor = 0;
 }
 
 /* A passenger can be let go while the jumps stay, and then passes through them. */
@@ -96,7 +98,7 @@ static bool abandon_stuck_threads(const struct thread_list *threads)
 	VECTOR_EACH(thread, threads) {
 		if ((*thread)->stuck && (*thread)->slab) {
 			slab_abandon(*thread);
-			(*thread)->has_anchor = false;
+			(*thread)->anchor = 0;
 			has_any = true;
 		}
 	}
