@@ -131,7 +131,5 @@ def _function_cases() -> Iterator[Case]:
 
 
 def all_cases() -> list[Case]:
-    """Those for this kind of CPU, by name."""
     cases = [*_unit_cases(), *_hazard_cases(), *_script_cases(), *_function_cases()]
-    suitable = (case for case in cases if case.marks.arch in (None, "", platform.machine()))
-    return sorted(suitable, key=lambda case: case.name)
+    return sorted(cases, key=lambda case: case.name)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import platform
 import shlex
 import signal
 import sys
@@ -13,7 +14,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from .box import Box
-from .cases import Case, all_cases
+from .cases import Case
 from .checks import Failure
 from .isolation import adopt_orphans, end_descendants, enter_pid_namespace
 from .stage import CHECKOUT, Stage
@@ -50,8 +51,8 @@ def _is_named(case: Case, names: list[str]) -> bool:
     return any(fnmatch(case.name, f"*{name}*") for name in names)
 
 
-def choose_cases(arguments: argparse.Namespace) -> list[Case]:
-    cases = all_cases()
+def choose_cases(cases: list[Case], arguments: argparse.Namespace) -> list[Case]:
+    cases = [case for case in cases if case.marks.arch in (None, "", platform.machine())]
     for name in arguments.names:
         if not any(_is_named(case, [name]) for case in cases):
             sys.exit(f"no test is named like '{name}'")
@@ -124,9 +125,9 @@ def run_cases(cases: list[Case], stage: Stage, arguments: argparse.Namespace) ->
     return failed
 
 
-def main() -> int:
+def main(suite: list[Case]) -> int:
     arguments = parse_arguments()
-    cases = choose_cases(arguments) * arguments.repeat
+    cases = choose_cases(suite, arguments) * arguments.repeat
     if arguments.list:
         print(*(case.name for case in cases), sep="\n")
         return 0

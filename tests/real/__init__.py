@@ -1,0 +1,1 @@
+"""Large programs under a probe on every entry and return: `make check-real`."""
