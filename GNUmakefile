@@ -26,9 +26,11 @@ library_flags = $(shell $(PKG_CONFIG) $(1) $(library_names))
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(call library_flags,--cflags))$(LIBRARY_CFLAGS)
 
 CFLAGS ?= -O2 -g
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DUDTRACE_VERSION='"$(VERSION)"' -I. \
+INCLUDES := -I.
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DUDTRACE_VERSION='"$(VERSION)"' $(INCLUDES) \
 	$(patsubst -I%,-isystem %,$(filter-out -D%,$(LIBRARY_CFLAGS))) $(CPPFLAGS)
-WARNINGS := -Wall -Wextra -Werror
+# A new compiler brings new warnings, so they are errors only with WERROR=1, as in .ci/run.
+WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
 ALL_CFLAGS = $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) $(INSTRUMENT)
 ALL_LDLIBS = $(call library_flags,--libs) -liberty -lm $(LDLIBS)
 LINK = $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)

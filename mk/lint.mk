@@ -1,5 +1,5 @@
 # Layout and static checks. Each C file leaves a stamp, so only what has changed is checked again.
-LINT_FILES := $(call files_under,base dlang symbols arch tracer cmd tests examples toolkit mk .ci)
+LINT_FILES := $(call files_under,base compat dlang symbols arch tracer cmd tests examples toolkit mk .ci)
 C_FILES := $(filter %.c %.h %.cc,$(LINT_FILES))
 
 scripts_for = $(shell grep -sIlE '^\#!.*\b($(1))\b' $(filter-out %.md %.py %.c,$(LINT_FILES)))

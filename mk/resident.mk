@@ -5,7 +5,8 @@ RESIDENT := $(BUILD)/resident
 RESIDENT_ENTRY := $(wildcard arch/$(ARCH)/jump_resident.S)
 RESIDENT_OBJECTS := $(patsubst %,$(RESIDENT)/%.o,$(basename $(RESIDENT_ENTRY) arch/usdt.c \
 	$(wildcard dlang/runtime/*.c tracer/jump/resident/*.c)))
-RESIDENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -fPIE -fvisibility=hidden \
+# __NO_INLINE__ hides glibc's inline atof(), which gcc 10 refuses to read without vector registers.
+RESIDENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D__NO_INLINE__ $(INCLUDES) $(WARNINGS) -O2 -fPIE -fvisibility=hidden \
 	-ffreestanding -mgeneral-regs-only -fno-stack-protector -fno-stack-clash-protection \
 	-fcf-protection=none -U_FORTIFY_SOURCE -fno-asynchronous-unwind-tables \
 	-ffunction-sections -fdata-sections $(if $(findstring clang,$(shell $(CC) --version)),,-flto -fno-gcse -fno-crossjumping)

@@ -1,5 +1,7 @@
 """The scratch folder and the scratch user in which one test starts, runs and traces programs."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import re

@@ -1,5 +1,7 @@
 """What a test asks of the runner, and the decorators with which a function asks it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar

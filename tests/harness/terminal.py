@@ -1,5 +1,7 @@
 """A program on a pseudo-terminal of its own, as a user at a keyboard would run it."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import re
