@@ -73,8 +73,7 @@ class Sqlite(Program):
             create index by_word on words(word);
             begin; delete from words; rollback;
             select group_concat(word || '=' || n) from
-                (select word, count(*) as n from words group by word order by word);
-            """)
+                (select word, count(*) as n from words group by word order by word);\n""")
         same(process.expect("."), [table_of(seed)])
         process.send(".timeout 0\n" * WITNESS_CALLS + "drop table words; select 'dropped';\n")
         process.expect("^dropped")
