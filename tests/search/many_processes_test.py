@@ -47,6 +47,15 @@ def test_present_and_future_processes_share_aggregations(box: Box) -> None:
 
 
 @searches
+def test_workers_are_followed_however_briefly_they_live(box: Box) -> None:
+    server = box.start_ready("marks", "loop")
+    tracer = box.start_armed("-n", "marks*:::line { @[pid == $1] = count(); }", str(server.pid))
+    server.finish(stdin="fork\n" * 20)
+    out, err = tracer.interrupt()
+    same(out + err, ["0 20", "1 20"])
+
+
+@searches
 def test_no_match_now_is_an_error_without_zdefs(box: Box) -> None:
     found("does not match any probes", box.trace("-n", LINES, status=1)[1])
     tracer = box.start_armed("-Zn", LINES)

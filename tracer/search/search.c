@@ -278,8 +278,8 @@ struct error *search_by_probes(struct match *match)
 	if (tracer->purpose == MATCH_TO_ENABLE) {
 		vector_push(&search->seekers, match->clause);
 		forget_sightings_before(search, UINT64_MAX);
-		take_on_newcomers(tracer);
 		keep_searching(tracer);
+		take_on_newcomers(tracer);
 		return NULL;
 	}
 	procfs_processes(&pids);

@@ -1,0 +1,23 @@
+"""A system that lacks something is refused at the start, and does not give empty results."""
+
+from harness import Box, found, need, same
+
+HELLO = 'BEGIN { printf("hello"); exit(0); }'
+
+
+def test_missing_feature_is_named_before_the_command_runs(box: Box) -> None:
+    for feature, advice in ("PTRACE_GET_SYSCALL_INFO", "Linux 5.4"), ("process_vm_readv", "CONFIG_"):
+        _, err = box.run("refusing", feature, box.tracer, "-n", "syscall:::entry { @ = count(); }",
+                         "-c", "touch ran", status=1)
+        found(f"{advice}.*{feature}", err)
+        need(not (box.dir / "ran").exists(), "the command was run")
+
+
+def test_script_without_a_target_needs_no_ptrace(box: Box) -> None:
+    same("".join(box.run("refusing", "ptrace", box.tracer, "-qn", HELLO)), ["hello"])
+
+
+def test_old_kernel_that_has_the_features_is_only_noted(box: Box) -> None:
+    out, err = box.run("/usr/bin/setarch", "--uname-2.6", box.tracer, "-qn", HELLO)
+    same(out, ["hello"])
+    found(r"Linux 5\.4 or later; this is 2\.6", err)
