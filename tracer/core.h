@@ -73,4 +73,7 @@ struct tracer {
 /* Takes over an error, which may be NULL, that ends the run. */
 void tracer_fail(struct tracer *tracer, struct error *error);
 
+/* With -x follow, and in a search: a server's workers are what the user means by the server. */
+bool tracer_follows_children(const struct tracer *tracer);
+
 struct process *tracer_find_process(const struct tracer *tracer, pid_t pid);

@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "tracer/control/attach.h"
 #include "tracer/control/launch.h"
 #include "tracer/control/release.h"
@@ -11,6 +12,7 @@
 #include "tracer/core.h"
 #include "tracer/firing/places.h"
 #include "tracer/jump/jump.h"
+#include "tracer/kernel.h"
 #include "tracer/providers/provider.h"
 #include "tracer/search/search.h"
 #include "tracer/source/source.h"
@@ -28,6 +30,7 @@ struct error *tracer_create(const struct options *options, const struct log *log
 {
 	struct timers timers;
 
+	TRY(kernel_check(log));
 	TRY(timers_init(&timers));
 
 	struct tracer *tracer = xmalloc(sizeof *tracer);
@@ -69,6 +72,11 @@ struct error *tracer_attach(struct tracer *tracer, pid_t pid)
 		process->role = ROLE_ATTACHED;
 	note_target(tracer, pid);
 	return NULL;
+}
+
+bool tracer_follows_children(const struct tracer *tracer)
+{
+	return tracer->options->follow || tracer->open_ended;
 }
 
 struct process *tracer_find_process(const struct tracer *tracer, pid_t pid)

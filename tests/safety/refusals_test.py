@@ -23,7 +23,7 @@ def test_32_bit_program_is_let_go_after_exec(box: Box) -> None:
 
 
 def test_policy_that_forbids_ptrace(box: Box) -> None:
-    _, err = box.run("no_ptrace", box.tracer, "-n", CALLS, "-c", "true", status=1,
+    _, err = box.run("refusing", "ptrace", box.tracer, "-n", CALLS, "-c", "true", status=1,
                      env=with_asan_options("detect_leaks=0"))  # which needs ptrace too
     found("seccomp.*container.*SYS_PTRACE", err)
 

@@ -1,15 +1,19 @@
 /*
  * Static probes in a program and in a library that it loads late.
  * `marks loop` prints "ready", then fires `line` for each line of input and prints its semaphore.
+ * For the line "fork", a child fires it too.
  */
 // lib: -O2
 // variant: marks-clang clang -O2 -g
 // variant: marks-unoptimized gcc -O0 -g
 #define _SDT_HAS_SEMAPHORES 1 // NOLINT(*-reserved-identifier,cert-dcl*)
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sdt.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define SEMAPHORE(name)                                                                            \
 	volatile unsigned short name##_semaphore                                                   \
@@ -63,8 +67,13 @@ static void loop(void)
 	while (fgets(text, sizeof text, stdin)) {
 		if (text[0] == 'p')
 			call_plugin(7);
+
+		bool is_worker = text[0] == 'f' && fork() == 0;
 		if (marks_line_semaphore)
 			STAP_PROBE1(marks, line, text);
+		if (is_worker)
+			_exit(0);
+		wait(NULL);
 		printf("semaphore %d\n", marks_line_semaphore);
 	}
 }

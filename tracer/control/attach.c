@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "dlang/options.h"
 #include "tracer/control/events.h"
 #include "tracer/control/exposure.h"
 #include "tracer/control/release.h"
@@ -185,7 +184,7 @@ static void await_if_newborn(struct tracer *tracer, pid_t pid)
 static void attach_children(struct tracer *tracer, pid_t pid, enum process_role role, pid_t lineage)
 {
 	AUTO_VECTOR struct pid_list children = { 0 };
-	bool follow = tracer->options->follow;
+	bool follow = tracer_follows_children(tracer);
 
 	procfs_children(pid, &children);
 	VECTOR_EACH(child, &children) {

@@ -89,7 +89,7 @@ void lifecycle_before_syscall(struct thread *thread, const struct syscall_reques
 
 static enum process_role role_of_child(const struct process *parent)
 {
-	if (!parent->tracer->options->follow || !process_is_target(parent))
+	if (!tracer_follows_children(parent->tracer) || !process_is_target(parent))
 		return ROLE_PASSENGER;
 	return parent->role == ROLE_GUEST ? ROLE_GUEST : ROLE_DESCENDANT;
 }

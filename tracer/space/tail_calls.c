@@ -12,7 +12,6 @@
  */
 #include "tracer/space/tail_calls.h"
 
-#include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/lifecycle.h"
@@ -249,7 +248,7 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 		return true;
 
 	/* A child that has been forked already must not be taken to have inherited the trap. */
-	if (space->tracer->options->follow)
+	if (tracer_follows_children(space->tracer))
 		lifecycle_adopt_all_early(space_live_thread(space));
 	if (!space->tail_calls) {
 		space->tail_calls = xcalloc(1, sizeof *space->tail_calls);
