@@ -64,22 +64,76 @@ size_t utf8_decode(const char *bytes, size_t size, uint32_t *code_point)
 	return length;
 }
 
-static bool is_control(uint32_t c)
+static bool is_among(uint32_t c, const struct range *ranges, size_t count)
 {
-	return (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0);
+	for (size_t i = 0; i < count && c >= ranges[i].start; i++)
+		if (range_contains(ranges[i], c))
+			return true;
+	return false;
+}
+
+/* Controls, separators of lines, noncharacters, and Unicode's default-ignorable code points. */
+static bool is_invisible(uint32_t c)
+{
+	static const struct range ranges[] = {
+		{ 0x0000, 0x0020 },   /* C0 controls */
+		{ 0x007f, 0x00a0 },   /* delete, C1 controls */
+		{ 0x00ad, 0x00ae },   /* soft hyphen */
+		{ 0x034f, 0x0350 },   /* grapheme joiner */
+		{ 0x061c, 0x061d },   /* Arabic letter mark */
+		{ 0x115f, 0x1161 },   /* Hangul fillers */
+		{ 0x17b4, 0x17b6 },   /* Khmer inherent vowels */
+		{ 0x180b, 0x1810 },   /* Mongolian selectors */
+		{ 0x200b, 0x2010 },   /* zero-width space, joiners, direction marks */
+		{ 0x2028, 0x202f },   /* line and paragraph separators, embeddings, overrides */
+		{ 0x2060, 0x2070 },   /* word joiner, invisible operators, isolates */
+		{ 0x3164, 0x3165 },   /* Hangul filler */
+		{ 0xfdd0, 0xfdf0 },   /* noncharacters */
+		{ 0xfe00, 0xfe10 },   /* variation selectors */
+		{ 0xfeff, 0xff00 },   /* byte order mark */
+		{ 0xffa0, 0xffa1 },   /* half-width Hangul filler */
+		{ 0xfff0, 0xfffc },   /* annotation marks */
+		{ 0x13430, 0x13440 }, /* hieroglyph format controls */
+		{ 0x1bca0, 0x1bca4 }, /* shorthand format controls */
+		{ 0x1d173, 0x1d17b }, /* musical format controls */
+		{ 0xe0000, 0xe1000 }, /* tags, more variation selectors */
+	};
+	bool ends_plane = (c & 0xfffe) == 0xfffe;
+
+	return ends_plane || is_among(c, ranges, COUNT_OF(ranges));
+}
+
+/* Persian, the Indic scripts and emoji are spelt with joiners and variation selectors. */
+static bool shapes_previous(uint32_t c, uint32_t previous)
+{
+	enum { NON_JOINER = 0x200c, JOINER = 0x200d, AS_TEXT = 0xfe0e, AS_EMOJI = 0xfe0f };
+
+	if (previous == AS_EMOJI && c == JOINER)
+		return true;
+	return (c == NON_JOINER || c == JOINER || c == AS_TEXT || c == AS_EMOJI) &&
+	       previous > 0x7f && !is_invisible(previous);
+}
+
+bool unicode_is_hidden(uint32_t c, uint32_t previous)
+{
+	return c != '\n' && c != '\t' && is_invisible(c) && !shapes_previous(c, previous);
 }
 
 void text_append_escaped(struct buffer *out, const char *bytes, size_t size)
 {
+	uint32_t previous = 0;
+
 	for (size_t i = 0; i < size;) {
 		uint32_t code_point;
 		size_t length = utf8_decode(bytes + i, size - i, &code_point);
 
-		if (length == 0 || is_control(code_point)) {
+		if (length == 0 || unicode_is_hidden(code_point, previous)) {
 			buffer_printf(out, "\\%03o", (unsigned char)bytes[i++]);
+			previous = 0;
 		} else {
 			buffer_append(out, bytes + i, length);
 			i += length;
+			previous = code_point;
 		}
 	}
 }

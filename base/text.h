@@ -27,7 +27,13 @@ bool glob_is_literal(const char *pattern);
 /* The length of the well-formed UTF-8 character at `bytes`, or 0. */
 size_t utf8_decode(const char *bytes, size_t size, uint32_t *code_point);
 
-/* Appends the bytes with `\ooo` for each that could command a terminal. Tab and newline stay. */
+/*
+ * Whether a character could command a terminal, reorder the text around it or go unseen. Tab and
+ * newline cannot. `previous` is the character that was shown just before it, or 0.
+ */
+bool unicode_is_hidden(uint32_t c, uint32_t previous);
+
+/* Appends the bytes with `\ooo` for each that is bad UTF-8 or part of a hidden character. */
 void text_append_escaped(struct buffer *out, const char *bytes, size_t size);
 
 /* Finds, among the names offered to it, the few that a misspelt one most likely meant. */

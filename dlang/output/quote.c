@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { REPLACEMENT_CHARACTER = 0xfffd };
+enum { REPLACEMENT_CHARACTER = 0xfffd, DOT_LINE_LIMIT = 2048 };
 
 struct substitution {
 	const char *from, *to;
@@ -17,6 +17,16 @@ static const struct substitution *substitution_at(const struct substitution *tab
 		    memcmp(table->from, bytes, strlen(table->from)) == 0)
 			return table;
 	return NULL;
+}
+
+/* JSON has only the units of UTF-16. */
+static void append_json_escape(struct buffer *out, uint32_t c)
+{
+	if (c > 0xffff)
+		buffer_printf(out, "\\u%04x\\u%04x", 0xd800 + ((c - 0x10000) >> 10),
+			      0xdc00 + (c & 0x3ff));
+	else
+		buffer_printf(out, "\\u%04x", c);
 }
 
 void quote_json(struct buffer *out, const char *bytes, size_t size)
@@ -34,8 +44,8 @@ void quote_json(struct buffer *out, const char *bytes, size_t size)
 		length = utf8_decode(bytes + i, size - i, &c);
 		if (special)
 			buffer_append_text(out, special->to);
-		else if (length == 0 || c < ' ' || (c >= 0x7f && c < 0xa0))
-			buffer_printf(out, "\\u%04x", c);
+		else if (length == 0 || unicode_is_hidden(c, 0))
+			append_json_escape(out, c);
 		else
 			buffer_append(out, bytes + i, length);
 	}
@@ -65,23 +75,30 @@ static void substitute(struct buffer *out, const char *bytes, size_t size,
 	}
 }
 
-/* XML has no way at all to write U+FFFE and U+FFFF. */
+/* All that XML has no way to write is hidden, and so is escaped. */
 void quote_xml(struct buffer *out, const char *bytes, size_t size)
 {
 	static const struct substitution table[] = {
-		{ "&", "&amp;" },       { "<", "&lt;" },        { ">", "&gt;" }, { "\"", "&quot;" },
-		{ "\ufffe", "\ufffd" }, { "\uffff", "\ufffd" }, { NULL, NULL },
+		{ "&", "&amp;" },   { "<", "&lt;" }, { ">", "&gt;" },
+		{ "\"", "&quot;" }, { NULL, NULL },
 	};
 
 	substitute(out, bytes, size, table);
 }
 
-/* Graphviz reads entities even in a plain string. */
+/* Graphviz reads entities even in a plain string, and cannot read a line of 16 KiB in one. */
 void quote_dot(struct buffer *out, const char *text)
 {
 	static const struct substitution table[] = {
 		{ "\"", "\\\"" }, { "\\", "\\\\" }, { "&", "&amp;" }, { "\n", " " }, { NULL, NULL },
 	};
 
-	substitute(out, text, strlen(text), table);
+	for (size_t left = strlen(text), length; left > 0; text += length, left -= length) {
+		length = LESSER(left, DOT_LINE_LIMIT);
+		while (length > DOT_LINE_LIMIT - 3 && (text[length] & 0xc0) == 0x80)
+			length--;
+		substitute(out, text, length, table);
+		if (length < left)
+			buffer_append_text(out, "\\\n");
+	}
 }

@@ -8,6 +8,6 @@
 void quote_json(struct buffer *out, const char *bytes, size_t size);
 void quote_json_text(struct buffer *out, const char *text);
 
-/* These two add no quotes. They show control bytes and bad UTF-8 as \ooo. */
+/* These two add no quotes. They show hidden characters and bad UTF-8 as \ooo. */
 void quote_xml(struct buffer *out, const char *bytes, size_t size);
 void quote_dot(struct buffer *out, const char *text);

@@ -59,9 +59,9 @@ static void any_bytes_stay_text(UNUSED void **state)
 	quote_json_text(&json, bytes);
 	quote_xml(&xml, bytes, strlen(bytes));
 	quote_dot(&dot, bytes);
-	assert_string_equal(json.bytes, "\"<\\\"\\\\&\\n\\u001b\\ufffdé\uffff\"");
-	assert_string_equal(xml.bytes, "&lt;&quot;\\&amp;\n\\033\\377é\ufffd");
-	assert_string_equal(dot.bytes, "<\\\"\\\\&amp; \\\\033\\\\377é\uffff");
+	assert_string_equal(json.bytes, "\"<\\\"\\\\&\\n\\u001b\\ufffdé\\uffff\"");
+	assert_string_equal(xml.bytes, "&lt;&quot;\\&amp;\n\\033\\377é\\357\\277\\277");
+	assert_string_equal(dot.bytes, "<\\\"\\\\&amp; \\\\033\\\\377é\\\\357\\\\277\\\\277");
 }
 
 int main(void)
