@@ -17,7 +17,8 @@
 
 enum {
 	STACK_SPAN = 8 << 20,
-	DEPTH_LIMIT = 1 << 16, /* for USDT entries whose returns are not probed */
+	FRAMELESS_DEPTH_LIMIT = 1 << 16, /* for USDT entries whose returns are not probed */
+	DEPTH_LIMIT = 1 << 22,           /* for calls on stacks that are never resumed */
 };
 
 #define NOWHERE SIZE_MAX
@@ -123,7 +124,10 @@ static struct flow_step enter(struct flow *flow, const struct probe *probe, uint
 {
 	if (frame)
 		unwind_to(flow, frame + 1);
-	keep_calls(flow, DEPTH_LIMIT - 1);
+	if (flow->calls.count > 0 &&
+	    flow->calls.count >=
+		    (vector_last(&flow->calls).frame ? DEPTH_LIMIT : FRAMELESS_DEPTH_LIMIT))
+		end_call(flow, flow->calls.count - 1);
 
 	struct flow_step step = { .arrow = ARROW_ENTRY, .depth = inner_depth(flow) };
 	step.caller = flow->calls.count ? vector_last(&flow->calls).probe : NULL;

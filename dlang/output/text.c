@@ -10,6 +10,7 @@
 #include "dlang/output/text_rows.h"
 
 enum { PROBE_WIDTH = 32, FLOW_WIDTH = 41, TIME_WIDTH = 10, STRING_WIDTH = 33, NAME_WIDTH = 50 };
+enum { INDENTED_LEVELS = 64 };
 
 struct text_state {
 	bool has_heading;
@@ -110,6 +111,14 @@ static void append_arrow(const struct output *output, const struct event *event)
 	append_flow_values(output, event);
 }
 
+/* Indenting without end would make the output of a deep recursion grow as its square. */
+static void append_indentation(struct buffer *out, size_t depth)
+{
+	if (depth >= INDENTED_LEVELS)
+		buffer_printf(out, "[%zu]", depth);
+	buffer_repeat(out, ' ', 2 * (depth % INDENTED_LEVELS));
+}
+
 static void append_flow(const struct output *output, const struct event *event)
 {
 	enum color color = output->options->color;
@@ -121,7 +130,7 @@ static void append_flow(const struct output *output, const struct event *event)
 		buffer_append_text(output->text, layer_colors[event->probe->layer]);
 
 	size_t start = output->text->length;
-	buffer_repeat(output->text, ' ', 2 * event->flow.depth);
+	append_indentation(output->text, event->flow.depth);
 	append_arrow(output, event);
 	show_padding(output, start, -FLOW_WIDTH);
 	if (is_colored)
@@ -152,14 +161,13 @@ static void begin_record(struct output *output, const struct event *event)
 	buffer_append_char(output->text, ' ');
 }
 
-/* DTrace leaves it to the script to end a quiet flow's line, which --under's own could not do. */
-static void end_record(struct output *output, const struct event *event)
+/* Under -q the script ends its own lines. A line of the flow that it has left open is ended too. */
+static void end_record(struct output *output, UNUSED const struct event *event)
 {
-	const struct options *options = output->options;
-	bool is_call_graph = options_show_flow(options) && event->flow_values.action &&
-			     (options->under || options->depth);
+	const struct buffer *text = output->text;
+	bool is_ended = text->length > 0 && text->bytes[text->length - 1] == '\n';
 
-	if (!options->quiet || is_call_graph)
+	if (!output->options->quiet || (options_show_flow(output->options) && !is_ended))
 		buffer_append_char(output->text, '\n');
 }
 

@@ -11,8 +11,9 @@ def depths(box: Box, hazard: str, functions: str) -> Counter[tuple[str, str, int
     probes = ", ".join(f"pid$target:a.out:{function}:{name}" for function in functions.split()
                        for name in ("entry", "return"))
     box.trace("-Fo", "flow", "-n", probes, "-c", f"{box.targets}/hazards/{hazard}/target")
-    lines = re.findall(r"^[ \d]{3}  ( *)(->|<-) (\S+)", box.read("flow"), re.MULTILINE)
-    return Counter((arrow, name, len(indent) // 2) for indent, arrow, name in lines)
+    lines = re.findall(r"^[ \d]{3} (?:\[(\d+)\])? ( *)(->|<-) (\S+)", box.read("flow"), re.MULTILINE)
+    return Counter((arrow, name, int(depth or len(indent) // 2))
+                   for depth, indent, arrow, name in lines)
 
 
 def test_exceptions_do_not_make_it_drift(box: Box) -> None:
@@ -33,3 +34,20 @@ def test_each_goroutine_keeps_its_depth_as_its_stack_moves(box: Box) -> None:
     seen = depths(box, "go_stacks", "main.descend")
     need(seen == {(arrow, "main.descend", depth): 8 for arrow in ("->", "<-")
                   for depth in range(500)}, "wrong depths", seen)
+
+
+def test_a_deep_recursion_gives_short_lines(box: Box) -> None:
+    script = "pid$target:a.out:descend:entry, pid$target:a.out:descend:return"
+    lines = box.trace("-Fn", script, "-c", "descent 2000")[0].strip().splitlines()[1:]
+    need(len(lines) == 4000 and max(map(len, lines)) < 160, "long lines, or not all", lines[-1:])
+    for depth, opening in ((1, "  "), (63, 126 * " "), (64, "[64]"), (1999, "[1999]" + 30 * " ")):
+        need(lines[depth][4:].startswith(opening + " -> descend"), "wrong entry", lines[depth])
+        need(lines[-1 - depth][4:].startswith(opening + " <- "), "wrong return", lines[-1 - depth])
+
+
+def test_a_quiet_flow_has_one_line_for_each_record(box: Box) -> None:
+    for body in "", "trace(arg0);", r'printf("%d\n", arg0);':
+        script = f"pid$target:a.out:descend:entry, pid$target:a.out:descend:return {{ {body} }}"
+        lines = box.trace("-qFn", script, "-c", "descent 3")[0].rstrip().splitlines()[1:]
+        arrows = [re.findall("->|<-", line) for line in lines]
+        need(arrows == 3 * [["->"]] + 3 * [["<-"]], "not one call on each line", lines)
