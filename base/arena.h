@@ -17,4 +17,6 @@ char *arena_printf(struct arena *arena, const char *format, ...) ALLOCATES PRINT
 /* Frees everything and leaves the arena empty. */
 void arena_deinit(struct arena *arena);
 
+#define AUTO_ARENA __attribute__((cleanup(arena_deinit)))
+
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))

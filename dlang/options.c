@@ -5,6 +5,7 @@
 #include "dlang/options.h"
 
 #include <ctype.h>
+#include <sys/resource.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -341,6 +342,9 @@ static const struct option table[] = {
 
 void options_init(struct options *options)
 {
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
 	*options = (struct options){
 		.version = D_VERSION(2, 0, 0),
 		.maxprobes = 1000000,
@@ -351,6 +355,7 @@ void options_init(struct options *options)
 		.bufsize = 4 << 20,
 		.specsize = 4 << 20,
 		.nspec = 1,
+		.file_limit = files.rlim_cur,
 		.ustackframes = 100,
 		.jstackframes = 100,
 		.maxframes = 127,

@@ -58,6 +58,7 @@ struct options {
 	uint64_t strsize, scratchsize, dynvarsize, aggsize, bufsize, specsize, nspec;
 	uint64_t ustackframes, jstackframes, maxframes;
 	enum bufpolicy bufpolicy;
+	uint64_t file_limit; /* the soft RLIMIT_NOFILE as it was before the tracer raised it */
 
 	/* Output. */
 	bool quiet, flowindent, flowargs, flowtime, rawbytes, noresolve, noerror, droptags;

@@ -58,9 +58,8 @@ struct error *destination_truncate(struct destination *destination)
 
 /* Not system(3), which would ignore Ctrl-C meanwhile and pass on the tracer's handling of signals.
  */
-struct error *destination_run(struct destination *destination, const char *command)
+struct error *destination_run(struct destination *destination, const char *const *arguments)
 {
-	char *argv[] = { "sh", "-c", (char *)command, NULL };
 	posix_spawnattr_t attributes;
 	sigset_t none, all;
 	pid_t pid;
@@ -72,7 +71,8 @@ struct error *destination_run(struct destination *destination, const char *comma
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-	int failure = posix_spawn(&pid, "/bin/sh", NULL, &attributes, argv, environ);
+	int failure =
+		posix_spawn(&pid, "/bin/sh", NULL, &attributes, (char *const *)arguments, environ);
 	posix_spawnattr_destroy(&attributes);
 
 	errno = failure;

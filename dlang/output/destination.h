@@ -22,5 +22,5 @@ struct error *destination_reopen(struct destination *destination, const char *pa
 /* ftruncate(). It does nothing to a terminal or a pipe. */
 struct error *destination_truncate(struct destination *destination);
 
-/* system(): runs a command in the shell, and waits for it. */
-struct error *destination_run(struct destination *destination, const char *command);
+/* system(): runs the shell with these arguments, which a NULL ends, and waits for it. */
+struct error *destination_run(struct destination *destination, const char *const *arguments);

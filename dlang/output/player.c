@@ -4,7 +4,8 @@
 #include "base/sink.h"
 #include "dlang/catalog.h"
 #include "dlang/options.h"
-#include "dlang/output/printf.h"
+#include "dlang/output/path.h"
+#include "dlang/output/shell.h"
 #include "dlang/store/order.h"
 #include "dlang/store/totals.h"
 
@@ -121,21 +122,39 @@ static struct error *set_option(struct player *player, const struct datum *datum
 			  "couldn't set option \"%s\" to \"%s\"", name, value ? value : "1");
 }
 
+static struct error *run_command(struct player *player, const struct format *format,
+				 const struct text_list *texts, struct arena *arena)
+{
+	AUTO_VECTOR struct text_list arguments = { 0 };
+
+	TRY(shell_arguments(arena, format, texts, player->options->file_limit, &arguments));
+	vector_push(&arguments, NULL);
+	return destination_run(&player->destination, arguments.items);
+}
+
+static struct error *reopen(struct player *player, const struct format *format,
+			    const struct text_list *texts)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+
+	TRY(path_from_format(&player->output, format, texts, &path));
+	TRY(destination_reopen(&player->destination, buffer_text(&path)));
+	player->output.is_terminal = player->destination.sink->is_terminal;
+	return NULL;
+}
+
 /* system() and freopen(). */
 static struct error *act_on_text(struct player *player, const struct datum *datum)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct output plain = output_into(&player->output, &text);
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_VECTOR struct text_list texts = { 0 };
 
 	if (!player->options->destructive)
 		return error_create("Destructive actions not allowed; -w allows them");
-	printf_append(&plain, datum->action->format, datum->values, datum->count);
+	printf_convert(&player->output, datum, &arena, &texts);
 	if (datum->action->kind == ACTION_SYSTEM)
-		return destination_run(&player->destination, buffer_text(&text));
-
-	TRY(destination_reopen(&player->destination, buffer_text(&text)));
-	player->output.is_terminal = player->destination.sink->is_terminal;
-	return NULL;
+		return run_command(player, datum->action->format, &texts, &arena);
+	return reopen(player, datum->action->format, &texts);
 }
 
 static struct error *act(struct player *player, const struct datum *datum)

@@ -211,6 +211,23 @@ void printf_append(const struct output *output, const struct format *format,
 	append(output, format, (struct supply){ .values = values, .end = values + count });
 }
 
+void printf_convert(const struct output *output, const struct datum *datum, struct arena *arena,
+		    struct text_list *out)
+{
+	const struct format *format = datum->action->format;
+	struct supply supply = { .values = datum->values, .end = datum->values + datum->count };
+
+	for (size_t i = 0; i < format->count && format->pieces[i].letter; i++) {
+		AUTO_BUFFER struct buffer text = { 0 };
+		struct output plain = output_into(output, &text);
+		struct conversion conversion = resolve(&format->pieces[i], &supply);
+
+		if (supply.values < supply.end)
+			convert(&plain, &conversion, supply.values++);
+		vector_push(out, arena_strdup(arena, buffer_text(&text)));
+	}
+}
+
 void printf_append_row(const struct output *output, const struct format *format,
 		       const struct rows *rows, const struct row *row)
 {

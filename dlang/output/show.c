@@ -16,7 +16,7 @@ static bool is_in_script(const struct output *output, const char *bytes, size_t 
 	return memmem(buffer_text(constants), constants->length, bytes, size);
 }
 
-static bool is_literal(const struct output *output, const char *bytes, size_t size)
+bool show_is_literal(const struct output *output, const char *bytes, size_t size)
 {
 	const struct buffer *constants = &output->catalog->constants;
 
@@ -66,7 +66,7 @@ void show_text(const struct output *output, const char *bytes, size_t size)
 
 	if (output->is_terminal) {
 		append_keeping_styles(output, bytes, size);
-		if (output->text->length - start == size || !is_literal(output, bytes, size))
+		if (output->text->length - start == size || !show_is_literal(output, bytes, size))
 			return;
 		buffer_truncate(output->text, start);
 	}

@@ -7,6 +7,9 @@
  */
 void show_text(const struct output *output, const char *bytes, size_t size);
 
+/* Whether the text is the same as one of the script's string literals. */
+bool show_is_literal(const struct output *output, const char *bytes, size_t size);
+
 /* Pads what was added since `start` to a width: on its right if the width is negative. */
 void show_padding(const struct output *output, size_t start, int width);
 

@@ -39,8 +39,6 @@ struct checker {
 	bool lacks_probe, met_undefined;
 };
 
-#define AUTO_ARENA __attribute__((cleanup(arena_deinit)))
-
 /* node.c */
 
 struct checker checker_create(struct environment environment, struct arena *scratch);
