@@ -88,6 +88,11 @@ static uint32_t begin_speculation(struct machine *machine)
 	return id;
 }
 
+static bool speculation_is_active(struct machine *machine, uint64_t id)
+{
+	return speculations_find(&thread_of(machine)->session->speculations, id);
+}
+
 static bool settle_speculation(struct machine *machine, uint64_t id, bool commits)
 {
 	struct session *session = thread_of(machine)->session;
@@ -108,6 +113,7 @@ static const struct machine_operations operations = {
 	.drain_deltas = drain_deltas,
 	.exit = exit_tracing,
 	.speculation = begin_speculation,
+	.speculation_is_active = speculation_is_active,
 	.settle_speculation = settle_speculation,
 };
 

@@ -93,7 +93,7 @@ enum opcode {
 	/* The first of these three to run begins the clause's record. */
 	OP_RECORD,    /* record action I with the values in B, B + 1, ... */
 	OP_EXIT,      /* exit(A) */
-	OP_SPECULATE, /* speculate(A) */
+	OP_SPECULATE, /* speculate(A); it ends the clause unless that speculation is active */
 
 	OP_COMMIT,    /* commit(A) */
 	OP_DISCARD,   /* discard(A) */

@@ -153,9 +153,6 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 		record_begin(machine);
 		machine->operations->exit(machine, (int)A);
 		break;
-	case OP_SPECULATE:
-		record_divert(machine, A);
-		break;
 	case OP_COMMIT:
 	case OP_DISCARD:
 		settle_speculation(machine, A, instruction->opcode == OP_COMMIT);
@@ -204,6 +201,7 @@ enum machine_outcome machine_run(struct machine *machine, const struct routine *
 		[OP_LOAD_VARIABLE] = &&load_variable,
 		[OP_STORE_VARIABLE] = &&store_variable,
 		[OP_AGGREGATE] = &&aggregate,
+		[OP_SPECULATE] = &&speculate,
 	};
 	/* clang-format on */
 	uint64_t registers[REGISTER_COUNT], *word;
@@ -263,6 +261,11 @@ aggregate:
 	if (!machine->has_faulted)
 		GO_ON();
 	goto faulted;
+speculate:
+	record_divert(machine, A);
+	if (!machine->operations->speculation_is_active(machine, A))
+		goto end;
+	GO_ON();
 other:
 	execute(machine, instruction, registers);
 	if (!machine->has_faulted)

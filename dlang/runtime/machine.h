@@ -80,6 +80,7 @@ struct machine_operations {
 	/* Only routines that need the tracer call the rest. */
 	void (*exit)(struct machine *machine, int status);
 	uint32_t (*speculation)(struct machine *machine);
+	bool (*speculation_is_active)(struct machine *machine, uint64_t id);
 
 	/* False if the ID is out of range. */
 	bool (*settle_speculation)(struct machine *machine, uint64_t id, bool commits);
