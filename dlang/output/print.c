@@ -253,6 +253,8 @@ void print_append(const struct output *output, const struct value *value)
 
 	if (value->field->kind == FIELD_STRING)
 		type.size = printer.size;
+	else if (value->field->kind == FIELD_INTEGER)
+		type.size = value_integer_size(value);
 	printer.size = LESSER(printer.size, output->options->printsize);
 	append_item(&printer, &(struct item){ .type = &type });
 }

@@ -27,9 +27,10 @@ static void append_key(const struct output *output, const struct value *key, boo
 {
 	const struct field *field = key->field;
 
-	if (field->kind == FIELD_INTEGER) {
-		buffer_printf(output->text, " %*" PRId64, key_width(field),
-			      field->size < 4 ? (int64_t)value_unsigned(key) : value_signed(key));
+	if (field->kind == FIELD_INTEGER && field->is_signed) {
+		buffer_printf(output->text, " %*" PRId64, key_width(field), value_signed(key));
+	} else if (field->kind == FIELD_INTEGER) {
+		buffer_printf(output->text, " %*" PRIu64, key_width(field), value_unsigned(key));
 	} else if (value_is_stack(key) || field->kind == FIELD_BYTES) {
 		show_value(output, key);
 	} else {

@@ -1,6 +1,7 @@
 #include "dlang/store/value.h"
 
 #include <endian.h>
+#include <math.h>
 #include <string.h>
 
 #include "dlang/runtime/pack.h"
@@ -40,21 +41,26 @@ bool unpack_values(struct unpacker *unpacker, const struct field *fields, size_t
 	return true;
 }
 
-static unsigned bit_count(const struct value *value)
+size_t value_integer_size(const struct value *value)
 {
-	uint32_t size = value->field->size;
+	unsigned size = value->field->size;
 
-	return 8 * (value->field->kind == FIELD_INTEGER && size > 0 && size < WORD ? size : WORD);
+	if (value->field->kind != FIELD_INTEGER || size == 0 || size >= WORD)
+		return WORD;
+
+	uint64_t cut = value->field->is_signed ? sign_extend(value->word, 8 * size)
+					       : zero_extend(value->word, 8 * size);
+	return cut == value->word ? size : WORD;
 }
 
 int64_t value_signed(const struct value *value)
 {
-	return (int64_t)sign_extend(value->word, bit_count(value));
+	return (int64_t)sign_extend(value->word, 8 * value_integer_size(value));
 }
 
 uint64_t value_unsigned(const struct value *value)
 {
-	return zero_extend(value->word, bit_count(value));
+	return zero_extend(value->word, 8 * value_integer_size(value));
 }
 
 long double float_from_bytes(const void *bytes, size_t size)
@@ -94,11 +100,25 @@ uint64_t value_frame(const struct value *value, size_t index)
 	return word_load(value->bytes + index * WORD);
 }
 
+static bool is_negative(const struct value *value)
+{
+	return value->field->kind == FIELD_INTEGER && value->field->is_signed &&
+	       (int64_t)value->word < 0;
+}
+
+/* What is not a number comes last. */
+static int compare_floats(long double a, long double b)
+{
+	return isnan(a) || isnan(b) ? COMPARE(!!isnan(a), !!isnan(b)) : COMPARE(a, b);
+}
+
 int value_compare(const struct value *a, const struct value *b)
 {
-	int order = 0;
+	int order = COMPARE(is_negative(b), is_negative(a));
 
-	if (value_is_stack(a) && value_is_stack(b)) {
+	if (a->field->kind == FIELD_FLOAT) {
+		order = compare_floats(value_float(a), value_float(b));
+	} else if (value_is_stack(a) && value_is_stack(b)) {
 		size_t count = LESSER(value_frame_count(a), value_frame_count(b));
 
 		for (size_t i = 0; i < count && order == 0; i++)
@@ -112,7 +132,9 @@ int value_compare(const struct value *a, const struct value *b)
 /* Packed bytes are followed by zeros up to a whole word. */
 uint64_t value_prefix(const struct value *value)
 {
+	if (value->field->kind == FIELD_FLOAT)
+		return 0;
 	if (!value->bytes)
-		return value->word;
+		return (uint64_t)!is_negative(value) << 63 | value->word >> 1;
 	return value_is_stack(value) ? value_frame(value, 0) : be64toh(word_load(value->bytes));
 }

@@ -19,7 +19,10 @@ bool unpack_word(struct unpacker *unpacker, uint64_t *word);
 bool unpack_values(struct unpacker *unpacker, const struct field *fields, size_t count,
 		   struct value *values);
 
-/* An integer cut to its field's size, then extended. */
+/* In bytes: that of its field, or a word if arithmetic on int has outgrown that. */
+size_t value_integer_size(const struct value *value);
+
+/* An integer cut to that size, then extended. */
 int64_t value_signed(const struct value *value);
 uint64_t value_unsigned(const struct value *value);
 
@@ -31,7 +34,7 @@ bool value_is_stack(const struct value *value);
 size_t value_frame_count(const struct value *value);
 uint64_t value_frame(const struct value *value, size_t index);
 
-/* The order of keys: numbers as unsigned, strings by their bytes, stacks frame by frame. */
+/* The order of keys: numbers by value, strings by their bytes, stacks frame by frame. */
 int value_compare(const struct value *a, const struct value *b);
 
 /* A number whose order is that of the values wherever two such numbers differ. */

@@ -1,10 +1,10 @@
 /*
- * Keys have the widths of their types, and rows go by value and then by key, taken as unsigned.
+ * Keys have the widths of their types, and rows go by value and then by key.
  *
  * exact: "\n"
- * exact: " 254        1                1  b                                                                 1\n"
- * exact: "   1        2                1  a                                                                 2\n"
+ * exact: "  -2        1                1  b                                                                 1\n"
  * exact: "   1       -2                1  a                                                                 2\n"
+ * exact: "   1        2                1  a                                                                 2\n"
  */
 BEGIN
 {

@@ -14,12 +14,12 @@ def test_rows_go_by_value_and_then_by_each_key(box: Box) -> None:
                      for (text, number), value in rows.items())
     script = f'BEGIN {{ {script} printa("[%s] %d\\n", @); exit(0); }}'
 
-    by_key = sorted(rows, key=lambda key: (key[0].encode(), key[1] % 2**64))
+    by_key = sorted(rows, key=lambda key: (key[0].encode(), key[1]))
     for flags, order in (("", sorted(by_key, key=rows.__getitem__)),
                          ("-xaggsortkey", by_key),
                          ("-xaggsortkey -xaggsortrev", by_key[::-1]),
                          ("-xaggsortkey -xaggsortkeypos=1",
-                          sorted(by_key, key=lambda key: key[1] % 2**64))):
+                          sorted(by_key, key=lambda key: key[1]))):
         out, _ = box.trace(*flags.split(), "-qn", script)
         same(out, [f"[{text}] {number}" for text, number in order])
 
