@@ -3,8 +3,6 @@
 
 #include "dlang/runtime/call.h"
 
-enum { MINOR_BITS = 20 };
-
 #define NAME(code) [code] = #code
 
 /* clang-format off */
@@ -47,14 +45,19 @@ uint64_t call_errname(struct call *call)
 	return call_lltostr(call);
 }
 
+/* In hexadecimal digits a dev_t is MMMMMmmmmmmMMMmm, where M is the major and m the minor. */
 uint64_t call_getmajor(struct call *call)
 {
-	return (uint32_t)call->arguments[0] >> MINOR_BITS;
+	uint64_t device = call->arguments[0];
+
+	return (device >> 32 & 0xfffff000) | (device >> 8 & 0xfff);
 }
 
 uint64_t call_getminor(struct call *call)
 {
-	return zero_extend(call->arguments[0], MINOR_BITS);
+	uint64_t device = call->arguments[0];
+
+	return (device >> 12 & 0xffffff00) | (device & 0xff);
 }
 
 uint64_t call_progenyof(struct call *call)
