@@ -95,7 +95,8 @@ inline uint32_t ustackdepth = __ustackdepth();
 
 inline uintptr_t caller = 0;
 inline uint32_t stackdepth = 0, ipl = 0;
-inline void *curthread = (void *)tid;
+typedef void kthread_t;
+inline kthread_t *curthread = (void *)tid;
 inline string zonename = "global";
 
 translator timestruc_t < int64_t ns > {

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "dlang/compile/library.h"
 
@@ -106,10 +107,33 @@ static void define_all(struct program *program, const struct named_constant *tab
 		define(program, table->name, table->value);
 }
 
+/* The variables of the Solaris, macOS and FreeBSD kernels that only describe the machine. */
+static void define_kernel_variables(struct program *program)
+{
+	static const struct {
+		const char *name;
+		int key; /* for sysconf() */
+		const struct type *type;
+	} variables[] = {
+		{ "`ncpus_online", _SC_NPROCESSORS_ONLN, &type_int },
+		{ "`ncpus", _SC_NPROCESSORS_CONF, &type_int },
+		{ "`max_ncpus", _SC_NPROCESSORS_CONF, &type_int },
+		{ "`real_ncpus", _SC_NPROCESSORS_CONF, &type_int },
+		{ "`mp_ncpus", _SC_NPROCESSORS_CONF, &type_int },
+		{ "`_pagesize", _SC_PAGESIZE, &type_long },
+		{ "`physmem", _SC_PHYS_PAGES, &type_long },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		scope_define_constant(&program->library, &program->arena, variables[i].name,
+				      variables[i].type, sysconf(variables[i].key));
+}
+
 void library_define_constants(struct program *program)
 {
 	scope_define_constant(&program->library, &program->arena, "NULL", &type_long, 0);
 	define_all(program, constants);
+	define_kernel_variables(program);
 	define_all(program, program->setting.registers);
 	for (int number = 1; number <= LAST_ERRNO; number++)
 		define(program, strerrorname_np(number), number);

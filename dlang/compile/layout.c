@@ -92,26 +92,3 @@ void layout_record(struct arena *arena, const struct type *record,
 	body.size = align_up(align_up(end_bit, 8) / 8, body.alignment);
 	*record->body = body;
 }
-
-/* Never less than the bits take up here, so that copyin() of that size brings every one. */
-uint64_t layout_classic_size(const struct type *record)
-{
-	uint64_t size = 0, bytes_used = 0, bytes_needed = 0;
-
-	for (size_t i = 0; i < record->body->count; i++) {
-		const struct member *member = &record->body->members[i];
-		uint64_t bytes = align_up(member->bit_width, 8) / 8, word = 1;
-
-		if (record->kind != TYPE_STRUCT || !member->bit_width)
-			return 0;
-		while (word < bytes)
-			word *= 2;
-
-		uint64_t start = align_up(bytes_used, word);
-
-		bytes_used = start + bytes;
-		size = start + word;
-		bytes_needed = align_up(member->bit_offset + member->bit_width, 8) / 8;
-	}
-	return GREATER(size, bytes_needed);
-}

@@ -26,9 +26,3 @@ struct declared_member_list {
 void layout_record(struct arena *arena, const struct type *record,
 		   const struct declared_member_list *members, struct layout_request request,
 		   uint32_t pack);
-
-/*
- * DTrace measures a struct that holds nothing but bit-fields as if each began a word of its own
- * of 1, 2, 4 or 8 bytes, with no padding after the last. 0 for any other type.
- */
-uint64_t layout_classic_size(const struct type *record);

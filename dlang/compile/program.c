@@ -145,7 +145,12 @@ static struct error *compile(struct program *program, struct parsed_clause *clau
 	program->catalog.is_destructive |= checked.is_destructive;
 	if (checked.is_partial)
 		return NULL;
-	TRY(emit_clause(program, clause, &checked, out));
+
+	struct compiled_routine *compiled = ARENA_NEW(&program->arena, struct compiled_routine);
+
+	*compiled = (struct compiled_routine){ .clause = clause, .probe = probe };
+	TRY(emit_clause(program, &checked, compiled));
+	*out = &compiled->routine;
 	if (!checked.uses_signature)
 		clause->routine = *out;
 	else if (probe)
@@ -171,6 +176,49 @@ struct error *program_compile(struct program *program, const struct clause *clau
 	return error;
 }
 
+/* Checks a clause only for the types that it gives. An error has been reported or excused before.
+ */
+static void check_again(struct program *program, const struct parsed_clause *clause,
+			const struct probe *probe)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct checked_clause unused;
+
+	error_free(check_clause(program, clause, probe, &scratch, &unused));
+}
+
+/* A variable that has become wider can widen those that it is assigned to, in any clause. */
+static void spread_widening(struct program *program)
+{
+	size_t earlier_count;
+
+	do {
+		earlier_count = program->widening_count;
+		VECTOR_EACH(compiled, &program->routines)
+			check_again(program, (*compiled)->clause, (*compiled)->probe);
+		VECTOR_EACH(clause, &program->clauses)
+			if (!(*clause)->routine && !(*clause)->routines_by_signature.count)
+				check_again(program, *clause, NULL);
+	} while (program->widening_count > earlier_count);
+}
+
+/* Each routine keeps its address, which the probes hold, and its place among the program's. */
+static struct error *emit_all_again(struct program *program)
+{
+	size_t count = program->routines.count;
+
+	program->routines.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		AUTO_ARENA struct arena scratch = { 0 };
+		struct compiled_routine *compiled = program->routines.items[i];
+		struct checked_clause checked;
+
+		TRY(check_clause(program, compiled->clause, compiled->probe, &scratch, &checked));
+		TRY(emit_clause(program, &checked, compiled));
+	}
+	return NULL;
+}
+
 struct error *program_finish(struct program *program)
 {
 	const struct program_setting *setting = &program->setting;
@@ -181,7 +229,11 @@ struct error *program_finish(struct program *program)
 					    "-x argref allows that",
 					    setting->options->errtags ? "[D_MACRO_UNUSED] " : "",
 					    setting->operands[i], i + 1);
-	return NULL;
+	widen_untyped_variables(program);
+	if (program->widening_count == 0)
+		return NULL;
+	spread_widening(program);
+	return emit_all_again(program);
 }
 
 struct error *program_description_error(const struct program *program, const struct clause *clause,
@@ -231,6 +283,11 @@ static const struct compiled_routine *compiled(const struct routine *routine)
 const struct clause *routine_clause(const struct routine *routine)
 {
 	return &compiled(routine)->clause->clause;
+}
+
+struct position routine_position(const struct routine *routine, uint32_t offset)
+{
+	return compiled(routine)->positions[LESSER(offset, routine->length - 1)];
 }
 
 bool routine_reads_result(const struct routine *routine)

@@ -17,6 +17,7 @@ struct catalog;
 struct error;
 struct log;
 struct options;
+struct position;
 struct program;
 struct routine;
 struct source;
@@ -80,7 +81,7 @@ size_t program_clause_count(const struct program *program);
 const struct clause *program_clause(const struct program *program, size_t number);
 
 /*
- * The clause's code for one probe, which the program owns. Variables take the type of their
+ * The clause's code for one probe, which the program owns. A variable is defined by its
  * first assignment, so the first call for each clause comes in clause order. A clause that does
  * not use args[] is compiled once, whatever the probe.
  *
@@ -89,7 +90,10 @@ const struct clause *program_clause(const struct program *program, size_t number
 struct error *program_compile(struct program *program, const struct clause *clause,
 			      const struct probe *probe, const struct routine **out);
 
-/* Once every clause has been through program_compile(): what only the whole can show. */
+/*
+ * Once every clause has been through program_compile(), and before any runs: what only the whole
+ * can show. The routines so far get new code if a later clause has widened a variable.
+ */
 struct error *program_finish(struct program *program);
 
 /* An error that points at the clause's description. `tag` is DTrace's, such as "D_PDESC_ZERO". */
@@ -109,6 +113,9 @@ void program_list_routine(const struct program *program, const struct routine *r
 			  struct buffer *out);
 
 const struct clause *routine_clause(const struct routine *routine);
+
+/* Where in its script the instruction with this index comes from. Any index is safe. */
+struct position routine_position(const struct routine *routine, uint32_t offset);
 
 /* Whether it reads arg1, args[1] or a register: at a function's return, the result. */
 bool routine_reads_result(const struct routine *routine);

@@ -22,6 +22,7 @@ struct variable_definition {
 	const struct type *type;
 	struct key_signature keys; /* none unless it is an associative array */
 	bool is_declared;
+	bool holds_negatives;  /* it has been assigned what may be below zero */
 	bool may_hold_scratch; /* it has been assigned what may be a pointer into scratch memory */
 
 	/* A variable enters the catalog when code first refers to it. */
@@ -33,6 +34,7 @@ struct variable_definition {
 struct aggregation_definition {
 	uint32_t index; /* in the catalog */
 	struct key_signature keys;
+	uint64_t negative_keys; /* bit N says that key N has been given what may be below zero */
 };
 
 struct inline_definition {

@@ -45,8 +45,9 @@ struct program {
 
 	VECTOR(struct script *) scripts; /* libraries too */
 	VECTOR(struct parsed_clause *) clauses;
-	VECTOR(struct routine *) routines;
+	VECTOR(struct compiled_routine *) routines;
 	size_t given_script_count;
+	size_t widening_count;       /* how often a variable has been given a wider type */
 	size_t node_count;           /* towards PROGRAM_SIZE_LIMIT */
 	struct map loaded_libraries; /* by file name */
 	bool *operand_is_used;

@@ -41,7 +41,6 @@ struct enumerator {
 struct type_body {
 	bool is_complete;
 	uint64_t size;
-	uint64_t classic_size; /* what sizeof says instead, if not 0: see layout_classic_size() */
 	uint32_t alignment, depth;
 	bool is_signed; /* of an enum */
 	size_t count;   /* of whichever of these it has */

@@ -14,18 +14,16 @@ static inline bool opcode_divides(enum opcode opcode)
 	       opcode == OP_REMAINDER_SIGNED || opcode == OP_REMAINDER_UNSIGNED;
 }
 
-/*
- * As in Oracle's DTrace, the magnitudes are divided and either result takes the quotient's sign.
- * So the least integer divided by -1 wraps rather than traps, and 7 % -2 is -1 where C has 1.
- */
+/* The magnitudes are divided, so the least integer divided by -1 wraps rather than traps. */
 static inline uint64_t arithmetic_divide(enum opcode opcode, uint64_t b, uint64_t c)
 {
 	if (opcode == OP_DIVIDE_UNSIGNED || opcode == OP_REMAINDER_UNSIGNED)
 		return opcode == OP_DIVIDE_UNSIGNED ? b / c : b % c;
+	if (opcode == OP_REMAINDER_SIGNED)
+		return (int64_t)b < 0 ? -(-b % magnitude_of(c)) : b % magnitude_of(c);
 
-	uint64_t result = opcode == OP_DIVIDE_SIGNED ? magnitude_of(b) / magnitude_of(c)
-						     : magnitude_of(b) % magnitude_of(c);
-	return (int64_t)(b ^ c) < 0 ? -result : result;
+	uint64_t quotient = magnitude_of(b) / magnitude_of(c);
+	return (int64_t)(b ^ c) < 0 ? -quotient : quotient;
 }
 
 /* The operands are named as in bytecode.h. False for any other opcode, or a division by 0. */

@@ -1,8 +1,7 @@
 /*
- * A result has the wider operand's type, with no promotion to int. Casts and stores cut and extend
- * as in C.
+ * Narrow operands are promoted to int. Casts and stores cut and extend as in C.
  *
- * expect: 144 400 -32768 1
+ * expect: 400 400 -32768 1
  * expect: 0 1 65535
  * expect: 4 8 4 8
  * expect: 97 6162 8 10

@@ -1,8 +1,7 @@
 /*
- * Without -C, sizeof measures a struct of bit-fields alone as DTrace does, but the layout is still
- * that of C.
+ * A struct of bit-fields alone has the size and the layout that C gives it.
  *
- * expect: 2 4 1
+ * expect: 4 4 1
  */
 struct flags {
 	int a : 1, b : 2;

@@ -1,8 +1,8 @@
 /*
- * The division that traps in hardware wraps around, and a remainder has the quotient's sign.
+ * The division that traps in hardware wraps around, and a remainder has the dividend's sign.
  *
  * expect: -9223372036854775808 0
- * expect: -1 -1 1
+ * expect: -1 1 -1
  */
 BEGIN
 {

@@ -58,17 +58,19 @@ struct error *select_member(struct checker *checker, struct node *base, const st
 			    struct node **out)
 {
 	const struct type *record = type_is_record(base->type) ? base->type : base->type->target;
-	uint64_t size = type_size(record);
 
-	if (record->body->classic_size)
-		size = LESSER(size, record->body->classic_size);
 	*out = node_memory(checker, member->type, base, member->bit_offset / 8);
-	return member->bit_width ? locate_bits(checker, member, size, *out) : NULL;
+	return member->bit_width ? locate_bits(checker, member, type_size(record), *out) : NULL;
 }
 
 static struct error *check_member_sign(struct checker *checker, const struct syntax *syntax,
 				       bool is_pointer, const struct type *record)
 {
+	if (record->kind == TYPE_VOID && text_equal(record->name, "kthread_t"))
+		return error_at(
+			syntax->position, "D_OP_SOU",
+			"curthread has no members here, since a thread's structure is the "
+			"kernel's; use pid, ppid, tid, execname, curpsinfo, curlwpsinfo or fds[]");
 	if (syntax->sign == TOKEN_ARROW && !is_pointer)
 		return error_at(syntax->position, "D_OP_PTR", "-> needs a pointer, not %s%s",
 				name_of(checker, record), type_is_record(record) ? "; use ." : "");

@@ -221,13 +221,22 @@ static struct error *require_same_function(const struct aggregation *first, cons
 }
 
 /* An integer key is shown at the widest type that it is ever given, so that none is cut. */
-static void widen_keys(struct field *fields, struct node_list keys)
+static void widen_keys(struct checker *checker, struct aggregation_definition *aggregation,
+		       struct node_list keys)
 {
-	for (size_t i = 0; i < keys.count; i++) {
-		struct field given = field_of(keys.items[i]);
+	struct field *fields = cataloged_keys(checker, aggregation);
 
-		if (fields[i].kind == FIELD_INTEGER && given.size > fields[i].size)
-			fields[i] = given;
+	for (size_t i = 0; i < keys.count; i++) {
+		uint64_t bit = UINT64_C(1) << i;
+		const struct type **type = &aggregation->keys.types[i];
+
+		if (fields[i].kind != FIELD_INTEGER)
+			continue;
+		if (may_be_negative(keys.items[i]))
+			aggregation->negative_keys |= bit;
+		*type = widen_type(*type, keys.items[i]->type, aggregation->negative_keys & bit);
+		fields[i].size = type_size(*type);
+		fields[i].is_signed = type_is_signed(*type) || (aggregation->negative_keys & bit);
 	}
 }
 
@@ -254,15 +263,14 @@ CHECK_RULE(check_aggregate)
 	TRY(check_keys(checker, target->list, &keys));
 	TRY(check_function_call(checker, syntax->right, &call));
 
-	const struct aggregation_definition *aggregation =
-		map_get_name(&program->aggregations, name);
+	struct aggregation_definition *aggregation = map_get_name(&program->aggregations, name);
 
 	if (!aggregation)
 		aggregation = define(program, name, call->function, keys);
 	TRY(require_same_function(&program->catalog.aggregations.items[aggregation->index], call));
 	TRY(match_keys(checker, arena_printf(checker->scratch, "@%s", name), &aggregation->keys,
 		       false, keys));
-	widen_keys(cataloged_keys(checker, aggregation), keys);
+	widen_keys(checker, aggregation, keys);
 
 	*out = node_create(checker, NODE_AGGREGATE, &type_void);
 	(*out)->value = aggregation->index;

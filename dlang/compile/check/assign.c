@@ -99,6 +99,16 @@ static struct error *type_for_new_variable(struct checker *checker, const struct
 	return NULL;
 }
 
+/* Widens a variable that is about to be assigned, unless it is declared. */
+static void make_room(struct checker *checker, struct node *target, const struct node *value)
+{
+	if (target->kind != NODE_VARIABLE)
+		return;
+	widen_variable(checker->program, target->variable, value->type);
+	target->variable->holds_negatives |= may_be_negative(value);
+	target->type = target->variable->type;
+}
+
 static bool is_aggregation(const struct syntax *target)
 {
 	return (target->kind == SYNTAX_INDEX ? target->left : target)->kind == SYNTAX_AGGREGATION;
@@ -122,6 +132,7 @@ CHECK_RULE(check_assign)
 	} else {
 		TRY(check_expression(checker, syntax->left, &target));
 	}
+	make_room(checker, target, value);
 	return assign_value(checker, target, value, out);
 }
 
@@ -131,13 +142,13 @@ static struct error *update(struct checker *checker, enum token_kind sign, struc
 	struct node *old_value = node_create(checker, NODE_HELD, target->type), *result = NULL;
 
 	*out = node_create(checker, NODE_UPDATE, target->type);
+	(*out)->left = target;
 	old_value->holder = *out;
 	TRY(apply_arithmetic(checker, sign, old_value, operand, &result));
 	if (!is_assignable(result, target->type))
 		return error_at(checker->position, "D_OP_INCOMPAT", "cannot assign %s to %s",
 				name_of(checker, result->type), name_of(checker, target->type));
 	TRY(require_writable(checker, target));
-	(*out)->left = target;
 	(*out)->right =
 		fit_to_target(checker, target, convert_scalar(checker, result, target->type));
 	return NULL;
@@ -156,6 +167,17 @@ static struct error *check_steppable(struct checker *checker, const struct node 
 	return NULL;
 }
 
+/* After `n = 0`, `n += size` and `n -= size` keep a balance, which can fall below zero. */
+static void make_room_for_update(struct checker *checker, enum token_kind sign, struct node *target,
+				 const struct node *operand)
+{
+	if (target->kind != NODE_VARIABLE || sign == TOKEN_SHIFT_LEFT || sign == TOKEN_SHIFT_RIGHT)
+		return;
+	if (sign == TOKEN_PLUS || sign == TOKEN_MINUS)
+		target->variable->holds_negatives |= type_is_signed(target->type);
+	make_room(checker, target, operand);
+}
+
 CHECK_RULE(check_update)
 {
 	struct node *target = NULL, *operand = NULL;
@@ -171,6 +193,7 @@ CHECK_RULE(check_update)
 		if (type_is_scalar(operand->type))
 			TRY(check_steppable(checker, target));
 	}
+	make_room_for_update(checker, syntax->sign, target, operand);
 	return update(checker, syntax->sign, target, operand, out);
 }
 
@@ -183,6 +206,8 @@ CHECK_RULE(check_step)
 	else
 		TRY(check_expression(checker, syntax->left, &target));
 	TRY(check_steppable(checker, target));
+	if (target->kind == NODE_VARIABLE && syntax->sign != TOKEN_INCREMENT)
+		target->variable->holds_negatives |= type_is_signed(target->type);
 	TRY(update(checker, syntax->sign == TOKEN_INCREMENT ? TOKEN_PLUS : TOKEN_MINUS, target,
 		   node_integer(checker, &type_int, 1), out));
 	(*out)->gives_old_value = syntax->is_postfix;

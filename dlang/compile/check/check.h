@@ -24,6 +24,9 @@ struct error *check_clause(struct program *program, const struct parsed_clause *
 			   const struct probe *probe, struct arena *scratch,
 			   struct checked_clause *out) MUST_CHECK;
 
+/* Gives 64 bits to the integers that are assigned something whose type only a later probe tells. */
+void widen_untyped_variables(struct program *program);
+
 /* *type is NULL if the expression is no integer constant. */
 struct error *check_constant(struct environment environment, const struct syntax *syntax,
 			     const struct type **type, int64_t *value) MUST_CHECK;

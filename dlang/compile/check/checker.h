@@ -75,12 +75,21 @@ bool node_is_null(const struct node *node);     /* 0 or (void *)0 */
 
 bool is_assignable(const struct node *node, const struct type *type);
 bool pointers_are_compatible(const struct type *a, const struct type *b);
-const struct type *common_integer_type(const struct type *a, const struct type *b);
+
+/* C's integer promotion, and its usual arithmetic conversions. */
+const struct type *promoted_type(const struct node *node);
+const struct type *common_integer_type(const struct node *left, const struct node *right);
+
+/* Whether an expression of this type keeps all 64 bits until it is stored or cast. */
+bool type_is_computed_wide(const struct type *type);
 
 /* Cuts a result of 64 bits down to the type. */
 struct node *narrow(struct checker *checker, struct node *node, const struct type *type);
 struct node *convert_scalar(struct checker *checker, struct node *node, const struct type *type);
 struct node *convert_to_string(struct checker *checker, struct node *node);
+
+/* To the common type of an operator's operands, which cuts no int. */
+struct node *convert_operand(struct checker *checker, struct node *node, const struct type *type);
 
 /* An array as a pointer to its first element; anything else as it is. */
 struct node *decay(struct checker *checker, struct node *node);
@@ -210,6 +219,16 @@ struct error *translate_whole(struct checker *checker, struct node **translation
 
 /* clause.c: fails if the clause has done something that this may not follow. */
 struct error *note_effects(struct checker *checker, unsigned effects) MUST_CHECK;
+
+/* widen.c */
+
+bool may_be_negative(const struct node *node);
+
+/* The type that is to replace `present`, or that one. `holds_negatives` tells of earlier values. */
+const struct type *widen_type(const struct type *present, const struct type *given,
+			      bool holds_negatives);
+void widen_variable(struct program *program, struct variable_definition *variable,
+		    const struct type *given);
 
 /* assign.c */
 bool may_point_to_scratch(const struct node *node);

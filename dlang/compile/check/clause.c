@@ -61,7 +61,8 @@ static struct error *excuse(struct checker *checker, const struct syntax *statem
 	error_free(error);
 	checker->lacks_probe = false;
 	checker->is_partial = true;
-	for (; statement->kind == SYNTAX_ASSIGN || statement->kind == SYNTAX_STEP;
+	for (; statement->kind == SYNTAX_ASSIGN || statement->kind == SYNTAX_UPDATE ||
+	       statement->kind == SYNTAX_STEP;
 	     statement = statement->right ? statement->right : statement->left) {
 		const struct syntax *target = statement->left;
 

@@ -37,18 +37,42 @@ bool is_assignable(const struct node *node, const struct type *type)
 	return type->kind != TYPE_VOID && type->kind != TYPE_DYNAMIC && type_equal(from, type);
 }
 
-/* Unlike C, D does not widen to int first. */
-const struct type *common_integer_type(const struct type *a, const struct type *b)
+/* The result of an assignment to a bit-field has that field's width too. */
+static uint64_t width_in_bits(const struct node *node)
 {
-	const struct type *wider = type_size(a) != type_size(b)
-					   ? type_size(a) > type_size(b) ? a : b
-				   : type_is_signed(a) ? b
-						       : a;
+	if (node->kind == NODE_HELD && node->holder->kind == NODE_UPDATE)
+		node = node->holder;
+	if (node->kind == NODE_ASSIGN || node->kind == NODE_UPDATE)
+		node = node->left;
+	if (node->kind == NODE_MEMORY && node->bit_width)
+		return node->bit_width;
+	return 8 * type_size(node->type);
+}
 
-	if (wider->is_boolean)
+const struct type *promoted_type(const struct node *node)
+{
+	const struct type *type = node->type;
+	uint64_t width = width_in_bits(node), int_width = 8 * type_int.size;
+
+	if (width < int_width)
 		return &type_int;
-	return wider->kind == TYPE_ENUM ? type_integer(type_size(wider), type_is_signed(wider))
-					: wider;
+	if (width == int_width && type_size(type) > type_int.size)
+		return type_integer(type_int.size, type_is_signed(type));
+	return type->kind == TYPE_ENUM ? type_integer(type_size(type), type_is_signed(type)) : type;
+}
+
+const struct type *common_integer_type(const struct node *left, const struct node *right)
+{
+	const struct type *a = promoted_type(left), *b = promoted_type(right);
+
+	if (a->size != b->size)
+		return a->size > b->size ? a : b;
+	return a->is_signed ? b : a;
+}
+
+bool type_is_computed_wide(const struct type *type)
+{
+	return type_equal(type, &type_int);
 }
 
 struct node *narrow(struct checker *checker, struct node *node, const struct type *type)
@@ -65,6 +89,8 @@ static bool holds_every_value(const struct type *type, const struct type *from)
 {
 	if (!type_is_integer(from) || type->is_boolean)
 		return false;
+	if (type_is_computed_wide(from))
+		return type_is_signed(type) && type_size(type) == sizeof(int64_t);
 	if (type_is_signed(type) == type_is_signed(from))
 		return type_size(type) >= type_size(from);
 	return type_is_signed(type) && type_size(type) > type_size(from);
@@ -120,6 +146,15 @@ struct error *convert(struct checker *checker, struct node **node, const struct 
 	else if (type_is_scalar(type))
 		*node = convert_scalar(checker, *node, type);
 	return NULL;
+}
+
+struct node *convert_operand(struct checker *checker, struct node *node, const struct type *type)
+{
+	if (type->kind == TYPE_STRING)
+		return convert_to_string(checker, node);
+	if (type_is_computed_wide(type))
+		return node_retype(checker, node, type);
+	return type_is_scalar(type) ? convert_scalar(checker, node, type) : node;
 }
 
 static bool can_cast(const struct type *from, const struct type *to)

@@ -24,8 +24,6 @@ static uint64_t size_of(const struct checker *checker, const struct type *type,
 {
 	if (operand && operand->kind == NODE_STRING)
 		return strlen(operand->text) + 1;
-	if (type->body && type->body->classic_size)
-		return type->body->classic_size;
 	return type->kind == TYPE_STRING ? checker_options(checker)->strsize : type_size(type);
 }
 

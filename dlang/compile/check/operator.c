@@ -1,8 +1,9 @@
 /*
  * Unary, binary and conditional operators.
  *
- * Arithmetic is done in 64 bits on operands that have been converted to the result's type, and the
- * result is cut down to that type.
+ * Operands are converted as in C, and arithmetic is done in 64 bits. An unsigned result is cut down
+ * to its type. An int is not: its overflow is undefined in C, and in a script `seconds *
+ * 1000000000` means the whole product.
  */
 #include "dlang/compile/check/checker.h"
 
@@ -37,14 +38,15 @@ static struct error *operand_error(struct checker *checker, const char *tag, enu
 			operand->type->kind == TYPE_STRING ? "; compare it with NULL or \"\"" : "");
 }
 
-/* DTrace folds in 64 bits, and scripts count on it: 5 * 1000000000 is five seconds. */
+/* A constant that has outgrown an int is a long, as it would be if it were written out. */
 static struct node *finish_arithmetic(struct checker *checker, struct node *result,
 				      const struct type *type)
 {
-	if (result->kind == NODE_INTEGER && type_equal(type, &type_int) &&
-	    type_narrow(type, result->value) != result->value)
+	if (!type_is_computed_wide(type))
+		return narrow(checker, result, type);
+	if (result->kind == NODE_INTEGER && type_narrow(type, result->value) != result->value)
 		return result;
-	return narrow(checker, result, type);
+	return node_retype(checker, result, type);
 }
 
 static bool is_shift(enum token_kind sign)
@@ -59,7 +61,7 @@ static const struct type *result_type(enum token_kind sign, const struct node *l
 	if (sign == TOKEN_SHIFT_LEFT && node_is_constant(left) && !node_is_constant(right) &&
 	    type_equal(left->type, &type_int) && type_size(right->type) == type_long.size)
 		return &type_long;
-	return common_integer_type(left->type, is_shift(sign) ? left->type : right->type);
+	return is_shift(sign) ? promoted_type(left) : common_integer_type(left, right);
 }
 
 static struct error *apply_to_integers(struct checker *checker, enum token_kind sign,
@@ -71,8 +73,8 @@ static struct error *apply_to_integers(struct checker *checker, enum token_kind 
 
 	if ((sign == TOKEN_SLASH || sign == TOKEN_PERCENT) && node_is_null(right))
 		return error_at(checker->position, "D_DIV_ZERO", "this divides by zero");
-	left = convert_scalar(checker, left, type);
-	right = is_shift(sign) ? right : convert_scalar(checker, right, type);
+	left = convert_operand(checker, left, type);
+	right = is_shift(sign) ? right : convert_operand(checker, right, type);
 	*out = finish_arithmetic(checker, node_operation(checker, opcode, &type_long, left, right),
 				 type);
 	return NULL;
@@ -136,7 +138,7 @@ struct error *apply_arithmetic(struct checker *checker, enum token_kind sign, st
 static const struct type *unify(struct checker *checker, struct node *left, struct node *right)
 {
 	if (type_is_integer(left->type) && type_is_integer(right->type))
-		return common_integer_type(left->type, right->type);
+		return common_integer_type(left, right);
 	if (left->type->kind == TYPE_STRING || right->type->kind == TYPE_STRING)
 		return is_assignable(left, &type_string) && is_assignable(right, &type_string)
 			       ? &type_string
@@ -180,8 +182,8 @@ static struct error *apply_comparison(struct checker *checker, enum token_kind s
 
 	if (!type)
 		return operands_error(checker, "D_OP_INCOMPAT", token_spelling(sign), left, right);
-	TRY(convert(checker, &left, type));
-	TRY(convert(checker, &right, type));
+	left = convert_operand(checker, left, type);
+	right = convert_operand(checker, right, type);
 	if (type->kind == TYPE_STRING) {
 		type = &type_int;
 		left = node_operation(checker, OP_COMPARE_STRINGS, type, left, right);
@@ -275,14 +277,13 @@ static struct error *apply_sign(struct checker *checker, enum token_kind sign,
 	enum opcode opcode = sign == TOKEN_TILDE   ? OP_COMPLEMENT
 			     : sign == TOKEN_MINUS ? OP_NEGATE
 						   : OP_MOVE;
-	const struct type *type = (*operand)->type;
 
-	if (!type_is_integer(type))
+	if (!type_is_integer((*operand)->type))
 		return operand_error(checker, sign == TOKEN_TILDE ? "D_OP_INT" : "D_OP_ARITH", sign,
 				     *operand);
 	*operand = finish_arithmetic(checker,
 				     node_operation(checker, opcode, &type_long, *operand, NULL),
-				     common_integer_type(type, type));
+				     promoted_type(*operand));
 	return NULL;
 }
 
@@ -323,8 +324,8 @@ static struct error *join_branches(struct checker *checker, struct node *conditi
 		type = left->type;
 	if (!type)
 		return operands_error(checker, "D_OP_INCOMPAT", "?:", left, right);
-	TRY(convert(checker, &left, type));
-	TRY(convert(checker, &right, type));
+	left = convert_operand(checker, left, type);
+	right = convert_operand(checker, right, type);
 	*out = node_conditional(checker, condition, left, right);
 	return NULL;
 }

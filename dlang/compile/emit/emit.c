@@ -17,8 +17,8 @@ void emit(struct emitter *emitter, enum opcode opcode, unsigned a, unsigned b, u
 					  REGISTER_COUNT);
 	else if (emitter->code.count == CLAUSE_SIZE_LIMIT)
 		emitter->error = error_too_large(emitter->position);
-	else
-		vector_push(&emitter->code, { opcode, a, b, c, immediate });
+	vector_push(&emitter->code, { opcode, a, b, c, immediate });
+	vector_push(&emitter->positions, emitter->position);
 }
 
 /* Gives the jump's index for land(). */
@@ -188,9 +188,12 @@ static void emit_node(struct emitter *emitter, struct node *node, unsigned targe
 
 void emit_value(struct emitter *emitter, struct node *node, unsigned target)
 {
+	struct position outer = emitter->position;
+
 	emitter->position = node->position;
 	if (!emitter->error)
 		emit_node(emitter, node, target);
+	emitter->position = outer;
 }
 
 static void emit_routine(struct emitter *emitter, const struct checked_clause *checked)
@@ -208,30 +211,30 @@ static void emit_routine(struct emitter *emitter, const struct checked_clause *c
 	emit(emitter, OP_END, 0, 0, 0, 0);
 }
 
-struct error *emit_clause(struct program *program, const struct parsed_clause *clause,
-			  const struct checked_clause *checked, const struct routine **out)
+struct error *emit_clause(struct program *program, const struct checked_clause *checked,
+			  struct compiled_routine *compiled)
 {
-	struct emitter emitter = { .program = program, .position = clause->position };
+	struct emitter emitter = { .program = program, .position = compiled->clause->position };
 
 	emit_routine(&emitter, checked);
 	if (!emitter.error) {
-		struct compiled_routine *compiled =
-			ARENA_NEW(&program->arena, struct compiled_routine);
-		size_t size = emitter.code.count * sizeof(struct operation);
+		size_t length = emitter.code.count;
 
-		*compiled = (struct compiled_routine){
-			.routine = { .code = arena_copy(&program->arena, emitter.code.items, size),
-				     .length = emitter.code.count,
-				     .clause_number = clause->clause.number,
-				     .arguments_read = emitter.arguments_read },
-			.clause = clause,
-			.reads_result = emitter.reads_result,
-			.reads_clock = emitter.reads_clock,
+		compiled->routine = (struct routine){
+			.code = arena_copy(&program->arena, emitter.code.items,
+					   length * sizeof(struct operation)),
+			.length = length,
+			.clause_number = compiled->clause->clause.number,
+			.arguments_read = emitter.arguments_read,
 		};
+		compiled->positions = arena_copy(&program->arena, emitter.positions.items,
+						 length * sizeof(struct position));
+		compiled->reads_result = emitter.reads_result;
+		compiled->reads_clock = emitter.reads_clock;
 		catalog_survey_routine(&program->catalog, &compiled->routine);
-		vector_push(&program->routines, &compiled->routine);
-		*out = &compiled->routine;
+		vector_push(&program->routines, compiled);
 	}
 	vector_deinit(&emitter.code);
+	vector_deinit(&emitter.positions);
 	return emitter.error;
 }

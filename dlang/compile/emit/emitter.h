@@ -11,8 +11,9 @@
 struct emitter {
 	struct program *program;
 	VECTOR(struct operation) code;
-	struct position position; /* of the node at hand */
-	struct error *error;      /* the first; from then on nothing is emitted */
+	VECTOR(struct position) positions; /* of each instruction */
+	struct position position;          /* of the node at hand */
+	struct error *error;               /* the first; from then on nothing is emitted */
 	bool reads_result, reads_clock;
 	uint32_t arguments_read;
 };

@@ -111,8 +111,8 @@ static void notice_passing_on(struct emitter *emitter, const struct variable_def
 	    program->catalog.variables.items[variable->index].is_passed_on)
 		return;
 	program->catalog.variables.items[variable->index].is_passed_on = true;
-	VECTOR_EACH(routine, &program->routines)
-		catalog_survey_routine(&program->catalog, *routine);
+	VECTOR_EACH(compiled, &program->routines)
+		catalog_survey_routine(&program->catalog, &(*compiled)->routine);
 }
 
 static void load(struct emitter *emitter, struct location location, unsigned target)

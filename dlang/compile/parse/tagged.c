@@ -125,8 +125,6 @@ static struct error *parse_record_body(struct parser *parser, const struct type 
 		return error_at(position, "D_DECL_TYPERED", "%s is defined inside itself",
 				record->name);
 	layout_record(parser->arena, record, &members, request, pack);
-	if (!parser->source->is_preprocessed)
-		record->body->classic_size = layout_classic_size(record);
 	if (type_size(record) > TYPE_SIZE_LIMIT)
 		return error_at(position, "D_DECL_ARRBIG", "%s is over the limit of %d MiB",
 				record->name, TYPE_SIZE_LIMIT >> 20);

@@ -101,7 +101,12 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-static void append_location(struct buffer *out, struct position position)
+struct location {
+	const char *included_file; /* NULL in the script's own text */
+	uint32_t line, column;
+};
+
+static struct location location_of(struct position position)
 {
 	const struct source *source = position.source;
 	const struct line_mark *mark = source->last_mark;
@@ -116,9 +121,28 @@ static void append_location(struct buffer *out, struct position position)
 		column = source->text[i] == '\n' ? 1
 						 : column + !continues_character(source->text[i]);
 	}
-	if (names_other_file(source, mark))
-		buffer_printf(out, "\"%s\", ", mark->file);
-	buffer_printf(out, "line %u, column %u: ", line, column);
+	return (struct location){ names_other_file(source, mark) ? mark->file : NULL, line,
+				  column };
+}
+
+static void append_location(struct buffer *out, struct position position)
+{
+	struct location location = location_of(position);
+
+	if (location.included_file)
+		buffer_printf(out, "\"%s\", ", location.included_file);
+	buffer_printf(out, "line %u, column %u: ", location.line, location.column);
+}
+
+void position_append(struct buffer *out, struct position position)
+{
+	struct location location = location_of(position);
+	const char *file = location.included_file ?: position.source->path;
+
+	if (file)
+		buffer_printf(out, "%s:%u", file, location.line);
+	else
+		buffer_printf(out, "line %u, column %u", location.line, location.column);
 }
 
 /* Tabs are repeated under tabs, so the caret lines up whatever their width. */

@@ -40,6 +40,9 @@ void source_mark_line(struct source *source, struct arena *arena, struct line_ma
 /* Whether the text marked last came from an #include. */
 bool source_is_in_header(const struct source *source);
 
+/* Appends "FILE:LINE", or for text from the command line "line L, column C". */
+void position_append(struct buffer *out, struct position position);
+
 /* An error with script, line, column, source line and caret. `tag` is DTrace's name for it. */
 struct error *error_at(struct position position, const char *tag, const char *format,
 		       ...) MUST_CHECK PRINTF_LIKE(3, 4);
