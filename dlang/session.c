@@ -71,6 +71,7 @@ void session_destroy(struct session *session)
 	while (session->threads.count > 0)
 		session_remove_thread(session, vector_last(&session->threads));
 	vector_deinit(&session->threads);
+	vector_deinit(&session->fault_tallies);
 	player_deinit(&session->player);
 	queue_deinit(&session->records);
 	speculations_deinit(&session->speculations);
@@ -127,7 +128,7 @@ static void fire_error(struct session_thread *thread, const struct probe *probe,
 	};
 
 	if (!session->setting.options->noerror)
-		session_report_fault(session, probe, routine->clause_number, fault);
+		session_report_fault(session, probe, routine, fault);
 	if (probe->id == PROBE_ERROR)
 		session->mishaps[MISHAP_ERROR_IN_ERROR]++;
 	else if (error)
@@ -224,6 +225,7 @@ struct error *session_finish(struct session *session)
 	play_records(session);
 	player_finish(&session->player);
 	session_flush(session);
+	session_report_fault_counts(session);
 	session_report_cut_strings(session);
 
 	errno = session->setting.output->write_errno;
