@@ -1,6 +1,8 @@
 """The variables that describe the firing process and its files."""
 
-from harness import Box, same
+import os
+
+from harness import Box, found, same
 
 
 def test_open_files(box: Box) -> None:
@@ -12,6 +14,27 @@ def test_open_files(box: Box) -> None:
     command = """sh -c 'exec 4< /proc/stat; exec dd if="some data" of=copy bs=4 count=2'"""
     closed = "<none> proc /proc"
     same(box.trace("-qn", script, "-c", command)[0], ["0 1 0", closed, "4 1 0", closed])
+
+
+def test_file_systems_that_are_mounted_nowhere(box: Box) -> None:
+    program = """import os, socket
+for fd in (socket.socket(socket.AF_UNIX).detach(), os.pipe()[0], os.eventfd(0), os.memfd_create("m"),
+           os.open("/proc/self/ns/uts", 0)):
+    os.dup2(fd, 77)"""
+    script = r'syscall::dup2:entry, syscall::dup3:entry { printf("%s\n", fds[arg0].fi_fs); }'
+    out, _ = box.trace("-Zqn", script, "-c", "/usr/bin/python3 " + box.write("files.py", program))
+    same(out, ["sockfs", "pipefs", "anon_inodefs", "tmpfs", "nsfs"])
+
+
+def test_the_kernels_variables_that_describe_the_machine(box: Box) -> None:
+    out, _ = box.trace("-qn", r'BEGIN { printf("%d %d", `ncpus_online, `_pagesize); exit(0); }')
+    same(out, [f"{os.sysconf('SC_NPROCESSORS_ONLN')} {os.sysconf('SC_PAGESIZE')}"])
+
+
+def test_members_of_curthread_are_refused_with_what_to_use(box: Box) -> None:
+    for body in "trace(curthread->t_procp->p_pid);", "self->t = curthread; trace(self->t->t_tid);":
+        _, err = box.trace("-n", f"BEGIN {{ {body} }}", status=1)
+        found("curthread has no members here.*kernel's; use pid.*curpsinfo", err)
 
 
 def test_command_line_is_whole_where_psargs_is_cut(box: Box) -> None:

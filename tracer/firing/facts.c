@@ -173,21 +173,46 @@ static const char *mount_word(const char *line, enum text_fact fact)
 	return blank ? blank + 1 : "<unknown>";
 }
 
+/*
+ * The file system of a file on a mount that the kernel keeps to itself, told from the file's name.
+ * statfs() could hang, on a detached FUSE mount whose server is the stopped target.
+ */
+static const char *internal_file_system(const char *path)
+{
+	static const struct {
+		const char *pattern, *name;
+	} systems[] = {
+		{ "socket:*", "sockfs" },           { "pipe:*", "pipefs" },
+		{ "anon_inode:*", "anon_inodefs" }, { "/memfd:*", "tmpfs" },
+		{ "[a-z]*:\\[*]", "nsfs" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(systems); i++)
+		if (glob_matches(systems[i].pattern, path))
+			return systems[i].name;
+	return "<unknown>";
+}
+
 static void append_file_mount(pid_t tid, uint64_t fd, enum text_fact fact, struct buffer *out)
 {
 	uint64_t mount = task_file_number(tid, (int)fd, "mnt_id");
 	AUTO_FREE char *opening = xasprintf("\n%ju ", (uintmax_t)mount);
 	AUTO_BUFFER struct buffer mounts = { 0 };
+	AUTO_BUFFER struct buffer path = { 0 };
 
 	buffer_append_char(&mounts, '\n');
 	procfs_read(tid, "mountinfo", &mounts);
+	append_file_path(tid, fd, &path);
 
-	/* Pipes and sockets are on mounts that the kernel keeps to itself. */
 	const char *line = strstr(buffer_text(&mounts), opening);
-	if (line)
+	if (text_equal(buffer_text(&path), "<none>"))
+		buffer_append_text(out, "<none>");
+	else if (line)
 		append_mount_word(mount_word(line, fact), out);
+	else if (fact == TEXT_FILE_SYSTEM)
+		buffer_append_text(out, internal_file_system(buffer_text(&path)));
 	else
-		buffer_append_text(out, mount ? "<unknown>" : "<none>");
+		buffer_append_text(out, "<unknown>");
 }
 
 /* --- Dispatch --- */
