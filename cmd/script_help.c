@@ -27,7 +27,7 @@ bool script_help_append(struct buffer *out, const char *path)
 	text[fread(text, 1, LONGEST_HELP, file)] = '\0';
 	(void)fclose(file);
 
-	const char *opening = text + strcspn(text, "\n");
+	char *opening = text + strcspn(text, "\n");
 	opening += strspn(opening, " \t\r\n");
 	if (!text_starts_with(text, "#!") || !text_starts_with(opening, "/*"))
 		return false;
