@@ -92,11 +92,11 @@ bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *targ
 
 /* --- Operands, to be read from the saved registers --- */
 
-/* The first three are also those of a system call. */
 struct usdt_operand jump_argument_operand(unsigned index);
 struct usdt_operand jump_result_operand(void);
 struct usdt_operand jump_syscall_operand(void); /* its number, just before the call */
-struct usdt_operand jump_stack_operand(void);   /* the stack pointer */
+struct usdt_operand jump_syscall_argument_operand(unsigned index);
+struct usdt_operand jump_stack_operand(void); /* the stack pointer */
 bool jump_operand_is_saved(const struct usdt_operand *operand);
 
 /* --- The resident's image, which starts with these offsets --- */

@@ -20,6 +20,7 @@
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/pid.h"
 #include "tracer/space/image.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"

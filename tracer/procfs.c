@@ -245,12 +245,19 @@ bool procfs_mappings(pid_t tid, struct mappings *out)
 	return out->count > 0;
 }
 
+static int compare_with_mapping(const void *key, const void *item)
+{
+	uint64_t address = *(const uint64_t *)key;
+	struct range range = ((const struct mapping *)item)->range;
+
+	return range_contains(range, address) ? 0 : COMPARE(address, range.start);
+}
+
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
 {
-	VECTOR_EACH(mapping, mappings)
-		if (range_contains(mapping->range, address))
-			return mapping;
-	return NULL;
+	return mappings->count ? bsearch(&address, mappings->items, mappings->count,
+					 sizeof *mappings->items, compare_with_mapping)
+			       : NULL;
 }
 
 void mappings_deinit(struct mappings *mappings)

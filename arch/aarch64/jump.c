@@ -49,6 +49,7 @@ bool jump_is_short_branch(UNUSED const uint8_t *bytes, UNUSED uint64_t address,
 struct usdt_operand jump_argument_operand(UNUSED unsigned index) { refused(); }
 struct usdt_operand jump_result_operand(void) { refused(); }
 struct usdt_operand jump_syscall_operand(void) { refused(); }
+struct usdt_operand jump_syscall_argument_operand(UNUSED unsigned index) { refused(); }
 struct usdt_operand jump_stack_operand(void) { refused(); }
 bool jump_operand_is_saved(UNUSED const struct usdt_operand *operand) { refused(); }
 /* clang-format on */

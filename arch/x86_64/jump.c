@@ -135,6 +135,13 @@ struct usdt_operand jump_syscall_operand(void)
 	return operand;
 }
 
+/* They are a function's, but that the instruction itself overwrites %rcx. */
+struct usdt_operand jump_syscall_argument_operand(unsigned index)
+{
+	return register_operand(word_of_argument[index] == WORD_RCX ? WORD_R10
+								    : word_of_argument[index]);
+}
+
 struct usdt_operand jump_stack_operand(void)
 {
 	return register_operand(WORD_RSP);

@@ -21,6 +21,8 @@
 #include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
 #include "tracer/providers/provider.h"
+#include "tracer/space/copies.h"
+#include "tracer/space/remap.h"
 
 static void on_signal(struct thread *thread)
 {
@@ -29,7 +31,8 @@ static void on_signal(struct thread *thread)
 	if (!thread_get_signal_info(thread, &info))
 		return;
 	addressee_receive(thread, &info);
-	if (!jump_on_signal(thread, &info) && !trap_handle(thread, &info))
+	if (!jump_on_signal(thread, &info) && !trap_handle(thread, &info) &&
+	    !copies_on_signal(thread, &info))
 		signals_deliver(thread, WSTOPSIG(thread->report), &info);
 }
 
@@ -93,6 +96,7 @@ static void dispatch(struct thread *thread)
 		lifecycle_on_death(thread);
 		return;
 	}
+	remap_after_stop(thread);
 	thread_resume(thread);
 	journal_end(thread);
 }

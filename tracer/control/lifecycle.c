@@ -34,6 +34,7 @@
 #include "tracer/providers/runtimes.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/loader.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"

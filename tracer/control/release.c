@@ -21,6 +21,7 @@
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
 #include "tracer/procfs.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

@@ -9,6 +9,7 @@
 #include "tracer/jump/recipe.h"
 #include "tracer/space/hooks.h"
 #include "tracer/space/loader.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

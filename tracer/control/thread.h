@@ -14,6 +14,7 @@
 #include "tracer/control/sigtrap.h"
 #include "tracer/firing/virtual_time.h"
 #include "tracer/narrow.h"
+#include "tracer/space/memory_call.h"
 #include "tracer/timers.h"
 
 struct process;
@@ -96,6 +97,10 @@ struct thread {
 	VECTOR(siginfo_t) forwarded; /* see addressee.c */
 	bool blocks_sigtrap;
 	unsigned open_handlers; /* whose return no hook will show; see signals.c */
+
+	/* From the hook on a call such as mmap() until that call has ended; see remap.c. */
+	bool is_remapping, remaps_code;
+	struct memory_call remapping;
 
 	struct position looped_to; /* a function's start that it reaches by a jump from inside */
 	struct position fired_at;  /* a site that it reaches again after its probes have fired */

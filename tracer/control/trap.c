@@ -125,6 +125,8 @@ bool trap_handle(struct thread *thread, const siginfo_t *info)
 		return false;
 
 	thread->trap_count++;
+	if (site->is_rewritable)
+		site_reread_instruction(thread->process->space, site);
 	thread_set_pc(thread, site->address);
 	sigtrap_repair_mask(thread);
 	if (!was_sent || inject_put_back_signal(thread, SIGTRAP))

@@ -8,9 +8,7 @@ struct probe;
 struct site;
 struct tracer;
 
-struct site_list {
-	VECTOR_FIELDS(struct site *);
-};
+struct site_list;
 
 /* Appends the probe's sites in the first process that has any. */
 void explain_find_sites(const struct tracer *tracer, const struct probe *probe,

@@ -10,6 +10,7 @@
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/space/access.h"
+#include "tracer/space/placement.h"
 #include "tracer/space/space.h"
 
 enum { ANNEX_SIZE = 512 << 10, MOST_ANNEXES = 1024, ALIGNMENT = 16 };
@@ -86,7 +87,8 @@ static struct annex *map_annex(struct annexes *annexes, uint64_t near_address, s
 	size = align_up(size, ANNEX_SIZE);
 
 	uint64_t start = annexes->count < MOST_ANNEXES
-				 ? slots_map_near(annexes->borrowed, near_address, size)
+				 ? (near_address ? placement_map_apart : placement_map_near)(
+					   annexes->borrowed, near_address, size)
 				 : 0;
 	annexes->has_failed = !start;
 	if (!start)

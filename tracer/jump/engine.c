@@ -84,6 +84,7 @@ void jump_note_modules(struct space *space)
 
 	if (!engine_is_installed(engine) || engine->refusal)
 		return;
+	jump_note_layout(space);
 
 	const char *refusal = fitness_of_run(engine->tracer);
 	if (!refusal && !slabs_hold_variables(engine))
@@ -92,6 +93,12 @@ void jump_note_modules(struct space *space)
 		refusal = fitness_of_modules(engine);
 	if (refusal)
 		engine_refuse(engine, refusal);
+}
+
+bool jump_covers(const struct space *space, uint64_t address)
+{
+	return space->engine && (patch_covering(space->engine, address) ||
+				 map_get(&space->engine->islands, address));
 }
 
 void jump_forget_module(struct space *space, const struct module *module)

@@ -6,7 +6,8 @@
  *	When              promote.c
  *	Into the target   annex.c (memory), residence.c (the resident), publish.c (plans),
  *	                  patch.c and trampoline.c (per window), slab.c and lifeline.c (per thread)
- *	While it runs     bell.c, collect.c (records and deltas), escort.c and hand_over.c (stops)
+ *	While it runs     bell.c, collect.c (records and deltas), escort.c and hand_over.c (stops),
+ *	                  guard.c (calls that change the layout of memory)
  *	Afterwards        withdraw.c, stats.c
  */
 #pragma once
@@ -42,6 +43,9 @@ struct engine {
 	struct address_list fresh, chosen;
 	bool wants_rest; /* it needs every thread parked */
 	uint64_t rest_wanted_at_ns;
+	bool is_in_the_way; /* the program wants its memory, so it withdraws at the next rest */
+	bool is_paused;     /* see jump_pause() */
+	uint64_t guard_table;
 
 	struct annexes annexes;
 	struct residence residence;
@@ -56,7 +60,7 @@ struct engine {
 	struct map interrupted; /* by pc: how many signal frames may go back there */
 
 	/* Mappings that are to go, such as those that a forked child has inherited. */
-	VECTOR(struct range) leftovers;
+	struct range_list leftovers;
 	ino_t leftover_slabs;
 };
 
@@ -96,6 +100,9 @@ const char *fitness_of_surroundings(const struct thread *thread);
 
 /* Those that a load from the program's memory can raise, as a mask. */
 uint64_t fitness_load_signals(void);
+
+/* guard.c: makes room for its table in open annexes. */
+bool guard_reserve(struct engine *engine);
 
 /* interrupted.c */
 void interrupted_search_stacks(struct engine *engine);

@@ -183,17 +183,11 @@ const char *judge_site(struct engine *engine, struct site *site)
 
 	if (!refusal && !site->planted && !site->jumps)
 		refusal = "its code cannot be changed";
+	if (!refusal && site->is_rewritable)
+		refusal = "the program can write to its code";
 	for (size_t i = 0; i < site->triggers.count && !refusal; i++)
 		refusal = judge_trigger(engine, site, &site->triggers.items[i], &recipe);
 	return refusal;
-}
-
-bool site_has_probes(const struct site *site)
-{
-	VECTOR_EACH(trigger, &site->triggers)
-		if (trigger->kind->order != ORDER_HOOK)
-			return true;
-	return false;
 }
 
 bool site_awaits_syscall(struct engine *engine, struct site *site)

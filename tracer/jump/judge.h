@@ -20,9 +20,6 @@ bool judge_routine(const struct engine *engine, const struct routine *routine,
 
 struct plan_needs judge_needs(const struct engine *engine, const struct probe *probe);
 
-/* Whether it fires any probe, and so is more than a hook of the tracer's. */
-bool site_has_probes(const struct site *site);
-
 /* Whether it is the hook before a system call, and no more. */
 bool site_awaits_syscall(struct engine *engine, struct site *site);
 

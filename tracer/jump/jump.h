@@ -18,6 +18,7 @@
 
 struct hit;
 struct jumps;
+struct memory_call;
 struct module;
 struct site;
 struct space;
@@ -62,6 +63,23 @@ struct jump_prospect jump_prospect_of(struct space *space, struct site *site);
 
 /* After the descriptions have been tried on new modules. */
 void jump_note_modules(struct space *space);
+
+/* Whether a jump has replaced the byte at an address, or may have. */
+bool jump_covers(const struct space *space, uint64_t address);
+
+/* The tracer has mapped or unmapped memory of its own. */
+void jump_note_layout(struct space *space);
+
+/* True if the call touches the engine's memory, and so has to wait until that has gone. */
+bool jump_make_way(struct space *space, const struct memory_call *call);
+
+/*
+ * Turns the jumps in the code that the call touches into traps. The other threads are held. After
+ * this, as after making way, no new jumps are made until jump_unpause().
+ */
+void jump_pause(struct space *space, const struct memory_call *call);
+bool jump_is_paused(const struct space *space);
+void jump_unpause(struct space *space);
 
 /* For a module that is no longer mapped. */
 void jump_forget_module(struct space *space, const struct module *module);

@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#include "symbols/object.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -14,7 +13,6 @@
 #include "tracer/jump/trampoline.h"
 #include "tracer/jump/window.h"
 #include "tracer/space/access.h"
-#include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
 static size_t size_of(const struct patch *patch)
@@ -32,13 +30,6 @@ static void destroy(struct patch *patch)
 	free(patch);
 }
 
-static const uint8_t *code_in_file(const struct patch *patch, uint64_t address, size_t size)
-{
-	uint64_t linked = address - patch->module->bias;
-
-	return object_view(patch->module->image->object, (struct range){ linked, linked + size });
-}
-
 static bool holds(const struct space *space, uint64_t address, const uint8_t *code, size_t size)
 {
 	uint8_t now[JUMP_SIZE];
@@ -51,7 +42,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 {
 	uint64_t start = patch->covered.start;
 	size_t size = size_of(patch);
-	const uint8_t *original = code_in_file(patch, start, size);
+	const uint8_t *original = module_file_bytes(patch->module, start, size);
 
 	patch->with_traps = xmalloc(size);
 	patch->with_jump = xmalloc(size);
@@ -65,8 +56,9 @@ static bool read_code(const struct space *space, struct patch *patch)
 			memcpy(patch->with_jump + offset, site->original, arch.trap_size);
 	}
 	return memcmp(patch->with_jump, original, size) == 0 &&
-	       (!patch->island || holds(space, patch->island,
-					code_in_file(patch, patch->island, JUMP_SIZE), JUMP_SIZE));
+	       (!patch->island ||
+		holds(space, patch->island,
+		      module_file_bytes(patch->module, patch->island, JUMP_SIZE), JUMP_SIZE));
 }
 
 static void enter(struct engine *engine, struct patch *patch)
@@ -117,19 +109,25 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 	}
 }
 
-static bool write_island(const struct space *space, const struct patch *patch)
+static bool write_island(struct space *space, const struct patch *patch)
 {
 	struct jump_code jump;
 
-	return !patch->island ||
-	       (jump_write_branch(patch->island, patch->trampoline.start, &jump) &&
-		space_write(space, patch->island, jump.bytes, jump.size));
+	if (!patch->island)
+		return true;
+	if (!jump_write_branch(patch->island, patch->trampoline.start, &jump))
+		return false;
+	copies_note_jump(&space->copies, patch->island, patch->covered.start, jump.bytes,
+			 jump.size);
+	return space_write(space, patch->island, jump.bytes, jump.size);
 }
 
 /* A crash between the steps leaves bytes that patch_retire() knows what to do with. */
 static void apply(struct engine *engine, struct patch *patch)
 {
 	patch->is_applied = true;
+	copies_note_jump(&engine->space->copies, patch->covered.start, patch->covered.start,
+			 patch->with_jump, patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
 	if (write_island(engine->space, patch) &&
 	    space_write(engine->space, patch->covered.start, patch->with_jump, size_of(patch)))
 		mark_sites(patch, engine->space, true);
@@ -179,12 +177,14 @@ static void overwrite_jump(const struct patch *patch, struct space *space, const
 	if (!is_overwritten(patch, space) &&
 	    space_write_back(space, patch->covered.start, code, size_of(patch)) && patch->island)
 		space_write_back(space, patch->island,
-				 code_in_file(patch, patch->island, JUMP_SIZE), JUMP_SIZE);
+				 module_file_bytes(patch->module, patch->island, JUMP_SIZE),
+				 JUMP_SIZE);
 }
 
 void patch_erase_from(const struct patch *patch, struct space *child)
 {
-	overwrite_jump(patch, child, code_in_file(patch, patch->covered.start, size_of(patch)));
+	overwrite_jump(patch, child,
+		       module_file_bytes(patch->module, patch->covered.start, size_of(patch)));
 }
 
 void patch_forget(struct engine *engine, struct patch *patch)

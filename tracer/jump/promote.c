@@ -184,7 +184,8 @@ static const char *install(struct engine *engine, const struct thread_list *thre
 	interrupted_search_stacks(engine);
 	annexes_open(&engine->annexes, threads->items[0]);
 
-	bool is_loaded = residence_load(&engine->residence, &engine->annexes);
+	bool is_loaded =
+		residence_load(&engine->residence, &engine->annexes) && guard_reserve(engine);
 	if (!annexes_close(&engine->annexes) || !is_loaded)
 		return "no memory can be mapped in the process";
 	refusal = slabs_open(engine, threads->items[0]);
@@ -249,7 +250,9 @@ static void work_at_rest(struct engine *engine)
 {
 	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
 
-	if (!engine->refusal && threads.count > 0 && !postpone_for_absent(engine, &threads)) {
+	engine->is_paused |= engine->is_in_the_way;
+	if (!engine->refusal && !engine->is_paused && threads.count > 0 &&
+	    !postpone_for_absent(engine, &threads)) {
 		const char *refusal =
 			engine_is_installed(engine) ? NULL : install(engine, &threads);
 
@@ -259,12 +262,16 @@ static void work_at_rest(struct engine *engine)
 		else
 			make_jumps(engine, threads.items[0]);
 	}
-	if (engine->refusal)
+	if (engine->refusal || engine->is_in_the_way)
 		jump_withdraw(engine->space);
+	engine->is_in_the_way = false;
 	tell_slabs(engine);
+	jump_note_layout(engine->space);
 	VECTOR_EACH(thread, &threads)
 		if (thread_is_in_hand(*thread))
 			trampoline_admit(engine, *thread);
+	while (engine->is_paused && engine->chosen.count > 0)
+		promote_reconsider(engine, vector_pop(&engine->chosen));
 	engine->chosen.count = 0;
 	engine->wants_rest = false;
 }
@@ -293,7 +300,7 @@ static bool is_at_rest(struct engine *engine)
 
 static void step_engine(struct engine *engine)
 {
-	if (engine->fresh.count > 0 && engine->space->unplanted.count == 0)
+	if (engine->fresh.count > 0 && engine->space->unplanted.count == 0 && !engine->is_paused)
 		consider_fresh_sites(engine);
 	if (engine->wants_rest && is_at_rest(engine))
 		work_at_rest(engine);

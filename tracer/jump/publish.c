@@ -47,7 +47,7 @@ const struct plan_program *publish_program(struct engine *engine)
 	program.stack_pointer = jump_stack_operand();
 	program.syscall_number = jump_syscall_operand();
 	for (unsigned i = 0; i < COUNT_OF(program.syscall_arguments); i++)
-		program.syscall_arguments[i] = jump_argument_operand(i);
+		program.syscall_arguments[i] = jump_syscall_argument_operand(i);
 	program.clock_gettime = (void *)vdso_function(engine->space, "__vdso_clock_gettime");
 	program.getcpu = (void *)vdso_function(engine->space, "__vdso_getcpu");
 	return SHARE_ARRAY(engine, &program, 1);

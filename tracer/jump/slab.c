@@ -272,6 +272,7 @@ static struct slab *add_slab(struct engine *engine, struct thread *borrowed)
 	}
 	slabs->last_page_address = address + slabs->slab_size;
 	vector_push(slabs, describe_slab(engine, bytes, address));
+	jump_note_layout(engine->space);
 	return vector_last(slabs);
 }
 
@@ -408,6 +409,14 @@ void slabs_close(struct engine *engine)
 	munmap(slabs->commons, PAGE);
 	close(slabs->fd);
 	*slabs = (struct slabs){ 0 };
+}
+
+void slabs_list_memory(const struct slabs *slabs, struct range_list *out)
+{
+	if (slabs->commons_address)
+		vector_push(out, { slabs->commons_address, slabs->commons_address + PAGE });
+	VECTOR_EACH(slab, slabs)
+		vector_push(out, { (*slab)->address, (*slab)->address + slabs->slab_size + PAGE });
 }
 
 void slabs_mirror_globals(struct engine *engine)

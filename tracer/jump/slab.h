@@ -32,6 +32,10 @@ struct slab {
 	uint64_t hits_at_hand_over;
 };
 
+struct range_list {
+	VECTOR_FIELDS(struct range);
+};
+
 /* Zeroed, it is closed. */
 struct slabs {
 	VECTOR_FIELDS(struct slab *);
@@ -57,6 +61,9 @@ void slab_abandon(struct thread *thread);
 
 /* In the tracer alone. No thread has a slab any more. */
 void slabs_close(struct engine *engine);
+
+/* Appends where they are in the target. */
+void slabs_list_memory(const struct slabs *slabs, struct range_list *out);
 
 /* Whether they are large enough for the variables that the program has by now. */
 bool slabs_hold_variables(const struct engine *engine);

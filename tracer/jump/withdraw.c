@@ -138,6 +138,7 @@ static void inherit_jumps(struct engine *engine, const struct engine *parents)
 	annexes_copy(&engine->annexes, &parents->annexes);
 	engine->residence = parents->residence;
 	engine->watched = parents->watched;
+	engine->guard_table = parents->guard_table;
 	engine->leftover_slabs = parents->slabs.inode;
 	patches_copy(engine, parents);
 }

@@ -20,6 +20,7 @@
 #include "tracer/jump/recipe.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

@@ -54,7 +54,7 @@ bool space_is_gone(const struct space *space)
 
 	if (space->memory_fd >= 0)
 		return pread(space->memory_fd, &byte, 1, 0) == 0;
-	return !space_read(space, space->executable_address, &byte, 1);
+	return !space_read(space, space->entry_address, &byte, 1);
 }
 
 static bool write_through_thread(const struct space *space, pid_t tid, uint64_t address,

@@ -18,6 +18,8 @@
 #include "tracer/jump/resident/shared.h"
 #include "tracer/space/image.h"
 #include "tracer/space/loader.h"
+#include "tracer/space/plant.h"
+#include "tracer/space/remap.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"
@@ -40,7 +42,7 @@ static bool is_of_interest(const struct space *space, long number)
 {
 	return sigtrap_concerns_syscall(number) || number == SYS_prctl || number == SYS_clone ||
 	       number == SYS_clone3 || is_exec(number) || jump_watches_syscall(number) ||
-	       may_fail_unseen(space, number);
+	       remap_concerns_syscall(number) || may_fail_unseen(space, number);
 }
 
 static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -55,6 +57,7 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 	lifecycle_before_syscall(thread, &request);
 	hit->stay = privilege_before_syscall(thread, &request);
 	thread->call.watched |= jump_before_syscall(hit, &request);
+	thread->call.watched |= remap_before_syscall(hit, &request);
 	thread->call.watched |= sigtrap_before_syscall(thread, &request) ||
 				is_exec(request.number) || may_fail_unseen(space, request.number);
 }
@@ -95,7 +98,7 @@ static void prepare_space(struct thread *thread)
 		VECTOR_EACH(each, &(*process)->threads)
 			sigtrap_learn_mask(*each);
 	sigtrap_learn_action(thread);
-	slots_reserve_near(thread, space->executable_address);
+	slots_reserve_near(thread, space->entry_address);
 	if (space->interpreter_address)
 		slots_reserve_near(thread, space->interpreter_address);
 	space->has_had_threads = thread->process->threads.count > 1;

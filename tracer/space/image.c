@@ -196,7 +196,13 @@ struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct ma
 	struct mapped_file file = { .tid = tid, .mapping = mapping };
 
 	*out = NULL;
-	return read_header(&file, all) ? image_of(tracer, &file, out) : NULL;
+	if (read_header(&file, all))
+		return image_of(tracer, &file, out);
+
+	/* The header may have been moved into anonymous memory along with the code. */
+	if (!file.header_address)
+		error_free(image_of(tracer, &file, out));
+	return NULL;
 }
 
 struct error *image_of_file(struct tracer *tracer, pid_t pid, const struct mapping *mapping,

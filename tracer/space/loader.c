@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "base/text.h"
+#include "symbols/object.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/firing/hit.h"
@@ -11,9 +12,13 @@
 #include "tracer/match.h"
 #include "tracer/procfs.h"
 #include "tracer/space/access.h"
+#include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task_stat.h"
+
+#define STAT_HEAP_START ((enum stat_field)47)
 
 /* A dynamic linker that does not export its state calls the hook only when it is done. */
 static bool is_between_changes(const struct space *space, const struct module *linker)
@@ -48,6 +53,44 @@ static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
 			match_new_modules(space->processes.items[i]);
 }
 
+/* `ld.so PROGRAM` makes the kernel take the dynamic linker for the executable. */
+static bool is_linker_run_by_hand(const struct space *space, const struct module *module)
+{
+	const struct object *object = module->image->object;
+
+	return !space->interpreter_address && object_soname(object) &&
+	       !object_interpreter(object) && module_linked_address(module, LOADER_HOOK_NAME);
+}
+
+/* libc has an interpreter too, so that it can be run to print its version. */
+static bool looks_like_a_program(const struct module *module)
+{
+	return object_interpreter(module->image->object) && !object_soname(module->image->object);
+}
+
+void loader_identify_module(struct space *space, struct module *module)
+{
+	bool has_entry = range_contains(module->range, space->entry_address);
+
+	if (has_entry && is_linker_run_by_hand(space, module))
+		space->interpreter_address = space->entry_address;
+	module->is_interpreter = range_contains(module->range, space->interpreter_address);
+	module->is_executable = has_entry && !module->is_interpreter;
+}
+
+/* The dynamic linker, if it was run by hand, has mapped the program like a library. */
+void loader_identify_program(struct space *space)
+{
+	VECTOR_EACH(module, &space->modules) {
+		if (looks_like_a_program(*module) && !space_executable(space) &&
+		    space->interpreter_address == space->entry_address) {
+			(*module)->is_executable = true;
+			free(space->started_as);
+			space->started_as = xstrdup((*module)->image->name);
+		}
+	}
+}
+
 void loader_watch_module(struct space *space, struct module *module)
 {
 	static const struct trigger_kind kind = { "library change", ORDER_HOOK, on_change,
@@ -63,8 +106,10 @@ void loader_survey_space(struct thread *thread, bool at_exec)
 	struct space *space = thread->process->space;
 	char path[PATH_MAX];
 
-	space->executable_address = procfs_auxiliary_value(thread->tid, AT_ENTRY);
-	space->interpreter_address = procfs_auxiliary_value(thread->tid, AT_BASE);
+	space->entry_address = procfs_auxiliary_value(thread->tid, AT_ENTRY);
+	if (!space->interpreter_address)
+		space->interpreter_address = procfs_auxiliary_value(thread->tid, AT_BASE);
+	space->heap_start = task_stat(thread->tid, STAT_HEAP_START);
 	if (!space->started_as &&
 	    memory_copy_in_string(thread->tid, procfs_auxiliary_value(thread->tid, AT_EXECFN), path,
 				  sizeof path))

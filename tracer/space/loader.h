@@ -13,5 +13,9 @@ struct thread;
 /* The first look at a space, just after exec or on attaching. The thread is a stopped one. */
 void loader_survey_space(struct thread *thread, bool at_exec);
 
+/* These say which modules are the executable and the dynamic linker: for a new one, and for all. */
+void loader_identify_module(struct space *space, struct module *module);
+void loader_identify_program(struct space *space);
+
 /* Adds the trigger that hears of changes, if the dynamic linker is in this module. */
 void loader_watch_module(struct space *space, struct module *module);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/object.h"
+#include "symbols/segments.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -12,25 +13,19 @@
 #include "tracer/jump/slab.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
+#include "tracer/space/loader.h"
+#include "tracer/space/proof.h"
 #include "tracer/space/space.h"
 
-/* Any part will do, as some programs move their own code into anonymous huge pages. */
-static bool is_still_mapped(const struct module *module, const struct mappings *mappings)
+/* Any part will do, as some programs move their own code and data into anonymous huge pages. */
+static bool is_still_mapped(const struct space *space, const struct module *module,
+			    const struct mappings *mappings)
 {
-	VECTOR_EACH(mapping, mappings) {
-		uint64_t bias;
-
-		if (!range_contains(module->range, mapping->range.start) ||
-		    mapping->inode != module->image->inode ||
-		    mapping->device != module->image->device)
-			continue;
-		if (!mapping->executable ||
-		    (object_bias(module->image->object, mapping->range.start, mapping->file_offset,
-				 &bias) &&
-		     bias == module->bias))
+	VECTOR_EACH(mapping, mappings)
+		if (range_contains(module->range, mapping->range.start) &&
+		    proof_mapping_is_in_place(module, mapping))
 			return true;
-	}
-	return false;
+	return proof_code_is_present(space, module);
 }
 
 static void drop_unmapped_modules(struct thread *thread, const struct mappings *mappings)
@@ -40,7 +35,7 @@ static void drop_unmapped_modules(struct thread *thread, const struct mappings *
 	for (size_t i = space->modules.count; i-- > 0;) {
 		struct module *module = space->modules.items[i];
 
-		if (is_still_mapped(module, mappings))
+		if (is_still_mapped(space, module, mappings))
 			continue;
 
 		/* A child forked while it was there needs its copy of the sites. */
@@ -64,21 +59,42 @@ static bool is_sealed(const struct module *module, const struct mappings *mappin
 	return mapping && !mapping->writable && mapping->inode == module->image->inode;
 }
 
-static struct module *create_module(const struct space *space, struct image *image, uint64_t bias)
+static struct module describe_module(struct image *image, uint64_t bias)
 {
-	struct module *module = xmalloc(sizeof *module);
 	struct range span = object_span(image->object);
-	struct range range = { align_down(bias + span.start, 4096), bias + span.end };
 
-	*module = (struct module){
-		.image = image,
-		.bias = bias,
-		.range = range,
-		.is_executable = range_contains(range, space->executable_address),
-		.is_interpreter = range_contains(range, space->interpreter_address),
-		.is_vdso = image->inode == 0,
-	};
-	return module;
+	return (struct module){ .image = image,
+				.bias = bias,
+				.range = { align_down(bias + span.start, 4096), bias + span.end },
+				.is_vdso = image->inode == 0 };
+}
+
+/* The kernel vouches for the file that it has run. */
+static bool is_loaded(const struct space *space, const struct module *module,
+		      const struct mappings *mappings)
+{
+	const struct object *object = module->image->object;
+
+	if (module->bias && object_has_fixed_address(object))
+		return false;
+	return module->bias + object_entry_point(object) == space->entry_address ||
+	       proof_module_is_loaded(module, mappings);
+}
+
+/* A page of the file can belong to two segments, and each would put the file at another address. */
+static bool locate_module(const struct space *space, struct image *image,
+			  const struct mappings *mappings, const struct mapping *mapping,
+			  struct module *out)
+{
+	struct segment segment;
+
+	for (size_t i = 0; object_loadable_segment(image->object, i, &segment); i++) {
+		*out = describe_module(image, (mapping->range.start - mapping->file_offset) -
+						      (segment.range.start - segment.file_offset));
+		if (proof_mapping_is_in_place(out, mapping) && is_loaded(space, out, mappings))
+			return true;
+	}
+	return false;
 }
 
 static void add_module(struct thread *thread, const struct mappings *mappings,
@@ -86,27 +102,37 @@ static void add_module(struct thread *thread, const struct mappings *mappings,
 {
 	struct space *space = thread->process->space;
 	struct image *image;
-	uint64_t bias;
+	struct module found;
 	AUTO_ERROR struct error *error =
 		image_of_mapping(thread->tracer, thread->tid, mappings, mapping, &image);
 
-	if (error)
+	if (error && mapping->executable)
 		tracer_notice(thread->tracer, "%s has no probes: %s", mapping->path,
 			      error->message);
-	if (!image ||
-	    !object_bias(image->object, mapping->range.start, mapping->file_offset, &bias))
+	if (!image || !locate_module(space, image, mappings, mapping, &found))
 		return;
 
-	struct module *module = create_module(space, image, bias);
+	struct module *module = xmalloc(sizeof *module);
+	*module = found;
 	module->relocated = is_sealed(module, mappings);
+	loader_identify_module(space, module);
 	vector_push(&space->modules, module);
 }
 
-/* A trap in a shared mapping would reach the file, and every other process that runs it. */
-static bool may_be_module(const struct mapping *mapping)
+static bool is_nameless_code(const struct mappings *all, const struct mapping *mapping)
 {
-	return mapping->executable && !mapping->shared &&
-	       (mapping->inode != 0 || text_equal(mapping->path, "[vdso]"));
+	return mapping >= all->items && mapping < all->items + all->count && mapping->executable &&
+	       (mapping->inode == 0 || mapping->deleted);
+}
+
+/* Code that has been moved into anonymous memory is found by the rest of its file, beside it. */
+static bool may_be_module(const struct mappings *all, const struct mapping *mapping)
+{
+	if (mapping->shared || mapping->inode == 0)
+		return text_equal(mapping->path, "[vdso]");
+	return mapping->executable ||
+	       (mapping > all->items && is_nameless_code(all, mapping - 1)) ||
+	       is_nameless_code(all, mapping + 1);
 }
 
 /* Not if it merely fills a gap between a module's segments. */
@@ -138,6 +164,8 @@ void space_scan(struct thread *thread)
 		thread->process->space->has_stale_jumps = has_slab(&mappings);
 	drop_unmapped_modules(thread, &mappings);
 	VECTOR_EACH(mapping, &mappings)
-		if (may_be_module(mapping) && !is_part_of_a_module(thread->process->space, mapping))
+		if (may_be_module(&mappings, mapping) &&
+		    !is_part_of_a_module(thread->process->space, mapping))
 			add_module(thread, &mappings, mapping);
+	loader_identify_program(thread->process->space);
 }

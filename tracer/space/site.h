@@ -49,6 +49,7 @@ struct site {
 	VECTOR(struct trigger) triggers;
 
 	bool planted;
+	bool is_rewritable;    /* its page is writable, so its instruction may change */
 	bool is_being_stepped; /* and so its trap is out for the moment */
 	uint8_t original[ARCH_LONGEST_TRAP];
 
@@ -61,6 +62,10 @@ struct site {
 	bool jumps; /* and so is not planted */
 	uint32_t hits;
 	const char *must_trap; /* why, once a jump has been tried and taken out */
+};
+
+struct site_list {
+	VECTOR_FIELDS(struct site *);
 };
 
 /*
@@ -77,14 +82,11 @@ void site_add_trigger_by_name(struct space *space, struct module *module, const 
 /* The site may be NULL. */
 bool site_has_trigger(const struct site *site, const struct trigger_kind *kind);
 
-/* Writes the traps of all new sites. */
-void sites_plant(struct space *space);
+/* Whether any of its triggers is more than a hook. */
+bool site_has_probes(const struct site *site);
 
-/* Puts the original bytes back. */
-void sites_lift(struct space *space, struct module *module);
-
-/* Tells the user of traps that the program has written over, one for each module. */
-void sites_report_lost_traps(const struct space *space);
+/* For a message. */
+const char *site_function_name(const struct site *site);
 
 /* For a module that is no longer mapped. */
 void sites_forget(struct space *space, struct module *module);
@@ -96,3 +98,6 @@ struct site *site_at(const struct space *space, uint64_t address);
 
 /* The instruction that the trap displaces, or NULL if it cannot be read. */
 const struct instruction *site_instruction(struct space *space, struct site *site);
+
+/* Has the instruction and its slot made anew if the program has changed it. */
+void site_reread_instruction(struct space *space, struct site *site);

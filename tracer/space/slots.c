@@ -11,19 +11,21 @@
  */
 #include "tracer/space/slots.h"
 
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "base/text.h"
 #include "tracer/control/inject.h"
+#include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
+#include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
-#include "tracer/procfs.h"
+#include "tracer/jump/jump.h"
 #include "tracer/space/access.h"
+#include "tracer/space/placement.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
-enum { AREA_SIZE = 512 << 10, SLOTS_PER_AREA = AREA_SIZE / ARCH_SLOT_SIZE, LOWEST_AREA = 1 << 20 };
+enum { AREA_SIZE = 512 << 10, SLOTS_PER_AREA = AREA_SIZE / ARCH_SLOT_SIZE };
 
 static bool is_near(uint64_t area_start, uint64_t address)
 {
@@ -35,27 +37,6 @@ static bool is_near(uint64_t area_start, uint64_t address)
 static bool has_room(const struct slot_area *area)
 {
 	return area->slots.count < SLOTS_PER_AREA;
-}
-
-/*
- * The top of the nearest gap below the address. A heap grows into a gap from the bottom, and only
- * the stack grows into one from the top. 0 leaves the choice to the kernel.
- */
-static uint64_t free_address_below(const struct thread *thread, uint64_t address, size_t size)
-{
-	AUTO_MAPPINGS struct mappings mappings = { 0 };
-	uint64_t gap_start = LOWEST_AREA, found = 0;
-
-	procfs_mappings(thread->tid, &mappings);
-	VECTOR_EACH(mapping, &mappings) {
-		if (mapping->range.start > address)
-			break;
-		if (mapping->range.start >= gap_start + size &&
-		    !text_equal(mapping->path, "[stack]"))
-			found = mapping->range.start - size;
-		gap_start = GREATER(gap_start, mapping->range.end);
-	}
-	return found;
 }
 
 static void give_up(struct thread *thread)
@@ -70,23 +51,10 @@ static void give_up(struct thread *thread)
 			inject_is_safe(thread) ? "" : " (it has a seccomp filter of its own)");
 }
 
-/* If another thread has just taken the address, the kernel picks one that is most likely near. */
-uint64_t slots_map_near(struct thread *thread, uint64_t address, size_t size)
-{
-	struct syscall_request request = {
-		SYS_mmap,
-		{ free_address_below(thread, address, size), size, PROT_READ | PROT_EXEC,
-		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, (uint64_t)-1, 0 },
-	};
-	int64_t start;
-
-	return inject_syscall(thread, &request, &start) && start > 0 ? start : 0;
-}
-
 static void map_area(struct thread *thread, uint64_t near_address)
 {
 	struct slots *slots = &thread->process->space->slots;
-	uint64_t start = slots_map_near(thread, near_address, AREA_SIZE);
+	uint64_t start = placement_map_near(thread, near_address, AREA_SIZE);
 
 	if (!start) {
 		give_up(thread);
@@ -94,6 +62,7 @@ static void map_area(struct thread *thread, uint64_t near_address)
 	}
 	vector_push(&slots->areas, (struct slot_area){ .start = start });
 	slots->exhausted = !is_near(start, near_address);
+	jump_note_layout(thread->process->space);
 }
 
 void slots_reserve_near(struct thread *thread, uint64_t address)
@@ -166,16 +135,89 @@ uint64_t slots_jump_back(const struct slots *slots, uint64_t pc)
 	return align_down(pc, ARCH_SLOT_SIZE) + slot_at(slots, pc)->done_offset;
 }
 
+struct range slot_area_range(const struct slot_area *area)
+{
+	return (struct range){ area->start, area->start + AREA_SIZE };
+}
+
+bool slots_fill_range(const struct slots *slots, struct range range)
+{
+	uint64_t filled = 0;
+
+	VECTOR_EACH(area, &slots->areas)
+		filled += range_contains(range, area->start) ? AREA_SIZE : 0;
+	return filled >= range.end - range.start;
+}
+
+static void unmap_area(struct thread *thread, const struct slot_area *area)
+{
+	int64_t result;
+
+	inject_syscall(thread, &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
+		       &result);
+}
+
 void slots_unmap(struct thread *thread)
 {
 	struct slots *slots = &thread->process->space->slots;
-	int64_t result;
 
 	VECTOR_EACH(area, &slots->areas)
-		inject_syscall(thread,
-			       &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
-			       &result);
+		unmap_area(thread, area);
 	slots_deinit(slots);
+}
+
+/* A thread that has yet to run its instruction meets the trap again, but fires no probes again. */
+static void move_out(struct thread *thread, const struct slots *slots, struct range area)
+{
+	struct position now = thread_position(thread);
+	uint64_t *slot_pc = &thread->delivery.slot_pc;
+
+	if (range_contains(area, now.pc)) {
+		thread_set_pc(thread, slots_true_pc(slots, now.pc));
+		if (slots_pc_is_at_start(slots, now.pc))
+			thread->fired_at = thread_position(thread);
+	}
+	if (thread->delivery.signal && range_contains(area, *slot_pc)) {
+		if (slots_pc_is_at_start(slots, *slot_pc))
+			thread->fired_at = thread->delivery.interrupted;
+		*slot_pc = slots_true_pc(slots, *slot_pc);
+	}
+}
+
+static void vacate(struct thread *thread, struct range area)
+{
+	struct space *space = thread->process->space;
+
+	lifecycle_adopt_all_early(thread);
+	reports_hold_others(thread); /* the threads just adopted */
+	VECTOR_EACH(process, &space->processes)
+		VECTOR_EACH(each, &(*process)->threads)
+			if (!(*each)->running)
+				move_out(*each, &space->slots, area);
+	MAP_EACH(entry, &space->sites) {
+		struct site *site = entry->value;
+
+		if (range_contains(area, site->slot))
+			site->slot = 0;
+	}
+}
+
+void slots_make_way(struct thread *thread, const struct memory_call *call)
+{
+	struct slots *slots = &thread->process->space->slots;
+
+	for (size_t i = slots->areas.count; i-- > 0;) {
+		struct slot_area *area = &slots->areas.items[i];
+
+		if (!memory_call_touches(call, slot_area_range(area)))
+			continue;
+		vacate(thread, slot_area_range(area));
+		unmap_area(thread, area);
+		vector_deinit(&area->slots);
+		vector_remove(&slots->areas, i);
+		slots->exhausted = false;
+		jump_note_layout(thread->process->space);
+	}
 }
 
 void slots_copy(struct slots *copy, const struct slots *original)

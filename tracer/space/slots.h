@@ -4,6 +4,7 @@
 #include "base/vector.h"
 
 struct instruction;
+struct memory_call;
 struct thread;
 
 struct slot {
@@ -22,9 +23,6 @@ struct slots {
 	bool exhausted; /* no more can be mapped */
 };
 
-/* Maps memory for code, close below the address if it can. 0 if it cannot be mapped at all. */
-uint64_t slots_map_near(struct thread *thread, uint64_t address, size_t size);
-
 /* Maps an area within reach of the address unless there is one. The thread is borrowed for it. */
 void slots_reserve_near(struct thread *thread, uint64_t address);
 
@@ -39,6 +37,14 @@ bool slots_pc_is_at_start(const struct slots *slots, uint64_t pc);
 
 /* Where the jump back is, in the slot that the pc is in. */
 uint64_t slots_jump_back(const struct slots *slots, uint64_t pc);
+
+struct range slot_area_range(const struct slot_area *area);
+
+/* Whether the range holds nothing but areas. */
+bool slots_fill_range(const struct slots *slots, struct range range);
+
+/* Gives up the areas that the thread's next call touches. It may hold the other threads. */
+void slots_make_way(struct thread *thread, const struct memory_call *call);
 
 /* No thread may be in a slot, or come back to one. */
 void slots_unmap(struct thread *thread);

@@ -8,9 +8,11 @@
 #include "tracer/control/thread.h"
 #include "tracer/descriptors.h"
 #include "tracer/jump/jump.h"
+#include "tracer/procfs.h"
 #include "tracer/space/access.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/tail_calls.h"
 
@@ -71,7 +73,8 @@ struct error *space_fork(struct process *child, const struct space *original)
 	struct space *space = child->space;
 	space->started_as = original->started_as ? xstrdup(original->started_as) : NULL;
 	space->added_variable = original->added_variable;
-	space->executable_address = original->executable_address;
+	space->entry_address = original->entry_address;
+	space->heap_start = original->heap_start;
 	space->interpreter_address = original->interpreter_address;
 	space->libraries_mapped = original->libraries_mapped;
 	space->prepared = original->prepared;
@@ -79,6 +82,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 	VECTOR_EACH(module, &original->modules)
 		copy_module(space, *module);
 	slots_copy(&space->slots, &original->slots);
+	copies_inherit(&space->copies, &original->copies);
 	space->tail_calls = tail_calls_copy(original->tail_calls, child->pid);
 	jump_fork(space, original);
 	return NULL;
@@ -104,6 +108,7 @@ static void destroy(struct space *space)
 	vector_deinit(&space->unplanted);
 	map_deinit(&space->sites);
 	slots_deinit(&space->slots);
+	copies_deinit(&space->copies);
 	tail_calls_destroy(space->tail_calls);
 	if (space->memory_fd >= 0)
 		close(space->memory_fd);
@@ -140,6 +145,17 @@ struct thread *space_thread_in_hand(const struct space *space)
 	return NULL;
 }
 
+/* A thread that is exiting has its memory until it is resumed. */
+bool space_mappings(const struct space *space, struct mappings *out)
+{
+	VECTOR_EACH(process, &space->processes)
+		VECTOR_EACH(thread, &(*process)->threads)
+			if ((!(*thread)->exiting || !(*thread)->running) &&
+			    procfs_mappings((*thread)->tid, out))
+				return true;
+	return false;
+}
+
 /* One may lie in a gap between the segments of another, as the vDSO does in aarch64's ld.so. */
 struct module *space_module_at(const struct space *space, uint64_t address)
 {
@@ -154,7 +170,28 @@ struct module *space_module_at(const struct space *space, uint64_t address)
 
 struct module *space_executable(const struct space *space)
 {
-	return space_module_at(space, space->executable_address);
+	VECTOR_EACH(module, &space->modules)
+		if ((*module)->is_executable)
+			return *module;
+	return NULL;
+}
+
+struct range module_code(const struct module *module)
+{
+	size_t count;
+	const struct range *code = object_code_ranges(module->image->object, &count);
+
+	return count ? range_shift((struct range){ code[0].start, code[count - 1].end },
+				   module->bias)
+		     : (struct range){ 0 };
+}
+
+const uint8_t *module_file_bytes(const struct module *module, uint64_t address, size_t size)
+{
+	uint64_t linked_address = address - module->bias;
+
+	return object_view(module->image->object,
+			   (struct range){ linked_address, linked_address + size });
 }
 
 uint64_t module_linked_address(const struct module *module, const char *name)
@@ -194,6 +231,7 @@ void space_raise_semaphore(struct space *space, struct module *module, uint64_t 
 void space_restore(struct space *space)
 {
 	jump_withdraw(space);
+	copies_repair_all(space);
 	VECTOR_EACH(module, &space->modules) {
 		sites_lift(space, *module);
 		while ((*module)->semaphores.count)

@@ -9,11 +9,14 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "tracer/space/copies.h"
+#include "tracer/space/memory_call.h"
+#include "tracer/space/site.h"
 #include "tracer/space/slots.h"
 
 struct error;
+struct mappings;
 struct process;
-struct site;
 struct thread;
 struct tracer;
 
@@ -26,7 +29,7 @@ struct module {
 	bool relocated; /* its code is ready to be called */
 	bool matched;   /* the descriptions have been tried on it */
 	bool hooked;    /* the tracer's own traps stand in it */
-	VECTOR(struct site *) sites;
+	struct site_list sites;
 	struct map implementations;     /* what the resolvers of its IFUNCs have chosen */
 	struct address_list semaphores; /* those that we have raised */
 };
@@ -38,7 +41,9 @@ struct space {
 	int memory_fd;    /* negative if it has none; see access.c */
 	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
 
-	uint64_t executable_address, interpreter_address; /* somewhere in each */
+	uint64_t entry_address;       /* where exec started it */
+	uint64_t interpreter_address; /* somewhere in the dynamic linker; 0 if there is none */
+	uint64_t heap_start;
 	const char *added_variable; /* NAME=VALUE, if we have put one into its environment */
 
 	VECTOR(struct module *) modules;
@@ -46,9 +51,11 @@ struct space {
 				*/
 
 	struct map sites; /* by address */
-	VECTOR(struct site *) unplanted;
+	struct site_list unplanted;
 	struct slots slots;
-	bool prepared; /* it is ready for traps */
+	struct copies copies;
+	struct memory_call claimed; /* by the program's latest call, so we map nothing there */
+	bool prepared;              /* it is ready for traps */
 	bool has_had_threads;
 	bool has_stale_jumps;     /* of an earlier tracer that was killed */
 	uint64_t syscall_address; /* of an instruction that injected calls borrow */
@@ -79,6 +86,9 @@ struct thread *space_live_thread(const struct space *space);
 /* A thread of the space that is free to be borrowed, or NULL. */
 struct thread *space_thread_in_hand(const struct space *space);
 
+/* False if the space has gone. */
+bool space_mappings(const struct space *space, struct mappings *out);
+
 /*
  * Brings the list of modules up to date with /proc. The sites of those that have gone are
  * forgotten. The thread is a stopped one of the space.
@@ -90,6 +100,12 @@ void space_drop_module(struct space *space, struct module *module);
 
 struct module *space_module_at(const struct space *space, uint64_t address);
 struct module *space_executable(const struct space *space);
+
+/* From its first instruction to its last, in the process. */
+struct range module_code(const struct module *module);
+
+/* What its file has for some addresses in the process, or NULL. */
+const uint8_t *module_file_bytes(const struct module *module, uint64_t address, size_t size);
 
 /* The function or variable of that name, by its address as linked; or 0. */
 uint64_t module_linked_address(const struct module *module, const char *name);

@@ -21,6 +21,7 @@
 #include "tracer/firing/hit.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
+#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

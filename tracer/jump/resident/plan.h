@@ -17,7 +17,7 @@ struct plan_program {
 	struct area constants;
 	size_t global_words; /* how many of the mirror's are in use */
 	struct usdt_operand stack_pointer;
-	struct usdt_operand syscall_number, syscall_arguments[3];
+	struct usdt_operand syscall_number, syscall_arguments[ARCH_SYSCALL_ARGUMENTS];
 
 	/* The vDSO's, or NULL. */
 	int (*clock_gettime)(clockid_t clock, struct timespec *time);

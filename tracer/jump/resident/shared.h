@@ -16,9 +16,19 @@ enum {
 	TIMING_PERIOD = 1024, /* under -x stats, one hit in so many is timed */
 };
 
+/* The ranges that a call such as mmap() may not touch unless the tracer knows; see guard.c. */
+struct guard {
+	uint64_t version;           /* odd while the rest is being changed */
+	const struct range *ranges; /* in order */
+	uint64_t count;
+	uint64_t heap_start;
+};
+
 /* The page that all threads of an address space share with the tracer. */
 struct commons {
 	uint32_t bell; /* any thread adds 1 to it */
+
+	_Alignas(64) struct guard guard; /* the tracer's */
 
 	/* The tracer's. The version is odd while the words are being changed. */
 	_Alignas(64) uint64_t version;

@@ -1,10 +1,12 @@
 /*
  * The hook before a system call. Some programs change their signal mask all the time, and the
- * tracer cares for a few signals only: those that traps and loads raise.
+ * tracer cares for a few signals only: those that traps and loads raise. Likewise it cares for few
+ * of the calls that map and unmap memory.
  */
 #include <sys/syscall.h>
 
 #include "tracer/jump/resident/resident.h"
+#include "tracer/space/memory_call.h"
 
 static uint64_t argument(struct shared_slab *slab, size_t index)
 {
@@ -27,6 +29,38 @@ static bool may_change_mask(struct shared_slab *slab, uint64_t set_address)
 		set & slab->watched_signals);
 }
 
+static bool is_guarded(const struct guard *guard, struct range range)
+{
+	size_t low = 0, count = READ_ONCE(guard->count), high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (guard->ranges[middle].end <= range.start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < count && ranges_overlap(guard->ranges[low], range);
+}
+
+/* True as well for any call that has nothing to do with memory. */
+static bool may_touch_guarded(struct shared_slab *slab, long number)
+{
+	const struct guard *guard = &slab->commons->guard;
+	uint64_t version = __atomic_load_n(&guard->version, __ATOMIC_ACQUIRE);
+	uint64_t arguments[MEMORY_CALL_ARGUMENTS];
+	struct memory_call call;
+
+	for (size_t i = 0; i < COUNT_OF(arguments); i++)
+		arguments[i] = argument(slab, i);
+	if (version % 2 || !memory_call_decode(number, arguments, guard->heap_start, &call) ||
+	    is_guarded(guard, call.ranges[0]) || is_guarded(guard, call.ranges[1]))
+		return true;
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return READ_ONCE(guard->version) != version;
+}
+
 NOT_INLINED bool resident_syscall_matters(struct shared_slab *slab)
 {
 	uint64_t number = resident_operand(slab, &slab->program->syscall_number);
@@ -41,6 +75,6 @@ NOT_INLINED bool resident_syscall_matters(struct shared_slab *slab)
 	case SYS_tgkill:
 		return is_watched(slab, argument(slab, 2));
 	default:
-		return true;
+		return may_touch_guarded(slab, (long)number);
 	}
 }

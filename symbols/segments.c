@@ -1,0 +1,18 @@
+#include "symbols/segments.h"
+
+#include "symbols/object_private.h"
+
+bool object_loadable_segment(const struct object *object, size_t index, struct segment *out)
+{
+	if (index >= object->segments.count)
+		return false;
+
+	const GElf_Phdr *header = &object->segments.items[index];
+	*out = (struct segment){
+		.range = { header->p_vaddr, header->p_vaddr + header->p_filesz },
+		.file_offset = header->p_offset,
+		.is_writable = header->p_flags & PF_W,
+		.is_executable = header->p_flags & PF_X,
+	};
+	return true;
+}

@@ -1,0 +1,233 @@
+/*
+ * Traps are written in runs: one read and one write serve all the sites that lie close together,
+ * which is what lets tens of thousands be planted in milliseconds. The bytes between them are
+ * written back as they were, so threads that are running meanwhile see no change but the traps.
+ */
+#include "tracer/space/plant.h"
+
+#include <string.h>
+
+#include "tracer/control/process.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/jump/jump.h"
+#include "tracer/procfs.h"
+#include "tracer/space/access.h"
+#include "tracer/space/image.h"
+#include "tracer/space/proof.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+
+enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
+
+/* Sites in the order of their addresses. */
+struct run {
+	struct site *const *sites;
+	size_t count;
+};
+
+static int compare_sites(const void *a, const void *b)
+{
+	return COMPARE((*(struct site *const *)a)->address, (*(struct site *const *)b)->address);
+}
+
+/* The run that starts at an index of a sorted list, and ends before `limit` at the latest. */
+static struct run run_at(const struct site_list *list, size_t index, uint64_t limit)
+{
+	struct site *const *sites = list->items + index;
+	size_t count = 1;
+
+	limit = LESSER(limit, sites[0]->address + LONGEST_RUN);
+	while (index + count < list->count && sites[count]->address + arch.trap_size <= limit &&
+	       sites[count]->address - sites[count - 1]->address <= WIDEST_GAP_IN_RUN)
+		count++;
+	return (struct run){ sites, count };
+}
+
+static struct range range_of(struct run run)
+{
+	return (struct range){ run.sites[0]->address,
+			       run.sites[run.count - 1]->address + arch.trap_size };
+}
+
+static bool read_excerpt(const struct space *space, const struct excerpt *memory)
+{
+	return space_read(space, memory->range.start, memory->bytes,
+			  memory->range.end - memory->range.start);
+}
+
+static bool has_trap(const struct excerpt *memory, const struct site *site)
+{
+	return memcmp(excerpt_at(memory, site->address), arch.trap, arch.trap_size) == 0;
+}
+
+/*
+ * A site counts as planted before the write, so that a crash between the two cannot leave a trap
+ * that we do not know of. A write that fails may have got part of the way.
+ */
+static void plant_run(const struct space *space, struct run run, const struct mapping *mapping)
+{
+	uint8_t bytes[LONGEST_RUN + 2 * PROOF_MARGIN];
+	struct range range = range_of(run);
+	struct range wide = { range.start - PROOF_MARGIN, range.end + PROOF_MARGIN };
+	struct excerpt memory = { mapping ? ranges_intersect(wide, mapping->range) : range, bytes };
+	bool is_read = mapping && read_excerpt(space, &memory), is_changed = false;
+
+	for (size_t i = 0; i < run.count; i++) {
+		struct site *site = run.sites[i];
+
+		site->planted = is_read && proof_site_may_trap(space, site, mapping, &memory);
+		site->is_rewritable = is_read && mapping->writable;
+		if (site->planted && !has_trap(&memory, site)) {
+			memcpy(excerpt_at(&memory, site->address), arch.trap, arch.trap_size);
+			is_changed = true;
+		}
+	}
+	if (!is_changed || space_write(space, range.start, excerpt_at(&memory, range.start),
+				       range.end - range.start))
+		return;
+	is_read = read_excerpt(space, &memory);
+	for (size_t i = 0; i < run.count; i++)
+		run.sites[i]->planted &= is_read && has_trap(&memory, run.sites[i]);
+}
+
+static void plant_list(const struct space *space, struct site_list *list)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+
+	if (list->count == 0 || !space_mappings(space, &mappings))
+		return;
+	vector_sort(list, compare_sites);
+	for (size_t done = 0; done < list->count;) {
+		const struct mapping *mapping =
+			mappings_find(&mappings, list->items[done]->address);
+		struct run run = run_at(list, done, mapping ? mapping->range.end : 0);
+
+		plant_run(space, run, mapping);
+		done += run.count;
+	}
+}
+
+/* Not if the process has died, or has unmapped the code. */
+static bool is_worth_a_notice(const struct space *space, const struct site *site)
+{
+	uint8_t byte;
+
+	return !site->planted && space_read(space, site->address, &byte, 1);
+}
+
+void sites_plant(struct space *space)
+{
+	if (space->has_stale_jumps)
+		tracer_notice(space->tracer,
+			      "an earlier tracer has left its jumps in pid %d, so probes in the "
+			      "functions that have them may not fire",
+			      space->processes.items[0]->pid);
+	plant_list(space, &space->unplanted);
+	VECTOR_EACH(site, &space->unplanted)
+		if (is_worth_a_notice(space, *site))
+			tracer_notice(
+				space->tracer,
+				"%s`%s is not fully traced: its code in memory is not that of "
+				"the file, or cannot be written",
+				(*site)->module->image->name, site_function_name(*site));
+	space->unplanted.count = 0;
+}
+
+static void report_lost(const struct space *space, const struct site *site)
+{
+	tracer_notice(space->tracer,
+		      "%s`%s was not fully traced: the program has replaced its code",
+		      site->module->image->name, site_function_name(site));
+}
+
+void sites_replant(struct space *space, struct range range)
+{
+	AUTO_VECTOR struct site_list sites = { 0 };
+
+	VECTOR_EACH(module, &space->modules)
+		if (ranges_overlap(range, (*module)->range))
+			VECTOR_EACH(site, &(*module)->sites)
+				if (range_contains(range, (*site)->address) && !(*site)->jumps)
+					vector_push(&sites, *site);
+	plant_list(space, &sites);
+	VECTOR_EACH(site, &sites) {
+		site_reread_instruction(space, *site);
+		jump_note_site(space, *site);
+		if (site_has_probes(*site) && is_worth_a_notice(space, *site))
+			report_lost(space, *site);
+	}
+}
+
+static void list_planted(const struct module *module, struct site_list *out)
+{
+	VECTOR_EACH(site, &module->sites)
+		if ((*site)->planted)
+			vector_push(out, *site);
+	vector_sort(out, compare_sites);
+}
+
+static void lift_run(const struct space *space, struct run run)
+{
+	uint8_t bytes[LONGEST_RUN];
+	struct excerpt memory = { range_of(run), bytes };
+
+	/* The program may have unmapped a part of the run. */
+	if (!read_excerpt(space, &memory)) {
+		for (size_t i = 0; run.count > 1 && i < run.count; i++)
+			lift_run(space, (struct run){ run.sites + i, 1 });
+		return;
+	}
+	for (size_t i = 0; i < run.count; i++)
+		if (has_trap(&memory, run.sites[i]))
+			memcpy(excerpt_at(&memory, run.sites[i]->address), run.sites[i]->original,
+			       arch.trap_size);
+	if (space_write_back(space, memory.range.start, bytes,
+			     memory.range.end - memory.range.start))
+		for (size_t i = 0; i < run.count; i++)
+			run.sites[i]->planted = false;
+}
+
+void sites_lift(struct space *space, struct module *module)
+{
+	AUTO_VECTOR struct site_list planted = { 0 };
+	struct run run;
+
+	list_planted(module, &planted);
+	for (size_t done = 0; done < planted.count; done += run.count) {
+		run = run_at(&planted, done, UINT64_MAX);
+		lift_run(space, run);
+	}
+}
+
+/* The first site of the run whose trap is gone, or NULL. */
+static const struct site *find_lost_trap(const struct space *space, struct run run)
+{
+	uint8_t bytes[LONGEST_RUN];
+	struct excerpt memory = { range_of(run), bytes };
+
+	if (!read_excerpt(space, &memory))
+		return NULL;
+	for (size_t i = 0; i < run.count; i++)
+		if (!run.sites[i]->is_being_stepped && !has_trap(&memory, run.sites[i]))
+			return run.sites[i];
+	return NULL;
+}
+
+void sites_report_lost_traps(const struct space *space)
+{
+	VECTOR_EACH(module, &space->modules) {
+		AUTO_VECTOR struct site_list planted = { 0 };
+		const struct site *lost = jump_find_lost_site(space, *module);
+		struct run run;
+
+		list_planted(*module, &planted);
+		for (size_t done = 0; done < planted.count && !lost; done += run.count) {
+			run = run_at(&planted, done, UINT64_MAX);
+			lost = find_lost_trap(space, run);
+		}
+		if (lost)
+			report_lost(space, lost);
+	}
+	copies_report_second_mappings(space);
+}
