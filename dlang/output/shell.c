@@ -12,6 +12,8 @@
  */
 #include "dlang/output/shell.h"
 
+#include <ctype.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -115,9 +117,9 @@ static void convert(struct scanner *scanner, size_t skipped, const char *prefix,
 
 	scanner->at += skipped + 1;
 	if (quoting == ARITHMETIC && !is_number(value))
-		scanner->error = error_create(
-			"system() ran nothing: only a number can go into $((...)), not \"%s\"",
-			value);
+		scanner->error = error_create("system() ran nothing: only a number can go into the "
+					      "shell's arithmetic, not \"%s\"",
+					      value);
 	refer_to(scanner, value, quoting);
 }
 
@@ -169,6 +171,20 @@ static void scan_backquotes(struct scanner *scanner)
 	scanner->is_in_backquotes = false;
 }
 
+/* parameter: name ... "}". bash evaluates the n of ${name[n]} and of ${name:n}. */
+static void scan_parameter(struct scanner *scanner, enum quoting quoting)
+{
+	while (sees_one_of(scanner, "#!@*_") ||
+	       (has_more(scanner) && isalnum((unsigned char)*scanner->at)))
+		copy(scanner, 1);
+	if (accept(scanner, "["))
+		scan_until(scanner, "]", ARITHMETIC);
+
+	bool has_offset = accept(scanner, ":") && !sees_one_of(scanner, "-=?+");
+
+	scan_until(scanner, "}", has_offset ? ARITHMETIC : quoting);
+}
+
 /* part: conversion | "\" character | expansion | quoted | character */
 static void scan_part(struct scanner *scanner, enum quoting quoting)
 {
@@ -185,7 +201,9 @@ static void scan_part(struct scanner *scanner, enum quoting quoting)
 	else if (accept(scanner, "$("))
 		scan_commands(scanner, ")");
 	else if (accept(scanner, "${"))
-		scan_until(scanner, "}", quoting);
+		scan_parameter(scanner, quoting);
+	else if (accept(scanner, "$[") || (quoting == ARITHMETIC && accept(scanner, "[")))
+		scan_until(scanner, "]", ARITHMETIC);
 	else if (accept(scanner, "`"))
 		scan_backquotes(scanner);
 	else if (quoting == UNQUOTED && accept(scanner, "\""))
@@ -343,7 +361,8 @@ static const char *command_with_prologue(const struct scanner *scanner, uint64_t
 }
 
 struct error *shell_arguments(struct arena *arena, const struct format *format,
-			      const struct text_list *texts, uint64_t file_limit, struct text_list *out)
+			      const struct text_list *texts, uint64_t file_limit,
+			      struct text_list *out)
 {
 	AUTO_BUFFER struct buffer source = { 0 };
 

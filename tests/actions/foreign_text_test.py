@@ -57,7 +57,13 @@ def test_every_kind_of_conversion_is_one_word(box: Box) -> None:
 def test_arithmetic_takes_numbers_only(box: Box) -> None:
     out, err = run_on(box, 'system("echo $(( (%s + 1) * %d ))", this->s, -2);', "20", "x=1")
     same(out, ["-42"])
-    found(r'only a number can go into \$\(\(...\)\), not "x=1"', err)
+    found('only a number can go into the shell.s arithmetic, not "x=1"', err)
+
+
+def test_so_does_the_arithmetic_of_bash(box: Box) -> None:
+    forms = ["$[ %s ]", "${HOME:%s}", "${HOME:0:%s}", "${list[%s]}", "; (( %s ))"]
+    _, err = run_on(box, "".join(f'system("echo {form}", this->s);' for form in forms), "x")
+    need(err.count("only a number") == len(forms), "not all were refused", err)
 
 
 def test_eval_runs_a_value_when_that_is_meant(box: Box) -> None:
