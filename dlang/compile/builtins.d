@@ -96,7 +96,7 @@ inline uint32_t ustackdepth = __ustackdepth();
 inline uintptr_t caller = 0;
 inline uint32_t stackdepth = 0, ipl = 0;
 typedef void kthread_t;
-inline kthread_t *curthread = (void *)tid;
+inline kthread_t *curthread = (void *)tid, *curproc = (void *)pid;
 inline string zonename = "global";
 
 translator timestruc_t < int64_t ns > {

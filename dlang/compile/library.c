@@ -41,7 +41,7 @@ static const struct {
 
 /* Scripts from elsewhere may use these as variables. */
 static const char *const yielding_names[] = {
-	"cmdline",       "copyinquote", "errname",  "execargs", "json",
+	"cmdline",       "copyinquote", "curproc",  "errname",  "execargs", "json",
 	"machtimestamp", "root",        "strquote", "ustackid", "ustackof",
 };
 

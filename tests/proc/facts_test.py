@@ -18,8 +18,8 @@ def test_open_files(box: Box) -> None:
 
 def test_file_systems_that_are_mounted_nowhere(box: Box) -> None:
     program = """import os, socket
-for fd in (socket.socket(socket.AF_UNIX).detach(), os.pipe()[0], os.eventfd(0), os.memfd_create("m"),
-           os.open("/proc/self/ns/uts", 0)):
+for fd in (socket.socket(socket.AF_UNIX).detach(), os.pipe()[0], os.eventfd(0),
+           os.memfd_create("m"), os.open("/proc/self/ns/uts", 0)):
     os.dup2(fd, 77)"""
     script = r'syscall::dup2:entry, syscall::dup3:entry { printf("%s\n", fds[arg0].fi_fs); }'
     out, _ = box.trace("-Zqn", script, "-c", "/usr/bin/python3 " + box.write("files.py", program))
@@ -32,9 +32,10 @@ def test_the_kernels_variables_that_describe_the_machine(box: Box) -> None:
 
 
 def test_members_of_curthread_are_refused_with_what_to_use(box: Box) -> None:
-    for body in "trace(curthread->t_procp->p_pid);", "self->t = curthread; trace(self->t->t_tid);":
+    for body in ("trace(curthread->t_procp->p_pid);", "self->t = curthread; trace(self->t->t_tid);",
+                 "trace(((struct thread *)curthread)->td_tid);", "trace(curproc->p_pid);"):
         _, err = box.trace("-n", f"BEGIN {{ {body} }}", status=1)
-        found("curthread has no members here.*kernel's; use pid.*curpsinfo", err)
+        found("curthread and curproc point into the kernel.*use pid.*curpsinfo", err)
 
 
 def test_command_line_is_whole_where_psargs_is_cut(box: Box) -> None:

@@ -63,14 +63,19 @@ struct error *select_member(struct checker *checker, struct node *base, const st
 	return member->bit_width ? locate_bits(checker, member, type_size(record), *out) : NULL;
 }
 
+struct error *refuse_kernel_thread(struct checker *checker, const struct type *pointee)
+{
+	if (pointee->kind != TYPE_VOID || !text_equal(pointee->name, "kthread_t"))
+		return NULL;
+	return error_at(checker->position, "D_OP_SOU",
+			"curthread and curproc point into the kernel, which is out of reach; "
+			"use pid, ppid, tid, execname, curpsinfo, curlwpsinfo or fds[]");
+}
+
 static struct error *check_member_sign(struct checker *checker, const struct syntax *syntax,
 				       bool is_pointer, const struct type *record)
 {
-	if (record->kind == TYPE_VOID && text_equal(record->name, "kthread_t"))
-		return error_at(
-			syntax->position, "D_OP_SOU",
-			"curthread has no members here, since a thread's structure is the "
-			"kernel's; use pid, ppid, tid, execname, curpsinfo, curlwpsinfo or fds[]");
+	TRY(refuse_kernel_thread(checker, record));
 	if (syntax->sign == TOKEN_ARROW && !is_pointer)
 		return error_at(syntax->position, "D_OP_PTR", "-> needs a pointer, not %s%s",
 				name_of(checker, record), type_is_record(record) ? "; use ." : "");
@@ -127,6 +132,7 @@ static struct error *dereference(struct checker *checker, struct node *base, str
 
 	const struct type *pointee = pointee_of(checker, type);
 
+	TRY(refuse_kernel_thread(checker, pointee));
 	if (pointee->kind == TYPE_VOID || pointee->kind == TYPE_FUNCTION)
 		return error_at(checker->position,
 				pointee->kind == TYPE_VOID ? "D_DEREF_VOID" : "D_DEREF_FUNC",

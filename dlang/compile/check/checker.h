@@ -140,6 +140,10 @@ struct node *node_conditional(struct checker *checker, struct node *condition, s
 
 const struct type *pointee_of(const struct checker *checker, const struct type *pointer);
 struct node *scale_index(struct checker *checker, struct node *index, uint64_t stride);
+
+/* An error if this is what curthread points to. */
+struct error *refuse_kernel_thread(struct checker *checker, const struct type *pointee) MUST_CHECK;
+
 struct error *select_member(struct checker *checker, struct node *base, const struct member *member,
 			    struct node **out) MUST_CHECK;
 struct error *index_value(struct checker *checker, struct node *base, const struct syntax *indices,

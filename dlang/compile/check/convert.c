@@ -172,6 +172,9 @@ CHECK_RULE(check_cast)
 
 	TRY(check_expression(checker, syntax->left, out));
 
+	if ((*out)->type->kind == TYPE_POINTER && type->kind == TYPE_POINTER &&
+	    type_is_record(type->target))
+		TRY(refuse_kernel_thread(checker, (*out)->type->target));
 	if (type_is_record(type) && !type_is_complete(type))
 		return error_at(syntax->position, "D_OP_INCOMPLETE", "%s is not defined",
 				name_of(checker, type));
