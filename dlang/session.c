@@ -71,7 +71,6 @@ void session_destroy(struct session *session)
 	while (session->threads.count > 0)
 		session_remove_thread(session, vector_last(&session->threads));
 	vector_deinit(&session->threads);
-	vector_deinit(&session->fault_tallies);
 	player_deinit(&session->player);
 	queue_deinit(&session->records);
 	speculations_deinit(&session->speculations);
@@ -225,7 +224,7 @@ struct error *session_finish(struct session *session)
 	play_records(session);
 	player_finish(&session->player);
 	session_flush(session);
-	session_report_fault_counts(session);
+	fault_log_sum_up(&session->player.faults);
 	session_report_cut_strings(session);
 
 	errno = session->setting.output->write_errno;

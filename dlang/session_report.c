@@ -6,8 +6,6 @@
 #include "dlang/options.h"
 #include "dlang/session_state.h"
 
-enum { FAULTS_SHOWN = 5 }; /* of one kind at one place */
-
 enum fault_detail { DETAIL_NONE, DETAIL_HEXADECIMAL, DETAIL_DECIMAL, DETAIL_NAME };
 
 static const struct {
@@ -41,29 +39,16 @@ static const struct {
 	[MISHAP_ERROR_IN_ERROR] = { "DBLERROR", "error", " in ERROR probe enabling" },
 };
 
-static struct fault_tally *tally_for(struct session *session, struct position position,
-				     enum fault_code code)
-{
-	VECTOR_EACH(tally, &session->fault_tallies)
-		if (tally->position.source == position.source &&
-		    tally->position.offset == position.offset && tally->code == code)
-			return tally;
-	vector_push(&session->fault_tallies, { position, code, 0 });
-	return &vector_last(&session->fault_tallies);
-}
-
 /* A fault that a target has handed over may hold anything. */
 void session_report_fault(struct session *session, const struct probe *probe,
 			  const struct routine *routine, const struct fault *fault)
 {
 	const struct buffer *constants = &session->catalog->constants;
 	enum fault_code code = fault->code < COUNT_OF(faults) ? fault->code : FAULT_UNKNOWN;
-	struct fault_tally *tally =
-		tally_for(session, routine_position(routine, fault->offset), code);
+	struct fault_origin origin = { faults[code].text,
+				       routine_position(routine, fault->offset) };
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (++tally->count > FAULTS_SHOWN)
-		return;
 	buffer_append_text(&text, faults[code].text);
 	if (faults[code].detail == DETAIL_HEXADECIMAL)
 		buffer_printf(&text, " (0x%" PRIx64 ")", fault->value);
@@ -71,24 +56,9 @@ void session_report_fault(struct session *session, const struct probe *probe,
 		buffer_printf(&text, " (%" PRId64 ")", (int64_t)fault->value);
 	else if (faults[code].detail == DETAIL_NAME && fault->value < constants->length)
 		buffer_printf(&text, " (%s)", buffer_text(constants) + fault->value);
-	buffer_printf(&text, " at pc %" PRIu32 " (", fault->offset);
-	position_append(&text, tally->position);
-	buffer_append_text(&text,
-			   tally->count < FAULTS_SHOWN ? ")" : "); any more are only counted");
-	player_report_error(&session->player, probe, routine->clause_number, buffer_text(&text));
-}
-
-void session_report_fault_counts(const struct session *session)
-{
-	VECTOR_EACH(tally, &session->fault_tallies) {
-		AUTO_BUFFER struct buffer place = { 0 };
-
-		if (tally->count <= FAULTS_SHOWN)
-			continue;
-		position_append(&place, tally->position);
-		log_message(session->setting.log, "%s at %s: %" PRIu64 " times in all",
-			    faults[tally->code].text, buffer_text(&place), tally->count);
-	}
+	buffer_printf(&text, " at pc %" PRIu32, fault->offset);
+	fault_log_report(&session->player.faults, probe, routine->clause_number, origin,
+			 buffer_text(&text));
 }
 
 void session_report_drops(struct session *session)

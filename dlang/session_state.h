@@ -1,7 +1,6 @@
 /* dlang/session_state.h: what the files that make up a session share. */
 #pragma once
 
-#include "dlang/compile/read/source.h"
 #include "dlang/output/player.h"
 #include "dlang/session.h"
 #include "dlang/store/speculations.h"
@@ -18,13 +17,6 @@ struct session_thread {
 	uint64_t mishaps_taken[MISHAP_COUNT]; /* so that only the machine writes its counts */
 	struct storage areas[AREA_COUNT - AREA_FIRST_OF_SLAB];
 	struct budget working_budget, deltas_budget;
-};
-
-/* How often one kind of fault has happened at one place in a script. */
-struct fault_tally {
-	struct position position;
-	enum fault_code code;
-	uint64_t count;
 };
 
 struct session {
@@ -48,7 +40,6 @@ struct session {
 	bool is_settled_elsewhere;
 
 	uint64_t mishaps[MISHAP_COUNT]; /* not yet reported */
-	VECTOR(struct fault_tally) fault_tallies;
 	bool has_exited, is_full;
 	int exit_status;
 };
@@ -63,6 +54,5 @@ void session_take_mishaps(struct session_thread *thread);
 /* session_report.c */
 void session_report_fault(struct session *session, const struct probe *probe,
 			  const struct routine *routine, const struct fault *fault);
-void session_report_fault_counts(const struct session *session);
 void session_report_drops(struct session *session);
 void session_report_cut_strings(const struct session *session);

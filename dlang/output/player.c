@@ -41,6 +41,7 @@ void player_init(struct player *player, const struct session_setting *setting,
 		.probes = setting->probes,
 		.totals = totals,
 		.settler = settler,
+		.faults.log = setting->log,
 		.flows.listener = { tell_call_ended, player },
 	};
 	destination_init(&player->destination, setting->output);
@@ -51,6 +52,7 @@ void player_deinit(struct player *player)
 	flows_end_all(&player->flows);
 	TELL(player, deinit);
 	free(player->output.state);
+	fault_log_deinit(&player->faults);
 	destination_deinit(&player->destination);
 }
 
@@ -61,14 +63,6 @@ unsigned player_details(const struct player *player)
 	return player->format->details | (options->flowtime ? RECORD_TIME : 0) |
 	       (options_follow_calls(options) ? RECORD_TASK : 0) |
 	       (options->quiet && !options_show_flow(options) ? 0 : RECORD_CPU);
-}
-
-void player_report_error(const struct player *player, const struct probe *probe,
-			 uint32_t clause_number, const char *text)
-{
-	log_message(player->output.log, "error in dt_clause_%u for probe ID %u (%s:%s:%s:%s): %s",
-		    clause_number, probe->id, probe->name.provider, probe->name.module,
-		    probe->name.function, probe->name.name, text);
 }
 
 static void show_rows(struct player *player, const uint32_t *indices, size_t count,
@@ -210,8 +204,10 @@ static void play_event(struct player *player, struct event *event)
 		AUTO_ERROR struct error *error = act(player, &datum);
 
 		if (error)
-			player_report_error(player, event->probe, record->clause_number,
-					    error->message);
+			fault_log_report(
+				&player->faults, event->probe, record->clause_number,
+				(struct fault_origin){ "failed action", *datum.action->position },
+				error->message);
 	}
 	TELL(player, end_record, event);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dlang/output/destination.h"
+#include "dlang/output/faults.h"
 #include "dlang/output/flows.h"
 #include "dlang/output/output.h"
 #include "dlang/store/queue.h"
@@ -26,6 +27,7 @@ struct player {
 	struct totals *totals;
 	struct totals_settler settler;
 	struct flows flows;
+	struct fault_log faults;
 	struct value values[REGISTER_COUNT];
 };
 
@@ -44,7 +46,3 @@ void player_note_interrupt(struct player *player);
 
 /* Shows the aggregations that printa() has not, and ends the output. */
 void player_finish(struct player *player);
-
-/* Tells the user that something went wrong in a clause. */
-void player_report_error(const struct player *player, const struct probe *probe,
-			 uint32_t clause_number, const char *text);

@@ -9,6 +9,7 @@
 #include "base/common.h"
 
 struct format;
+struct position;
 struct printable;
 
 /* The comment says what the register holds. */
@@ -113,7 +114,8 @@ enum action_kind {
 struct action {
 	enum action_kind kind;
 	struct tuple values;
-	const struct format *format;  /* NULL for a printa() without one */
-	const uint32_t *aggregations; /* indices, for ACTION_PRINTA and the kinds after it */
+	const struct position *position; /* in its script */
+	const struct format *format;     /* NULL for a printa() without one */
+	const uint32_t *aggregations;    /* indices, for ACTION_PRINTA and the kinds after it */
 	uint32_t aggregation_count;
 };

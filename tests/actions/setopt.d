@@ -2,8 +2,8 @@
  * setopt() takes effect in record order, and only for the options that can change.
  *
  * exact: "1          2" "\n"
- * stderr: couldn't set option "strsize" to "9": Operation illegal when tracing is active$
- * stderr: couldn't set option "quite" to "1": Invalid option name$
+ * stderr: couldn't set option "strsize" to "9": Operation illegal when tracing is active \(\S*setopt.d:14\)$
+ * stderr: couldn't set option "quite" to "1": Invalid option name \(\S*setopt.d:15\)$
  */
 BEGIN
 {

@@ -121,6 +121,8 @@ static void emit_record(struct emitter *emitter, const struct node *node, unsign
 	struct action action = node->action;
 
 	emit_list(emitter, node->list, first);
+	action.position =
+		arena_copy(&emitter->program->arena, &node->position, sizeof node->position);
 	action.values = catalog_add_tuple(catalog, node->fields, node->list.count);
 	emit(emitter, OP_RECORD, 0, first, 0, catalog->actions.count);
 	vector_push(&catalog->actions, action);
