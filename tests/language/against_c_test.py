@@ -20,7 +20,8 @@ MEMBER_TYPES = [("char", 8), ("short", 16), ("unsigned", 32), ("long", 57)]
 
 # Each bit-field's type and width, and the type that it is promoted to.
 BIT_FIELDS = [("unsigned", 3, "int"), ("int", 5, "int"), ("unsigned", 31, "int"),
-              ("unsigned", 32, "unsigned"), ("unsigned long", 9, "int"), ("unsigned char", 8, "int")]
+              ("unsigned", 32, "unsigned"), ("unsigned long", 9, "int"),
+              ("unsigned char", 8, "int")]
 
 
 class Expression(NamedTuple):
@@ -93,7 +94,7 @@ class Expressions:
         divisor = choice(["((int)({} & 0xfff) + 1)", "(-2 - (int)({} & 0xfff))"])
         condition = apply("{} & 1", "int", self.leaf())
         # D does not look at the branch that a constant condition passes over.
-        x, y = (apply(f"({common}){{}}", common, part) if self.constant else part for part in (a, b))
+        x, y = (apply(f"({common}){{}}", common, e) if self.constant else e for e in (a, b))
         result = choice([
             binary(a, choice("+-*&|^"), b),
             binary(a, choice("+-*"), b),
@@ -102,12 +103,15 @@ class Expressions:
             binary(a, choice(["<", "<=", ">", ">=", "==", "!="]), b),
             apply(choice(["({} && {})", "({} || {})", "(!{} + !{})"]), "int", a, b),
             Expression(f"({condition.text} ? {x.text} : {y.text})",
-                       f"({condition.model} ? {operand(x, common)} : {operand(y, common)})", common),
+                       f"({condition.model} ? {operand(x, common)} : {operand(y, common)})",
+                       common),
             Expression(f"({sign}{a.text})", f"({sign}{operand(a, a.kind)})", a.kind),
             apply(f"(({cast}){{}})", cast, a),
         ])
         # A constant int that overflows becomes a long in D, so there the type is spelt out.
-        return apply("((int){})", "int", result) if self.constant and result.kind == "int" else result
+        if self.constant and result.kind == "int":
+            return apply("((int){})", "int", result)
+        return result
 
 
 def agree(box: Box, declarations: str, statements: list[str], models: list[str] | None = None,
@@ -116,8 +120,9 @@ def agree(box: Box, declarations: str, statements: list[str], models: list[str] 
     clauses = [f"pid$target:a.out:descend:entry {{ {' '.join(statements[i:i + CLAUSE_LENGTH])} }}"
                for i in range(0, len(statements), CLAUSE_LENGTH)]
     box.write("shared.h", f"#include <stdio.h>\n#include <stddef.h>\n{declarations}\n")
-    box.write("same.c", "\n".join(["#define LOCAL", "#define THIS(name) name", '#include "shared.h"',
-                                   "int main(void) {", *(models or statements), "}"]))
+    box.write("same.c", "\n".join(["#define LOCAL", "#define THIS(name) name",
+                                   '#include "shared.h"', "int main(void) {",
+                                   *(models or statements), "}"]))
     box.write("same.d", "\n".join(["#define LOCAL this", "#define THIS(name) this->name",
                                    '#include "shared.h"', *clauses]))
     box.run("gcc", "-w", "-fwrapv", "-o", "same", "same.c")
@@ -140,7 +145,7 @@ def show(expression: str) -> str:
 def compare_expressions(box: Box, constant: bool) -> None:
     """The type of an expression is judged on its own text, and its value on its model."""
     source = Expressions(constant)
-    pairs = [2 * (f"THIS({name}) = {source.literal()}",) for name in [*source.kinds, *source.fields]]
+    pairs = [2 * (f"THIS({name}) = {source.literal()}",) for name in source.kinds | source.fields]
     for _ in range(EXPRESSIONS):
         expression = source.make(5)
         pairs += [expression[:2], 2 * (f"sizeof (+{expression.text})",),

@@ -4,7 +4,7 @@
  * target: descent 3
  * flags: -Z
  * expect: 8 8 4
- * stderr: .?
+ * stderr: liblater:take:entry never matched
  */
 BEGIN { levels = later = plain = 0; }
 END { printf("%d %d %d\n", sizeof (levels), sizeof (later), sizeof (plain)); }

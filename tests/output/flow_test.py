@@ -11,7 +11,7 @@ def depths(box: Box, hazard: str, functions: str) -> Counter[tuple[str, str, int
     probes = ", ".join(f"pid$target:a.out:{function}:{name}" for function in functions.split()
                        for name in ("entry", "return"))
     box.trace("-Fo", "flow", "-n", probes, "-c", f"{box.targets}/hazards/{hazard}/target")
-    lines = re.findall(r"^[ \d]{3} (?:\[(\d+)\])? ( *)(->|<-) (\S+)", box.read("flow"), re.MULTILINE)
+    lines = re.findall(r"^[ \d]{3} (?:\[(\d+)\])? ( *)(->|<-) (\S+)", box.read("flow"), re.M)
     return Counter((arrow, name, int(depth or len(indent) // 2))
                    for depth, indent, arrow, name in lines)
 
