@@ -31,7 +31,7 @@ static void add_site(struct finder *finder, uint64_t address, uint64_t slot, boo
 	const char *name = map_get(&finder->names, slot);
 
 	if (name)
-		vector_push(finder->sites, (struct import_site){ address, name, is_in_stub, 0 });
+		vector_push(finder->sites, (struct import_site){ address, name, is_in_stub });
 }
 
 /* A stub may take several instructions: the slot's page, a load from that, then the jump. */
