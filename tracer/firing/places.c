@@ -9,6 +9,7 @@
 #include "tracer/firing/places.h"
 
 #include "symbols/object.h"
+#include "tracer/code/imports.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
@@ -33,7 +34,9 @@ struct places {
 	struct arena arena;
 	VECTOR(const struct place *) table;
 	VECTOR(struct map) by_address; /* for no image, then for each */
-	struct map bare_pages;         /* where a look at /proc has found no module */
+	struct map
+		stubs; /* struct import_stubs by the index of an image, named as they are shown */
+	struct map bare_pages; /* where a look at /proc has found no module */
 };
 
 struct places *places_create(struct tracer *tracer)
@@ -52,6 +55,9 @@ void places_destroy(struct places *places)
 		map_deinit(map);
 	vector_deinit(&places->by_address);
 	vector_deinit(&places->table);
+	MAP_EACH(entry, &places->stubs)
+		vector_deinit((struct import_stubs *)entry->value);
+	map_deinit(&places->stubs);
 	map_deinit(&places->bare_pages);
 	arena_deinit(&places->arena);
 	free(places);
@@ -98,14 +104,46 @@ static uint64_t intern(struct places *places, struct place wanted)
 	return place->number;
 }
 
-/* A stripped file still tells, in .eh_frame, where its nameless functions start. */
-static uint64_t symbol_start(struct object *object, uint64_t address)
+static const struct import_stubs *stubs_of(struct places *places, const struct image *image)
 {
-	const struct symbol *symbol = object_symbol_at(object, address);
+	struct import_stubs *stubs = map_get(&places->stubs, image->index);
+
+	if (stubs)
+		return stubs;
+	stubs = ARENA_NEW(&places->arena, struct import_stubs);
+	map_put(&places->stubs, image->index, stubs);
+	import_stubs_find(image->object, stubs);
+	VECTOR_EACH(stub, stubs)
+		stub->name = arena_printf(&places->arena, "%s@plt",
+					  source_shown_name(places->tracer->source, stub->name));
+	return stubs;
+}
+
+static const struct import_stub *stub_at(struct places *places, const struct image *image,
+					 uint64_t address)
+{
+	if (!import_is_in_plt(image->object, address))
+		return NULL;
+
+	const struct import_stubs *stubs = stubs_of(places, image);
+	VECTOR_EACH(stub, stubs)
+		if (range_contains(stub->range, address))
+			return stub;
+	return NULL;
+}
+
+/* A stripped file still tells, in .eh_frame, where its nameless functions start. */
+static uint64_t symbol_start(struct places *places, const struct image *image, uint64_t address)
+{
+	const struct import_stub *stub = stub_at(places, image, address);
+	if (stub)
+		return stub->range.start;
+
+	const struct symbol *symbol = object_symbol_at(image->object, address);
 	if (symbol)
 		return symbol->address;
 
-	const struct frame_range *frame = object_frame_at(object, address);
+	const struct frame_range *frame = object_frame_at(image->object, address);
 	return frame ? frame->range.start : address;
 }
 
@@ -121,7 +159,7 @@ uint64_t places_intern(struct places *places, const struct space *space, uint64_
 
 	uint64_t linked = address - module->bias;
 	if (precision == PLACE_SYMBOL)
-		linked = symbol_start(module->image->object, linked);
+		linked = symbol_start(places, module->image, linked);
 	else if (precision == PLACE_MODULE)
 		linked = object_span(module->image->object).start;
 	return intern(places,
@@ -147,7 +185,7 @@ static uint64_t address_within_function(const struct place *row)
 
 void places_name(void *places, uint64_t place, struct place_name *out)
 {
-	const struct places *all = places;
+	struct places *all = places;
 
 	*out = (struct place_name){ .address = place & ~BARE_ADDRESS };
 	if (place == 0 || place > all->table.count)
@@ -158,10 +196,11 @@ void places_name(void *places, uint64_t place, struct place_name *out)
 	if (!row->image)
 		return;
 
-	uint64_t start = symbol_start(row->image->object, address_within_function(row));
+	uint64_t start = symbol_start(all, row->image, address_within_function(row));
+	const struct import_stub *stub = stub_at(all, row->image, start);
 	out->module = row->image->name;
 	out->module_offset = row->linked_address - object_span(row->image->object).start;
-	out->symbol = source_name_at(all->tracer->source, row->image, start);
+	out->symbol = stub ? stub->name : source_name_at(all->tracer->source, row->image, start);
 	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
 }
 

@@ -20,6 +20,7 @@
 #include "tracer/providers/provider.h"
 #include "tracer/source/source.h"
 #include "tracer/space/image.h"
+#include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/space/tail_calls.h"
@@ -69,8 +70,34 @@ static uint64_t argument(struct hit *hit, unsigned index)
 	return call_argument(&registers, &hit->thread->memory, index);
 }
 
+static bool slot_holds(const struct hit *hit, uint64_t slot, uint64_t address)
+{
+	uint64_t held;
+
+	return slot &&
+	       memory_copy_in(hit->thread->tid, hit->site->module->bias + slot, &held,
+			      sizeof held) == sizeof held &&
+	       held == address;
+}
+
+static bool is_the_call(const struct hit *hit, const struct import_site *site)
+{
+	const struct instruction *branch = site_instruction(hit->thread->process->space, hit->site);
+	uint64_t destination;
+
+	if (!site->slot)
+		return true;
+	return branch &&
+	       instruction_destination(branch, thread_registers(hit->thread), &hit->thread->memory,
+				       &destination) &&
+	       slot_holds(hit, site->slot, destination) &&
+	       !slot_holds(hit, site->likelier_slot, destination);
+}
+
 static void fire_entry(struct hit *hit, const struct trigger *trigger)
 {
+	if (!is_the_call(hit, trigger->data))
+		return;
 	hit->argument = argument;
 	hit->firing.frame = callee_frame(hit);
 	hit_fire(hit, trigger->probe);
@@ -93,6 +120,8 @@ static void await_return(struct hit *hit, const struct trigger *trigger)
 	const struct probe *probe = trigger->probe;
 	uint64_t address = call ? call->address + call->size : 0;
 
+	if (!is_the_call(hit, trigger->data))
+		return;
 	if (!call)
 		call_return_address(thread_registers(hit->thread), &hit->thread->memory, &address);
 	if (ends_its_function(hit->thread->process->space, address))
@@ -124,7 +153,7 @@ static struct error *offer(struct match *match, const char *provider,
 	struct probe *probe = match_module_probe(match, name, LAYER_LIBRARY);
 	TRY(match_enable(match, probe));
 	site_add_trigger(match->process->space, match->module, site->address,
-			 (struct trigger){ kind, probe, NULL });
+			 (struct trigger){ kind, probe, site });
 	return NULL;
 }
 
