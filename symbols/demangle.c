@@ -29,7 +29,7 @@ static void collect(const char *text, size_t length, void *context)
 		buffer_append(name, text, length);
 }
 
-static bool is_mangled(const char *symbol)
+bool symbol_is_mangled(const char *symbol)
 {
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
@@ -49,9 +49,26 @@ const char *demangle(struct arena *arena, const char *symbol)
 {
 	AUTO_BUFFER struct buffer name = { 0 };
 
-	if (!is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
+	if (!symbol_is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
 		return symbol;
 	return arena_strdup(arena, buffer_text(&name));
+}
+
+bool demangle_is_exactly(const char *text, const char *symbol)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	return text_equal(text, symbol) ||
+	       (symbol_is_mangled(symbol) && spell(symbol, FULL_SPELLING, &name) &&
+		text_equal(text, buffer_text(&name)));
+}
+
+bool demangle_equal(const char *a, const char *b)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+	bool is_spelled = symbol_is_mangled(a) && spell(a, FULL_SPELLING, &name);
+
+	return demangle_is_exactly(is_spelled ? buffer_text(&name) : a, b);
 }
 
 /* The length of the operator's name that stands here, if it looks like an opening bracket. */
@@ -111,15 +128,13 @@ bool demangle_matches(const char *pattern, const char *symbol)
 
 	if (cannot_match(pattern, symbol))
 		return false;
-	if (glob_matches(pattern, symbol))
+	if (text_equal(pattern, symbol) || glob_matches(pattern, symbol))
 		return true;
-	if (!is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
+	if (!symbol_is_mangled(symbol) || !spell(symbol, FULL_SPELLING, &name))
 		return false;
 	if (matches(pattern, &name))
 		return true;
-
-	/* A part that the compiler split off is not one more overload: a call would count twice. */
-	if (strstr(buffer_text(&name), "[clone .part") || !spell(symbol, BARE_SPELLING, &name))
+	if (!spell(symbol, BARE_SPELLING, &name))
 		return false;
 	append_plainly(&plain, buffer_text(&name));
 	return matches(pattern, &name) || matches(pattern, &plain);

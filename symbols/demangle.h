@@ -8,6 +8,14 @@ struct arena;
 /* "geo::Square::area() const", in the arena, or `symbol` itself if it is not mangled. */
 const char *demangle(struct arena *arena, const char *symbol);
 
+bool symbol_is_mangled(const char *symbol);
+
+/* Whether two symbols are spelled alike, as the several constructors made from one are. */
+bool demangle_equal(const char *a, const char *b);
+
+/* Whether the text is the symbol to the letter, mangled or in full, as a listing shows it. */
+bool demangle_is_exactly(const char *text, const char *symbol);
+
 /*
  * Whether a glob matches the symbol, mangled or not. A name with no parameter list matches all
  * overloads, and one with no template arguments all instances.

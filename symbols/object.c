@@ -188,8 +188,10 @@ void object_close(struct object *object)
 	vector_deinit(&object->code);
 	vector_deinit(&object->segments);
 	map_deinit(&object->symbols.by_name);
+	map_deinit(&object->symbols.derived);
 	map_deinit(&object->sections);
 	map_deinit(&object->symbols.thread_locals);
+	mini_debug_close(&object->mini_debug);
 	elf_file_close(&object->debug);
 	elf_file_close(&object->file);
 	contents_close(object->contents);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "symbols/suffix.h"
 
 struct error;
 struct map;
@@ -97,11 +98,18 @@ struct symbol {
 	const char *name; /* without a version; one name may stand at several addresses */
 	uint64_t address, size;
 	enum symbol_kind kind;
-	const struct symbol *preferred; /* of the aliases at this address, the one to show */
+	bool is_weak;     /* as old names often are: index, at strchr */
+	bool is_obsolete; /* a version that only old programs link to: cfree, at free */
+
+	enum derivation derivation;
+	const char *stem;                  /* its name without the compiler's suffixes */
+	const struct symbol *next_derived; /* the next with suffixes on the same stem */
+
+	const struct symbol *preferred; /* of the names at this address, the one to show */
 	const struct symbol *namesake;  /* the next of the same name */
 };
 
-/* Those of .symtab, .dynsym and the debug file, each once, by address. */
+/* Those of .symtab, .dynsym, .gnu_debugdata and the debug file, each once, by address. */
 const struct symbol *object_symbols(struct object *object, size_t *count);
 
 /* The first symbol of that name, or the one after `previous`. */
@@ -114,6 +122,25 @@ const struct symbol *object_symbol_at(struct object *object, uint64_t address);
 /* The nearest preferred symbols, at or below the address and above it. */
 const struct symbol *object_symbol_before(struct object *object, uint64_t address);
 const struct symbol *object_symbol_after(struct object *object, uint64_t address);
+
+/* The next name at the same address, in the order of preference, or NULL. */
+const struct symbol *object_next_at_address(struct object *object, const struct symbol *symbol);
+
+/* Whether two symbols at one address are one function, and not two that the linker has folded. */
+bool symbols_are_aliases(const struct symbol *a, const struct symbol *b);
+
+/* Of the symbol and its aliases, the one to show. */
+const struct symbol *object_public_alias(struct object *object, const struct symbol *symbol);
+
+/* For f.constprop.0 it is f, if the file still has that. Otherwise it is the symbol itself. */
+const struct symbol *object_origin(struct object *object, const struct symbol *symbol);
+
+struct symbol_list {
+	VECTOR_FIELDS(const struct symbol *);
+};
+
+/* Lists the function's origin, then each clone and split part that the compiler made of it. */
+void object_bodies(struct object *object, const struct symbol *symbol, struct symbol_list *out);
 
 /* Whether only its exported symbols are known. */
 bool object_is_stripped(struct object *object);

@@ -4,12 +4,18 @@
 #include <gelf.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/map.h"
 #include "symbols/object_elf.h"
 
 struct elf_file {
 	int fd;
 	Elf *elf; /* NULL if it is not open */
+};
+
+struct mini_debug {
+	struct buffer bytes;
+	Elf *elf; /* reads those bytes; NULL if it is not open */
 };
 
 struct symbol_table {
@@ -19,6 +25,7 @@ struct symbol_table {
 	size_t count;
 	uint64_t *reach; /* for each symbol, the highest end of those up to it */
 	struct map by_name;
+	struct map derived;       /* stem -> the first symbol that has suffixes on it */
 	struct map thread_locals; /* name -> its offset, in the arena */
 };
 
@@ -44,6 +51,7 @@ struct object {
 	bool debug_is_sought;
 	struct elf_file debug;
 	const char *debug_path;
+	struct mini_debug mini_debug;
 
 	struct map sections; /* a struct known_section for each name that has been asked for */
 	struct symbol_table symbols;
@@ -78,6 +86,12 @@ void elf_file_close(struct elf_file *file);
 /* NULL if there is none. `elf` may be NULL. */
 Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header);
 const char *elf_file_build_id(Elf *elf, struct arena *arena);
+
+/* mini_debug.c */
+
+/* The file in .gnu_debugdata, or NULL. */
+Elf *mini_debug_elf(struct object *object);
+void mini_debug_close(struct mini_debug *mini);
 
 /* dynamic.c */
 

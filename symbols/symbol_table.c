@@ -1,13 +1,11 @@
 /*
- * One table out of .dynsym, .symtab and the debug file's .symtab.
+ * One table out of .dynsym, .symtab and the .symtab of the debug file or of .gnu_debugdata.
  *
  * It is sorted by address and then by preference, so the first of a run of aliases is the one to
  * show. A name that several sources give for one address is kept once, with its best rank.
  */
-#include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "symbols/object_private.h"
 #include "symbols/search.h"
 
@@ -16,27 +14,11 @@ enum { VERSION_HIDDEN = 0x8000 };
 struct candidate {
 	struct symbol symbol;
 	bool is_local;
-	bool is_weak;     /* as old names often are: index, at strchr */
-	bool is_obsolete; /* a version that only old programs link to: cfree, at free */
 };
 
 struct candidates {
 	VECTOR_FIELDS(struct candidate);
 };
-
-/* f.cold or f.cold.1 */
-static bool is_fragment_name(const char *name)
-{
-	size_t length = strlen(name);
-	size_t stem = length;
-
-	while (stem > 0 && isdigit((unsigned char)name[stem - 1]))
-		stem--;
-	if (stem == length)
-		return text_ends_with(name, ".cold");
-	return stem > strlen(".cold.") &&
-	       text_starts_with(name + stem - strlen(".cold."), ".cold.");
-}
 
 static bool classify(const struct object *object, const Elf64_Sym *entry, struct candidate *out)
 {
@@ -46,8 +28,9 @@ static bool classify(const struct object *object, const Elf64_Sym *entry, struct
 	symbol->kind = SYMBOL_DATA;
 	switch (ELF64_ST_TYPE(entry->st_info)) {
 	case STT_FUNC:
-		symbol->kind = out->is_local && is_fragment_name(symbol->name) ? SYMBOL_FRAGMENT
-									       : SYMBOL_FUNCTION;
+		symbol->kind = out->is_local && suffix_marks_fragment(symbol->name)
+				       ? SYMBOL_FRAGMENT
+				       : SYMBOL_FUNCTION;
 		return in_code;
 	case STT_GNU_IFUNC:
 		symbol->kind = SYMBOL_IFUNC;
@@ -59,6 +42,15 @@ static bool classify(const struct object *object, const Elf64_Sym *entry, struct
 	default:
 		return false;
 	}
+}
+
+static void find_stem(struct object *object, struct symbol *symbol)
+{
+	size_t length;
+
+	symbol->derivation = suffix_parse(symbol->name, &length);
+	if (symbol->derivation)
+		symbol->stem = arena_strndup(&object->arena, symbol->name, length);
 }
 
 static void consider(struct object *object, const Elf64_Sym *entry, const char *name,
@@ -80,12 +72,20 @@ static void consider(struct object *object, const Elf64_Sym *entry, const char *
 		return;
 
 	uint64_t size = LESSER(entry->st_size, object->span.end - entry->st_value);
-	struct candidate candidate = { { .name = name, .address = entry->st_value, .size = size },
-				       ELF64_ST_BIND(entry->st_info) == STB_LOCAL,
-				       ELF64_ST_BIND(entry->st_info) == STB_WEAK,
-				       is_obsolete };
-	if (classify(object, entry, &candidate))
-		vector_push(out, candidate);
+	struct candidate candidate = {
+		.symbol = { .name = name,
+			    .stem = name,
+			    .address = entry->st_value,
+			    .size = size,
+			    .is_weak = ELF64_ST_BIND(entry->st_info) == STB_WEAK,
+			    .is_obsolete = is_obsolete },
+		.is_local = ELF64_ST_BIND(entry->st_info) == STB_LOCAL,
+	};
+	if (!classify(object, entry, &candidate))
+		return;
+	if (candidate.symbol.kind == SYMBOL_FUNCTION)
+		find_stem(object, &candidate.symbol);
+	vector_push(out, candidate);
 }
 
 static void collect_exported(struct object *object, struct candidates *out)
@@ -142,11 +142,12 @@ static int compare_candidates(const void *a, const void *b)
 
 	const int differences[] = {
 		COMPARE(left->symbol.kind, right->symbol.kind),
+		COMPARE(left->symbol.derivation, right->symbol.derivation),
 		COMPARE(left->is_local, right->is_local),
 		COMPARE(strspn(left->symbol.name, "_"), strspn(right->symbol.name, "_")),
-		COMPARE(left->is_obsolete, right->is_obsolete),
+		COMPARE(left->symbol.is_obsolete, right->symbol.is_obsolete),
 		COMPARE(left->symbol.size - 1, right->symbol.size - 1), /* no size comes last */
-		COMPARE(left->is_weak, right->is_weak),
+		COMPARE(left->symbol.is_weak, right->symbol.is_weak),
 	};
 	for (size_t i = 0; i < COUNT_OF(differences); i++)
 		if (differences[i])
@@ -175,6 +176,10 @@ static void append(struct symbol_table *table, struct map *latest, const struct 
 	if (index > 0)
 		table->reach[index] = GREATER(table->reach[index], table->reach[index - 1]);
 
+	if (symbol->derivation) {
+		symbol->next_derived = map_get_name(&table->derived, symbol->stem);
+		map_put_name(&table->derived, symbol->stem, symbol);
+	}
 	map_put_name(latest, symbol->name, symbol);
 	if (namesake)
 		namesake->namesake = symbol;
@@ -192,11 +197,14 @@ static const struct symbol_table *table_of(struct object *object)
 		return table;
 
 	map_deinit(&table->by_name);
+	map_deinit(&table->derived);
 	map_deinit(&table->thread_locals);
 	*table = (struct symbol_table){ .is_read = true };
 	collect_exported(object, &candidates);
 	collect_symtab(object, object->file.elf, &candidates);
 	collect_symtab(object, object_debug_elf(object), &candidates);
+	if (!table->has_locals)
+		collect_symtab(object, mini_debug_elf(object), &candidates);
 	vector_sort(&candidates, compare_candidates);
 
 	table->items = arena_alloc(&object->arena, (candidates.count + 1) * sizeof *table->items);

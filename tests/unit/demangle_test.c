@@ -35,7 +35,7 @@ static void matches_any_spelling(UNUSED void **state)
 		{ "_ZN3geo4growEl", "grow", false },
 		{ "_Z4growl", "grow", true },
 		{ "_ZN3geo4growEl.isra.0", "geo::grow", true },
-		{ "_ZN3geo4growEl.part.0", "geo::grow", false },
+		{ "main.Map[int]", "main.Map[int]", true },
 		{ "_ZN3geo5twiceIlEET_S1_", "geo::*", true },
 		{ "_ZN3geo5twiceIlEET_S1_", "geo::twice", true },
 		{ "_ZN3geo4nameB5cxx11Ev", "geo::name", true },

@@ -109,7 +109,7 @@ static bool is_called(const char *word, const struct module *module, const struc
 {
 	const struct image *image = module->image;
 
-	if (!glob_is_literal(word))
+	if (!glob_is_literal(word) && !text_equal(word, image->name))
 		return glob_matches(word, strchr(word, '/') ? image->path : image->name);
 	if (text_equal(word, image->path) || is_name_or_stem(word, image->name) ||
 	    is_name_or_stem(word, object_soname(image->object)))
@@ -119,10 +119,21 @@ static bool is_called(const char *word, const struct module *module, const struc
 		(space->started_as && text_equal(word, space->started_as)));
 }
 
-/* What Solaris and macOS call the C library. */
+/* What Solaris, FreeBSD and macOS call the C library, or on macOS one of its many parts. */
+static bool is_foreign_name_of_libc(const char *word)
+{
+	static const char *const names[] = { "libc.so.1", "libc.so.7", "libc.dylib" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (text_equal(word, names[i]))
+			return true;
+	word = path_basename(word);
+	return text_starts_with(word, "libSystem") || text_starts_with(word, "libsystem_");
+}
+
 static bool means_libc(const char *word, const struct space *space)
 {
-	if (!text_equal(word, "libc.so.1") && !text_starts_with(word, "libSystem"))
+	if (!is_foreign_name_of_libc(word))
 		return false;
 	VECTOR_EACH(module, &space->modules)
 		if (is_called(word, *module, space))
@@ -132,12 +143,22 @@ static bool means_libc(const char *word, const struct space *space)
 
 bool module_is_named(const struct space *space, const struct module *module, const char *word)
 {
-	return is_called(means_libc(word, space) ? "libc" : word, module, space);
+	if (!means_libc(word, space))
+		return is_called(word, module, space);
+
+	/* Before glibc 2.34 the threads had a library of their own, and mathematics still has. */
+	return is_called("libc", module, space) || is_called("libpthread", module, space) ||
+	       (!text_starts_with(word, "libc") && is_called("libm", module, space));
 }
 
 bool match_names_module(const struct match *match)
 {
 	return module_is_named(match->process->space, match->module, match->description->module);
+}
+
+bool match_is_aimed_at_module(const struct match *match)
+{
+	return match->module->is_executable || *match->description->module;
 }
 
 /* The name of a C++ function can be very long, and each of its instructions can be a probe. */

@@ -17,6 +17,7 @@
 #include "tracer/firing/goroutine.h"
 #include "tracer/firing/hit.h"
 #include "tracer/jump/recipe.h"
+#include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -51,12 +52,17 @@ static bool is_return_instruction(const struct hit *hit)
 	return displaced_instruction(hit) && displaced_instruction(hit)->flow == FLOW_RETURN;
 }
 
-static bool is_listed(const struct hit *hit, const struct address_list *linked_addresses)
+static bool has_address(const struct address_list *list, uint64_t wanted)
 {
-	VECTOR_EACH(address, linked_addresses)
-		if (hit->site->module->bias + *address == hit->site->address)
+	VECTOR_EACH(address, list)
+		if (*address == wanted)
 			return true;
 	return false;
+}
+
+static bool is_listed(const struct hit *hit, const struct address_list *linked_addresses)
+{
+	return has_address(linked_addresses, hit->site->address - hit->site->module->bias);
 }
 
 bool function_is_leaving(const struct hit *hit, const struct function_shape *shape)
@@ -83,23 +89,33 @@ static void on_jump_within(struct hit *hit, const struct trigger *trigger)
 							    thread_position(hit->thread).sp };
 }
 
-void function_watch_loops(struct function function)
+static void watch_jumps_to_start(struct function function, const struct address_list *jumps)
 {
 	static const struct trigger_kind kind = { "loop to the start", ORDER_HOOK,
 						  .run = on_jump_within };
 
-	VECTOR_EACH(address, &function.shape->loops)
+	VECTOR_EACH(address, jumps)
 		site_add_trigger(function.space, function.module, *address,
 				 (struct trigger){ &kind, NULL, function.shape });
 }
 
-static void on_entry(struct hit *hit, const struct trigger *trigger)
+void function_watch_loops(struct function function)
+{
+	watch_jumps_to_start(function, &function.shape->loops);
+}
+
+static void fire_entry(struct hit *hit, const struct probe *probe)
 {
 	if (hit->from_loop)
 		return;
-	hit->argument = hit_call_argument;
 	hit->firing.frame = tail_calls_frame(hit->thread);
-	hit_fire(hit, trigger->probe);
+	hit_fire(hit, probe);
+}
+
+static void on_entry(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = hit_call_argument;
+	fire_entry(hit, trigger->probe);
 }
 
 static const char *describe_frame(struct recipe *recipe)
@@ -111,14 +127,19 @@ static const char *describe_frame(struct recipe *recipe)
 	return NULL;
 }
 
-static const char *describe_entry(struct recipe *recipe)
+static const char *describe_start(struct recipe *recipe)
 {
 	const struct function_shape *shape = recipe->trigger->data;
 
 	if (shape->loops.count > 0)
 		return "its function loops back to its first instruction";
-	recipe_for_call(recipe);
 	return describe_frame(recipe);
+}
+
+static const char *describe_entry(struct recipe *recipe)
+{
+	recipe_for_call(recipe);
+	return describe_start(recipe);
 }
 
 void function_arm_entry(struct function function, const struct probe *probe)
@@ -204,6 +225,111 @@ void function_arm_return(struct function function, const struct probe *probe)
 		site_add_trigger(function.space, function.module, *address,
 				 (struct trigger){ &kind, probe, function.shape });
 }
+
+/* --- Clones and split parts --- */
+
+/* At the entry or an exit of a split part. The head's own probes stand for such a call. */
+static bool was_called_by_head(const struct hit *hit, const struct function_shape *part)
+{
+	uint64_t address;
+
+	return part->returns_to_head.count > 0 &&
+	       call_return_address(thread_registers(hit->thread), &hit->thread->memory, &address) &&
+	       has_address(&part->returns_to_head, address - hit->site->module->bias);
+}
+
+static const char *const shared_with_head = "only the tracer can tell a call of a split part from "
+					    "the rest of a call of its function";
+
+static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
+{
+	hit->argument = source_declared_argument;
+	if (!was_called_by_head(hit, trigger->data))
+		fire_entry(hit, trigger->probe);
+}
+
+static const char *describe_clone_entry(struct recipe *recipe)
+{
+	const struct function_shape *shape = recipe->trigger->data;
+
+	if (shape->jumps_from_head.count > 0 || shape->returns_to_head.count > 0)
+		return shared_with_head;
+	source_describe_declared_arguments(recipe);
+	return describe_start(recipe);
+}
+
+void function_arm_clone_entry(struct function clone, const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_clone_entry,
+						  describe_clone_entry };
+
+	site_add_trigger(clone.space, clone.module, clone.shape->address,
+			 (struct trigger){ &kind, probe, clone.shape });
+	function_watch_loops(clone);
+	watch_jumps_to_start(clone, &clone.shape->jumps_from_head);
+}
+
+/* A head that calls its part, and never jumps to it, makes the result itself. So do its copies. */
+static bool lacks_result(const struct function_shape *part)
+{
+	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0;
+}
+
+static bool reads_result(const struct probe *probe)
+{
+	VECTOR_EACH(routine, &probe->routines)
+		if (routine_reads_result(*routine))
+			return true;
+	return false;
+}
+
+static uint64_t argument_without_result(struct hit *hit, unsigned index)
+{
+	return index == 1 ? hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE)
+			  : hit->values[index];
+}
+
+static void fire_without_result(struct hit *hit, const struct trigger *trigger)
+{
+	const struct function_shape *part = trigger->data;
+
+	hit->firing.frame = tail_calls_frame(hit->thread);
+	hit->argument = argument_without_result;
+	hit->values[0] = hit->site->address - hit->site->module->bias - part->address;
+	hit->lacks_result = true;
+	hit_fire(hit, trigger->probe);
+	hit->lacks_result = false;
+}
+
+static void on_final_exit(struct hit *hit, const struct trigger *trigger)
+{
+	if (was_called_by_head(hit, trigger->data))
+		return;
+	if (!lacks_result(trigger->data) || !reads_result(trigger->probe))
+		on_exit_instruction(hit, trigger);
+	else if (function_is_leaving(hit, trigger->data))
+		fire_without_result(hit, trigger);
+}
+
+static const char *describe_final_exit(struct recipe *recipe)
+{
+	const struct function_shape *shape = recipe->trigger->data;
+
+	return shape->returns_to_head.count > 0 ? shared_with_head : describe_exit(recipe);
+}
+
+void function_arm_final_return(struct function body, const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "return", ORDER_EXIT, on_final_exit,
+						  describe_final_exit };
+
+	VECTOR_EACH(address, &body.shape->exits)
+		if (!has_address(&body.shape->jumps_to_parts, *address))
+			site_add_trigger(body.space, body.module, *address,
+					 (struct trigger){ &kind, probe, body.shape });
+}
+
+/* --- Instructions --- */
 
 static void on_instruction(struct hit *hit, const struct trigger *trigger)
 {

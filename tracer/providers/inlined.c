@@ -6,6 +6,7 @@
 #include "tracer/providers/inlined.h"
 
 #include "base/text.h"
+#include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/object.h"
@@ -14,6 +15,7 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/providers/pid.h"
 #include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
@@ -41,8 +43,8 @@ static const char *probe_function(const struct match *match, const struct debug_
 	const struct symbol *proper =
 		object_symbol_named(match->module->image->object, copy->symbol, NULL);
 
-	return source_shown_name(match->tracer->source,
-				 proper ? proper->preferred->name : copy->symbol);
+	return proper ? pid_function_name(match, proper)
+		      : source_shown_name(match->tracer->source, copy->symbol);
 }
 
 static struct error *offer_copy(struct match *match, const char *provider,
@@ -104,13 +106,22 @@ struct error *inlined_offer(struct match *match, const char *provider)
 	AUTO_ERROR struct error *error = find_copies(match, &copies);
 	const struct probe_name *description = match->description;
 
-	if (error && (match->module->is_executable || *description->module))
+	if (error && match_is_aimed_at_module(match))
 		tracer_notice(match->tracer, "inlined copies are not traced: %s", error->message);
 	if (copies.count > 0 && glob_matches(description->name, "return"))
 		tracer_notice(match->tracer, "inlined copies fire entry but not return");
 	if (!glob_matches(description->name, "entry"))
 		return NULL;
 	return offer_copies(match, provider, &copies);
+}
+
+bool inlined_are_traced(const struct match *match)
+{
+	struct debug_info *info = NULL;
+
+	if (match->tracer->options->inlines)
+		error_free(source_debug_info(match->tracer->source, match->module->image, &info));
+	return info != NULL;
 }
 
 size_t inlined_count(const struct match *match)

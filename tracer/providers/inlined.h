@@ -8,3 +8,6 @@ struct error *inlined_offer(struct match *match, const char *provider);
 
 /* How many copies the description would match in match->module. */
 size_t inlined_count(const struct match *match);
+
+/* Whether -x inlines is set, and the module has the debug information that it takes. */
+bool inlined_are_traced(const struct match *match);

@@ -30,7 +30,9 @@ struct search {
 	struct match *match;
 	const char *provider, *module_name;
 	bool wants_entry, wants_return, wants_instructions;
-	struct map taken; /* by shape: a glob makes one probe for each, whatever its names */
+	bool wants_cold_parts_only;
+	bool names_functions; /* by their names, and not by a glob */
+	struct map taken;     /* by shape: a glob makes one probe for each, whatever its names */
 };
 
 /* A function by the name that its probes get. */
@@ -39,7 +41,10 @@ struct candidate {
 	struct function function;
 	const struct symbol *ifunc; /* NULL for an ordinary function */
 	bool is_resolver;           /* an IFUNC that has yet to choose */
+	const struct symbol *body; /* if it is one of those that make up a function of the source */
 };
+
+static const char cold_suffix[] = ".cold";
 
 bool pid_is_described(const struct probe_name *description)
 {
@@ -61,6 +66,12 @@ bool pid_symbol_is_function(const struct symbol *symbol)
 	return symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC;
 }
 
+bool pid_names_symbol(const char *pattern, const struct symbol *symbol)
+{
+	return demangle_matches(pattern, symbol->stem) ||
+	       (symbol->derivation && demangle_matches(pattern, symbol->name));
+}
+
 static struct error *enable(struct search *search, const char *function, const char *name,
 			    uint64_t address, struct probe **out)
 {
@@ -75,6 +86,11 @@ static struct error *enable(struct search *search, const char *function, const c
 							: STANDS_AT_INSTRUCTION,
 			   address, NULL);
 	return match_enable(search->match, *out);
+}
+
+static const char *shown(const struct search *search, const char *symbol)
+{
+	return source_shown_name(search->match->tracer->source, symbol);
 }
 
 static void refuse(struct search *search, const char *function, const char *name, const char *why)
@@ -99,7 +115,14 @@ static struct error *offer_boundary(struct search *search, const struct candidat
 	if (candidate->ifunc)
 		ifunc_arm_other_choices(candidate->function.space, search->match->module,
 					candidate->ifunc->address, probe);
+	if (arm == function_arm_final_return)
+		pid_tell_if_result_is_doubtful(search->match, probe, candidate->body);
 	return NULL;
+}
+
+static bool is_clone(const struct candidate *candidate)
+{
+	return candidate->body && candidate->body->derivation >= DERIVED_CLONE;
 }
 
 static bool names_offset(const char *pattern, uint64_t offset, const char *name)
@@ -109,9 +132,12 @@ static bool names_offset(const char *pattern, uint64_t offset, const char *name)
 	return pid_parse_offset(pattern, &wanted) ? offset == wanted : glob_matches(pattern, name);
 }
 
-/* The instructions of a part that the compiler moved away count from that part's start. */
+/*
+ * The instructions of a clone, or of a part that the compiler moved away, count from its own start.
+ * So they go by its own name, and an offset in the function does not mean them.
+ */
 static struct error *offer_instruction(struct search *search, const struct candidate *candidate,
-				       uint64_t address)
+				       const char *body_name, uint64_t address)
 {
 	const struct function_shape *shape = candidate->function.shape;
 	const char *pattern = search->match->description->name;
@@ -125,10 +151,12 @@ static struct error *offer_instruction(struct search *search, const struct candi
 	bool in_body = part == shape->parts.items;
 	uint64_t offset = address - (in_body ? shape->address : part->start);
 	snprintf(name, sizeof name, "%" PRIx64, offset);
-	if (!names_offset(pattern, offset, name) || (!in_body && glob_is_literal(pattern)))
+	bool is_named = in_body != search->wants_cold_parts_only && !is_clone(candidate);
+	if (!names_offset(pattern, offset, name) ||
+	    (!is_named && (glob_is_literal(pattern) || search->wants_cold_parts_only)))
 		return NULL;
 
-	AUTO_FREE char *function = xasprintf("%s%s", candidate->name, in_body ? "" : ".cold");
+	AUTO_FREE char *function = xasprintf("%s%s", body_name, in_body ? "" : cold_suffix);
 	TRY(enable(search, function, name, address, &probe));
 	function_arm_instruction(candidate->function, address, probe);
 	return NULL;
@@ -145,10 +173,36 @@ static struct error *offer_instructions(struct search *search, const struct cand
 					      : function->shape->refusal);
 		return NULL;
 	}
+
+	const char *body_name =
+		is_clone(candidate) ? shown(search, candidate->body->name) : candidate->name;
 	survey_instructions(function->module->image->survey, function->shape, &addresses);
 	VECTOR_EACH(address, &addresses)
-		TRY(offer_instruction(search, candidate, *address));
+		TRY(offer_instruction(search, candidate, body_name, *address));
 	return NULL;
+}
+
+static bool is_taken(const struct search *search, struct function function)
+{
+	return map_get(&search->taken, (uintptr_t)function.shape);
+}
+
+/* With -x inlines, the inlined beginning of a function has fired before its split part is called.
+ */
+static bool has_entry(const struct search *search, const struct candidate *candidate)
+{
+	return !candidate->body || candidate->body->derivation != DERIVED_PART ||
+	       !inlined_are_traced(search->match);
+}
+
+/* The C library has many aliases, and a glob that takes them in is not worth a notice. */
+static bool minds_folding(const struct search *search)
+{
+	const struct match *match = search->match;
+
+	return search->names_functions ||
+	       (match_is_aimed_at_module(match) &&
+		!module_is_named(match->process->space, match->module, "libSystem"));
 }
 
 static struct error *offer_function(struct search *search, const struct candidate *candidate)
@@ -156,56 +210,107 @@ static struct error *offer_function(struct search *search, const struct candidat
 	const struct function_shape *shape = candidate->function.shape;
 	struct survey *survey = candidate->function.module->image->survey;
 
-	if (map_get(&search->taken, (uintptr_t)shape))
+	if (is_taken(search, candidate->function))
 		return NULL;
 	map_put(&search->taken, (uintptr_t)shape, search);
 
-	if (search->wants_entry)
-		TRY(offer_boundary(search, candidate, "entry",
-				   survey_refuse_trap(survey, shape->address), function_arm_entry));
+	if (candidate->body && minds_folding(search))
+		pid_tell_if_folded(search->match, candidate->name, candidate->body);
+	if (search->wants_entry && has_entry(search, candidate))
+		TRY(offer_boundary(
+			search, candidate, "entry", survey_refuse_trap(survey, shape->address),
+			is_clone(candidate) ? function_arm_clone_entry : function_arm_entry));
 	if (search->wants_return)
 		TRY(offer_boundary(search, candidate, "return", shape->refusal,
-				   function_arm_return));
+				   candidate->body ? function_arm_final_return
+						   : function_arm_return));
 	return search->wants_instructions ? offer_instructions(search, candidate) : NULL;
 }
 
-static struct error *offer_symbol(struct search *search, const struct symbol *symbol)
+static struct function function_of(const struct search *search, const struct symbol *symbol)
 {
-	struct space *space = search->match->process->space;
-	struct module *module = search->match->module;
-	struct candidate candidate = {
-		.name = source_shown_name(search->match->tracer->source, symbol->preferred->name),
-		.ifunc = symbol->kind == SYMBOL_IFUNC ? symbol : NULL,
-	};
+	return function_at(search->match->process->space, search->match->module, symbol->address);
+}
 
-	if (candidate.ifunc)
-		candidate.is_resolver =
-			!ifunc_resolve(space, module, symbol->address, &candidate.function);
-	if (!candidate.ifunc || candidate.is_resolver)
-		candidate.function = function_at(space, module, symbol->address);
+const char *pid_function_name(const struct match *match, const struct symbol *symbol)
+{
+	struct object *object = match->module->image->object;
+
+	return source_shown_name(match->tracer->source,
+				 object_public_alias(object, object_origin(object, symbol))->stem);
+}
+
+static struct error *offer_ifunc(struct search *search, const struct symbol *symbol)
+{
+	struct candidate candidate = { pid_function_name(search->match, symbol), .ifunc = symbol };
+
+	candidate.is_resolver = !ifunc_resolve(search->match->process->space, search->match->module,
+					       symbol->address, &candidate.function);
+	if (candidate.is_resolver)
+		candidate.function = function_of(search, symbol);
 	return offer_function(search, &candidate);
 }
 
-static struct error *offer_by_name(struct search *search, const char *name)
+/* A function of the source is all the bodies of code that the compiler made of it. */
+static struct error *offer_source_function(struct search *search, const struct symbol *symbol)
 {
-	for (const struct symbol *symbol = NULL;
-	     (symbol = object_symbol_named(search->match->module->image->object, name, symbol));)
-		if (pid_symbol_is_function(symbol))
-			TRY(offer_symbol(search, symbol));
+	AUTO_VECTOR struct symbol_list bodies = { 0 };
+
+	if (is_taken(search, function_of(search, symbol)))
+		return NULL;
+
+	const char *name = pid_function_name(search->match, symbol);
+	object_bodies(search->match->module->image->object, symbol, &bodies);
+	VECTOR_EACH(body, &bodies)
+		TRY(offer_function(search, &(struct candidate){ name, function_of(search, *body),
+								.body = *body }));
+	if (search->names_functions && (search->wants_entry || search->wants_return))
+		pid_tell_if_inlined(search->match, name, &bodies);
 	return NULL;
 }
 
-static struct error *offer_by_glob(struct search *search, const char *pattern,
-				   enum symbol_kind kind)
+/* A clone that is named with its suffix is probed alone, as the code that it is. */
+static struct error *offer_symbol(struct search *search, const char *pattern,
+				  const struct symbol *symbol)
+{
+	if (symbol->kind == SYMBOL_IFUNC)
+		return offer_ifunc(search, symbol);
+	if (!symbol->derivation || demangle_matches(pattern, symbol->stem))
+		return offer_source_function(search, symbol);
+	return offer_function(search,
+			      &(struct candidate){ .name = shown(search, symbol->name),
+						   .function = function_of(search, symbol) });
+}
+
+/* A symbol with no size may be a mere label, so it has to be named. */
+static struct error *find_symbols(struct search *search, const char *pattern, enum symbol_kind kind,
+				  struct symbol_list *out)
 {
 	size_t count;
 	const struct symbol *symbols = object_symbols(search->match->module->image->object, &count);
 
-	for (const struct symbol *symbol = symbols; count-- > 0; symbol++)
-		if (symbol->kind == kind && symbol->size > 0 &&
-		    demangle_matches(pattern, symbol->name))
-			TRY(offer_symbol(search, symbol));
+	for (const struct symbol *symbol = symbols; count-- > 0; symbol++) {
+		TRY(match_check_interrupt(search->match));
+		if (symbol->kind == kind &&
+		    (symbol->size > 0 || text_equal(pattern, symbol->name)) &&
+		    pid_names_symbol(pattern, symbol))
+			vector_push(out, symbol);
+	}
 	return NULL;
+}
+
+/* A name from a listing, such as f(char*), is no glob: it does not mean f(char**) too. */
+static bool keep_exact_matches(const char *pattern, struct symbol_list *symbols)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; strpbrk(pattern, "([") && i < symbols->count; i++)
+		if (demangle_is_exactly(pattern, symbols->items[i]->stem) ||
+		    demangle_is_exactly(pattern, symbols->items[i]->name))
+			symbols->items[kept++] = symbols->items[i];
+	if (kept > 0)
+		symbols->count = kept;
+	return kept > 0;
 }
 
 /* The cold parts of other functions have no names either, and show only once those are surveyed. */
@@ -264,12 +369,26 @@ static struct error *offer_address(struct search *search)
  * Even a plain name may be what several mangled ones mean. IFUNCs go first, so that an
  * implementation is shown under the name that the program calls.
  */
-static struct error *offer_symbols(struct search *search, const char *function)
+static struct error *offer_symbols(struct search *search, const char *pattern)
 {
-	if (glob_is_literal(function))
-		TRY(offer_by_name(search, function));
-	TRY(offer_by_glob(search, function, SYMBOL_IFUNC));
-	return offer_by_glob(search, function, SYMBOL_FUNCTION);
+	AUTO_VECTOR struct symbol_list symbols = { 0 };
+
+	TRY(find_symbols(search, pattern, SYMBOL_IFUNC, &symbols));
+	TRY(find_symbols(search, pattern, SYMBOL_FUNCTION, &symbols));
+	search->names_functions = keep_exact_matches(pattern, &symbols) || glob_is_literal(pattern);
+	VECTOR_EACH(symbol, &symbols)
+		TRY(offer_symbol(search, pattern, *symbol));
+	return NULL;
+}
+
+/* A listing shows the instructions of the cold part of f under f.cold. */
+static struct error *offer_cold_parts(struct search *search, const char *pattern)
+{
+	AUTO_FREE char *function = xstrndup(pattern, strlen(pattern) - strlen(cold_suffix));
+
+	search->wants_cold_parts_only = true;
+	search->wants_entry = search->wants_return = false;
+	return offer_symbols(search, function);
 }
 
 static struct error *offer_all(struct search *search)
@@ -282,6 +401,8 @@ static struct error *offer_all(struct search *search)
 	stripped_fetch_symbols(search->match);
 	stripped_warn_of_glob(search->match);
 	TRY(offer_symbols(search, function));
+	if (search->taken.count == 0 && text_ends_with(function, cold_suffix))
+		return offer_cold_parts(search, function);
 	if (options->unnamed)
 		TRY(offer_unnamed(search, function));
 	return options->inlines ? inlined_offer(search->match, search->provider) : NULL;

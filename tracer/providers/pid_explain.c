@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
-#include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
@@ -73,9 +72,9 @@ struct error *pid_check_description(struct match *match)
 
 static const char *name_without_parameters(const struct match *match, const struct symbol *symbol)
 {
-	const char *name = source_shown_name(match->tracer->source, symbol->name);
+	const char *name = source_shown_name(match->tracer->source, symbol->stem);
 
-	if (name == symbol->name)
+	if (name == symbol->stem)
 		return name;
 	return arena_strndup(&match->tracer->probes.arena, name, strcspn(name, "("));
 }
@@ -103,14 +102,14 @@ static void examine_module(const struct match *match, struct findings *findings)
 	if (object_is_stripped(image->object) &&
 	    (!findings->stripped || match->module->is_executable))
 		findings->stripped = image;
-	if (match->module->is_executable || *match->description->module)
+	if (match_is_aimed_at_module(match))
 		findings->inlined_copies += inlined_count(match);
 
 	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0;
 	     symbol++) {
 		if (pid_symbol_is_function(symbol) &&
 		    glob_is_literal(findings->functions.misspelt) &&
-		    demangle_matches(findings->functions.misspelt, symbol->name)) {
+		    pid_names_symbol(findings->functions.misspelt, symbol)) {
 			findings->function = symbol;
 			findings->survey = image->survey;
 		} else if (pid_symbol_is_function(symbol)) {
@@ -118,8 +117,8 @@ static void examine_module(const struct match *match, struct findings *findings)
 					  name_without_parameters(match, symbol));
 		}
 		if (pid_symbol_is_function(symbol) && !findings->prefixed &&
-		    adds_a_prefix(symbol->name, findings->functions.misspelt))
-			findings->prefixed = symbol->name;
+		    adds_a_prefix(symbol->stem, findings->functions.misspelt))
+			findings->prefixed = symbol->stem;
 	}
 }
 

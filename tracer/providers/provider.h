@@ -114,6 +114,9 @@ bool module_is_named(const struct space *space, const struct module *module, con
 /* Whether the description's module field means match->module. */
 bool match_names_module(const struct match *match);
 
+/* A description with no module means all of them, but is seldom aimed at each library. */
+bool match_is_aimed_at_module(const struct match *match);
+
 /* The probe of this name in match->module, made if it is new. The strings are copied. */
 struct probe *match_module_probe(const struct match *match, struct probe_name name,
 				 enum probe_layer layer);

@@ -10,23 +10,18 @@
 #include "dlang/options.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "symbols/object.h"
+#include "tracer/code/imports.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
-/* A description with no module means all of them, but is seldom aimed at each library. */
-static bool is_aimed_at_module(const struct match *match)
-{
-	return match->module->is_executable || *match->description->module;
-}
-
 void stripped_fetch_symbols(const struct match *match)
 {
 	struct image *image = match->module->image;
 
-	if (!debuginfod_is_enabled() || image->was_sought || !is_aimed_at_module(match) ||
+	if (!debuginfod_is_enabled() || image->was_sought || !match_is_aimed_at_module(match) ||
 	    !object_is_stripped(image->object) ||
 	    object_symbol_named(image->object, match->description->function, NULL))
 		return;
@@ -39,17 +34,6 @@ void stripped_fetch_symbols(const struct match *match)
 		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);
 }
 
-static bool is_stub(struct object *object, uint64_t address)
-{
-	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec" };
-	struct range range;
-
-	for (size_t i = 0; i < COUNT_OF(sections); i++)
-		if (object_section(object, sections[i], &range) && range_contains(range, address))
-			return true;
-	return false;
-}
-
 void stripped_list_unnamed(struct object *object, struct address_list *out)
 {
 	size_t count;
@@ -58,7 +42,7 @@ void stripped_list_unnamed(struct object *object, struct address_list *out)
 	for (size_t i = 0; i < count; i++) {
 		uint64_t start = frames[i].range.start;
 
-		if (!object_symbol_at(object, start) && !is_stub(object, start))
+		if (!object_symbol_at(object, start) && !import_is_in_plt(object, start))
 			vector_push(out, start);
 	}
 }
@@ -102,9 +86,10 @@ void stripped_warn_of_glob(const struct match *match)
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (glob_is_literal(function) || match->tracer->options->unnamed ||
-	    !(is_aimed_at_module(match) || means_everything) || !object_is_stripped(image->object))
+	    !(match_is_aimed_at_module(match) || means_everything) ||
+	    !object_is_stripped(image->object))
 		return;
-	if (is_aimed_at_module(match))
+	if (match_is_aimed_at_module(match))
 		stripped_describe(image->object, image->name, &text);
 	else
 		describe_new_libraries(match->process->space, &text);

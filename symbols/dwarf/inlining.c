@@ -1,0 +1,75 @@
+/*
+ * Most copies of a function are in the unit that defines it, so that unit is always read. Others
+ * can have them after link-time optimisation, or from a header. Those are read within a budget,
+ * since this is asked without the user's having asked for debug information.
+ */
+#include "symbols/dwarf/inlining.h"
+
+#include "base/text.h"
+#include "symbols/dwarf/reader.h"
+#include "symbols/object_private.h"
+
+enum { MOST_ENTRIES = 300000 }; /* about a tenth of a second */
+
+struct copy_search {
+	struct debug_info *info;
+	const struct debug_function *function;
+	size_t entries_seen;
+	struct debug_function *caller;
+};
+
+static bool is_copy(const struct copy_search *search, struct die_path *path)
+{
+	const char *symbol = die_text(&path->die, DW_AT_linkage_name);
+	const char *name = die_text(&path->die, DW_AT_name);
+
+	if (!(symbol && text_equal(symbol, search->function->symbol)) &&
+	    !(name && text_ends_with(search->function->name, name)))
+		return false;
+
+	const struct debug_function *copy = function_read(search->info, &path->die);
+	return text_equal(copy->symbol, search->function->symbol) &&
+	       address_is_code(search->info, copy->entry) && !function_is_second_half(path);
+}
+
+static bool visit(void *context, struct die_path *path)
+{
+	struct copy_search *search = context;
+
+	search->entries_seen++;
+	if (!search->caller && path->tag == DW_TAG_inlined_subroutine && is_copy(search, path)) {
+		while (path->parent && path->tag != DW_TAG_subprogram)
+			path = path->parent;
+		search->caller = function_read(search->info, &path->die);
+	}
+	return !search->caller;
+}
+
+struct error *debug_function_inlined_in(struct debug_info *info, struct debug_function *function,
+					struct debug_function **caller)
+{
+	struct copy_search search = { .info = info, .function = function };
+	struct unit *own = unit_of(info, function_die(function));
+
+	*caller = NULL;
+	if (own)
+		TRY(die_walk(info, own, visit, &search));
+	VECTOR_EACH(unit, &info->units)
+		if (*unit != own && !search.caller && search.entries_seen < MOST_ENTRIES)
+			TRY(die_walk(info, *unit, visit, &search));
+	*caller = search.caller;
+	return NULL;
+}
+
+static bool has_entries(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(elf, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
+}
+
+bool debug_info_is_at_hand(struct object *object, bool may_be_separate)
+{
+	return has_entries(object_elf(object)) ||
+	       (may_be_separate && has_entries(object_debug_elf(object)));
+}

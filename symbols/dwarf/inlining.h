@@ -1,0 +1,14 @@
+/* symbols/dwarf/inlining.h: a quick look for a place where a function has been inlined. */
+#pragma once
+
+#include "symbols/dwarf/functions.h"
+
+/*
+ * Sets *caller to a function that holds an inlined copy of this one, or to NULL. Unlike
+ * debug_inlined_copies(), it gives up on a large program before it has read everything.
+ */
+struct error *debug_function_inlined_in(struct debug_info *info, struct debug_function *function,
+					struct debug_function **caller) MUST_CHECK;
+
+/* Whether the file itself has DWARF or, if `may_be_separate`, a debug file on this machine does. */
+bool debug_info_is_at_hand(struct object *object, bool may_be_separate);
