@@ -137,7 +137,7 @@ void narrow_watch_module(struct space *space, struct module *module)
 		watch_nameless_main(space, module);
 	for (const struct symbol *symbol = object_symbols(module->image->object, &count);
 	     count-- > 0; symbol++)
-		if (pid_symbol_is_function(symbol) && demangle_matches(pattern, symbol->name))
+		if (pid_symbol_is_function(symbol) && demangle_matches(pattern, symbol->stem))
 			watch_symbol(space, module, symbol);
 }
 

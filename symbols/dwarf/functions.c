@@ -226,7 +226,7 @@ struct copy_search {
  * gcc splits a function in two, and may then inline the second half back into the first. That looks
  * like a call of the function to itself, made where it is declared, but it is no call.
  */
-static bool is_second_half(struct die_path *copy)
+bool function_is_second_half(struct die_path *copy)
 {
 	struct die_path *caller = copy->parent;
 
@@ -245,7 +245,8 @@ static bool collect_copy(void *context, struct die_path *path)
 	struct copy_search *search = context;
 
 	if (path->tag == DW_TAG_inlined_subroutine &&
-	    address_is_code(search->info, entry_address(&path->die)) && !is_second_half(path))
+	    address_is_code(search->info, entry_address(&path->die)) &&
+	    !function_is_second_half(path))
 		vector_push(search->copies, function_read(search->info, &path->die));
 	return true;
 }

@@ -153,6 +153,7 @@ void names_destroy(struct name_index *names);
 
 struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die);
 Dwarf_Die *function_die(struct debug_function *function);
+bool function_is_second_half(struct die_path *copy);
 
 /* --- variables.c --- */
 

@@ -10,6 +10,7 @@
 #include "tracer/code/arrivals.h"
 #include "tracer/code/imports.h"
 #include "tracer/code/outline.h"
+#include "tracer/code/split.h"
 #include "tracer/code/stretch.h"
 #include "tracer/code/syscalls.h"
 
@@ -44,6 +45,9 @@ void survey_destroy(struct survey *survey)
 		vector_deinit(&shape->exits);
 		vector_deinit(&shape->framed_exits);
 		vector_deinit(&shape->loops);
+		vector_deinit(&shape->jumps_to_parts);
+		vector_deinit(&shape->jumps_from_head);
+		vector_deinit(&shape->returns_to_head);
 	}
 	vector_deinit(&survey->syscalls);
 	vector_deinit(&survey->imports);
@@ -147,6 +151,7 @@ const struct function_shape *survey_function(struct survey *survey, uint64_t add
 		shape->exits.count = shape->framed_exits.count = 0;
 	}
 	map_put(&survey->shapes, address, shape);
+	split_link(survey, &survey->layout, shape);
 	return shape;
 }
 

@@ -29,6 +29,15 @@ struct function_shape {
 	/* Jumps that can go back to its first instruction, which is no new call. */
 	struct address_list loops;
 
+	/*
+	 * gcc can split a function into a head, f, and the rest, f.part.0. A call that goes on from
+	 * the head to the part is still one call, while the part's other callers have inlined the
+	 * head.
+	 */
+	struct address_list jumps_to_parts;  /* of a head: the exits that do not end the call */
+	struct address_list jumps_from_head; /* of a part: those that lead to it */
+	struct address_list returns_to_head; /* of a part: where the head's calls of it resume */
+
 	/* Why its exits and instructions cannot all be known, or NULL. */
 	const char *refusal;
 };
@@ -67,6 +76,13 @@ struct import_site {
 	uint64_t address;
 	const char *name;
 	bool is_in_stub; /* otherwise ask survey_refuse_trap() */
+
+	/*
+	 * A branch through a register can go anywhere. If `slot` is not 0, it is this call only
+	 * when it goes where that slot of the GOT points, and not where `likelier_slot` does, if
+	 * that is not 0.
+	 */
+	uint64_t slot, likelier_slot;
 };
 
 /* Every jump or call by which the file reaches a function through its GOT. */

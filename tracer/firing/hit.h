@@ -29,8 +29,9 @@ struct hit {
 
 	const struct resumption *resumption; /* if the firing has begun in the target */
 
-	bool from_loop; /* the thread came here by a jump back to its function's start */
-	bool stay;      /* set by a hook: the thread is not to pass the site yet */
+	bool from_loop;    /* the thread came here by a jump back to its function's start */
+	bool lacks_result; /* at the return of a split part: its caller will make the result */
+	bool stay;         /* set by a hook: the thread is not to pass the site yet */
 };
 
 void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread);

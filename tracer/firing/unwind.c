@@ -13,6 +13,7 @@
 
 #include "symbols/cfi.h"
 #include "symbols/object.h"
+#include "tracer/code/imports.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
@@ -63,7 +64,7 @@ static enum cfi_outcome step_by_cfi(struct walk *walk, const struct module *modu
 	return cfi_step(image->cfi, module->bias, &walk->stack, &walk->frame);
 }
 
-/* At a function's first instruction or at a return, where it has no frame. */
+/* At a function's first instruction, at a return or in a stub of the PLT, where it has no frame. */
 static bool is_at_edge(const struct walk *walk, const struct module *module)
 {
 	struct space *space = walk->thread->process->space;
@@ -73,6 +74,7 @@ static bool is_at_edge(const struct walk *walk, const struct module *module)
 	const struct instruction *instruction = site ? site_instruction(space, site) : NULL;
 
 	return (symbol && symbol->address == linked) ||
+	       import_is_in_plt(module->image->object, linked) ||
 	       (instruction && instruction->flow == FLOW_RETURN);
 }
 

@@ -113,14 +113,17 @@ static const char *type_of(struct arena *arena, const struct usdt_operand *opera
 			    8 * abs(operand->size));
 }
 
-/* A site in f.cold belongs to f. */
+/* A site in f.cold or f.constprop.0 belongs to f. */
 static const char *function_at(struct image *image, uint64_t address)
 {
 	const struct symbol *symbol = object_symbol_at(image->object, address);
 	const char *name = symbol ? symbol->name : "";
 	const char *cold = strstr(name, ".cold");
+	AUTO_FREE char *body = xstrndup(name, cold ? (size_t)(cold - name) : strlen(name));
+	size_t length;
 
-	return cold ? arena_strndup(&image->arena, name, (size_t)(cold - name)) : name;
+	suffix_parse(body, &length);
+	return arena_strndup(&image->arena, body, length);
 }
 
 static struct usdt_site *prepare_site(struct image *image, const struct usdt_note *note)

@@ -294,6 +294,8 @@ enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable 
 {
 	if (wanted->kind != WANTED_GLOBAL && !thread_registers(hit->thread))
 		return VARIABLE_UNAVAILABLE; /* it has been killed */
+	if (wanted->kind == WANTED_RESULT && hit->lacks_result)
+		return VARIABLE_UNAVAILABLE;
 	switch (wanted->kind) {
 	case WANTED_GLOBAL:
 		return locate_global(hit, wanted, bytes, address);

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "dlang/compile/parse/parser.h"
 
-enum { FIELD_COUNT = 4 };
+enum { FUNCTION_FIELD = 2, FIELD_COUNT = 4 };
 
 static size_t most_fields(enum script_kind kind)
 {
@@ -38,6 +38,28 @@ static const char *take_field(struct arena *arena, const char **text)
 	return field;
 }
 
+/* As pid123, php$target and php* are. */
+static bool is_provider_of_process(const char *field)
+{
+	return *field && (strchr(field, '$') || strchr("0123456789*", field[strlen(field) - 1]));
+}
+
+/* A function's name may hold colons and quotes, so it is all that stands before the last colon. */
+static const char *take_function(struct arena *arena, const char **text)
+{
+	const char *start = *text, *end = strrchr(start, ':');
+	size_t length = (size_t)(end - start);
+	size_t quotes = length >= 2 && *start == '"' && end[-1] == '"';
+
+	*text = end;
+	return arena_strndup(arena, start + quotes, length - 2 * quotes);
+}
+
+static bool has_last_field(const char *text)
+{
+	return strchr(text, ':') && !strchr(strrchr(text, ':'), '"');
+}
+
 static struct error *split(struct parser *parser, const struct token *token, const char *text,
 			   const char *fields[FIELD_COUNT])
 {
@@ -52,7 +74,9 @@ static struct error *split(struct parser *parser, const struct token *token, con
 				(const char *[]){ "provider", "provider:module",
 						  "provider:module:function",
 						  "provider:module:function:name" }[most - 1]);
-		given[count++] = take_field(parser->arena, &text);
+		bool is_function = count == FUNCTION_FIELD && most == FIELD_COUNT &&
+				   is_provider_of_process(given[0]) && has_last_field(text);
+		given[count++] = (is_function ? take_function : take_field)(parser->arena, &text);
 	} while (*text++ == ':');
 
 	for (size_t i = 0; i < count; i++)
@@ -88,14 +112,15 @@ struct error *description_parse(struct parser *parser, const struct token *token
 	bool wants_id = parser->script->kind == SCRIPT_BY_ID && token->position.offset == 0;
 
 	if (is_one_macro)
-		TRY(macro_expand_text(parser, token->position, text, &text));
+		TRY(macro_expand_text(parser, token->position, text, false, &text));
 	if (is_number(text) || wants_id)
 		TRY(parse_id(token, text, clause));
 	else
 		TRY(split(parser, token, text, fields));
 
 	for (size_t i = 0; i < FIELD_COUNT && !is_one_macro; i++)
-		TRY(macro_expand_text(parser, token->position, fields[i], &fields[i]));
+		TRY(macro_expand_text(parser, token->position, fields[i], i == FUNCTION_FIELD,
+				      &fields[i]));
 	clause->description = (struct probe_name){ fields[0], fields[1], fields[2], fields[3] };
 	return NULL;
 }

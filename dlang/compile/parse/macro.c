@@ -114,8 +114,17 @@ struct error *macro_expand_token(struct parser *parser, struct token *token)
 	return NULL;
 }
 
+static bool is_unknown_word(struct parser *parser, struct position position, const char *text)
+{
+	AUTO_FREE char *word = xstrndup(text, lexer_word_length(text));
+	const char *value;
+	AUTO_ERROR struct error *error = find_id(parser, position, word, &value);
+
+	return error && *word && !isdigit((unsigned char)*word);
+}
+
 struct error *macro_expand_text(struct parser *parser, struct position position, const char *text,
-				const char **out)
+				bool is_symbol, const char **out)
 {
 	AUTO_BUFFER struct buffer expanded = { 0 };
 
@@ -123,7 +132,7 @@ struct error *macro_expand_text(struct parser *parser, struct position position,
 		size_t length = *text == '$' ? lexer_macro_length(text + 1) : 0;
 		const char *value = "";
 
-		if (length == 0) {
+		if (length == 0 || (is_symbol && is_unknown_word(parser, position, text + 1))) {
 			length = text[0] == '\\' && text[1] ? 2 : 1;
 			buffer_append(&expanded, text, length);
 			text += length;

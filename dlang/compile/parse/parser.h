@@ -78,8 +78,10 @@ struct error *parser_ascend(struct parser *parser, struct error *result) MUST_CH
 struct error *directive_run(struct parser *parser, const struct token *token) MUST_CHECK;
 struct error *directive_check_subjects(struct parser *parser) MUST_CHECK;
 struct error *macro_expand_token(struct parser *parser, struct token *token) MUST_CHECK;
+
+/* In a symbol, such as clang's main::$_0, a dollar sign before a word that is no macro stays. */
 struct error *macro_expand_text(struct parser *parser, struct position position, const char *text,
-				const char **out) MUST_CHECK;
+				bool is_symbol, const char **out) MUST_CHECK;
 
 /* expression.c */
 

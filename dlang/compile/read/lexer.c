@@ -116,7 +116,7 @@ static struct error *read_directive(struct lexer *lexer, const char *start, stru
 }
 
 /* A field in double quotes may hold anything but a newline. */
-static size_t description_length(const char *text)
+static size_t plain_description_length(const char *text)
 {
 	const char *at = text;
 
@@ -132,6 +132,60 @@ static size_t description_length(const char *text)
 		else
 			return at - text;
 	}
+}
+
+/* The length of the ":entry" or ":return" that ends a description here, or 0. */
+static size_t boundary_length(const char *at)
+{
+	static const char *const names[] = { ":entry", ":return" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		size_t length = strlen(names[i]);
+
+		if (text_starts_with(at, names[i]) &&
+		    (!at[length] || strchr(" \t\n,/{", at[length])))
+			return length;
+	}
+	return 0;
+}
+
+/* Whether it ends in a probe's name: entry, return, or after three fields an offset or a glob. */
+static bool is_whole_description(const char *text, size_t length)
+{
+	const char *last = NULL;
+	size_t colons = 0;
+	bool is_quoted = false;
+
+	for (const char *at = text; at < text + length; at++) {
+		is_quoted ^= *at == '"';
+		if (*at == ':' && !is_quoted) {
+			last = at;
+			colons++;
+		}
+	}
+	return last && (boundary_length(last) > 0 ||
+			(colons == 3 && !memchr(last, '.', (size_t)(text + length - last))));
+}
+
+/*
+ * A function's name can be pasted from a listing with its blanks, commas and slashes, as in
+ * pid$target::geo::grow(long, long):entry. Such a description runs on to its ":entry" or ":return".
+ */
+static size_t description_length(const char *text)
+{
+	size_t length = plain_description_length(text);
+	const char *stem = text + strspn(text, "abcdefghijklmnopqrstuvwxyz");
+	bool names_function =
+		(text_starts_with(text, "pid") || text_starts_with(text, "libcall")) && *stem &&
+		strchr("$*0123456789", *stem) && memchr(text, ':', length);
+
+	if (!names_function || is_whole_description(text, length))
+		return length;
+	for (const char *at = text + length; *at && *at != '\n' && !text_starts_with(at, "pid$");
+	     at++)
+		if (at[-1] != ':' && boundary_length(at) > 0)
+			return (size_t)(at - text) + boundary_length(at);
+	return length;
 }
 
 /* A backquote joins a name to its module's: libc.so.6`environ, a.out`geo::count. */
