@@ -20,6 +20,10 @@ self uintptr_t sp_at[int];
 id_t open_thread; /* whose line still lacks its result */
 int open_depth;
 
+/* As under -F, the indentation starts again every 64 calls, behind the depth. */
+inline string level = self->depth < 64 ? "" : strjoin(strjoin("[", lltostr(self->depth)), "] ");
+inline int indent = self->depth % 64 * 2;
+
 /* The result, then each argument: s is a string, n a number or an address, and v nothing. */
 BEGIN
 {
@@ -91,7 +95,7 @@ libcall$target:a.out:$$1:entry
 
 libcall$target:a.out:$$1:entry
 {
-	printf("%s%s%*s%s(%s%s%s)", open_thread ? " ...\n" : "", thread, 2 * self->depth, "",
+	printf("%s%s%s%*s%s(%s%s%s)", open_thread ? " ...\n" : "", thread, level, indent, "",
 	    probefunc, listed[1, this->a], listed[2, this->b], listed[3, this->c]);
 	self->outer[++self->depth] = self->latest[probefunc];
 	self->latest[probefunc] = open_depth = self->depth;
@@ -113,7 +117,7 @@ libcall$target:a.out:$$1:return { this->result = shown[0, arg1]; }
 libcall$target:a.out:$$1:return
 {
 	if (open_thread != tid || open_depth != this->depth)
-		printf("%s%s%*s... %s", open_thread ? " ...\n" : "", thread, 2 * self->depth, "",
+		printf("%s%s%s%*s... %s", open_thread ? " ...\n" : "", thread, level, indent, "",
 		    probefunc);
 	printf("%s\n", letters[0] == 'v' ? "" : strjoin(" = ", this->result));
 	open_thread = 0;

@@ -19,6 +19,10 @@ this string name, file;
 
 inline string text[uintptr_t at] = at ? copyinstr(at) : "";
 
+/* As under -F, the indentation starts again every 64 calls, behind the depth. */
+inline string level = self->depth < 64 ? "" : strjoin(strjoin("[", lltostr(self->depth)), "] ");
+inline int indent = self->depth % 64 * 2;
+
 /* Each runtime has its own order of arguments. */
 php$target:::function-*
 {
@@ -47,7 +51,7 @@ php$target:::function-entry, python$target:::function-entry, ruby$target:::*meth
 tcl$target:::proc-args
 /is_shown/
 {
-	printf("%7d %10s %*s-> %s\n", tid, "", 2 * self->depth, "", this->name);
+	printf("%7d %10s %s%*s-> %s\n", tid, "", level, indent, "", this->name);
 	self->began[++self->depth] = timestamp;
 	any_call = 1;
 }
@@ -57,7 +61,7 @@ tcl$target:::proc-return
 /self->depth && is_shown/
 {
 	this->us = (timestamp - self->began[self->depth--]) / 1000;
-	printf("%7d %10d %*s<- %s\n", tid, this->us, 2 * self->depth, "", this->name);
+	printf("%7d %10d %s%*s<- %s\n", tid, this->us, level, indent, "", this->name);
 }
 
 END /!any_call/ { printf("No call was seen. Was the interpreter built with its probes?\n"); }
