@@ -39,6 +39,9 @@ struct arch_facts {
 	 */
 	bool forgets_syscalls;
 
+	uint32_t
+		rseq_signature; /* what stands before the abort handler of a restartable sequence */
+
 	size_t instruction_alignment;
 	int capstone_arch, capstone_mode;
 	uint64_t slot_reach; /* a slot this near can stand in for any instruction */
@@ -72,6 +75,9 @@ uint64_t registers_pc(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);
 void registers_set_pc(struct registers *registers, uint64_t pc);
 void registers_set_sp(struct registers *registers, uint64_t sp);
+
+/* Whether the program itself has asked for a SIGTRAP after each instruction. */
+bool registers_ask_for_steps(const struct registers *registers);
 
 /* uregs[index], or 0 if there is none such. */
 uint64_t registers_by_index(const struct registers *registers, uint64_t index);
@@ -175,6 +181,9 @@ void syscall_restart(struct registers *registers, const struct syscall_request *
 
 /* Ends the call that syscall_restart() was about to run again, or that was to fail, with this. */
 void syscall_conclude(struct registers *registers, bool restarted, int64_t result);
+
+/* Whether the call turns on a second stack of return addresses, which only the CPU can write. */
+bool syscall_enables_shadow_stack(const struct syscall_request *request);
 
 /* --- Instructions --- */
 

@@ -233,6 +233,7 @@ static const struct option table[] = {
 	KEPT(exitstatus,    set_switch, STATIC),
 	KEPT(follow,        set_switch, STATIC),
 	KEPT(inlines,       set_switch, STATIC),
+	KEPT(unguarded,     set_switch, STATIC),
 	KEPT(allnotices,    set_switch, STATIC),
 	KEPT(maxprobes,     set_number, STATIC, .least = 1, .most = INT32_MAX),
 	KEPT(optional,      set_switch, STATIC),

@@ -45,7 +45,7 @@ struct options {
 	/* Tracing. */
 	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats,
 		seccomp;
-	bool destructive;
+	bool destructive, unguarded;
 	bool explain, allnotices, optional;
 	uint64_t maxprobes;
 	const char *under; /* NULL unless given */

@@ -16,6 +16,7 @@
 #include "tracer/match.h"
 #include "tracer/providers/provider.h"
 #include "tracer/search/search.h"
+#include "tracer/space/hooks.h"
 
 enum { FLUSH_PERIOD_NS = 50 * NS_PER_MS, SUSPEND_PATIENCE = 40 /* flush periods */ };
 
@@ -143,6 +144,12 @@ static void finish(struct tracer *tracer)
 	notices_sum_up(tracer);
 }
 
+static void arm(struct process *process)
+{
+	match_new_modules(process);
+	hooks_install_if_expected(process);
+}
+
 struct error *tracer_run(struct tracer *tracer, struct session *session)
 {
 	if (tracer->needs_target && !tracer->processes.count && !tracer->open_ended)
@@ -154,7 +161,7 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 
 	for (size_t i = 0; i < tracer->processes.count; i++)
 		if (process_is_target(tracer->processes.items[i]))
-			match_new_modules(tracer->processes.items[i]);
+			arm(tracer->processes.items[i]);
 	filter_install(tracer);
 	tracer->session = session;
 	jump_begin(tracer);

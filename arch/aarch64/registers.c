@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 const struct arch_facts arch = {
@@ -21,6 +22,7 @@ const struct arch_facts arch = {
 	.syscall_size = INSTRUCTION_SIZE,
 	.fetch_request = "PTRACE_GETREGSET",
 	.forgets_syscalls = true,
+	.rseq_signature = 0xd428bc00,
 	.instruction_alignment = INSTRUCTION_SIZE,
 	.capstone_arch = CS_ARCH_ARM64,
 	.capstone_mode = CS_MODE_ARM,
@@ -153,4 +155,18 @@ uint64_t pointer_without_signature(uint64_t pointer)
 
 	__asm__("hint #7 // xpaclri" : "+r"(link));
 	return link;
+}
+
+bool registers_ask_for_steps(UNUSED const struct registers *registers)
+{
+	return false;
+}
+
+bool syscall_enables_shadow_stack(const struct syscall_request *request)
+{
+	enum { SET_SHADOW_STACK_STATUS = 75, ENABLE = 1 }; /* PR_SET_SHADOW_STACK_STATUS */
+
+	return request->number == SYS_prctl &&
+	       (int)request->arguments[0] == SET_SHADOW_STACK_STATUS &&
+	       request->arguments[1] & ENABLE;
 }

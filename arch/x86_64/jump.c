@@ -14,7 +14,6 @@
 
 enum {
 	ARITHMETIC_FLAGS = FLAG_PARITY | FLAG_ADJUST | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW,
-	ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
 };
 
 static uint64_t flags_after_bit_test(uint64_t flags, uint32_t word)
@@ -87,9 +86,9 @@ bool jump_syscall_conflicts(const struct syscall_request *request)
 {
 	int operation = (int)request->arguments[0];
 
-	return request->number == SYS_arch_prctl &&
-	       (operation == ARCH_SET_GS || operation == ARCH_GET_GS ||
-		operation == ENABLE_SHADOW_STACK);
+	return syscall_enables_shadow_stack(request) ||
+	       (request->number == SYS_arch_prctl &&
+		(operation == ARCH_SET_GS || operation == ARCH_GET_GS));
 }
 
 /* rdgsbase and wrgsbase are f3 [REX] 0f ae, then a register with extension 1 or 3. */

@@ -5,6 +5,7 @@
 #include <linux/audit.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 
 const struct arch_facts arch = {
@@ -19,6 +20,7 @@ const struct arch_facts arch = {
 	.syscall = { 0x0f, 0x05 },
 	.syscall_size = 2,
 	.fetch_request = "PTRACE_GETREGS",
+	.rseq_signature = 0x53053053,
 	.instruction_alignment = 1,
 	.capstone_arch = CS_ARCH_X86,
 	.capstone_mode = CS_MODE_64,
@@ -160,4 +162,17 @@ bool registers_by_dwarf_number(const struct registers *registers, unsigned numbe
 unsigned registers_extended_set(void)
 {
 	return NT_X86_XSTATE;
+}
+
+bool registers_ask_for_steps(const struct registers *registers)
+{
+	return registers->words[WORD_FLAGS] & FLAG_TRAP;
+}
+
+bool syscall_enables_shadow_stack(const struct syscall_request *request)
+{
+	enum { SHADOW_STACK_ENABLE = 0x5001 }; /* ARCH_SHSTK_ENABLE */
+
+	return request->number == SYS_arch_prctl &&
+	       (int)request->arguments[0] == SHADOW_STACK_ENABLE;
 }

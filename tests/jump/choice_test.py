@@ -143,5 +143,5 @@ def test_limit_on_file_size_is_worked_around_or_named(box: Box) -> None:
                        "-qn", COUNT, "-c", _calls(10))[1]
 
     for limit in "100000:unlimited", "20000000":
-        need(_hits("jumps", stats(limit)) == 10, f"no jumps under a limit of {limit}")
+        need(_hits("jumps", stats(limit)) >= 10, f"no jumps under a limit of {limit}")
     found("probes stay traps.*ulimit -f", stats("100000"))

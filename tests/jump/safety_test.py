@@ -100,3 +100,13 @@ def test_second_tracer_keeps_out_of_a_killed_one_s_jumps(box: Box) -> None:
         _go_a_round(target)
         found(notice, tracer.interrupt()[1])
         same(target.finish()[0], ["intact"])
+
+
+@only_on("x86_64")
+def test_no_trap_goes_into_a_jump_that_the_program_has_written(box: Box) -> None:
+    target = box.start_ready("overlaid", "hooked")
+    tracer = box.start_armed("-n", "pid$target::inside:4, pid$target::inside:return "
+                             "{ @ = count(); }", "-p", str(target.pid))
+    _go_a_round(target)
+    found("`inside is not fully traced", tracer.interrupt()[1])
+    same(target.finish()[0], ["intact"])

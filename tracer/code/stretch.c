@@ -13,7 +13,7 @@
 #include "tracer/code/outline.h"
 #include "tracer/code/sweep.h"
 
-enum { LONGEST_PADDING = 32, FARTHEST_MADE_UP_RETURN = 16 };
+enum { LONGEST_PADDING = 32 };
 
 struct search {
 	struct outline *outline;
@@ -108,8 +108,10 @@ static bool follows_leading_padding(const struct outline *outline, uint64_t addr
  */
 static bool may_be_made_up_return(const struct outline *outline, uint64_t address)
 {
-	return address - outline->entry <= FARTHEST_MADE_UP_RETURN &&
-	       (follows_leading_padding(outline, address) || !can_return(outline));
+	uint64_t offset = address - outline->entry;
+
+	return (offset <= LONGEST_PADDING && follows_leading_padding(outline, address)) ||
+	       (offset < JUMP_SIZE && !can_return(outline));
 }
 
 static bool may_arrive_at(const struct search *search, uint64_t address)

@@ -10,6 +10,7 @@
 #include "tracer/code/arrivals.h"
 #include "tracer/code/imports.h"
 #include "tracer/code/outline.h"
+#include "tracer/code/rseq.h"
 #include "tracer/code/split.h"
 #include "tracer/code/stretch.h"
 #include "tracer/code/syscalls.h"
@@ -20,6 +21,8 @@ struct survey {
 	struct map shapes;     /* by address */
 	struct outline latest; /* questions about one function tend to come together */
 	struct arrivals arrivals;
+	bool critical_sections_are_found;
+	struct critical_sections critical_sections;
 	bool syscalls_are_found;
 	struct syscall_sites syscalls;
 	bool imports_are_found;
@@ -49,6 +52,7 @@ void survey_destroy(struct survey *survey)
 		vector_deinit(&shape->jumps_from_head);
 		vector_deinit(&shape->returns_to_head);
 	}
+	vector_deinit(&survey->critical_sections);
 	vector_deinit(&survey->syscalls);
 	vector_deinit(&survey->imports);
 	outline_deinit(&survey->latest);
@@ -69,6 +73,24 @@ static struct outline *outline_of(struct survey *survey, uint64_t entry)
 		outline_draw(outline);
 	}
 	return outline;
+}
+
+static const struct critical_sections *critical_sections_of(struct survey *survey)
+{
+	if (!survey->critical_sections_are_found)
+		critical_sections_find(survey->layout.object, &survey->critical_sections);
+	survey->critical_sections_are_found = true;
+	return &survey->critical_sections;
+}
+
+bool survey_has_critical_sections(struct survey *survey)
+{
+	return critical_sections_of(survey)->count > 0;
+}
+
+static bool is_critical(struct survey *survey, uint64_t address)
+{
+	return critical_sections_contain(critical_sections_of(survey), address);
 }
 
 static const char *refusal_by_marks(unsigned marks)
@@ -146,6 +168,9 @@ const struct function_shape *survey_function(struct survey *survey, uint64_t add
 	shape = ARENA_NEW(&survey->arena, struct function_shape);
 	shape->address = address;
 	fill_shape(outline, shape);
+	VECTOR_EACH(exit, &shape->exits)
+		if (is_critical(survey, *exit))
+			outline_refuse(outline, *exit, "it can leave from a restartable sequence");
 	if (outline->refusal) {
 		shape->refusal = arena_strdup(&survey->arena, outline->refusal);
 		shape->exits.count = shape->framed_exits.count = 0;
@@ -173,7 +198,8 @@ void survey_instructions(struct survey *survey, const struct function_shape *sha
 		     address++) {
 			unsigned marks = outline_marks(outline, address);
 
-			if (marks & MARK_START && !refusal_by_marks(marks))
+			if (marks & MARK_START && !refusal_by_marks(marks) &&
+			    !is_critical(survey, address))
 				vector_push(out, address);
 		}
 }
@@ -207,6 +233,8 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address)
 		return "it is not in the file's code";
 	if (address % arch.instruction_alignment != 0)
 		return refusal_by_marks(MARK_INSIDE);
+	if (is_critical(survey, address))
+		return "it is in a restartable sequence, which a trap would abort every time";
 	if (!layout_decode(&survey->layout, address, &instruction))
 		return "the instruction there cannot be decoded";
 	if (symbol && symbol->address == address)

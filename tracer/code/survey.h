@@ -58,6 +58,9 @@ void survey_instructions(struct survey *survey, const struct function_shape *sha
 /* Why no trap may stand at an address (it is inside an instruction, say), or NULL. */
 const char *survey_refuse_trap(struct survey *survey, uint64_t address);
 
+/* Whether the file has restartable sequences; see rseq.h. */
+bool survey_has_critical_sections(struct survey *survey);
+
 /* What a jump could displace around an instruction. The first call reads the whole file. */
 void survey_stretch(struct survey *survey, uint64_t address, struct stretch *out);
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "tracer/control/addressee.h"
+#include "tracer/control/inject.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
 #include "tracer/control/release.h"
@@ -63,10 +64,11 @@ static void dispatch(struct thread *thread)
 	if (thread->stop_count == 1)
 		aftermath_at_first_stop(thread);
 
-	bool is_dealt_with = transfer_take_stop(thread);
+	bool is_dealt_with = inject_ends_step(thread) || transfer_take_stop(thread);
 	switch (report_kind(thread)) {
 	case REPORT_SIGNAL:
-		on_signal(thread);
+		if (!is_dealt_with)
+			on_signal(thread);
 		break;
 	case REPORT_SYSCALL:
 	case REPORT_FILTER:

@@ -42,7 +42,8 @@ bool inject_is_safe(const struct thread *thread)
 	const struct filtering *filtering = &thread->process->filtering;
 	struct task_status ours, theirs;
 
-	return procfs_status(getpid(), &ours) && procfs_status(thread->tid, &theirs) &&
+	return !thread->process->space->sandbox.dispatches_syscalls &&
+	       procfs_status(getpid(), &ours) && procfs_status(thread->tid, &theirs) &&
 	       (filtering->is_on ? !filtering->has_rival
 				 : theirs.seccomp_mode == ours.seccomp_mode) &&
 	       theirs.seccomp_filters <= ours.seccomp_filters + filtering->is_on;
@@ -85,19 +86,23 @@ static uint64_t find_syscall_instruction(struct space *space)
 
 /*
  * Runs the thread to its next stop, and takes the report. SIGSTOP cannot be made to wait, so it
- * is let through; the thread joins the stop when it is next resumed in the usual way. A step
- * that stalls ends at a quiet stop, unless it got done just as it was interrupted.
+ * is let through; the thread joins the stop when it is next resumed in the usual way.
+ *
+ * A thread that sleeps although it is in no system call waits for a page, or is frozen. It is
+ * woken, and so ends at a quiet stop, unless it got done just as it was interrupted.
  */
-static bool advance(struct thread *thread, int request)
+static bool advance(struct thread *thread, int request, bool is_in_syscall)
 {
 	for (;;) {
 		thread_continue(thread, request);
 
-		bool has_stalled = request == PTRACE_SINGLESTEP && reports_wake_if_stalled(thread);
+		bool has_stalled = !is_in_syscall && reports_await_or_sleep(thread) &&
+				   ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
 		if (!reports_await(thread) || report_kind(thread) == REPORT_EXEC)
 			return false;
 		report_take(thread);
-		if (has_stalled && thread->at_quiet_stop && !trap_signal_is_queued(thread))
+		if (has_stalled && thread->at_quiet_stop &&
+		    (request != PTRACE_SINGLESTEP || !trap_signal_is_queued(thread)))
 			return true;
 		if (report_kind(thread) == REPORT_QUIET)
 			thread->wants_quiet_stop |= thread->group_stopped;
@@ -142,9 +147,10 @@ static bool loan_end(const struct loan *loan)
 	return true;
 }
 
-static bool advance_to_syscall_stop(struct thread *thread)
+static bool advance_to_syscall_stop(struct thread *thread, bool is_in_syscall)
 {
-	return advance(thread, PTRACE_SYSCALL) && report_kind(thread) == REPORT_SYSCALL;
+	return advance(thread, PTRACE_SYSCALL, is_in_syscall) &&
+	       report_kind(thread) == REPORT_SYSCALL;
 }
 
 bool inject_syscall_at(struct thread *thread, uint64_t address,
@@ -156,8 +162,8 @@ bool inject_syscall_at(struct thread *thread, uint64_t address,
 		return false;
 	syscall_prepare(thread_edit_registers(thread), address, request);
 
-	bool entered = advance_to_syscall_stop(thread);
-	bool made = entered && advance_to_syscall_stop(thread) && thread_registers(thread);
+	bool entered = advance_to_syscall_stop(thread, false);
+	bool made = entered && advance_to_syscall_stop(thread, true) && thread_registers(thread);
 	if (made)
 		*result = (int64_t)call_result(&thread->registers);
 	return loan_end(&loan) && made;
@@ -168,6 +174,16 @@ bool inject_syscall(struct thread *thread, const struct syscall_request *request
 	uint64_t address = find_syscall_instruction(thread->process->space);
 
 	return address && inject_syscall_at(thread, address, request, result);
+}
+
+bool inject_finds_frozen(struct thread *thread)
+{
+	int64_t result;
+
+	return inject_is_safe(thread) && find_syscall_instruction(thread->process->space) &&
+	       !inject_syscall(thread, &(struct syscall_request){ .number = SYS_getpid },
+			       &result) &&
+	       thread_is_in_hand(thread) && thread_registers(thread);
 }
 
 /* The kernel requeues a signal that its tracer passes on if the thread has come to block it. */
@@ -204,7 +220,7 @@ static bool pass_signal_stop(struct thread *thread)
 /* PTRACE_SYSEMU stops at a system call and then skips it, unseen by any seccomp filter. */
 static uint64_t run_call(struct thread *thread, uint64_t return_address)
 {
-	while (advance(thread, PTRACE_SYSEMU)) {
+	while (advance(thread, PTRACE_SYSEMU, false) && !thread->at_quiet_stop) {
 		if (report_kind(thread) == REPORT_SYSCALL)
 			return thread_position(thread).pc == return_address + arch.syscall_size
 				       ? call_result_at_syscall_entry(&thread->registers)
@@ -252,11 +268,33 @@ bool inject_step(struct thread *thread, bool into_syscall)
 	struct loan loan;
 
 	if (!loan_begin(&loan, thread, ~signal_fault_bits()) ||
-	    !advance(thread, into_syscall ? PTRACE_SYSCALL : PTRACE_SINGLESTEP))
+	    !advance(thread, into_syscall ? PTRACE_SYSCALL : PTRACE_SINGLESTEP, false))
 		return false;
 	thread_set_signal_mask(thread, loan.signal_mask);
-	if (is_end_of_step(thread))
+	if (is_end_of_step(thread) && !registers_ask_for_steps(&loan.registers))
 		return true;
 	report_queue(thread);
 	return false;
+}
+
+void inject_step_until_asleep(struct thread *thread)
+{
+	if (thread->wants_quiet_stop || thread->process->course != COURSE_RUNNING)
+		return;
+	report_take(thread);
+	thread->is_stepping = true;
+	thread_continue(thread, PTRACE_SINGLESTEP);
+	reports_await_or_sleep(thread);
+}
+
+bool inject_ends_step(struct thread *thread)
+{
+	if (!thread->is_stepping || report_kind(thread) == REPORT_DEATH)
+		return false;
+	thread->is_stepping = report_kind(thread) == REPORT_QUIET && trap_signal_is_queued(thread);
+	if (!is_end_of_step(thread))
+		return false;
+	thread->fired_at = (struct position){ 0 };
+	sigtrap_repair_mask(thread);
+	return true;
 }

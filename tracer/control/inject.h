@@ -21,6 +21,9 @@ bool inject_syscall(struct thread *thread, const struct syscall_request *request
 bool inject_syscall_at(struct thread *thread, uint64_t address,
 		       const struct syscall_request *request, int64_t *result);
 
+/* Whether the thread cannot run at all, because its cgroup is frozen. */
+bool inject_finds_frozen(struct thread *thread);
+
 /* Stack that the thread is not using, for the arguments of an injected call. */
 uint64_t inject_scratch_address(struct thread *thread, size_t size);
 
@@ -33,6 +36,13 @@ bool inject_put_back_signal(struct thread *thread, int signal);
 /*
  * Runs one instruction, or up to the entry of a system call, while most signals wait. False if
  * the thread stopped for anything but the end of a step; that report is then queued. It is a
- * quiet stop if the instruction has to wait for its memory.
+ * quiet stop if the instruction has to wait for its memory, and the step's own signal if the
+ * program single-steps itself.
  */
 bool inject_step(struct thread *thread, bool into_syscall);
+
+/* After such a quiet stop: starts the step again, and leaves the thread running if it sleeps. */
+void inject_step_until_asleep(struct thread *thread);
+
+/* First thing at every stop. True if the stop is the end of that step, and needs no more. */
+bool inject_ends_step(struct thread *thread);

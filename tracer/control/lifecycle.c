@@ -109,8 +109,8 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 	else
 		error_free(space_fork(child, parent->space)); /* it has been killed already */
 
-	bool must_ride_along =
-		shares_memory && tracer->patches_code && parent->course != COURSE_LEAVING;
+	bool must_ride_along = shares_memory && (tracer->patches_code || parent->space->prepared) &&
+			       parent->course != COURSE_LEAVING;
 	if (tracer->leaving || (child->role == ROLE_PASSENGER && !must_ride_along))
 		child->course = COURSE_LEAVING;
 	else if (parent->course == COURSE_PARKING && !parent->space->is_open)
@@ -317,6 +317,7 @@ void lifecycle_on_new_image(struct thread *thread)
 			process->pid);
 	runtimes_prepare(thread);
 	match_new_modules(process);
+	hooks_install_if_expected(process);
 	observe(thread, OCCURRENCE_EXEC);
 }
 

@@ -110,9 +110,6 @@ bool privilege_before_syscall(struct thread *thread, const struct syscall_reques
 	    request->arguments[1] != 0 || tracer_is_privileged() ||
 	    thread->process->role == ROLE_PASSENGER)
 		return false;
-	tracer_notice(thread->tracer,
-		      "pid %d is no longer traced: it has closed its memory to debuggers",
-		      thread->process->pid);
-	release_process(thread->process);
+	release_with_notice(thread->process, "it has closed its memory to debuggers");
 	return true;
 }

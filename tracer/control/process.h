@@ -38,6 +38,7 @@ struct process {
 	bool image_is_new;      /* it has just run exec, and is set up at its next quiet stop */
 	uint64_t awaited_pc;    /* where a command is to be held next; see startup.c */
 	uint64_t detach_due_ns; /* see release.c */
+	pid_t debuggee;         /* the process that it is about to trace; see debugger.c */
 	struct signal_action sigtrap_action;
 	struct filtering filtering;
 	bool is_retained; /* it would have been let go but for its filter, and fires no probes */

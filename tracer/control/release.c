@@ -13,6 +13,7 @@
  */
 #include "tracer/control/release.h"
 
+#include "tracer/control/debugger.h"
 #include "tracer/control/events.h"
 #include "tracer/control/exposure.h"
 #include "tracer/control/process.h"
@@ -39,6 +40,14 @@ void release_process(struct process *process)
 	else
 		VECTOR_EACH(sharer, &process->space->processes)
 			start_leaving(*sharer);
+}
+
+void release_with_notice(struct process *process, const char *reason)
+{
+	if (process_is_target(process))
+		tracer_notice(process->tracer, "pid %d is no longer traced: %s", process->pid,
+			      reason);
+	release_process(process);
 }
 
 static struct thread *borrowable_thread(const struct process *process)
@@ -191,7 +200,7 @@ static void release_if_parked(struct process *process)
 	struct space *space = process->space;
 	bool is_kept = space_is_kept(space);
 
-	if (!process_is_parked(process) ||
+	if (!process_is_parked(process) || debugger_has_to_wait(process) ||
 	    (!is_kept && !space->restored && !space_is_at_rest(space)))
 		return;
 	if (process->role == ROLE_COMMAND && process->tracer->leaving) {
@@ -212,11 +221,23 @@ static void release_if_parked(struct process *process)
 		let_go(process);
 }
 
-void release_parked(struct tracer *tracer)
+static void release_each_parked(struct tracer *tracer)
 {
 	for (size_t i = tracer->processes.count; i-- > 0;)
 		if (tracer->processes.items[i]->course == COURSE_LEAVING)
 			release_if_parked(tracer->processes.items[i]);
+}
+
+/* A process that waits for another to be let go may come first in the list. */
+void release_parked(struct tracer *tracer)
+{
+	bool has_debugger = false;
+
+	release_each_parked(tracer);
+	VECTOR_EACH(process, &tracer->processes)
+		has_debugger |= (*process)->debuggee != 0;
+	if (has_debugger)
+		release_each_parked(tracer);
 }
 
 static bool only_stuck_threads_remain(struct tracer *tracer, pid_t pid UNUSED)

@@ -164,10 +164,20 @@ static struct thread *dequeue(struct tracer *tracer)
 	return NULL;
 }
 
+/* One that is frozen must not keep the run from ending. */
+static bool await_soloist(struct thread *thread)
+{
+	while (thread->running && !thread->exiting)
+		if (!collect(thread->tracer, 0) && thread->tracer->stop_requested &&
+		    task_stat(thread->tid, STAT_STATE) != 'R')
+			return false;
+	return reports_await(thread);
+}
+
 struct thread *reports_next(struct tracer *tracer)
 {
 	/* One that job control has stopped may not go on until the others have stopped too. */
-	if (tracer->soloist && !tracer->soloist->group_stopped && reports_await(tracer->soloist))
+	if (tracer->soloist && !tracer->soloist->group_stopped && await_soloist(tracer->soloist))
 		return tracer->soloist;
 	tracer->soloist = NULL;
 
@@ -186,16 +196,17 @@ bool reports_await(struct thread *thread)
 	return thread->has_report && !thread->exiting && report_kind(thread) != REPORT_DEATH;
 }
 
-/* It waits for a page (userfaultfd), and the thread that supplies it may be waiting for us. */
-bool reports_wake_if_stalled(struct thread *thread)
+bool reports_await_or_sleep(struct thread *thread)
 {
 	struct tracer *tracer = thread->tracer;
+	uint64_t former_due_ns = tracer->timers.kernel_timer_due_ns;
+	bool sleeps = false;
 
 	timers_interrupt_from(&tracer->timers, clock_now_ns(CLOCK_MONOTONIC) + LONGEST_STEP_NS);
-	while (thread->running && !thread->exiting)
-		if (!collect(tracer, 0) && task_stat(thread->tid, STAT_STATE) == 'S')
-			return ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
-	return false;
+	while (thread->running && !thread->exiting && !sleeps)
+		sleeps = !collect(tracer, 0) && task_stat(thread->tid, STAT_STATE) == 'S';
+	timers_interrupt_from(&tracer->timers, former_due_ns);
+	return sleeps;
 }
 
 void reports_await_any(struct tracer *tracer)

@@ -34,8 +34,8 @@ struct thread *reports_next(struct tracer *tracer);
 /* Waits for the next report of one thread, queueing the others'. False if it dies instead. */
 bool reports_await(struct thread *thread);
 
-/* Waits until a thread that runs one instruction has stopped. True if it slept and was woken. */
-bool reports_wake_if_stalled(struct thread *thread);
+/* Waits until a thread that runs a few instructions has stopped. True if it sleeps instead. */
+bool reports_await_or_sleep(struct thread *thread);
 
 /* Queues one report of any thread, or none if the timer or another signal comes first. */
 void reports_await_any(struct tracer *tracer);

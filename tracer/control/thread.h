@@ -81,6 +81,7 @@ struct thread {
 	bool newborn;       /* until its first quiet stop */
 	bool in_vfork;      /* it sleeps in the kernel, where no interrupt reaches it */
 	bool stuck;         /* likewise, for some other reason: a file server that hangs, say */
+	bool is_stepping;   /* see inject_step_until_asleep() */
 	bool exiting;
 	bool has_forked;
 	int signal_to_pass; /* when it is resumed */

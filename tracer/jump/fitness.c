@@ -79,7 +79,7 @@ static const char *fitness_of_thread(struct engine *engine, struct thread *threa
 		return has_filter;
 	procfs_read(thread->tid, "status", &status);
 	if (!thread_registers(thread) || jump_get_anchor(&thread->registers) ||
-	    text_starts_with(procfs_field(buffer_text(&status), "x86_Thread_features"), "shstk"))
+	    engine->space->sandbox.has_shadow_stack)
 		return uses_anchor;
 	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)
 		return locks_memory;

@@ -112,20 +112,22 @@ void hand_over_finish(struct thread *thread, bool has_asked)
 
 /*
  * The first thing that a call-out does with the anchor is to read it, which changes nothing if it
- * faults. A program that single-steps itself gets its signal on arriving in the trampoline.
+ * faults. A program that single-steps itself gets a signal for the jump, which it must not see.
  */
 bool hand_over_fault(struct thread *thread, struct patch *patch, const siginfo_t *info)
 {
 	struct engine *engine = thread->slab->engine;
 	uint64_t pc = thread_position(thread).pc;
-	bool is_own = pc >= trampoline_stage_at(patch, pc)->resume || info->si_signo == SIGTRAP;
+	bool is_step = info->si_signo == SIGTRAP,
+	     is_step_of_jump = is_step && pc == patch->trampoline.start;
+	bool is_own = pc >= trampoline_stage_at(patch, pc)->resume || is_step;
 
 	retire_for_good(engine, patch,
 			"an instruction that its jump displaced has raised a signal");
 	trampoline_dismiss(patch, thread);
 	if (!is_own)
 		engine_refuse(engine, "the process has changed the GS register");
-	return is_own;
+	return is_own && !is_step_of_jump;
 }
 
 void hand_over_stall(struct thread *thread, struct patch *patch)

@@ -11,7 +11,6 @@
  */
 #include "tracer/jump/window.h"
 
-#include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/jump/engine.h"
 #include "tracer/jump/judge.h"
@@ -185,11 +184,9 @@ static bool ends_at_hooked_syscall(const struct choice *choice)
 /* The kernel restarts such a sequence only if it finds the pc inside the original. */
 static const char *refuse_module(const struct module *module)
 {
-	struct range section;
-
 	if (module->is_vdso)
 		return "it is in the vDSO";
-	if (object_section(module->image->object, "__rseq_cs", &section))
+	if (survey_has_critical_sections(module->image->survey))
 		return "its file has restartable sequences";
 	return NULL;
 }

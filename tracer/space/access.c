@@ -43,7 +43,11 @@ bool space_read(const struct space *space, uint64_t address, void *bytes, size_t
 	if (space->memory_fd >= 0)
 		return memory_peek(space->memory_fd, address, bytes, size);
 
-	AUTO_CLOSE int fd = space->is_open ? memory_open(stopped_thread(space)) : -1;
+	pid_t tid = space->is_open ? stopped_thread(space) : 0;
+	if (!tid || memory_copy_in(tid, address, bytes, size) == size)
+		return tid != 0;
+
+	AUTO_CLOSE int fd = memory_open(tid);
 	return memory_peek(fd, address, bytes, size);
 }
 

@@ -6,16 +6,21 @@
 
 #include <sys/syscall.h>
 
+#include "base/error.h"
 #include "tracer/code/survey.h"
+#include "tracer/control/debugger.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
+#include "tracer/control/release.h"
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
+#include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/jump/jump.h"
 #include "tracer/jump/recipe.h"
 #include "tracer/jump/resident/shared.h"
+#include "tracer/search/search.h"
 #include "tracer/space/image.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/plant.h"
@@ -40,9 +45,10 @@ static bool may_fail_unseen(const struct space *space, long number)
 
 static bool is_of_interest(const struct space *space, long number)
 {
-	return sigtrap_concerns_syscall(number) || number == SYS_prctl || number == SYS_clone ||
-	       number == SYS_clone3 || is_exec(number) || jump_watches_syscall(number) ||
-	       remap_concerns_syscall(number) || may_fail_unseen(space, number);
+	return sigtrap_concerns_syscall(number) || number == SYS_prctl || number == SYS_ptrace ||
+	       number == SYS_clone || number == SYS_clone3 || is_exec(number) ||
+	       jump_watches_syscall(number) || remap_concerns_syscall(number) ||
+	       may_fail_unseen(space, number);
 }
 
 static void on_syscall_instruction(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -55,7 +61,11 @@ static void on_syscall_instruction(struct hit *hit, const struct trigger *trigge
 	if (!is_of_interest(space, request.number))
 		return;
 	lifecycle_before_syscall(thread, &request);
-	hit->stay = privilege_before_syscall(thread, &request);
+	hit->stay = privilege_before_syscall(thread, &request) ||
+		    sandbox_before_syscall(thread, &request) ||
+		    debugger_before_syscall(thread, &request);
+	if (hit->stay)
+		return;
 	thread->call.watched |= jump_before_syscall(hit, &request);
 	thread->call.watched |= remap_before_syscall(hit, &request);
 	thread->call.watched |= sigtrap_before_syscall(thread, &request) ||
@@ -90,30 +100,39 @@ static void watch_syscalls(struct space *space, struct module *module)
 }
 
 /* Slots are mapped now because later the target may have a seccomp filter that forbids it. */
-static void prepare_space(struct thread *thread)
+static struct error *prepare_space(struct thread *thread)
 {
 	struct space *space = thread->process->space;
 
-	VECTOR_EACH(process, &space->processes)
-		VECTOR_EACH(each, &(*process)->threads)
+	VECTOR_EACH(process, &space->processes) {
+		VECTOR_EACH(each, &(*process)->threads) {
 			sigtrap_learn_mask(*each);
+			sandbox_learn(*each);
+		}
+	}
+	TRY(sandbox_refuse_traps(thread));
 	sigtrap_learn_action(thread);
 	slots_reserve_near(thread, space->entry_address);
 	if (space->interpreter_address)
 		slots_reserve_near(thread, space->interpreter_address);
 	space->has_had_threads = thread->process->threads.count > 1;
 	space->prepared = true;
+	return NULL;
 }
 
 void hooks_install(struct thread *thread)
 {
 	struct space *space = thread->process->space;
+	AUTO_ERROR struct error *refusal = space->prepared ? NULL : prepare_space(thread);
 
-	if (!space->prepared)
-		prepare_space(thread);
+	if (refusal) {
+		release_with_notice(thread->process, refusal->message);
+		return;
+	}
 	VECTOR_EACH(each, &space->modules) {
 		struct module *module = *each;
 
+		space_raise_semaphores(space, module);
 		if (module->hooked || module->is_vdso)
 			continue;
 		module->hooked = true;
@@ -122,6 +141,15 @@ void hooks_install(struct thread *thread)
 		tail_calls_watch_module(space, module);
 	}
 	sites_plant(space);
+}
+
+void hooks_install_if_expected(struct process *process)
+{
+	struct thread *thread = space_thread_in_hand(process->space);
+
+	if (thread && !process->space->prepared && !search_takes_all(process->tracer) &&
+	    debugger_is_expected(process->space))
+		hooks_install(thread);
 }
 
 void hooks_note_new_thread(struct space *space)

@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 
+struct process;
 struct space;
 struct syscall_set;
 struct thread;
@@ -12,6 +13,9 @@ struct thread;
  * that are not yet planted. The thread is borrowed. The first time, no other may be running.
  */
 void hooks_install(struct thread *thread);
+
+/* The same for a program that needs them although no probe does: one with a leak checker. */
+void hooks_install_if_expected(struct process *process);
 
 /* A process with several threads needs a few more. */
 void hooks_note_new_thread(struct space *space);

@@ -6,6 +6,7 @@
 #include "tracer/space/image.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -17,9 +18,12 @@
 #include "symbols/cfi.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
+#include "tracer/control/process.h"
 #include "tracer/core.h"
+#include "tracer/descriptors.h"
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
+#include "tracer/space/space.h"
 
 enum { COMPARED_BYTES = 1024 }; /* the headers and, as a rule, the build ID */
 
@@ -170,6 +174,27 @@ static struct image *add_image(struct tracer *tracer, const struct mapping *mapp
 	return image;
 }
 
+/* An address space can do without its descriptor (see access.c), and a file cannot. */
+static bool secure_descriptor(struct tracer *tracer, int *fd)
+{
+	if (*fd < 0 || descriptor_may_be_kept(*fd))
+		return true;
+	VECTOR_EACH(process, &tracer->processes) {
+		struct space *space = (*process)->space;
+
+		if (space && space->memory_fd >= 0 && (*process)->threads.count > 0) {
+			dup3(*fd, space->memory_fd, O_CLOEXEC);
+			close(*fd);
+			*fd = space->memory_fd;
+			space->memory_fd = -1;
+			return true;
+		}
+	}
+	close(*fd);
+	errno = EMFILE;
+	return false;
+}
+
 static struct error *image_of(struct tracer *tracer, struct mapped_file *file, struct image **out)
 {
 	const struct mapping *mapping = file->mapping;
@@ -182,6 +207,8 @@ static struct error *image_of(struct tracer *tracer, struct mapped_file *file, s
 		close_at_scope_end(&fd);
 		return NULL;
 	}
+	if (!secure_descriptor(tracer, &fd))
+		return error_from_errno("cannot keep it open (see ulimit -Hn)");
 	TRY(open_object(file, fd, &object));
 	if (object_machine(object) == arch.elf_machine)
 		*out = add_image(tracer, mapping, object, status.st_ctim);

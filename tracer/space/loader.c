@@ -12,6 +12,7 @@
 #include "tracer/match.h"
 #include "tracer/procfs.h"
 #include "tracer/space/access.h"
+#include "tracer/space/hooks.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
@@ -51,6 +52,8 @@ static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
 	for (size_t i = 0; i < space->processes.count; i++)
 		if (process_is_target(space->processes.items[i]))
 			match_new_modules(space->processes.items[i]);
+	if (thread_is_in_hand(hit->thread))
+		hooks_install(hit->thread);
 }
 
 /* `ld.so PROGRAM` makes the kernel take the dynamic linker for the executable. */

@@ -118,6 +118,8 @@ static bool is_worth_a_notice(const struct space *space, const struct site *site
 
 void sites_plant(struct space *space)
 {
+	if (!space->prepared)
+		return;
 	if (space->has_stale_jumps)
 		tracer_notice(space->tracer,
 			      "an earlier tracer has left its jumps in pid %d, so probes in the "

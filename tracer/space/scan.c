@@ -3,19 +3,23 @@
  * be corrupted by the target, and covers static programs and every link-map namespace alike.
  */
 #include "base/error.h"
+
 #include "base/text.h"
 #include "symbols/object.h"
 #include "symbols/segments.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/process.h"
+#include "tracer/control/release.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
+#include "tracer/descriptors.h"
 #include "tracer/jump/slab.h"
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/space.h"
+#include <errno.h>
 
 /* Any part will do, as some programs move their own code and data into anonymous huge pages. */
 static bool is_still_mapped(const struct space *space, const struct module *module,
@@ -28,10 +32,8 @@ static bool is_still_mapped(const struct space *space, const struct module *modu
 	return proof_code_is_present(space, module);
 }
 
-static void drop_unmapped_modules(struct thread *thread, const struct mappings *mappings)
+static void drop_unmapped_modules(struct space *space, const struct mappings *mappings)
 {
-	struct space *space = thread->process->space;
-
 	for (size_t i = space->modules.count; i-- > 0;) {
 		struct module *module = space->modules.items[i];
 
@@ -39,8 +41,8 @@ static void drop_unmapped_modules(struct thread *thread, const struct mappings *
 			continue;
 
 		/* A child forked while it was there needs its copy of the sites. */
-		if (module->sites.count)
-			lifecycle_adopt_all_early(thread);
+		if (module->sites.count && space_live_thread(space))
+			lifecycle_adopt_all_early(space_live_thread(space));
 		space_drop_module(space, module);
 	}
 }
@@ -97,18 +99,20 @@ static bool locate_module(const struct space *space, struct image *image,
 	return false;
 }
 
-static void add_module(struct thread *thread, const struct mappings *mappings,
+static void add_module(struct process *process, pid_t tid, const struct mappings *mappings,
 		       const struct mapping *mapping)
 {
-	struct space *space = thread->process->space;
+	struct space *space = process->space;
 	struct image *image;
 	struct module found;
 	AUTO_ERROR struct error *error =
-		image_of_mapping(thread->tracer, thread->tid, mappings, mapping, &image);
+		image_of_mapping(space->tracer, tid, mappings, mapping, &image);
 
-	if (error && mapping->executable)
-		tracer_notice(thread->tracer, "%s has no probes: %s", mapping->path,
-			      error->message);
+	/* Traps are not safe in a process unless all of its code has its hooks. */
+	if (error && error->errno_value == EMFILE && process_is_traced(process))
+		release_with_notice(process, DESCRIPTORS_ADVICE);
+	else if (error && mapping->executable)
+		tracer_notice(space->tracer, "%s has no probes: %s", mapping->path, error->message);
 	if (!image || !locate_module(space, image, mappings, mapping, &found))
 		return;
 
@@ -154,18 +158,23 @@ static bool has_slab(const struct mappings *mappings)
 	return false;
 }
 
-void space_scan(struct thread *thread)
+void space_scan_process(struct process *process, pid_t tid)
 {
+	struct space *space = process->space;
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
-	if (!procfs_mappings(thread->tid, &mappings))
+	if (!procfs_mappings(tid, &mappings))
 		return;
-	if (!thread->process->space->prepared)
-		thread->process->space->has_stale_jumps = has_slab(&mappings);
-	drop_unmapped_modules(thread, &mappings);
+	if (!space->prepared)
+		space->has_stale_jumps = has_slab(&mappings);
+	drop_unmapped_modules(space, &mappings);
 	VECTOR_EACH(mapping, &mappings)
-		if (may_be_module(&mappings, mapping) &&
-		    !is_part_of_a_module(thread->process->space, mapping))
-			add_module(thread, &mappings, mapping);
-	loader_identify_program(thread->process->space);
+		if (may_be_module(&mappings, mapping) && !is_part_of_a_module(space, mapping))
+			add_module(process, tid, &mappings, mapping);
+	loader_identify_program(space);
+}
+
+void space_scan(struct thread *thread)
+{
+	space_scan_process(thread->process, thread->tid);
 }

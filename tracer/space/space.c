@@ -78,6 +78,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 	space->interpreter_address = original->interpreter_address;
 	space->libraries_mapped = original->libraries_mapped;
 	space->prepared = original->prepared;
+	space->sandbox = original->sandbox;
 	space->has_stale_jumps = original->has_stale_jumps;
 	VECTOR_EACH(module, &original->modules)
 		copy_module(space, *module);
@@ -219,13 +220,22 @@ static bool add_to_semaphore(const struct space *space, uint64_t address, int ch
 	return (change > 0 ? space_write : space_write_back)(space, address, &count, sizeof count);
 }
 
-void space_raise_semaphore(struct space *space, struct module *module, uint64_t address)
+void space_raise_semaphore(UNUSED struct space *space, struct module *module, uint64_t address)
 {
-	VECTOR_EACH(raised, &module->semaphores)
-		if (*raised == address)
+	VECTOR_EACH(known, &module->semaphores)
+		if (*known == address)
 			return;
-	if (add_to_semaphore(space, address, 1))
-		vector_push(&module->semaphores, address);
+	vector_push(&module->semaphores, address);
+}
+
+void space_raise_semaphores(const struct space *space, struct module *module)
+{
+	while (module->raised_count < module->semaphores.count) {
+		if (add_to_semaphore(space, module->semaphores.items[module->raised_count], 1))
+			module->raised_count++;
+		else
+			vector_remove(&module->semaphores, module->raised_count);
+	}
 }
 
 void space_restore(struct space *space)
@@ -234,8 +244,9 @@ void space_restore(struct space *space)
 	copies_repair_all(space);
 	VECTOR_EACH(module, &space->modules) {
 		sites_lift(space, *module);
-		while ((*module)->semaphores.count)
-			add_to_semaphore(space, vector_pop(&(*module)->semaphores), -1);
+		while ((*module)->raised_count > 0)
+			add_to_semaphore(
+				space, (*module)->semaphores.items[--(*module)->raised_count], -1);
 	}
 	space->restored = true;
 }

@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "tracer/control/sandbox.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/memory_call.h"
 #include "tracer/space/site.h"
@@ -31,7 +32,8 @@ struct module {
 	bool hooked;    /* the tracer's own traps stand in it */
 	struct site_list sites;
 	struct map implementations;     /* what the resolvers of its IFUNCs have chosen */
-	struct address_list semaphores; /* those that we have raised */
+	struct address_list semaphores; /* those that its probes need */
+	size_t raised_count;            /* of those, from the first on */
 };
 
 struct space {
@@ -54,6 +56,7 @@ struct space {
 	struct site_list unplanted;
 	struct slots slots;
 	struct copies copies;
+	struct sandbox sandbox;
 	struct memory_call claimed; /* by the program's latest call, so we map nothing there */
 	bool prepared;              /* it is ready for traps */
 	bool has_had_threads;
@@ -95,6 +98,9 @@ bool space_mappings(const struct space *space, struct mappings *out);
  */
 void space_scan(struct thread *thread);
 
+/* The same by any live thread, for a process that need not be held. */
+void space_scan_process(struct process *process, pid_t tid);
+
 /* Frees a module that is no longer mapped, and writes nothing. */
 void space_drop_module(struct space *space, struct module *module);
 
@@ -113,8 +119,11 @@ uint64_t module_linked_address(const struct module *module, const char *name);
 /* The address in the process of a module's symbol, or 0. */
 uint64_t module_symbol_address(const struct module *module, const char *name);
 
-/* Adds 1 to the USDT semaphore at an address in the process, once, until the tracer leaves. */
+/* Has 1 added to the USDT semaphore at an address in the process, once, until the tracer leaves. */
 void space_raise_semaphore(struct space *space, struct module *module, uint64_t address);
+
+/* Does that, when the module's traps are planted. */
+void space_raise_semaphores(const struct space *space, struct module *module);
 
 /* Takes out every jump and trap, and lowers every semaphore. No thread of the space may be running.
  */
