@@ -64,32 +64,53 @@ const struct symbol *object_origin(struct object *object, const struct symbol *s
 	return origin && origin->kind == SYMBOL_FUNCTION ? origin : symbol;
 }
 
-static void add_body(const struct symbol *body, struct map *addresses, struct symbol_list *out)
+struct gathering {
+	struct object *object;
+	struct map addresses;
+	struct symbol_list *bodies;
+};
+
+static void add_body(struct gathering *gathering, const struct symbol *body)
 {
-	if (body->kind != SYMBOL_FUNCTION || map_get(addresses, body->address))
+	if (body->kind != SYMBOL_FUNCTION || map_get(&gathering->addresses, body->address))
 		return;
-	map_put(addresses, body->address, addresses);
-	vector_push(out, body);
+	map_put(&gathering->addresses, body->address, gathering);
+	vector_push(gathering->bodies, body);
 }
 
 /* Static functions of one name go together, since a clone does not say whose it is. */
+static void add_bodies_of_stem(struct gathering *gathering, const char *stem)
+{
+	for (const struct symbol *body = NULL;
+	     (body = object_symbol_named(gathering->object, stem, body));)
+		add_body(gathering, body);
+	for (const struct symbol *body = map_get_name(&gathering->object->symbols.derived, stem);
+	     body; body = body->next_derived)
+		add_body(gathering, body);
+}
+
+static void add_destructor_variants(struct gathering *gathering, const char *stem)
+{
+	const char *variant = suffix_destructor_variant(stem);
+
+	for (int number = 0; variant && number <= 2; number++) {
+		AUTO_FREE char *other = xasprintf("%.*s%dEv", (int)(variant - stem), stem, number);
+
+		add_bodies_of_stem(gathering, other);
+	}
+}
+
 void object_bodies(struct object *object, const struct symbol *symbol, struct symbol_list *out)
 {
 	const struct symbol *origin = object_origin(object, symbol);
-	struct map addresses = { 0 };
+	struct gathering gathering = { .object = object, .bodies = out };
 
-	add_body(origin, &addresses, out);
+	add_body(&gathering, origin);
 	for (const struct symbol *alias = origin->preferred; alias;
-	     alias = object_next_at_address(object, alias)) {
-		const struct symbol *body = map_get_name(&object->symbols.derived, alias->stem);
-
-		if (!body || !symbols_are_aliases(alias, origin))
-			continue;
-		for (const struct symbol *namesake = NULL;
-		     (namesake = object_symbol_named(object, alias->stem, namesake));)
-			add_body(namesake, &addresses, out);
-		for (; body; body = body->next_derived)
-			add_body(body, &addresses, out);
-	}
-	map_deinit(&addresses);
+	     alias = object_next_at_address(object, alias))
+		if (map_get_name(&object->symbols.derived, alias->stem) &&
+		    symbols_are_aliases(alias, origin))
+			add_bodies_of_stem(&gathering, alias->stem);
+	add_destructor_variants(&gathering, origin->stem);
+	map_deinit(&gathering.addresses);
 }

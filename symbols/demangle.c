@@ -54,6 +54,11 @@ const char *demangle(struct arena *arena, const char *symbol)
 	return arena_strdup(arena, buffer_text(&name));
 }
 
+bool demangle_is_destructor(const char *symbol)
+{
+	return is_gnu_v3_mangled_dtor(symbol) != 0;
+}
+
 bool demangle_is_exactly(const char *text, const char *symbol)
 {
 	AUTO_BUFFER struct buffer name = { 0 };

@@ -10,6 +10,8 @@ const char *demangle(struct arena *arena, const char *symbol);
 
 bool symbol_is_mangled(const char *symbol);
 
+bool demangle_is_destructor(const char *symbol);
+
 /* Whether two symbols are spelled alike, as the several constructors made from one are. */
 bool demangle_equal(const char *a, const char *b);
 

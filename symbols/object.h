@@ -139,7 +139,7 @@ struct symbol_list {
 	VECTOR_FIELDS(const struct symbol *);
 };
 
-/* Lists the function's origin, then each clone and split part that the compiler made of it. */
+/* Lists the function's origin, then each clone, split part and destructor variant of it. */
 void object_bodies(struct object *object, const struct symbol *symbol, struct symbol_list *out);
 
 /* Whether only its exported symbols are known. */

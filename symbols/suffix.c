@@ -8,6 +8,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "symbols/demangle.h"
 
 static const struct suffix {
 	const char *word;
@@ -79,6 +80,16 @@ enum derivation suffix_parse(const char *name, size_t *stem_length)
 bool suffix_marks_fragment(const char *name)
 {
 	return has_word_before(name, without_number(name, strlen(name)), ".cold");
+}
+
+const char *suffix_destructor_variant(const char *stem)
+{
+	bool is_variant = text_ends_with(stem, "D0Ev") || text_ends_with(stem, "D1Ev") ||
+			  text_ends_with(stem, "D2Ev");
+
+	/* The name of an ordinary method can end so too. */
+	return is_variant && demangle_is_destructor(stem) ? stem + strlen(stem) - strlen("0Ev")
+							  : NULL;
 }
 
 bool suffix_may_drop_result(const char *name)

@@ -17,5 +17,11 @@ enum derivation suffix_parse(const char *name, size_t *stem_length);
 /* Whether it is f.cold or f.cold.1: code that the compiler moved out of f, which only f reaches. */
 bool suffix_marks_fragment(const char *name);
 
+/*
+ * A C++ destructor has up to three variants, whose symbols end in D0Ev, D1Ev and D2Ev: for delete,
+ * for a whole object and for a base class. Each may call a later one. Gives the digit, or NULL.
+ */
+const char *suffix_destructor_variant(const char *stem);
+
 /* Whether the compiler may have dropped the function's result, as it does if no caller uses it. */
 bool suffix_may_drop_result(const char *name);

@@ -40,7 +40,11 @@ static bool visit(void *context, struct die_path *path)
 	if (!search->caller && path->tag == DW_TAG_inlined_subroutine && is_copy(search, path)) {
 		while (path->parent && path->tag != DW_TAG_subprogram)
 			path = path->parent;
-		search->caller = function_read(search->info, &path->die);
+
+		/* One variant of a destructor holds another, and each has the probes. */
+		struct debug_function *caller = function_read(search->info, &path->die);
+		if (!strchr(caller->name, '~') || !text_equal(caller->name, search->function->name))
+			search->caller = caller;
 	}
 	return !search->caller;
 }

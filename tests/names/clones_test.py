@@ -13,16 +13,18 @@ def _trace(box: Box, script: str, program: str = "clones", *flags: str) -> tuple
 
 
 def test_each_call_fires_once_under_the_name_of_the_source(box: Box) -> None:
-    script = """pid$target:a.out:scale:entry, pid$target:a.out:w?igh:entry, pid$target:a.out:*er:entry
-        { @entries[probefunc] = count(); }
-        pid$target:a.out:scale:return, pid$target:a.out:w?igh:return, pid$target:a.out:*er:return
-        { @returns[probefunc] = count(); }
-        END { printa("%s %@d %@d\\n", @entries, @returns); }"""
+    def each(name: str) -> str:
+        return ", ".join(f"pid$target:a.out:{f}:{name}" for f in ("scale", "w?igh", "*er"))
+
+    script = rf"""{each("entry")} {{ @entries[probefunc] = count(); }}
+        {each("return")} {{ @returns[probefunc] = count(); }}
+        END {{ printa("%s %@d %@d\n", @entries, @returns); }}"""
     for program in BUILDS:
         symbols = (box.targets / program).read_bytes()
         for name in b"scale.constprop", b"weigh.constprop", b"jumper.part", b"caller.part":
             need(name in symbols, f"gcc did not make {name!r} in {program}")
-        same(_trace(box, script, program)[0], ["caller 4 4", "jumper 4 4", "weigh 5 5", "scale 6 6"])
+        trace, _ = _trace(box, script, program)
+        same(trace, ["caller 4 4", "jumper 4 4", "weigh 5 5", "scale 6 6"])
 
 
 def test_arguments_are_those_of_the_source(box: Box) -> None:
@@ -44,7 +46,8 @@ def test_result_of_a_split_function_is_right_or_a_fault(box: Box) -> None:
 
 
 def test_result_that_may_have_been_dropped_is_said(box: Box) -> None:
-    found("weigh.* only if some caller uses it", _trace(box, "pid$target::weigh:return { trace(arg1); }")[1])
+    _, err = _trace(box, "pid$target::weigh:return { trace(arg1); }")
+    found("weigh.* only if some caller uses it", err)
 
 
 def test_clone_that_is_named_is_probed_alone(box: Box) -> None:
@@ -64,7 +67,25 @@ def test_under_covers_the_clones(box: Box) -> None:
 
 def test_inlined_calls_are_said_to_be_missing(box: Box) -> None:
     script = "pid$target::scale:entry, pid$target::jumper:entry {}"
-    for program, words in ("clones", "jumper is also inlined, as in run"), ("clones-bare", "beginning of"):
+    for program, words in ("clones", "jumper .* as in run"), ("clones-bare", "beginning of"):
         err = _trace(box, script, program)[1]
         found(f"{words}.*-x inlines", err)
         need(len(rows(err)) == 1, "scale is never inlined", err)
+
+
+def test_cxx_clones_and_destructors_fire_once(box: Box) -> None:
+    script = r"""pid$target::geo::scale:entry, pid$target::Shape::~Shape:entry
+        { @entries[probefunc] = count(); }
+        pid$target::geo::scale:return, pid$target::Shape::~Shape:return
+        { @returns[probefunc] = count(); }
+        END { printa("%s %@d %@d\n", @entries, @returns); }"""
+    need(b"scaleEll.constprop" in (box.targets / "variants").read_bytes(), "gcc made no clone")
+    for program in "variants", "variants-O0", "variants-clang":
+        trace, err = _trace(box, script, program)
+        same(trace + err, ["Shape::~Shape() 3 3", "geo::scale(long, long) 6 6"])
+
+
+def test_destructor_variant_that_is_named_is_probed_alone(box: Box) -> None:
+    script = "pid$target::_ZN5ShapeD0Ev:entry { @a = count(); }"
+    script += "pid$target::_ZN5ShapeD2Ev:entry { @b = count(); }"
+    same(_trace(box, script, "variants-O0")[0], ["2", "3"])

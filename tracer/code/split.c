@@ -6,17 +6,31 @@
  *	f.part.0:  the rest of f
  *
  * The head, f, reaches the part by a direct jump or call. Each clone of f is a head too.
+ *
+ * The variants of a C++ destructor are related in the same way: the one for delete is a head, and
+ * the one that it calls before it frees the memory is its part.
  */
 #include "tracer/code/split.h"
 
 #include "tracer/code/layout.h"
 #include "tracer/code/survey.h"
 
-static bool is_part_among(const struct symbol_list *bodies, uint64_t address)
+/* A call goes on only from a body to one of a later stage. Any other branch is a recursion. */
+static int stage_at(const struct layout *layout, uint64_t address)
+{
+	enum { STAGE_OF_PARTS = 3 };
+	const struct symbol *symbol = object_symbol_at(layout->object, address);
+	const char *variant = suffix_destructor_variant(symbol->stem);
+
+	return (variant ? *variant - '0' : 0) +
+	       (symbol->derivation == DERIVED_PART ? STAGE_OF_PARTS : 0);
+}
+
+static bool is_among(const struct symbol_list *bodies, uint64_t address)
 {
 	VECTOR_EACH(body, bodies)
 		if ((*body)->address == address)
-			return (*body)->derivation == DERIVED_PART;
+			return true;
 	return false;
 }
 
@@ -27,7 +41,8 @@ static void link_head(const struct layout *layout, const struct symbol_list *bod
 
 	VECTOR_EACH(address, &head->exits)
 		if (layout_decode(layout, *address, &jump) && jump.flow == FLOW_JUMP &&
-		    !jump.indirect && is_part_among(bodies, jump.target))
+		    !jump.indirect && is_among(bodies, jump.target) &&
+		    stage_at(layout, jump.target) > stage_at(layout, head->address))
 			vector_push(&head->jumps_to_parts, *address);
 }
 
@@ -59,12 +74,10 @@ void split_link(struct survey *survey, const struct layout *layout, struct funct
 	object_bodies(layout->object, symbol, &bodies);
 	if (bodies.count < 2)
 		return;
-	if (symbol->derivation != DERIVED_PART) {
-		link_head(layout, &bodies, shape);
-		return;
-	}
+	link_head(layout, &bodies, shape);
+
+	int stage = stage_at(layout, shape->address);
 	VECTOR_EACH(body, &bodies)
-		if ((*body)->derivation != DERIVED_PART &&
-		    object_symbol_at(layout->object, (*body)->address)->derivation != DERIVED_PART)
+		if (stage > 0 && stage_at(layout, (*body)->address) < stage)
 			link_part(survey, layout, survey_function(survey, (*body)->address), shape);
 }

@@ -10,6 +10,7 @@
 #include "arch/jump.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
+#include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
@@ -228,6 +229,11 @@ void function_arm_return(struct function function, const struct probe *probe)
 
 /* --- Clones and split parts --- */
 
+bool function_has_head(const struct function_shape *shape)
+{
+	return shape->jumps_from_head.count > 0 || shape->returns_to_head.count > 0;
+}
+
 /* At the entry or an exit of a split part. The head's own probes stand for such a call. */
 static bool was_called_by_head(const struct hit *hit, const struct function_shape *part)
 {
@@ -241,6 +247,12 @@ static bool was_called_by_head(const struct hit *hit, const struct function_shap
 static const char *const shared_with_head = "only the tracer can tell a call of a split part from "
 					    "the rest of a call of its function";
 
+static void on_first_entry(struct hit *hit, const struct trigger *trigger)
+{
+	if (!was_called_by_head(hit, trigger->data))
+		on_entry(hit, trigger);
+}
+
 static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
 {
 	hit->argument = source_declared_argument;
@@ -248,14 +260,34 @@ static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
 		fire_entry(hit, trigger->probe);
 }
 
+static const char *describe_first_entry(struct recipe *recipe)
+{
+	return function_has_head(recipe->trigger->data) ? shared_with_head : describe_entry(recipe);
+}
+
 static const char *describe_clone_entry(struct recipe *recipe)
 {
-	const struct function_shape *shape = recipe->trigger->data;
-
-	if (shape->jumps_from_head.count > 0 || shape->returns_to_head.count > 0)
+	if (function_has_head(recipe->trigger->data))
 		return shared_with_head;
 	source_describe_declared_arguments(recipe);
 	return describe_start(recipe);
+}
+
+static void arm_body(struct function body, const struct probe *probe,
+		     const struct trigger_kind *kind)
+{
+	site_add_trigger(body.space, body.module, body.shape->address,
+			 (struct trigger){ kind, probe, body.shape });
+	function_watch_loops(body);
+	watch_jumps_to_start(body, &body.shape->jumps_from_head);
+}
+
+void function_arm_first_entry(struct function body, const struct probe *probe)
+{
+	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_first_entry,
+						  describe_first_entry };
+
+	arm_body(body, probe, &kind);
 }
 
 void function_arm_clone_entry(struct function clone, const struct probe *probe)
@@ -263,16 +295,15 @@ void function_arm_clone_entry(struct function clone, const struct probe *probe)
 	static const struct trigger_kind kind = { "entry", ORDER_ENTRY, on_clone_entry,
 						  describe_clone_entry };
 
-	site_add_trigger(clone.space, clone.module, clone.shape->address,
-			 (struct trigger){ &kind, probe, clone.shape });
-	function_watch_loops(clone);
-	watch_jumps_to_start(clone, &clone.shape->jumps_from_head);
+	arm_body(clone, probe, &kind);
 }
 
 /* A head that calls its part, and never jumps to it, makes the result itself. So do its copies. */
-static bool lacks_result(const struct function_shape *part)
+static bool lacks_result(const struct hit *hit, const struct function_shape *part)
 {
-	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0;
+	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0 &&
+	       object_symbol_at(hit->site->module->image->object, part->address)->derivation ==
+		       DERIVED_PART;
 }
 
 static bool reads_result(const struct probe *probe)
@@ -305,7 +336,7 @@ static void on_final_exit(struct hit *hit, const struct trigger *trigger)
 {
 	if (was_called_by_head(hit, trigger->data))
 		return;
-	if (!lacks_result(trigger->data) || !reads_result(trigger->probe))
+	if (!lacks_result(hit, trigger->data) || !reads_result(trigger->probe))
 		on_exit_instruction(hit, trigger);
 	else if (function_is_leaving(hit, trigger->data))
 		fire_without_result(hit, trigger);

@@ -28,8 +28,12 @@ void function_arm_instruction(struct function function, uint64_t linked_address,
  * For a probe that is armed on each clone and split part of a function, so that it fires once for
  * each call. A clone, and a part too, takes other arguments than the source declares.
  */
+void function_arm_first_entry(struct function body, const struct probe *probe);
 void function_arm_clone_entry(struct function clone, const struct probe *probe);
 void function_arm_final_return(struct function body, const struct probe *probe);
+
+/* Whether it is a split part that the rest of its function jumps to or calls. */
+bool function_has_head(const struct function_shape *shape);
 
 /* Makes hit->from_loop tell the truth at the function's first instruction. */
 void function_watch_loops(struct function function);

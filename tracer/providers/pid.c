@@ -44,6 +44,8 @@ struct candidate {
 	const struct symbol *body; /* if it is one of those that make up a function of the source */
 };
 
+typedef void armer(struct function function, const struct probe *probe);
+
 static const char cold_suffix[] = ".cold";
 
 bool pid_is_described(const struct probe_name *description)
@@ -100,8 +102,7 @@ static void refuse(struct search *search, const char *function, const char *name
 }
 
 static struct error *offer_boundary(struct search *search, const struct candidate *candidate,
-				    const char *name, const char *refusal,
-				    void (*arm)(struct function, const struct probe *))
+				    const char *name, const char *refusal, armer *arm)
 {
 	struct probe *probe;
 
@@ -205,6 +206,13 @@ static bool minds_folding(const struct search *search)
 		!module_is_named(match->process->space, match->module, "libSystem"));
 }
 
+static armer *entry_armer(const struct candidate *candidate)
+{
+	if (!candidate->body)
+		return function_arm_entry;
+	return is_clone(candidate) ? function_arm_clone_entry : function_arm_first_entry;
+}
+
 static struct error *offer_function(struct search *search, const struct candidate *candidate)
 {
 	const struct function_shape *shape = candidate->function.shape;
@@ -217,9 +225,9 @@ static struct error *offer_function(struct search *search, const struct candidat
 	if (candidate->body && minds_folding(search))
 		pid_tell_if_folded(search->match, candidate->name, candidate->body);
 	if (search->wants_entry && has_entry(search, candidate))
-		TRY(offer_boundary(
-			search, candidate, "entry", survey_refuse_trap(survey, shape->address),
-			is_clone(candidate) ? function_arm_clone_entry : function_arm_entry));
+		TRY(offer_boundary(search, candidate, "entry",
+				   survey_refuse_trap(survey, shape->address),
+				   entry_armer(candidate)));
 	if (search->wants_return)
 		TRY(offer_boundary(search, candidate, "return", shape->refusal,
 				   candidate->body ? function_arm_final_return
@@ -269,13 +277,22 @@ static struct error *offer_source_function(struct search *search, const struct s
 	return NULL;
 }
 
-/* A clone that is named with its suffix is probed alone, as the code that it is. */
+/* A clone, or a variant of a destructor, that is named by its own symbol is probed alone. */
+static bool means_one_body(const struct search *search, const char *pattern,
+			   const struct symbol *symbol)
+{
+	if (suffix_destructor_variant(symbol->stem) &&
+	    (search->match->tracer->options->mangled || symbol_is_mangled(pattern)))
+		return true;
+	return symbol->derivation && !demangle_matches(pattern, symbol->stem);
+}
+
 static struct error *offer_symbol(struct search *search, const char *pattern,
 				  const struct symbol *symbol)
 {
 	if (symbol->kind == SYMBOL_IFUNC)
 		return offer_ifunc(search, symbol);
-	if (!symbol->derivation || demangle_matches(pattern, symbol->stem))
+	if (!means_one_body(search, pattern, symbol))
 		return offer_source_function(search, symbol);
 	return offer_function(search,
 			      &(struct candidate){ .name = shown(search, symbol->name),

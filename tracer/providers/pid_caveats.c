@@ -6,6 +6,7 @@
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/core.h"
+#include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
 #include "tracer/source/source.h"
 #include "tracer/space/image.h"
@@ -80,8 +81,7 @@ void pid_tell_if_result_is_doubtful(const struct match *match, const struct prob
 		survey_function(match->module->image->survey, body->address);
 
 	/* A part's head shows whether the part has the result. */
-	if (!suffix_may_drop_result(body->name) || shape->jumps_from_head.count > 0 ||
-	    shape->returns_to_head.count > 0)
+	if (!suffix_may_drop_result(body->name) || function_has_head(shape))
 		return;
 	VECTOR_EACH(routine, &probe->routines)
 		if (routine_reads_result(*routine))
