@@ -16,7 +16,7 @@ endif
 
 # Each library's name for pkg-config, and the package that holds it.
 LIBRARIES := libelf:libelf-dev libdw:libdw-dev zlib:zlib1g-dev capstone:libcapstone-dev \
-	libseccomp:libseccomp-dev readline:libreadline-dev liblzma:liblzma-dev
+	libseccomp:libseccomp-dev readline:libreadline-dev liblzma:liblzma-dev libzstd:libzstd-dev
 # Those that pkg-config does not know are told by a header.
 HEADERS := libiberty/demangle.h:libiberty-dev
 

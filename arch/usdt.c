@@ -29,6 +29,16 @@ bool usdt_parse_number(const char **text, int64_t *out)
 	return true;
 }
 
+static enum usdt_symbol_use parse_symbol_use(const char **text)
+{
+	if (usdt_skip(text, "@GOTPCREL"))
+		return USDT_GOT_SLOT;
+	if (usdt_skip(text, "@tpoff") || usdt_skip(text, "@TPOFF") || usdt_skip(text, "@dtpoff") ||
+	    usdt_skip(text, "@DTPOFF"))
+		return USDT_THREAD_OFFSET;
+	return USDT_ADDRESS;
+}
+
 static bool parse_term(const char **text, struct usdt_operand *out)
 {
 	int64_t number;
@@ -46,6 +56,7 @@ static bool parse_term(const char **text, struct usdt_operand *out)
 	out->symbol = *text;
 	out->symbol_length = length;
 	*text += length;
+	out->symbol_use = parse_symbol_use(text);
 	return true;
 }
 
@@ -61,17 +72,23 @@ bool usdt_parse_sum(const char **text, struct usdt_operand *out)
 	return true;
 }
 
-/* Old notes give no size. An "f" marks the bits of a floating-point number. */
+/*
+ * Old notes give no size. An "f" marks the bits of a floating-point number. Of a 128-bit integer we
+ * take the lower half, as C's conversion does; half of a long double would mean nothing.
+ */
 static bool parse_size(const char **text, struct usdt_operand *out)
 {
 	const char *rest = *text;
 	int64_t size = 0;
 
 	usdt_parse_number(&rest, &size);
-	usdt_skip(&rest, "f");
+	bool is_float = usdt_skip(&rest, "f");
 	if (!usdt_skip(&rest, "@"))
 		return true;
 	*text = rest;
+	if (!is_float && (size == 16 || size == -16))
+		size /= 2;
+	out->is_float = is_float;
 	out->size = (int8_t)size;
 	return size >= -8 && size <= 8 && __builtin_popcount(abs(out->size)) == 1;
 }

@@ -34,6 +34,10 @@ struct target_operations {
 	struct error *(*global)(void *context, const struct probe *probe, struct target_name name,
 				struct target_variable *out);
 
+	/* A function, or a variable whose type is not known: void, so it has only an address. */
+	struct error *(*symbol)(void *context, const struct probe *probe, struct target_name name,
+				struct target_variable *out);
+
 	/* `kind` is that of a struct, union or enum, or NATIVE_TYPEDEF for a name with no keyword.
 	 */
 	struct error *(*type)(void *context, const struct probe *probe, enum native_kind kind,

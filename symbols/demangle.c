@@ -120,10 +120,19 @@ static bool matches(const char *pattern, const struct buffer *name)
 /* A plain identifier stands in its symbol as it is, which spares demangling a whole library. */
 static bool cannot_match(const char *pattern, const char *symbol)
 {
-	for (const char *c = pattern; *c; c++)
-		if (!isalnum((unsigned char)*c) && *c != '_')
-			return false;
-	return !strstr(symbol, pattern);
+	static const char made_up[] =
+		"wchar_t char8_t char16_t char32_t __int128 __float128 _Float";
+	size_t length = 0;
+
+	while (isalnum((unsigned char)pattern[length]) || pattern[length] == '_')
+		length++;
+
+	/* So must a glob's first word be, unless demangling could have made it up, as it does
+	 * "std". */
+	if (pattern[length] &&
+	    (!memchr(pattern, '_', length) || memmem(made_up, sizeof made_up, pattern, length)))
+		return false;
+	return !memmem(symbol, strlen(symbol), pattern, length);
 }
 
 bool demangle_matches(const char *pattern, const char *symbol)

@@ -53,6 +53,19 @@ static void find_stem(struct object *object, struct symbol *symbol)
 		symbol->stem = arena_strndup(&object->arena, symbol->name, length);
 }
 
+/* Static variables of several source files may share a name, which then stands for none. */
+#define AMBIGUOUS_OFFSET UINT64_MAX
+
+static void add_thread_local(struct object *object, const char *name, uint64_t offset)
+{
+	const uint64_t *known = map_get_name(&object->symbols.thread_locals, name);
+
+	if (known && *known != offset)
+		offset = AMBIGUOUS_OFFSET;
+	map_put_name(&object->symbols.thread_locals, name,
+		     arena_copy(&object->arena, &offset, sizeof offset));
+}
+
 static void consider(struct object *object, const Elf64_Sym *entry, const char *name,
 		     bool is_obsolete, struct candidates *out)
 {
@@ -66,8 +79,7 @@ static void consider(struct object *object, const Elf64_Sym *entry, const char *
 	}
 
 	if (ELF64_ST_TYPE(entry->st_info) == STT_TLS)
-		map_put_name(&object->symbols.thread_locals, name,
-			     arena_copy(&object->arena, &entry->st_value, sizeof entry->st_value));
+		add_thread_local(object, name, entry->st_value);
 	if (entry->st_value > object->span.end)
 		return;
 
@@ -233,9 +245,10 @@ bool object_thread_local_named(struct object *object, const char *name, uint64_t
 {
 	const uint64_t *found = map_get_name(&table_of(object)->thread_locals, name);
 
-	if (found)
-		*offset = *found;
-	return found;
+	if (!found || *found == AMBIGUOUS_OFFSET)
+		return false;
+	*offset = *found;
+	return true;
 }
 
 /* Symbols can nest, so the innermost is sought, back to where none reaches this far. */

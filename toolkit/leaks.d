@@ -10,6 +10,7 @@
 #pragma D option quiet
 #pragma D option zdefs
 #pragma D option optional
+#pragma D option strsize=16k
 
 inline int FRAMES = 12;
 
@@ -21,46 +22,116 @@ uint64_t stack_of[pid_t, uintptr_t];
 int64_t bytes_of[uint64_t], stacks_with_bytes;
 int64_t blocks_of[uint64_t], stacks_with_blocks;
 
-/* The allocation in progress. One may call another, and only the outermost counts. */
-self int depth;
+/* The allocation in progress, and its stack pointer. */
 self size_t size, old_size;
 self uint64_t stack, old_stack;
-self uintptr_t old_block, result_pointer;
+self uintptr_t frame, old_block, result_pointer;
 
 /* What the clauses of one firing pass on to those below. */
+this int allocates;
 this size_t size;
 this uint64_t stack;
-this uintptr_t freed, allocated;
+this uintptr_t freed, allocated, result_pointer;
 
-pid$target::malloc:entry, pid$target::valloc:entry, pid$target::pvalloc:entry { this->size = arg0; }
-pid$target::calloc:entry { this->size = arg0 * arg1; }
-pid$target::memalign:entry, pid$target::aligned_alloc:entry { this->size = arg1; }
-pid$target::realloc:entry { this->size = arg1; this->freed = arg0; }
-pid$target::posix_memalign:entry { this->size = arg2; }
-pid$target::free:entry { this->freed = arg0; }
+/* A product that overflows must not look like 0. */
+inline size_t product[size_t a, size_t b] = a && b > ~0ul / a ? ~0ul : a * b;
 
-/* A product that overflows must not look like 0, which would free the block. */
-pid$target::reallocarray:entry
-{
-	this->size = arg1 && arg2 > ~0ul / arg1 ? ~0ul : arg1 * arg2;
-	this->freed = arg0;
-}
+/*
+ * The entry points of libc and C++ (_Zn is new), jemalloc (je_, allocx), tcmalloc (tc_) and
+ * mimalloc (mi_), by the order of their parameters. In these the size comes first.
+ */
+pid$target::malloc:entry, pid$target::valloc:entry, pid$target::pvalloc:entry,
+pid$target::_Zn[wa]m:entry, pid$target::_Zn[wa]mSt11align_val_t:entry,
+pid$target::_Zn[wa]m*St9nothrow_t:entry, pid$target::mallocx:entry, pid$target::je_mallocx:entry,
+pid$target::je_malloc:entry, pid$target::tc_malloc:entry, pid$target::tc_malloc_skip*:entry,
+pid$target::tc_*valloc:entry, pid$target::tc_new*:entry, pid$target::mi_[mz]alloc:entry,
+pid$target::mi_[mz]alloc_[as][lm]*:entry, pid$target::mi_*valloc:entry, pid$target::mi_new:entry,
+pid$target::mi_new_[an][lo]*:entry
+{ this->allocates = 1; this->size = arg0; }
 
+/* A count and a size. */
+pid$target::calloc:entry, pid$target::je_calloc:entry, pid$target::tc_calloc:entry,
+pid$target::mi_calloc*:entry, pid$target::mi_mallocn:entry, pid$target::mi_new_n:entry
+{ this->allocates = 1; this->size = product[arg0, arg1]; }
+
+/* An alignment or a heap, then the size. */
+pid$target::memalign:entry, pid$target::aligned_alloc:entry, pid$target::je_memalign:entry,
+pid$target::je_aligned_alloc:entry, pid$target::tc_memalign:entry, pid$target::mi_memalign:entry,
+pid$target::mi_aligned_alloc:entry, pid$target::mi_heap_[mz]alloc:entry,
+pid$target::mi_heap_[mz]alloc_*:entry, pid$target::mi_heap_alloc_new:entry
+{ this->allocates = 1; this->size = arg1; }
+
+pid$target::mi_heap_calloc*:entry, pid$target::mi_heap_mallocn:entry,
+pid$target::mi_heap_alloc_new_n:entry
+{ this->allocates = 1; this->size = product[arg1, arg2]; }
+
+/* Unlike libc's strdup(), this one calls no other entry point. */
+pid$target::mi_strdup:entry /arg0/
+{ this->allocates = 1; this->size = strlen(copyinstr(arg0)) + 1; }
+
+/* The block is stored through a pointer. */
+pid$target::posix_memalign:entry, pid$target::je_posix_memalign:entry,
+pid$target::tc_posix_memalign:entry, pid$target::mi_posix_memalign:entry
+{ this->allocates = 1; this->size = arg2; this->result_pointer = arg0; }
+
+/* An old block is resized. */
+pid$target::realloc:entry, pid$target::rallocx:entry, pid$target::je_rallocx:entry,
+pid$target::je_realloc:entry, pid$target::tc_realloc:entry, pid$target::mi_re[az]*lloc:entry,
+pid$target::mi_re[az]*lloc_*:entry, pid$target::mi_new_realloc:entry
+{ this->allocates = 1; this->size = arg1; this->freed = arg0; }
+
+pid$target::reallocarray:entry, pid$target::mi_reallocarray:entry, pid$target::mi_recalloc*:entry,
+pid$target::mi_aligned_*recalloc:entry, pid$target::mi_reallocn:entry,
+pid$target::mi_new_reallocn:entry
+{ this->allocates = 1; this->size = product[arg1, arg2]; this->freed = arg0; }
+
+pid$target::mi_heap_re[az]*lloc:entry, pid$target::mi_heap_re[az]*lloc_*:entry
+{ this->allocates = 1; this->size = arg2; this->freed = arg1; }
+
+pid$target::mi_heap_recalloc*:entry, pid$target::mi_heap_reallocn:entry
+{ this->allocates = 1; this->size = product[arg2, arg3]; this->freed = arg1; }
+
+/* They call one another, and only the outermost call counts. */
 pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
-pid$target::reallocarray:entry, pid$target::memalign:entry, pid$target::aligned_alloc:entry,
-pid$target::posix_memalign:entry, pid$target::valloc:entry, pid$target::pvalloc:entry
-/self->depth++ == 0/
+pid$target::reallocarray:entry, pid$target::valloc:entry, pid$target::pvalloc:entry,
+pid$target::memalign:entry, pid$target::posix_memalign:entry, pid$target::je_*memalign:entry,
+pid$target::tc_*memalign:entry, pid$target::mi_*memalign:entry, pid$target::aligned_alloc:entry,
+pid$target::_Zn[wa]m:entry, pid$target::_Zn[wa]mSt11align_val_t:entry,
+pid$target::_Zn[wa]m*St9nothrow_t:entry, pid$target::mallocx:entry, pid$target::rallocx:entry,
+pid$target::je_*alloc:entry, pid$target::je_*allocx:entry, pid$target::tc_*alloc*:entry,
+pid$target::tc_new*:entry, pid$target::mi_*alloc*:entry, pid$target::mi_new*:entry,
+pid$target::mi_strdup:entry
+/this->allocates && uregs[R_SP] > self->frame/
 {
+	self->frame = uregs[R_SP];
 	self->size = this->size;
 	self->stack = ustackid(FRAMES);
-	self->result_pointer = probefunc == "posix_memalign" ? arg0 : 0;
+	self->result_pointer = this->result_pointer;
 	self->old_block = this->freed;
 	self->old_size = size_of[pid, this->freed];
 	self->old_stack = stack_of[pid, this->freed];
 }
 
+pid$target::free:entry, pid$target::cfree:entry, pid$target::free_*sized:entry,
+pid$target::_Zd[la]Pv:entry, pid$target::_Zd[la]Pvm:entry,
+pid$target::_Zd[la]Pv*St11align_val_t:entry, pid$target::_Zd[la]Pv*St9nothrow_t:entry,
+pid$target::dallocx:entry, pid$target::sdallocx:entry, pid$target::je_*dallocx:entry,
+pid$target::je_free:entry, pid$target::tc_free:entry, pid$target::tc_cfree:entry,
+pid$target::tc_free_sized:entry, pid$target::tc_delete*:entry, pid$target::mi_free:entry,
+pid$target::mi_cfree:entry, pid$target::mi_free_size*:entry, pid$target::mi_free_aligned:entry
+{ this->freed = arg0; }
+
 /* realloc() gives up its block at entry, since another thread may get it before the return. */
-pid$target::free:entry, pid$target::realloc:entry, pid$target::reallocarray:entry
+pid$target::free:entry, pid$target::cfree:entry, pid$target::free_*sized:entry,
+pid$target::_Zd[la]Pv:entry, pid$target::_Zd[la]Pvm:entry,
+pid$target::_Zd[la]Pv*St11align_val_t:entry, pid$target::_Zd[la]Pv*St9nothrow_t:entry,
+pid$target::dallocx:entry, pid$target::sdallocx:entry, pid$target::je_*dallocx:entry,
+pid$target::je_free:entry, pid$target::tc_free:entry, pid$target::tc_cfree:entry,
+pid$target::tc_free_sized:entry, pid$target::tc_delete*:entry, pid$target::mi_free:entry,
+pid$target::mi_cfree:entry, pid$target::mi_free_size*:entry, pid$target::mi_free_aligned:entry,
+pid$target::realloc:entry, pid$target::reallocarray:entry, pid$target::rallocx:entry,
+pid$target::je_rallocx:entry, pid$target::je_realloc:entry, pid$target::tc_realloc:entry,
+pid$target::mi_*re*alloc*:entry
 /stack_of[pid, this->freed]/
 {
 	this->stack = stack_of[pid, this->freed];
@@ -72,11 +143,21 @@ pid$target::free:entry, pid$target::realloc:entry, pid$target::reallocarray:entr
 	size_of[pid, this->freed] = stack_of[pid, this->freed] = 0;
 }
 
+/* A new that fails does not return. */
+pid$target::__cxa_throw:entry { self->frame = 0; }
+
 pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
-pid$target::reallocarray:return, pid$target::memalign:return, pid$target::aligned_alloc:return,
-pid$target::posix_memalign:return, pid$target::valloc:return, pid$target::pvalloc:return
-/self->depth && --self->depth == 0/
+pid$target::reallocarray:return, pid$target::valloc:return, pid$target::pvalloc:return,
+pid$target::memalign:return, pid$target::posix_memalign:return, pid$target::je_*memalign:return,
+pid$target::tc_*memalign:return, pid$target::mi_*memalign:return, pid$target::aligned_alloc:return,
+pid$target::_Zn[wa]m:return, pid$target::_Zn[wa]mSt11align_val_t:return,
+pid$target::_Zn[wa]m*St9nothrow_t:return, pid$target::mallocx:return, pid$target::rallocx:return,
+pid$target::je_*alloc:return, pid$target::je_*allocx:return, pid$target::tc_*alloc*:return,
+pid$target::tc_new*:return, pid$target::mi_*alloc*:return, pid$target::mi_new*:return,
+pid$target::mi_strdup:return
+/self->frame && uregs[R_SP] >= self->frame/
 {
+	self->frame = 0;
 	this->size = self->size;
 	this->stack = self->stack;
 	this->allocated = !self->result_pointer ? arg1 :

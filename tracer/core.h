@@ -65,6 +65,9 @@ struct tracer {
 
 	/* For the closing notices. */
 	struct notices notices;
+	struct {
+		unsigned awaited, fired;
+	} runtimes; /* a bit for each requirement of runtimes.c */
 	size_t unfollowed_children;
 	bool command_ended;
 	int command_status;

@@ -15,6 +15,7 @@
 #include "tracer/jump/jump.h"
 #include "tracer/match.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
 #include "tracer/search/search.h"
 #include "tracer/space/hooks.h"
 
@@ -133,6 +134,7 @@ static void finish(struct tracer *tracer)
 	jump_report(tracer);
 
 	match_report_unmatched(tracer);
+	runtimes_report(tracer);
 	if (tracer->options->under && !tracer->under_was_called)
 		tracer_notice(tracer, "--under: %s was never called", tracer->options->under);
 

@@ -1,5 +1,11 @@
-/* USDT operands: x22, w1, sp, -5, [x8], [sp, 152], [x0, x1, lsl 3], [x0, #:lo12:counter]. */
+/*
+ * USDT operands: x22, w1, sp, v0, -5, 2.5e+0,
+ * [x8], [sp, 152], [x0, x1, lsl 3], [x0, #:lo12:counter].
+ */
 #include "arch/usdt_syntax.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #include "arch/aarch64/registers.h"
 
@@ -25,6 +31,36 @@ static bool parse_register(const char **text, int8_t *out)
 		return false;
 	*text = rest;
 	*out = (int8_t)number;
+	return true;
+}
+
+/* The letter gives the width, which the operand's size does too. */
+static bool parse_vector_register(const char **text, struct usdt_operand *out)
+{
+	enum { DWARF_V0 = 64, COUNT = 32 };
+	const char *rest = *text + 1;
+	int64_t number;
+
+	if (!**text || !strchr("vbhsdq", **text) || !usdt_parse_number(&rest, &number) ||
+	    number < 0 || number >= COUNT)
+		return false;
+	*text = rest;
+	out->vector_register = (uint8_t)(DWARF_V0 + number);
+	return true;
+}
+
+/* The operand's value is the number's bits. */
+static bool parse_float(const char **text, struct usdt_operand *out)
+{
+	char *end;
+	double wide = strtod(*text, &end);
+	float narrow = (float)wide;
+
+	if (end == *text || out->size < (int)sizeof narrow)
+		return false;
+	*text = end;
+	memcpy(&out->displacement, out->size == sizeof wide ? (void *)&wide : (void *)&narrow,
+	       (size_t)out->size);
 	return true;
 }
 
@@ -70,5 +106,7 @@ bool usdt_location_parse(const char **text, struct usdt_operand *out)
 		       (!skip_comma(text) || parse_offset(text, out)) && usdt_skip(text, "]");
 	}
 	usdt_skip(text, "#");
-	return parse_register(text, &out->base) || usdt_parse_number(text, &out->displacement);
+	if (parse_register(text, &out->base) || parse_vector_register(text, out))
+		return true;
+	return out->is_float ? parse_float(text, out) : usdt_parse_number(text, &out->displacement);
 }

@@ -34,7 +34,8 @@ static bool is_x87(const struct native_type *type)
 
 static void classify_scalar(struct classes *classes, const struct native_scalar *scalar)
 {
-	bool is_sse = scalar->type->kind == NATIVE_FLOAT || scalar->type->is_vector;
+	bool is_sse = scalar->type->kind == NATIVE_FLOAT ||
+		      (scalar->type->is_vector && scalar->size >= WORD);
 	uint64_t first = scalar->offset / WORD;
 
 	for (uint64_t word = first; word < 2 && word * WORD < scalar->offset + scalar->size;
@@ -47,6 +48,13 @@ static void classify_scalar(struct classes *classes, const struct native_scalar 
 	}
 }
 
+/* The ABI leaves out such vectors as that of one double, and compilers differ about them. */
+static bool is_odd_vector(const struct native_type *type)
+{
+	return type->is_vector && native_type_resolve(type->target)->kind == NATIVE_FLOAT &&
+	       (type->count == 1 || native_type_size(type) < WORD);
+}
+
 static bool is_misaligned(const struct native_scalar *scalar)
 {
 	return !scalar->is_bit_field && scalar->offset % native_type_alignment(scalar->type) != 0;
@@ -56,26 +64,35 @@ static struct classes classify(const struct native_type *type)
 {
 	struct classes classes = { .where = IN_WORDS, .size = native_type_size(type) };
 	struct native_scalar scalars[MOST_SCALARS];
-	size_t count;
+	size_t count, x87_count = 0;
 	bool is_flat = native_type_flatten(type, scalars, MOST_SCALARS, &count);
 
 	/* A wide vector, also in a struct, is in a register or not as the compiler's flags had it.
-	 */
+	 * A wide empty class takes room on the stack or not as the compiler has it. */
 	if (classes.size > TWO_WORDS)
-		classes.where =
-			is_flat && count == 1 && scalars->type->is_vector ? IN_DOUBT : IN_MEMORY;
+		classes.where = is_flat && (count == 0 || (count == 1 && scalars->type->is_vector))
+					? IN_DOUBT
+					: IN_MEMORY;
 	else if (!is_flat)
 		classes.where = IN_DOUBT;
 	if (classes.where != IN_WORDS)
 		return classes;
 
 	for (size_t i = 0; i < count; i++) {
+		if (is_odd_vector(scalars[i].type))
+			return (struct classes){ .where = IN_DOUBT };
+		if (is_misaligned(&scalars[i]))
+			return (struct classes){ .where = IN_MEMORY, .size = classes.size };
 		if (is_x87(scalars[i].type))
-			classes.where = count == 1 ? IN_X87 : IN_MEMORY;
-		else if (is_misaligned(&scalars[i]))
-			classes.where = IN_MEMORY;
-		classify_scalar(&classes, &scalars[i]);
+			x87_count++;
+		else
+			classify_scalar(&classes, &scalars[i]);
 	}
+
+	/* In a union, integers that cover both words of a long double take it along with them. */
+	if (x87_count > 0 &&
+	    (classes.words[0] != CLASS_INTEGER || classes.words[1] != CLASS_INTEGER))
+		classes.where = x87_count == count ? IN_X87 : IN_MEMORY;
 	return classes;
 }
 

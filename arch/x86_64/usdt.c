@@ -1,4 +1,7 @@
-/* USDT operands in AT&T syntax: %eax, $-5, -20(%rbp), 8(%rdx,%rax,4), 4+counter(%rip). */
+/*
+ * USDT operands in AT&T syntax: %eax, $-5, -20(%rbp), 8(%rdx,%rax,4), 4+counter(%rip),
+ * %xmm0, %fs:mine@tpoff.
+ */
 #include "arch/usdt_syntax.h"
 
 #include <string.h>
@@ -34,8 +37,21 @@ static bool parse_register(const char **text, int8_t *out)
 	return false;
 }
 
+static bool parse_vector_register(const char **text, struct usdt_operand *out)
+{
+	enum { DWARF_XMM0 = 17, COUNT = 16 };
+	int64_t number;
+
+	if (!usdt_parse_number(text, &number) || number < 0 || number >= COUNT)
+		return false;
+	out->vector_register = (uint8_t)(DWARF_XMM0 + number);
+	return true;
+}
+
 static bool parse_register_operand(const char **text, struct usdt_operand *out)
 {
+	if (usdt_skip(text, "xmm") || usdt_skip(text, "ymm") || usdt_skip(text, "zmm"))
+		return parse_vector_register(text, out);
 	for (size_t number = 0; number < COUNT_OF(second_byte_names); number++)
 		if (skip_word(text, second_byte_names[number])) {
 			out->base = (int8_t)word_of_register[number];
@@ -77,11 +93,8 @@ bool usdt_location_parse(const char **text, struct usdt_operand *out)
 	if (usdt_skip(text, "$"))
 		return usdt_parse_sum(text, out);
 
-	if (usdt_skip(text, "%fs:")) {
-		if (!parse_address(text, out) || out->symbol || out->index >= 0)
-			return false;
-		out->index = WORD_FS_BASE;
-		return true;
-	}
+	out->adds_thread_pointer = usdt_skip(text, "%fs:");
+	if (out->adds_thread_pointer)
+		return parse_address(text, out);
 	return usdt_skip(text, "%") ? parse_register_operand(text, out) : parse_address(text, out);
 }

@@ -240,10 +240,19 @@ bool function_is_second_half(struct die_path *copy)
 		       die_number(&copy->die, DW_AT_decl_column, 0);
 }
 
+/* The ranges inside a discarded function count from address 0, and may reach code that is there. */
+static bool is_discarded(const struct debug_info *info, Dwarf_Die *function)
+{
+	return (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges)) &&
+	       !address_is_code(info, entry_address(function));
+}
+
 static bool collect_copy(void *context, struct die_path *path)
 {
 	struct copy_search *search = context;
 
+	if (path->tag == DW_TAG_subprogram)
+		return !is_discarded(search->info, &path->die);
 	if (path->tag == DW_TAG_inlined_subroutine &&
 	    address_is_code(search->info, entry_address(&path->die)) &&
 	    !function_is_second_half(path))

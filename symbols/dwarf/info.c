@@ -16,62 +16,16 @@
 #include "symbols/dwarf/reader.h"
 #include "symbols/object_elf.h"
 
-/* The next .debug_NAME, or .zdebug_NAME as old tools call one that they have compressed. */
-static Elf_Scn *next_debug_section(Elf *elf, Elf_Scn *section, const char **name)
-{
-	size_t names;
-	GElf_Shdr header;
-
-	while (elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section))) {
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-			continue;
-		*name = elf_strptr(elf, names, header.sh_name);
-		if (*name &&
-		    (text_starts_with(*name, ".debug_") || text_starts_with(*name, ".zdebug_"))) {
-			*name = strchr(*name, '_') + 1;
-			return section;
-		}
-	}
-	return NULL;
-}
-
-static bool has_dwarf(Elf *elf)
-{
-	const char *name;
-
-	for (Elf_Scn *section = NULL; (section = next_debug_section(elf, section, &name));)
-		if (text_equal(name, "info"))
-			return true;
-	return false;
-}
-
-/* libdw would read on past the end of a table whose last string has no NUL. */
-static bool has_sound_strings(Dwarf *dwarf)
-{
-	const char *name;
-
-	for (Elf_Scn *section = NULL;
-	     (section = next_debug_section(dwarf_getelf(dwarf), section, &name));) {
-		const Elf_Data *data =
-			text_ends_with(name, "str") ? elf_getdata(section, NULL) : NULL;
-
-		if (data && data->d_buf && data->d_size > 0 &&
-		    ((const char *)data->d_buf)[data->d_size - 1] != '\0')
-			return false;
-	}
-	return true;
-}
-
 static struct error *find_dwarf(struct object *object, Elf **elf, const char **path)
 {
 	*elf = object_elf(object);
 	*path = object_path(object);
-	if (has_dwarf(*elf))
+	if (sections_have_dwarf(*elf))
 		return NULL;
 
 	AUTO_ERROR struct error *refusal = debuginfod_supply(object);
 	*elf = object_debug_elf(object);
-	if (has_dwarf(*elf)) {
+	if (sections_have_dwarf(*elf)) {
 		*path = object_debug_path(object);
 		return NULL;
 	}
@@ -100,11 +54,15 @@ static bool adopt_supplement(struct debug_info *info, const struct supplement_li
 		return false;
 
 	bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	Dwarf *dwarf = is_file ? dwarf_begin(fd, DWARF_C_READ) : NULL;
-	if (!dwarf ||
-	    dwelf_elf_gnu_build_id(dwarf_getelf(dwarf), &build_id) != link->build_id_size ||
-	    memcmp(build_id, link->build_id, link->build_id_size) != 0) {
-		dwarf_end(dwarf);
+	Elf *elf = is_file ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	Dwarf *dwarf = NULL;
+	if (elf && dwelf_elf_gnu_build_id(elf, &build_id) == link->build_id_size &&
+	    memcmp(build_id, link->build_id, link->build_id_size) == 0) {
+		error_free(sections_expand(info, elf));
+		dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	}
+	if (!dwarf) {
+		elf_end(elf);
 		close(fd);
 		return false;
 	}
@@ -166,12 +124,15 @@ static struct error *begin(struct debug_info *info)
 	Elf *elf;
 
 	TRY(find_dwarf(info->object, &elf, &path));
+	TRY(sections_expand(info, elf));
 	info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!info->dwarf)
 		return damaged(info, NULL, NULL);
 	TRY(open_supplement(info, path));
-	if (!has_sound_strings(info->dwarf) || !has_sound_strings(info->supplement))
+	if (!sections_have_sound_strings(info->dwarf) ||
+	    !sections_have_sound_strings(info->supplement))
 		return damaged(info, NULL, "its last string has no end");
+	sections_move_discarded_lines(info);
 	return units_read(info);
 }
 
@@ -201,9 +162,15 @@ void debug_info_close(struct debug_info *info)
 		dwarf_cfi_end(info->frames);
 	dwarf_end(info->dwarf);
 	if (info->supplement) {
+		Elf *elf = dwarf_getelf(info->supplement);
+
 		dwarf_end(info->supplement);
+		elf_end(elf);
 		close(info->supplement_fd);
 	}
+	VECTOR_EACH(bytes, &info->expanded_sections)
+		free(*bytes);
+	vector_deinit(&info->expanded_sections);
 	arena_deinit(&info->arena);
 	free(info);
 }

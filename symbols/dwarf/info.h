@@ -14,3 +14,6 @@ struct object;
 /* Borrows the object. If it has no debug information, the error says how to get some. */
 struct error *debug_info_open(struct object *object, struct debug_info **out) MUST_CHECK;
 void debug_info_close(struct debug_info *info);
+
+/* For a search that has found nothing: fails if the description of some source file is missing. */
+struct error *debug_info_check_whole(struct debug_info *info) MUST_CHECK;

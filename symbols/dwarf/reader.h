@@ -30,6 +30,7 @@ struct span_table {
 
 struct unit {
 	Dwarf_Die die;
+	bool is_missing; /* its tree is in a .dwo file that has not been found */
 	bool is_surveyed;
 	struct span_table functions;
 	struct name_index *names; /* NULL until a name has several meanings */
@@ -43,6 +44,7 @@ struct debug_info {
 	Dwarf *supplement; /* what dwz factored out, or NULL */
 	int supplement_fd;
 	Dwarf_CFI *frames;
+	VECTOR(void *) expanded_sections;
 
 	VECTOR(struct unit *) units;
 	struct map unit_of_header; /* Dwarf_CU -> unit */
@@ -55,6 +57,19 @@ struct debug_info {
 
 	struct name_index *names; /* NULL until a name is looked up */
 };
+
+/* --- sections.c --- */
+
+bool sections_have_dwarf(Elf *elf);
+
+/* libdw would read on past the end of a table whose last string has no NUL. */
+bool sections_have_sound_strings(Dwarf *dwarf);
+
+/* Decompresses what libdw cannot. Those sections may be read only while `info` lives. */
+struct error *sections_expand(struct debug_info *info, Elf *elf) MUST_CHECK;
+
+/* Gives the lines of discarded code addresses that no code has. Call it before any is read. */
+void sections_move_discarded_lines(const struct debug_info *info);
 
 /* --- die.c --- */
 

@@ -6,8 +6,12 @@
  */
 #include "symbols/dwarf/reader.h"
 
+#include <elfutils/libdwfl.h>
+#include <unistd.h>
+
 #include "base/text.h"
-#include "symbols/object.h"
+#include "symbols/dwarf/info.h"
+#include "symbols/object_elf.h"
 
 bool address_is_code(const struct debug_info *info, uint64_t address)
 {
@@ -66,6 +70,7 @@ static struct error *read_units_of(struct debug_info *info, Dwarf *dwarf)
 		 */
 		struct unit *unit = ARENA_NEW(&info->arena, struct unit);
 		unit->die = kind == DW_UT_skeleton && split.addr ? split : top;
+		unit->is_missing = kind == DW_UT_skeleton && !split.addr;
 		vector_push(&info->units, unit);
 		map_put(&info->unit_of_header, (uintptr_t)unit->die.cu, unit);
 		add_spans(info, &info->unit_spans, &top, &unit->die);
@@ -138,6 +143,33 @@ bool unit_is_optimised_by_gcc(struct unit *unit)
 	return level && *level != '0';
 }
 
+static struct error *missing(struct debug_info *info, struct unit *unit)
+{
+	const char *path = object_path(info->object);
+	const char *part =
+		die_text(&unit->die, DW_AT_dwo_name) ?: die_text(&unit->die, DW_AT_GNU_dwo_name);
+	AUTO_FREE char *package = xasprintf("%s/%s.dwp", object_root(info->object), path);
+
+	if (access(package, F_OK) == 0)
+		return error_create(
+			"the debug information of %s is in %s.dwp, which libdw %s cannot "
+			"read: that takes elfutils 0.191 or later and the .dwp of this very "
+			"build; or keep the .dwo files, or build without -gsplit-dwarf",
+			path_basename(path), path_basename(path), dwfl_version(NULL));
+	return error_create(
+		"%s was built with -gsplit-dwarf, and %s is missing, unreadable or from "
+		"another build",
+		path_basename(path), part ? part : "a .dwo file");
+}
+
+struct error *debug_info_check_whole(struct debug_info *info)
+{
+	VECTOR_EACH(unit, &info->units)
+		if ((*unit)->is_missing)
+			return missing(info, *unit);
+	return NULL;
+}
+
 /* --- The survey of one unit --- */
 
 struct unit_survey {
@@ -174,6 +206,8 @@ static struct error *survey_unit(struct debug_info *info, struct unit *unit)
 struct error *unit_function_at(struct debug_info *info, struct unit *unit, uint64_t address,
 			       Dwarf_Die *out)
 {
+	if (unit->is_missing)
+		return missing(info, unit);
 	TRY(survey_unit(info, unit));
 
 	const struct span *span = span_at(&unit->functions, address);

@@ -3,7 +3,7 @@
 from harness import Box, found, need, only_on, rows, same
 
 COMPILERS = ("", "-gcc-O0", "-clang-O0", "-clang-O2")
-PACKAGINGS = ("-dwarf4", "-compressed", "-lto", "-linked", "-dwz", "-split")
+PACKAGINGS = ("-dwarf4", "-compressed", "-zstd", "-lto", "-linked", "-dwz", "-split")
 
 
 def trace(box: Box, script: str, target: str, *flags: str) -> str:

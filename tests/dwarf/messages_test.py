@@ -179,3 +179,17 @@ def test_namesakes_that_only_look_alike(box: Box) -> None:
 def test_thread_local_variable_outside_any_thread(box: Box) -> None:
     _, err = box.trace("-qn", "BEGIN { trace(a.out`own); } BEGIN { exit(0); }", "-c", "per_thread")
     found("own is thread-local, so only a probe that fires in a thread", err)
+
+
+def test_split_debug_information_that_is_not_read(box: Box) -> None:
+    """From elfutils 0.191 on, libdw reads a .dwp."""
+    for script in ORDER_ID, "BEGIN { trace(a.out`grid[0][0] + 17); exit(0); }":
+        found(r"-gsplit-dwarf, and \S+\.dwo is missing", refusal(box, script, "orders-unpacked"))
+    out, err = box.trace("-qn", ORDER_ID, "-c", "orders-packed", status=None)
+    need("17" in rows(out) or "is in orders-packed.dwp, which libdw" in err, "no cause", err)
+
+
+def test_damaged_zstd(box: Box) -> None:
+    image = bytearray((box.targets / "orders-zstd").read_bytes())
+    struct.pack_into("<Q", image, section_offset(bytes(image), ".debug_info") + 8, 1 << 40)
+    found("zstd cannot decompress it", refusal(box, ORDER_ID, box.write("bomb", bytes(image))))

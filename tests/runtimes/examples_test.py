@@ -52,7 +52,22 @@ def test_python(box: Box) -> None:
 def test_ruby(box: Box) -> None:
     out, err = example(box, "ruby.d", "ruby --disable-gems towers.rb", "towers.rb")
     need({"Towers#move 31", "Class#new 1"} <= set(rows(out)), "wrong counts", out)
-    found("TracePoint", err)
+    same(err, [])
+
+
+def test_ruby_without_a_tracepoint_is_told_so(box: Box) -> None:
+    _, err = box.trace("-qn", "ruby$target:::method-entry { @ = count(); }",
+                       "-c", "ruby --disable-gems -e 1.times{}")
+    found("no call of a method written in Ruby was seen.*TracePoint", err)
+
+
+def test_ruby_by_older_names(box: Box) -> None:
+    box.write("old.rb", "TracePoint.new(:call, :return) {}.enable\ndef tax; end\n3.times { tax }")
+    script = r"""inline int ours = copyinstr(arg1) == "tax" || copyinstr(arg1) == "times";
+        ruby$target:::function-* /ours/ { @[probename] = count(); }
+        ruby$target:::*[dn]-entry /ours/ { @["any"] = count(); }"""
+    out, _ = box.trace("-qn", script, "-c", "ruby --disable-gems old.rb")
+    same(out, ["any 4", "function-entry 4", "function-return 4"])
 
 
 @timeout(180)

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import Box, found, need, rows, same
+from harness import Box, found, need, rows, same, searches
 from harness.toolkit import run_tool, tool_path
 
 NAP_US = 20000
@@ -22,13 +22,44 @@ PROGRAMS = {
     "naps.tcl": """proc nap {} { after 20; error up }
         proc walk {n} { catch nap; if {$n > 1} { walk [expr {$n - 1}] } }
         walk 2""",
+
+    # Two tasks each nap twice. While both are suspended, idle() takes far longer.
+    "fibers.php": """<?php
+        function nap() { usleep(20000); }
+        function task() { nap(); Fiber::suspend(); nap(); }
+        function idle($tasks) { foreach ($tasks as $t) $t->start(); usleep(300000);
+            foreach ($tasks as $t) $t->resume(); }
+        idle([new Fiber('task'), new Fiber('task')]);""",
+    "fibers.rb": """TracePoint.new(:call, :return) {}.enable
+        def nap; sleep 0.02; end
+        def task; nap; Fiber.yield; nap; end
+        def idle(tasks); tasks.each(&:resume); sleep 0.3; tasks.each(&:resume); end
+        idle [Fiber.new { task }, Fiber.new { task }]""",
+    "enumerators.rb": """TracePoint.new(:call, :return) {}.enable
+        def nap; sleep 0.02; end
+        def task(out); nap; out << 1; nap; end
+        def idle(tasks); tasks.each(&:next); sleep 0.3; tasks.each { |t| loop { t.next } }; end
+        idle Array.new(2) { Enumerator.new { |out| task out } }""",
+    "generators.php": """<?php
+        function nap() { usleep(20000); }
+        function task() { nap(); yield 1; nap(); }
+        function relay() { yield from task(); }
+        function idle($tasks) { foreach ($tasks as $t) $t->current(); usleep(300000);
+            foreach ($tasks as $t) $t->next(); }
+        idle([task(), relay()]);""",
+    "generators.py": "import time\n"
+                     "def nap(): time.sleep(0.02)\n"
+                     "def task():\n nap()\n yield 1\n nap()\n"
+                     "def idle(tasks):\n for t in tasks: next(t)\n time.sleep(0.3)\n"
+                     " for t in tasks: list(t)\n"
+                     "idle([task(), task()])\n",
 }
 
 
 def traced(box: Box, tool: str, interpreter: str, script: str) -> str:
     _, err = box.run(tool_path(box, tool), *box.flags, "-o", f"{tool}.out",
                      "-c", f"{interpreter} {box.write(script, PROGRAMS[script])}")
-    need(all("TracePoint" in row for row in rows(err)), "the tracer complained", err)
+    same(err, [])
     return box.read(f"{tool}.out")
 
 
@@ -61,6 +92,43 @@ def test_ruby(box: Box) -> None:
 
 def test_tcl(box: Box) -> None:
     check_language(box, f"{box.targets}/tcl/bin/tclsh8.6", "naps.tcl")
+
+
+def check_suspension(box: Box, interpreter: str, script: str) -> None:
+    """The bounds hold however slow the machine is."""
+    table = traced(box, "scripttimes.d", interpreter, script)
+    nap, task, idle = (int(found(rf"^ +\d+ +(\d+) +{calls} \S*\b{name}$", table)[1])
+                       for name, calls in (("nap", 4), ("task", 2), ("idle", 1)))
+    need(4 * NAP_US <= nap <= task <= idle - 300000, "time went to the wrong function", table)
+    need("wrong" not in table, "calls and returns do not pair", table)
+
+
+def test_php_fibers_and_generators(box: Box) -> None:
+    check_suspension(box, "php", "fibers.php")
+    check_suspension(box, "php", "generators.php")
+
+
+def test_ruby_fibers_and_enumerators(box: Box) -> None:
+    check_suspension(box, "ruby --disable-gems", "fibers.rb")
+    check_suspension(box, "ruby --disable-gems", "enumerators.rb")
+
+
+def test_python_generators(box: Box) -> None:
+    check_suspension(box, "/usr/bin/python3 -S", "generators.py")
+
+
+@searches
+def test_times_by_name(box: Box) -> None:
+    script = "def tax(): pass\nprint('ready', flush=True); input(); tax(); tax()"
+    pythons = [box.start_ready("/usr/bin/python3", "-Sc", script) for _ in range(2)]
+    tracer = box.start(tool_path(box, "scripttimes.d"), "-n", r'BEGIN { printf("armed\n"); }',
+                       "--name", "python3")
+    tracer.expect("armed")
+    for python in pythons:
+        python.finish(stdin="\n")
+    out, err = tracer.interrupt()
+    found(r" 4 <string>:tax$", out)
+    same(err, [])
 
 
 def test_flow_of_one_file(box: Box) -> None:

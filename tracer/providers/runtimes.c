@@ -23,6 +23,7 @@ static const struct requirement {
 	const char *variable;    /* to be put in the environment */
 	const char *evidence[2]; /* in the command line or environment, shows that it is met */
 	const char *advice;
+	bool is_met_at_run_time; /* so only a firing shows it, and the advice waits until the end */
 } requirements[] = {
 	{ "python", { "function-entry" }, .companion = "line" },
 	{ "php",
@@ -33,8 +34,9 @@ static const struct requirement {
 		    "USE_ZEND_DTRACE=1 in its environment" },
 	{ "ruby",
 	  { "method-entry", "method-return" },
-	  .advice = "Ruby fires method-entry and method-return only once the program has run "
-		    "TracePoint.new(:call, :return) {}.enable" },
+	  .advice = "no call of a method written in Ruby was seen: Ruby reports them only once the "
+		    "program has run TracePoint.new(:call, :return) {}.enable",
+	  .is_met_at_run_time = true },
 	{ "tcl",
 	  { "proc-entry" },
 	  .advice = "some releases of Tcl, such as 8.6.13, fire proc-entry twice for each call; "
@@ -53,14 +55,32 @@ static const struct requirement {
 	  .advice = "Java fires its monitor probes only with -XX:+DTraceMonitorProbes" },
 };
 
-/* Why a well-known provider may be missing. */
+/* Published scripts use the probes of Ruby 1.8, whose arguments were the same. */
+static const struct renaming {
+	const char *provider, *name, *older_name;
+} renamings[] = {
+	{ "ruby", "method-entry", "function-entry" },
+	{ "ruby", "cmethod-entry", "function-entry" },
+	{ "ruby", "method-return", "function-return" },
+	{ "ruby", "cmethod-return", "function-return" },
+	{ "ruby", "object-create", "object-create-start" },
+	{ "ruby", "gc-mark-begin", "gc-begin" },
+	{ "ruby", "gc-sweep-end", "gc-end" },
+};
+
+/* Why a well-known provider, or one probe of it, may be missing. */
 static const struct absence {
-	const char *provider, *advice;
+	const char *provider, *advice, *probe;
 } absences[] = {
-	{ "hotspot", "java loads its probes after it starts, so -c needs -Z" },
-	{ "perl", "Perl has probes only if it was built with -Dusedtrace" },
-	{ "python", "Python has probes only if it was built --with-dtrace" },
-	{ "tcl", "Tcl has probes only if it was built with --enable-dtrace" },
+	{ "hotspot", .advice = "java loads its probes after it starts, so -c needs -Z" },
+	{ "perl", .advice = "Perl has probes only if it was built with -Dusedtrace" },
+	{ "python", .advice = "Python has probes only if it was built --with-dtrace" },
+	{ "tcl", .advice = "Tcl has probes only if it was built with --enable-dtrace" },
+	{ "ruby", "since 2.0, Ruby has only object-create, before an allocation",
+	  "object-create-done" },
+	{ "ruby", "Ruby has not had that probe since 2.0", "object-free" },
+	{ "ruby", "Ruby has not had that probe since 2.0", "line" },
+	{ "ruby", "Ruby has not had that probe since 2.0", "rescue" },
 };
 
 static const struct requirement *requirement_of(const struct usdt_note *note)
@@ -81,6 +101,14 @@ const char *runtimes_companion(const struct usdt_note *note)
 	const struct requirement *requirement = requirement_of(note);
 
 	return requirement ? requirement->companion : NULL;
+}
+
+const char *runtimes_older_name(const struct usdt_note *note)
+{
+	for (const struct renaming *row = renamings; row < renamings + COUNT_OF(renamings); row++)
+		if (text_equal(row->provider, note->provider) && text_equal(row->name, note->name))
+			return row->older_name;
+	return NULL;
 }
 
 static bool is_wanted(struct process *process, const struct usdt_note *note)
@@ -131,18 +159,47 @@ static bool is_met(const struct process *process, const struct requirement *requ
 	return false;
 }
 
+static unsigned bit_of(const struct requirement *requirement)
+{
+	return 1U << (requirement - requirements);
+}
+
 void runtimes_advise(const struct process *process, const struct usdt_note *note)
 {
 	const struct requirement *requirement = requirement_of(note);
 
-	if (requirement && requirement->advice && !is_met(process, requirement))
+	if (runtimes_await_firing(note))
+		process->tracer->runtimes.awaited |= bit_of(requirement);
+	else if (requirement && requirement->advice && !is_met(process, requirement))
 		tracer_notice(process->tracer, "%s", requirement->advice);
 }
 
-void runtimes_explain(const char *provider, struct buffer *advice)
+bool runtimes_await_firing(const struct usdt_note *note)
 {
+	const struct requirement *requirement = requirement_of(note);
+
+	return requirement && requirement->is_met_at_run_time;
+}
+
+void runtimes_note_firing(struct tracer *tracer, const struct usdt_note *note)
+{
+	tracer->runtimes.fired |= bit_of(requirement_of(note));
+}
+
+void runtimes_report(struct tracer *tracer)
+{
+	for (size_t i = 0; i < COUNT_OF(requirements); i++)
+		if (tracer->runtimes.awaited & ~tracer->runtimes.fired & bit_of(&requirements[i]))
+			tracer_notice(tracer, "%s", requirements[i].advice);
+}
+
+void runtimes_explain(const struct probe_name *description, struct buffer *advice)
+{
+	const char *provider = description->provider;
+
 	for (const struct absence *row = absences; row < absences + COUNT_OF(absences); row++)
 		if (text_starts_with(provider, row->provider) &&
-		    !isalpha((unsigned char)provider[strlen(row->provider)]))
+		    !isalpha((unsigned char)provider[strlen(row->provider)]) &&
+		    (!row->probe || text_equal(row->probe, description->name)))
 			buffer_printf(advice, "; %s", row->advice);
 }

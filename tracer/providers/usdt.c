@@ -18,9 +18,11 @@
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
+#include "tracer/jump/jump.h"
 #include "tracer/jump/recipe.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/runtimes.h"
+#include "tracer/providers/usdt_argument.h"
 #include "tracer/source/source.h"
 #include "tracer/space/image.h"
 #include "tracer/space/site.h"
@@ -28,45 +30,40 @@
 
 /* A note, made ready for hits. */
 struct usdt_site {
-	const char *function; /* its symbol */
+	const struct usdt_note *note;
+	const char *function;      /* its symbol */
+	bool first_hit_is_awaited; /* see runtimes_await_firing() */
 	struct probe_signature signature;
 	struct probe_argument types[HIT_ARGUMENTS];
-	struct usdt_operand operands[HIT_ARGUMENTS]; /* one that is not understood has size 0 */
+	struct usdt_argument arguments[HIT_ARGUMENTS];
 };
 
 /* --- Firing --- */
-
-static struct usdt_operand operand_in(const struct module *module, struct usdt_operand operand)
-{
-	if (operand.symbol)
-		operand.displacement += (int64_t)module->bias;
-	return operand;
-}
 
 static uint64_t read_argument(struct hit *hit, unsigned index)
 {
 	const struct trigger *trigger = hit->argument_data;
 	const struct usdt_site *site = trigger->data;
-	uint64_t value = 0;
 
 	if (index >= site->signature.count)
 		return 0;
-
-	struct usdt_operand operand = operand_in(hit->site->module, site->operands[index]);
-	if (operand.size && usdt_operand_read(&operand, thread_registers(hit->thread),
-					      &hit->thread->memory, &value))
-		return value;
-
-	tracer_notice(hit->tracer, "arg%u of %s in %s reads as 0: %s", index,
+	if (!site->arguments[index].refusal)
+		return usdt_argument_read(&site->arguments[index], hit);
+	tracer_notice(hit->tracer, "arg%u of %s in %s cannot be read: %s", index,
 		      trigger->probe->name.name, trigger->probe->name.module,
-		      operand.size     ? "its memory cannot be read"
-		      : operand.symbol ? "its symbol was stripped; install the file's debug symbols"
-				       : "the file's note gives it in a form that is not known");
-	return 0;
+		      site->arguments[index].refusal);
+	return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
 }
 
 static void fire(struct hit *hit, const struct trigger *trigger)
 {
+	struct usdt_site *site = (struct usdt_site *)trigger->data;
+
+	if (site->first_hit_is_awaited) {
+		site->first_hit_is_awaited = false;
+		runtimes_note_firing(hit->tracer, site->note);
+		jump_note_site(hit->thread->process->space, hit->site);
+	}
 	hit->argument = read_argument;
 	hit->argument_data = trigger;
 	hit->firing.frame = 0;
@@ -77,33 +74,17 @@ static const char *describe(struct recipe *recipe)
 {
 	const struct usdt_site *site = recipe->trigger->data;
 
+	if (site->first_hit_is_awaited)
+		return "the tracer has yet to see that it fires at all";
 	for (size_t i = 0; i < site->signature.count; i++)
-		recipe_add_argument(recipe, operand_in(recipe->site->module, site->operands[i]));
+		recipe_add_argument(
+			recipe, usdt_argument_for_jump(&site->arguments[i], recipe->site->module));
 	return NULL;
 }
 
 static const struct trigger_kind site_kind = { "usdt", ORDER_INSTRUCTION, fire, describe };
 
 /* --- Reading notes --- */
-
-static struct usdt_operand parse_operand(struct object *object, const char **text)
-{
-	struct usdt_operand operand = { 0 };
-
-	if (!usdt_operand_parse(text, &operand))
-		return (struct usdt_operand){ 0 };
-	if (!operand.symbol)
-		return operand;
-
-	/* Two files of a program can each have a static variable of one name. */
-	AUTO_FREE char *name = xstrndup(operand.symbol, operand.symbol_length);
-	const struct symbol *symbol = object_symbol_named(object, name, NULL);
-	if (symbol && !object_symbol_named(object, name, symbol))
-		operand.displacement += (int64_t)symbol->address;
-	else
-		operand.size = 0;
-	return operand;
-}
 
 static const char *type_of(struct arena *arena, const struct usdt_operand *operand)
 {
@@ -130,13 +111,15 @@ static struct usdt_site *prepare_site(struct image *image, const struct usdt_not
 {
 	struct usdt_site *site = ARENA_NEW(&image->arena, struct usdt_site);
 
+	site->note = note;
+	site->first_hit_is_awaited = runtimes_await_firing(note);
 	site->function = function_at(image, note->address);
 	site->signature.arguments = site->types;
 	for (const char *text = note->operands; *text && site->signature.count < HIT_ARGUMENTS;) {
 		size_t index = site->signature.count++;
 
-		site->operands[index] = parse_operand(image->object, &text);
-		site->types[index].type = type_of(&image->arena, &site->operands[index]);
+		site->arguments[index] = usdt_argument_parse(image, &text);
+		site->types[index].type = type_of(&image->arena, &site->arguments[index].operand);
 	}
 	return site;
 }
@@ -167,12 +150,24 @@ static bool is_sound(const struct object *object, const struct usdt_note *note)
 
 /* --- Matching --- */
 
+/* The name that a description calls a note by, or NULL. Its own comes first, so no glob gets both.
+ */
+static const char *described_name(const struct usdt_note *note,
+				  const struct probe_name *description)
+{
+	if (glob_matches(description->name, note->name))
+		return note->name;
+
+	const char *older = runtimes_older_name(note);
+	return older && glob_matches(description->name, older) ? older : NULL;
+}
+
 bool usdt_note_is_described(const struct usdt_note *note, const struct probe_name *description,
 			    struct process *process)
 {
 	struct match match = { .description = description, .process = process };
 
-	if (!glob_matches(description->name, note->name))
+	if (!described_name(note, description))
 		return false;
 
 	AUTO_FREE char *provider = match_provider_name(&match, note->provider);
@@ -229,7 +224,8 @@ static struct error *enable(const struct match *match, const struct usdt_note *n
 	}
 
 	const char *function = source_shown_name(match->tracer->source, site->function);
-	struct probe_name name = { provider, image->name, function, note->name };
+	struct probe_name name = { provider, image->name, function,
+				   described_name(note, match->description) };
 	struct probe *probe = match_module_probe(match, name, LAYER_RUNTIME);
 
 	if (!probe->signature)
@@ -300,7 +296,7 @@ static struct error *explain(struct match *match, struct buffer *advice)
 	else if (text_ends_with(provider, "*") && !match->tracer->has_targets)
 		buffer_append_text(advice,
 				   "; none of your processes has it now, and -Z waits for one");
-	runtimes_explain(provider, advice);
+	runtimes_explain(match->description, advice);
 	return NULL;
 }
 

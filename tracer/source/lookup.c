@@ -221,6 +221,7 @@ static struct error *search_modules(struct source *source, const struct probe *p
 			return NULL;
 	}
 	TRY(source_debug_info(source, modules.items[0]->image, &info));
+	TRY(debug_info_check_whole(info));
 	return error_create("the debug information of %s%s does not have it",
 			    modules.items[0]->image->name,
 			    modules.count > 1 ? " and the other modules" : "");
@@ -300,7 +301,9 @@ static struct error *try_global(struct source *source, struct name_query *query,
 
 	/* If several have the name, the symbol may be another's. */
 	const struct symbol *symbol = query->is_ambiguous ? NULL : data_symbol(object, query->name);
-	if (!variable || (variable->storage == STORAGE_NONE && !symbol))
+	if (!variable)
+		return debug_info_check_whole(info);
+	if (variable->storage == STORAGE_NONE && !symbol)
 		return NULL;
 	wanted->type = variable->type;
 	if (variable->storage == STORAGE_THREAD)
@@ -339,10 +342,58 @@ static struct error *find_global(void *context, const struct probe *probe, struc
 	return NULL;
 }
 
+/* --- Symbols, which need no debug information --- */
+
+/* Leaves wanted->address 0 and the route empty if the image has no such symbol. */
+static struct error *try_symbol(struct source *source, struct wanted_variable *wanted)
+{
+	struct object *object = wanted->image->object;
+	const struct symbol *symbol = object_symbol_named(object, wanted->name, NULL);
+	struct debug_variable per_thread = { wanted->name, wanted->type, STORAGE_THREAD, 0 };
+
+	if (!symbol) {
+		if (object_thread_local_named(object, wanted->name, &per_thread.address))
+			wanted->route.per_thread =
+				arena_copy(&source->arena, &per_thread, sizeof per_thread);
+		return NULL;
+	}
+	if (symbol->kind == SYMBOL_IFUNC)
+		return error_create("it is an IFUNC, whose code is chosen when the program runs");
+	for (const struct symbol *other = symbol;
+	     (other = object_symbol_named(object, wanted->name, other));)
+		if (other->address != symbol->address)
+			return error_create("%s has more than one symbol of that name",
+					    wanted->image->name);
+	wanted->address = symbol->address;
+	return NULL;
+}
+
+static struct error *find_symbol(void *context, const struct probe *probe, struct target_name name,
+				 struct target_variable *out)
+{
+	static const struct native_type untyped = { NATIVE_VOID, .name = "void" };
+	struct source *source = context;
+	struct wanted_variable wanted = { WANTED_GLOBAL, .type = &untyped,
+					  .name = arena_strdup(&source->arena, name.name) };
+	AUTO_VECTOR struct module_list modules = { 0 };
+
+	TRY(list_modules(source, probe, name.module, &modules));
+	VECTOR_EACH(module, &modules) {
+		wanted.image = (*module)->image;
+		TRY(try_symbol(source, &wanted));
+		if (wanted.address || wanted.route.per_thread) {
+			*out = want(source, wanted);
+			return NULL;
+		}
+	}
+	return error_create("%s has no symbol of that name%s", name.module,
+			    object_is_stripped(wanted.image->object) ? "; it is stripped" : "");
+}
+
 struct target_view source_target(struct source *source)
 {
 	static const struct target_operations operations = {
-		find_arguments, find_local, find_global, find_type, find_enumerator,
+		find_arguments, find_local, find_global, find_symbol, find_type, find_enumerator,
 	};
 
 	return (struct target_view){ &operations, source };

@@ -68,13 +68,27 @@ static bool is_called_as_declared(struct object *object, const struct debug_func
 	       !has_parameter_with(signature, STORAGE_CONSTANT);
 }
 
+/* Releases of clang differ about a __float128 within a struct or union of its own size. */
+static bool wraps_quadruple_float(const struct native_type *type)
+{
+	struct native_scalar scalars[4 * WORD];
+	size_t count = 0;
+
+	if (native_type_is_record(type) && native_type_size(type) == 2 * WORD)
+		native_type_flatten(type, scalars, COUNT_OF(scalars), &count);
+	for (size_t i = 0; i < count; i++)
+		if (scalars[i].type->kind == NATIVE_FLOAT && strstr(scalars[i].type->name, "128"))
+			return true;
+	return false;
+}
+
 /* Rust promises no convention, but passes a number, or a pair of words, where C does. */
 static bool passes_as_in_c(const struct debug_function *function, const struct native_type *type)
 {
 	struct native_scalar scalars[2];
 	size_t count;
 
-	if (function->has_own_convention)
+	if (function->has_own_convention || (!function->is_from_gcc && wraps_quadruple_float(type)))
 		return false;
 	if (function->language != LANGUAGE_RUST)
 		return function->language == LANGUAGE_C_FAMILY;

@@ -217,6 +217,9 @@ CHECK_RULE(check_address_of)
 	struct node *operand = NULL;
 	uint64_t address = 0;
 
+	TRY(check_foreign_address(checker, syntax->left, out));
+	if (*out)
+		return NULL;
 	TRY(check_expression(checker, syntax->left, &operand));
 	if (operand->kind == NODE_VARIABLE || operand->kind == NODE_AGGREGATION ||
 	    (operand->is_lvalue && syntax->left->kind == SYNTAX_NAME &&

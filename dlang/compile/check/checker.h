@@ -184,6 +184,9 @@ const struct type *foreign_type_named(struct checker *checker, const struct synt
 /* A global or an enumerator. *out is NULL, with no error, for a plain name that is neither. */
 CHECK_RULE(check_foreign_name);
 
+/* The operand of &, if it is a function or a symbol that has no type. Otherwise *out is NULL. */
+CHECK_RULE(check_foreign_address);
+
 /* args.NAME and locals.NAME */
 bool is_foreign_member(const struct checker *checker, const struct syntax *syntax);
 CHECK_RULE(check_foreign_member);

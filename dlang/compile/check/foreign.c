@@ -212,6 +212,31 @@ struct error *check_foreign_name(struct checker *checker, const struct syntax *s
 	return NULL;
 }
 
+struct error *check_foreign_address(struct checker *checker, const struct syntax *syntax,
+				    struct node **out)
+{
+	const struct target_view *view = view_of(checker);
+	struct target_variable variable;
+
+	*out = NULL;
+	if (!view || syntax->kind != SYNTAX_NAME || syntax->scope != SCOPE_GLOBAL)
+		return NULL;
+
+	struct target_name name = split_name(checker, syntax->text);
+	if (!name.module || !*name.module)
+		return NULL;
+
+	AUTO_ERROR struct error *untyped =
+		view->operations->global(view->context, checker->probe, name, &variable);
+	if (!untyped)
+		return NULL;
+
+	struct error *error =
+		view->operations->symbol(view->context, checker->probe, name, &variable);
+	return error ? refuse(checker, "D_IDENT_UNDEF", syntax->text, error)
+		     : locate(checker, &variable, syntax->text, out);
+}
+
 /* --- In a function --- */
 
 struct arguments {

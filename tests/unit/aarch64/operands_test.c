@@ -13,6 +13,8 @@ static void every_form_is_read(UNUSED void **state)
 		{ "8@xzr", 0 },
 		{ "-4@-5", -5 },
 		{ "8@#7", 7 },
+		{ "8f@2.0e+0", 0x4000000000000000 },
+		{ "4f@1.5e+0", 0x3fc00000 },
 		{ "-4@[x22]", 20 },
 		{ "-4@[x22, -4]", -10 },
 		{ "-4@[sp, 12]", 40 },
@@ -32,8 +34,9 @@ static void every_form_is_read(UNUSED void **state)
 
 static void what_is_not_understood_is_refused(UNUSED void **state)
 {
-	static const char *const texts[] = { "3@x0", "8@x31", "8@d0", "8@[x0, x1, ror 2]",
-					     "8@[]", "8@" };
+	static const char *const texts[] = {
+		"3@x0", "8@x31", "16f@q0", "8f@d32", "8@[x0, x1, ror 2]", "8@[]", "8@"
+	};
 
 	check_bad_operands(texts, COUNT_OF(texts));
 }

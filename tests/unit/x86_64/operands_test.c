@@ -25,12 +25,11 @@ static void every_form_is_read(UNUSED void **state)
 		{ "-4@8+table(%rip)", -30 },
 		{ "-4@table.0+8-4(%rip)", 20 },
 		{ "-4@table(,%r10,4)", -30 },
-		{ "-4@%fs:-4", -30 },
+		{ "-16@%r10", 2 },
 	};
 	struct registers registers = { .words = { [WORD_RAX] = 0x1122334455668899,
 						  [WORD_R10] = 2,
-						  [WORD_RSI] = (uint64_t)&table[1],
-						  [WORD_FS_BASE] = (uint64_t)&table[3] } };
+						  [WORD_RSI] = (uint64_t)&table[1] } };
 
 	check_operands(samples, COUNT_OF(samples), &registers, table);
 }
@@ -38,9 +37,9 @@ static void every_form_is_read(UNUSED void **state)
 static void what_is_not_understood_is_refused(UNUSED void **state)
 {
 	static const char *const texts[] = {
-		"3@%rax",          "264@%rax",  "8@%xmm0",     "8@%raxx", "8@(%rax",
-		"8@(%rax,%rbx,3)", "8@8(%rip)", "8@a+b(%rip)", "8@",      "8@$",
-		"8@%fs:x@tpoff",
+		"3@%rax",          "264@%rax",    "8@%xmm99",    "8@%raxx", "8@(%rax",
+		"8@(%rax,%rbx,3)", "8@8(%rip)",   "8@a+b(%rip)", "8@",      "8@$",
+		"8@%fs:x@tlsgd",   "16f@8(%rsp)",
 	};
 
 	check_bad_operands(texts, COUNT_OF(texts));
