@@ -2,7 +2,7 @@
 
 #include_next <string.h>
 
-#if !__GLIBC_PREREQ(2, 32)
+#if defined _GNU_SOURCE && !__GLIBC_PREREQ(2, 32)
 static inline const char *sigabbrev_np(int signal)
 {
 	enum { LAST_STANDARD_SIGNAL = 31 };

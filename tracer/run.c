@@ -133,6 +133,7 @@ static void finish(struct tracer *tracer)
 	tracer->session = NULL;
 	jump_report(tracer);
 
+	providers_observe(tracer, (struct occurrence){ .kind = OCCURRENCE_RUN_ENDS });
 	match_report_unmatched(tracer);
 	runtimes_report(tracer);
 	if (tracer->options->under && !tracer->under_was_called)

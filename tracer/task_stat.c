@@ -38,17 +38,6 @@ uint64_t task_cpu_time_ns(pid_t tid)
 	return ticks_to_ns(task_stat(tid, STAT_USER_TICKS) + task_stat(tid, STAT_SYSTEM_TICKS));
 }
 
-/* The last of the three numbers. */
-uint64_t task_turns_on_cpu(pid_t tid)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	procfs_read(tid, "schedstat", &text);
-
-	const char *blank = strrchr(buffer_text(&text), ' ');
-	return blank ? strtoull(blank, NULL, 10) : 0;
-}
-
 uint64_t task_file_number(pid_t tid, int fd, const char *key)
 {
 	AUTO_FREE char *name = xasprintf("fdinfo/%d", fd);

@@ -12,6 +12,7 @@ enum stat_field {
 	STAT_PPID = 4,
 	STAT_PGID = 5,
 	STAT_SID = 6,
+	STAT_MINOR_FAULTS = 10,
 	STAT_USER_TICKS = 14,
 	STAT_SYSTEM_TICKS = 15,
 	STAT_PRIORITY = 18,
@@ -29,7 +30,6 @@ enum { TASK_NAME_SIZE = 16 };
 /* These give 0, or "", for a thread that is gone. */
 uint64_t task_stat(pid_t tid, enum stat_field field);
 uint64_t task_cpu_time_ns(pid_t tid); /* up to date only if it is not running */
-uint64_t task_turns_on_cpu(pid_t tid);
 uint64_t task_file_number(pid_t tid, int fd, const char *key); /* a line of fdinfo */
 void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
 

@@ -105,7 +105,7 @@ def _unit_cases() -> Iterator[Case]:
             yield Case(name, partial(_run_unit, name), Marks(timeout_s=180))
 
 
-def _hazard_cases() -> Iterator[Case]:
+def hazard_cases() -> Iterator[Case]:
     for path in (TESTS / "hazards").iterdir():
         if path.suffix in (".c", ".cc", ".go", ".rs"):
             name, directives = _name_of(path), read_program_directives(path)
@@ -113,7 +113,7 @@ def _hazard_cases() -> Iterator[Case]:
             yield Case(name, partial(_run_hazard, name, directives), marks)
 
 
-def _script_cases() -> Iterator[Case]:
+def script_cases() -> Iterator[Case]:
     for path in TESTS.glob("*/*.d"):
         if path.parent.name not in FOLDERS_WITHOUT_SCRIPT_CASES:
             name, directives = _name_of(path), read_case_directives(path)
@@ -131,5 +131,5 @@ def _function_cases() -> Iterator[Case]:
 
 
 def all_cases() -> list[Case]:
-    cases = [*_unit_cases(), *_hazard_cases(), *_script_cases(), *_function_cases()]
+    cases = [*_unit_cases(), *hazard_cases(), *script_cases(), *_function_cases()]
     return sorted(cases, key=lambda case: case.name)

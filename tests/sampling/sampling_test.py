@@ -22,7 +22,7 @@ def test_samples_add_up_to_cpu_time_though_the_tracer_is_late(box: Box) -> None:
         END { printf("%d in %d\\n", samples, (last - first) / 1000000); }"""
     out, _ = box.trace("-wqn", script, "-c", "spend cpu")
     samples, cpu_ms = map(int, found(r"^(\d+) in (\d+)", out).groups())
-    need(samples >= cpu_ms - 1 > 0, "expected a sample for each ms", out)
+    need(1.25 * cpu_ms > samples > 0.75 * cpu_ms, "expected a sample for each ms", out)
 
 
 def test_stacks_of_samples_reach_main(box: Box) -> None:

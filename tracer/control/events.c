@@ -57,6 +57,8 @@ static void on_quiet_stop(struct thread *thread)
 static void dispatch(struct thread *thread)
 {
 	report_take(thread);
+	providers_observe(thread->tracer,
+			  (struct occurrence){ .kind = OCCURRENCE_STOP, .thread = thread });
 	journal_begin(thread);
 	if (thread->stuck)
 		sigtrap_learn_mask(thread); /* it could not be asked when the others were */

@@ -14,13 +14,26 @@
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 
+size_t thread_copy_in(const struct thread *thread, uint64_t address, void *bytes, size_t size)
+{
+	const struct saved_stack *saved = &thread->saved_stack;
+	size_t count = memory_copy_in(thread->tid, address, bytes, size);
+	uint64_t start = GREATER(address, saved->address);
+	uint64_t end = LESSER(address + count, saved->address + saved->size);
+
+	if (start < end)
+		memcpy((char *)bytes + (start - address), saved->bytes + (start - saved->address),
+		       end - start);
+	return count;
+}
+
 static bool read_own_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
 	const struct thread *thread = context;
 
 	JOURNAL(thread, "process_vm_readv(%d, %#jx, %zu)\tread its memory", thread->tid,
 		(uintmax_t)address, size);
-	return memory_copy_in(thread->tid, address, bytes, size) == size;
+	return thread_copy_in(thread, address, bytes, size) == size;
 }
 
 static bool write_own_memory(void *context, uint64_t address, const void *bytes, size_t size)

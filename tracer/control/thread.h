@@ -63,6 +63,13 @@ struct delivery {
 	bool already_fired;          /* the instruction there has yet to run, but its probes have */
 };
 
+/* The top of a thread's stack as it was when the kernel took a sample. */
+struct saved_stack {
+	uint64_t address;
+	const uint8_t *bytes;
+	size_t size;
+};
+
 struct thread {
 	struct tracer *tracer;
 	struct process *process; /* NULL if it has stopped before its parent told us of it */
@@ -89,7 +96,8 @@ struct thread {
 	struct registers registers, fetched_registers;
 	bool registers_known, registers_changed;
 	struct memory_access memory;
-	struct memory_access code; /* reads an instruction as it is without its trap */
+	struct saved_stack saved_stack; /* empty, except while that sample fires */
+	struct memory_access code;      /* reads an instruction as it is without its trap */
 
 	struct call call;
 	bool entries_are_seen; /* it was last resumed to stop at system calls */
@@ -127,6 +135,9 @@ const struct registers *thread_registers(struct thread *thread);
 struct registers *thread_edit_registers(struct thread *thread);
 struct position thread_position(struct thread *thread);
 void thread_set_pc(struct thread *thread, uint64_t pc);
+
+/* As memory_copy_in(), but any saved stack takes the place of the present one. */
+size_t thread_copy_in(const struct thread *thread, uint64_t address, void *bytes, size_t size);
 
 uint64_t signal_bit(int signal);
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask);

@@ -72,7 +72,7 @@ static size_t read_target(struct firing *firing, uint64_t address, void *bytes, 
 {
 	const struct thread *thread = hit_subject(hit_of(firing));
 
-	return thread ? memory_copy_in(thread->tid, address, bytes, size) : 0;
+	return thread ? thread_copy_in(thread, address, bytes, size) : 0;
 }
 
 static enum variable_state locate_variable(struct firing *firing, uint32_t id, void *bytes,

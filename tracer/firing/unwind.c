@@ -19,7 +19,6 @@
 #include "tracer/core.h"
 #include "tracer/firing/places.h"
 #include "tracer/space/image.h"
-#include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -44,9 +43,9 @@ static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 	uint64_t start = align_down(address, SMALLEST_PAGE);
 
 	if (address % WORD != 0 || start == 0)
-		return memory_copy_in(walk->thread->tid, address, word, WORD) == WORD;
+		return thread_copy_in(walk->thread, address, word, WORD) == WORD;
 	if (page->address != start) {
-		if (memory_copy_in(walk->thread->tid, start, page->words, SMALLEST_PAGE) == 0)
+		if (thread_copy_in(walk->thread, start, page->words, SMALLEST_PAGE) == 0)
 			return false;
 		page->address = start;
 	}
@@ -92,7 +91,7 @@ static bool is_at_sigreturn(const struct walk *walk)
 	uint8_t code[sizeof frame_convention.sigreturn_code];
 	size_t size = frame_convention.sigreturn_size;
 
-	return memory_copy_in(walk->thread->tid, walk->frame.pc, code, size) == size &&
+	return thread_copy_in(walk->thread, walk->frame.pc, code, size) == size &&
 	       memcmp(code, frame_convention.sigreturn_code, size) == 0;
 }
 

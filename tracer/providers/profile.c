@@ -1,23 +1,18 @@
 /*
  * The profile provider: probes that fire by the clock. Any rate or period makes a probe.
  *
- * tick-N fires in the tracer itself. profile-N fires in each target thread that is running: the
- * alarm asks /proc which those are and interrupts them, and each is sampled when it has stopped.
- * A sleeper is left asleep, unless -x wallclock asks for it too.
+ * tick-N fires in the tracer itself. profile-N fires in the targets' threads: see tracer/sampling/.
  */
 #include <strings.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "dlang/options.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/providers/provider.h"
-#include "tracer/space/space.h"
-#include "tracer/task_stat.h"
+#include "tracer/sampling/sampler.h"
+#include "tracer/sampling/task_clock.h"
 
 enum { SHORTEST_PERIOD_NS = 200 * 1000 };
 
@@ -41,22 +36,15 @@ static const struct unit {
 	{ "d", "day", UINT64_C(24) * 60 * 60 * NS_PER_SECOND },
 };
 
-/* What one metronome knows of one thread. */
-struct subject {
-	uint64_t owed;       /* samples that await its next quiet stop */
-	bool asked;          /* for that stop */
-	uint64_t turns;      /* that it had had on a CPU at its last sample */
-	uint64_t sampled_ns; /* how much of its CPU time the samples so far stand for */
-};
-
 struct metronome {
-	struct alarm alarm;
 	struct probe *probe;
-	struct map subjects; /* by thread ID */
+	struct alarm alarm;      /* it has the period; only that of tick-N rings */
+	struct sampler *sampler; /* of profile-N, once it runs */
 };
 
 struct profile {
 	VECTOR(struct metronome *) metronomes;
+	size_t spare_clocks;
 };
 
 /* --- Firing --- */
@@ -69,102 +57,22 @@ static void tick(struct tracer *tracer, struct alarm *alarm)
 	hit_fire(&hit, CONTAINER_OF(alarm, struct metronome, alarm)->probe);
 }
 
-static struct subject *subject_of(struct metronome *metronome, const struct thread *thread)
+static bool is_tick(const struct metronome *metronome)
 {
-	struct subject *subject = map_get(&metronome->subjects, thread->tid);
+	return text_starts_with(metronome->probe->name.name, "tick-");
+}
 
-	if (!subject) {
-		subject = xcalloc(1, sizeof *subject);
-		subject->sampled_ns = task_cpu_time_ns(thread->tid);
-		map_put(&metronome->subjects, thread->tid, subject);
+static void start(struct profile *profile, struct metronome *metronome, struct tracer *tracer)
+{
+	uint64_t period_ns = metronome->alarm.period_ns;
+
+	if (is_tick(metronome)) {
+		metronome->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns;
+		timers_add(&tracer->timers, &metronome->alarm);
+	} else {
+		metronome->sampler =
+			sampler_create(tracer, metronome->probe, period_ns, &profile->spare_clocks);
 	}
-	return subject;
-}
-
-/* On a busy machine, a thread stopped again before its next turn would never get anywhere. */
-static bool has_run_since_sample(const struct subject *subject, const struct thread *thread)
-{
-	return subject->turns == 0 || task_turns_on_cpu(thread->tid) != subject->turns;
-}
-
-/*
- * A thread that waits for a CPU or for a disk stops late. That wait is no CPU time, so it is
- * worth one sample; by the wall clock it is worth all that fell due meanwhile.
- */
-static void request_sample(struct metronome *metronome, struct thread *thread)
-{
-	struct subject *subject = subject_of(metronome, thread);
-
-	if (thread->tracer->options->wallclock)
-		subject->owed++;
-	else if (subject->asked || !thread->running || task_stat(thread->tid, STAT_STATE) != 'R')
-		return;
-	if (subject->asked || !has_run_since_sample(subject, thread))
-		return;
-	subject->owed = GREATER(subject->owed, 1);
-	subject->asked = true;
-	thread_interrupt(thread);
-}
-
-static void request_samples(struct tracer *tracer, struct alarm *alarm)
-{
-	VECTOR_EACH(process, &tracer->processes) {
-		if (!process_is_traced(*process) || (*process)->course != COURSE_RUNNING)
-			continue;
-		VECTOR_EACH(thread, &(*process)->threads)
-			if (!(*thread)->exiting && !(*thread)->group_stopped)
-				request_sample(CONTAINER_OF(alarm, struct metronome, alarm),
-					       *thread);
-	}
-}
-
-static void forget(struct metronome *metronome, const struct thread *thread)
-{
-	free(map_get(&metronome->subjects, thread->tid));
-	map_remove(&metronome->subjects, thread->tid);
-}
-
-/* A busy tracer misses periods while the thread runs on. The next sample stands for them too. */
-static uint64_t periods_run(const struct metronome *metronome, struct subject *subject, pid_t tid)
-{
-	uint64_t cpu_ns = GREATER(task_cpu_time_ns(tid), subject->sampled_ns);
-	uint64_t periods = (cpu_ns - subject->sampled_ns) / metronome->alarm.period_ns;
-
-	periods = GREATER(periods, 1);
-	subject->sampled_ns =
-		LESSER(subject->sampled_ns + periods * metronome->alarm.period_ns, cpu_ns);
-	return periods;
-}
-
-/* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
-static void sample(struct metronome *metronome, struct thread *thread)
-{
-	struct subject *subject = map_get(&metronome->subjects, thread->tid);
-	const struct registers *registers =
-		subject && subject->owed ? thread_registers(thread) : NULL;
-	if (!registers)
-		return;
-
-	uint64_t count = thread->tracer->options->wallclock
-				 ? subject->owed
-				 : periods_run(metronome, subject, thread->tid);
-	*subject = (struct subject){ .turns = task_turns_on_cpu(thread->tid),
-				     .sampled_ns = subject->sampled_ns };
-
-	struct hit hit;
-	hit_init(&hit, thread->tracer, thread);
-	hit.values[1] = slots_true_pc(&thread->process->space->slots, registers_pc(registers));
-	hit.values[0] = syscall_just_ran(registers, &thread->code) ? hit.values[1] : 0;
-	while (count-- > 0)
-		hit_fire(&hit, metronome->probe);
-}
-
-static void start(struct metronome *metronome, struct tracer *tracer)
-{
-	if (metronome->probe->routines.count == 0)
-		return;
-	metronome->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + metronome->alarm.period_ns;
-	timers_add(&tracer->timers, &metronome->alarm);
 }
 
 static void observe(void *state, struct tracer *tracer, const struct occurrence *occurrence)
@@ -172,12 +80,11 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 	struct profile *profile = state;
 
 	VECTOR_EACH(metronome, &profile->metronomes) {
-		if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
-			start(*metronome, tracer);
-		else if (occurrence->kind == OCCURRENCE_QUIET_STOP)
-			sample(*metronome, occurrence->thread);
-		else if (occurrence->kind == OCCURRENCE_THREAD_EXIT)
-			forget(*metronome, occurrence->thread);
+		if ((*metronome)->sampler)
+			sampler_observe((*metronome)->sampler, occurrence);
+		else if (occurrence->kind == OCCURRENCE_RUN_BEGINS &&
+			 (*metronome)->probe->routines.count)
+			start(profile, *metronome, tracer);
 	}
 }
 
@@ -207,13 +114,12 @@ static void add_metronome(struct profile *profile, struct tracer *tracer, const 
 {
 	struct probe_name full = { "profile", "", "", arena_strdup(&tracer->probes.arena, name) };
 	struct metronome *metronome = xcalloc(1, sizeof *metronome);
-	bool is_tick = text_starts_with(name, "tick-");
 
 	metronome->probe = probe_table_add(&tracer->probes, full, LAYER_TRACER);
 	metronome->alarm = (struct alarm){
-		.ring = is_tick ? tick : request_samples,
+		.ring = tick,
 		.period_ns = parse_period_ns(name),
-		.catches_up = is_tick,
+		.catches_up = true,
 	};
 	vector_push(&profile->metronomes, metronome);
 }
@@ -237,7 +143,7 @@ static struct error *match_probes(struct match *match)
 		add_metronome(profile, match->tracer, match->description->name);
 	VECTOR_EACH(metronome, &profile->metronomes) {
 		TRY(match_enable_among(match, &(*metronome)->probe, 1));
-		if ((*metronome)->probe->routines.count && (*metronome)->alarm.ring != tick)
+		if ((*metronome)->probe->routines.count && !is_tick(*metronome))
 			match_needs_target(match);
 	}
 	return NULL;
@@ -259,6 +165,7 @@ static void *create(struct tracer *tracer)
 {
 	struct profile *profile = xcalloc(1, sizeof *profile);
 
+	profile->spare_clocks = task_clock_allowance();
 	for (size_t i = 0; i < COUNT_OF(listed_names); i++)
 		add_metronome(profile, tracer, listed_names[i]);
 	return profile;
@@ -269,9 +176,7 @@ static void destroy(void *state)
 	struct profile *profile = state;
 
 	VECTOR_EACH(metronome, &profile->metronomes) {
-		MAP_EACH(entry, &(*metronome)->subjects)
-			free(entry->value);
-		map_deinit(&(*metronome)->subjects);
+		sampler_destroy((*metronome)->sampler);
 		free(*metronome);
 	}
 	vector_deinit(&profile->metronomes);

@@ -29,6 +29,8 @@ struct match {
 
 enum occurrence_kind {
 	OCCURRENCE_RUN_BEGINS, /* after BEGIN; there is no thread */
+	OCCURRENCE_RUN_ENDS,   /* after END; likewise */
+	OCCURRENCE_STOP,       /* of any kind, before the tracer acts on it */
 	OCCURRENCE_BIRTH,      /* the thread has made another, perhaps in a new process */
 	OCCURRENCE_START,      /* a newborn thread is about to run */
 	OCCURRENCE_EXEC,       /* a new program is about to run */

@@ -1,0 +1,334 @@
+/*
+ * Each period the sampler looks at every thread, and interrupts those that are runnable. A sleeper
+ * is left asleep, unless -x wallclock asks for it too. Clauses fire only in a stopped thread, for
+ * samples of two kinds:
+ *
+ * Those of the thread's task clock are exact however late we are, since the kernel saved the
+ * registers and the stack at the time. They fire first thing at the thread's next stop, so they
+ * keep their order with its other probes.
+ *
+ * The look is itself a sample, if the thread had a CPU at that moment. That serves for what no
+ * clock shows: time in the kernel, and all the time of a thread that has no clock.
+ */
+#include "tracer/sampling/sampler.h"
+
+#include "arch/sample.h"
+#include "dlang/options.h"
+#include "tracer/control/process.h"
+#include "tracer/control/reports.h"
+#include "tracer/control/thread.h"
+#include "tracer/core.h"
+#include "tracer/firing/hit.h"
+#include "tracer/providers/provider.h"
+#include "tracer/sampling/scheduling.h"
+#include "tracer/sampling/task_clock.h"
+#include "tracer/space/space.h"
+#include "tracer/task_stat.h"
+
+enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4 };
+
+/* What one sampler knows of one thread. */
+struct subject {
+	struct task_clock *clock; /* or NULL */
+	struct look look;         /* the latest */
+	bool is_interrupted;      /* for that look, and has yet to stop */
+	struct scheduling stop;   /* at the last such stop */
+	uint64_t looks;           /* since that stop */
+	uint64_t sampled_ns;      /* how much of its CPU time the looks so far stand for */
+};
+
+struct sampler {
+	struct alarm alarm;
+	struct tracer *tracer;
+	const struct probe *probe;
+	size_t *spare_clocks;
+	struct map subjects;        /* by thread ID */
+	uint64_t shortest_delay_ns; /* from the alarm's due time to its ringing */
+
+	/* How far things have come, which explains a profile that stays empty. */
+	enum progress { NO_LOOK, NO_THREAD, NO_RUNNABLE_THREAD, NO_SAMPLE, SAMPLED } progress;
+};
+
+static void note_progress(struct sampler *sampler, enum progress progress)
+{
+	sampler->progress = GREATER(sampler->progress, progress);
+}
+
+/* --- Subjects --- */
+
+static struct subject *subject_of(struct sampler *sampler, const struct thread *thread)
+{
+	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+
+	if (!subject) {
+		subject = xcalloc(1, sizeof *subject);
+		subject->sampled_ns = task_cpu_time_ns(thread->tid);
+		map_put(&sampler->subjects, thread->tid, subject);
+	}
+	return subject;
+}
+
+static void close_clock(struct sampler *sampler, struct subject *subject)
+{
+	if (!subject->clock)
+		return;
+	task_clock_close(subject->clock);
+	subject->clock = NULL;
+	++*sampler->spare_clocks;
+}
+
+/* Where clauses run inside the thread, self-> changes without a stop and would not fit a sample. */
+static bool can_use_clock(const struct thread *thread)
+{
+	return !thread->slab;
+}
+
+/* There are few clocks, so a thread gets one only when it has been seen at work. */
+static void offer_clock(struct sampler *sampler, struct subject *subject,
+			const struct thread *thread)
+{
+	if (subject->clock || *sampler->spare_clocks == 0 || !can_use_clock(thread))
+		return;
+	subject->clock = task_clock_open(thread->tid, sampler->alarm.period_ns);
+	*sampler->spare_clocks -= subject->clock != NULL;
+}
+
+static void forget(struct sampler *sampler, pid_t tid)
+{
+	struct subject *subject = map_get(&sampler->subjects, tid);
+
+	if (!subject)
+		return;
+	close_clock(sampler, subject);
+	map_remove(&sampler->subjects, tid);
+	free(subject);
+}
+
+/* No occurrence tells of a thread that is let go. */
+static void forget_released_threads(struct sampler *sampler)
+{
+	AUTO_VECTOR VECTOR(pid_t) released = { 0 };
+
+	MAP_EACH(entry, &sampler->subjects)
+		if (!map_get(&sampler->tracer->threads, entry->key))
+			vector_push(&released, (pid_t)entry->key);
+	VECTOR_EACH(tid, &released)
+		forget(sampler, *tid);
+}
+
+/* --- Firing --- */
+
+/* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
+static void fire(struct sampler *sampler, struct thread *thread, bool in_kernel, uint64_t count)
+{
+	struct hit hit;
+
+	hit_init(&hit, sampler->tracer, thread);
+	hit.values[1] = slots_true_pc(&thread->process->space->slots, thread_position(thread).pc);
+	hit.values[0] = in_kernel ? hit.values[1] : 0;
+	for (; count > 0; count--) {
+		note_progress(sampler, SAMPLED);
+		hit_fire(&hit, sampler->probe);
+	}
+}
+
+/* For as long as the clauses run, the thread has the registers and the stack that it had then. */
+static void fire_clock_samples(struct sampler *sampler, struct thread *thread)
+{
+	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+	struct clock_sample sample;
+
+	if (!subject)
+		return;
+	if (!can_use_clock(thread))
+		close_clock(sampler, subject);
+	while (subject->clock && task_clock_next(subject->clock, &sample) &&
+	       thread_registers(thread)) {
+		struct registers present = thread->registers;
+
+		registers_take_sample(&thread->registers, sample.registers);
+		thread->saved_stack = (struct saved_stack){ registers_sp(&thread->registers),
+							    sample.stack, sample.stack_size };
+		fire(sampler, thread, sample.in_kernel, sample.periods);
+		thread->saved_stack = (struct saved_stack){ 0 };
+		thread->registers = present;
+	}
+}
+
+/*
+ * A look that finds the thread on a CPU is worth one period. A busy tracer misses looks while the
+ * thread runs on, and the next one makes up for whatever CPU time is still unaccounted for. Chance
+ * may put the looks ahead of the thread's CPU time, but not far.
+ */
+static uint64_t periods_of_look(const struct sampler *sampler, struct subject *subject)
+{
+	uint64_t period_ns = sampler->alarm.period_ns;
+	uint64_t owed_ns =
+		GREATER(subject->stop.times.cpu_ns, subject->sampled_ns) - subject->sampled_ns;
+	uint64_t periods = GREATER(owed_ns / period_ns, 1);
+
+	if (subject->sampled_ns > subject->stop.times.cpu_ns + MOST_PERIODS_AHEAD * period_ns)
+		return 0;
+	subject->sampled_ns += periods * period_ns;
+	return periods;
+}
+
+static void fire_look(struct sampler *sampler, struct subject *subject, struct thread *thread)
+{
+	if (!scheduling_had_cpu(&subject->look, &subject->stop))
+		return;
+
+	uint64_t periods = periods_of_look(sampler, subject);
+	bool in_call = syscall_just_ran(&thread->registers, &thread->code);
+	bool in_fault = registers_show_fault(&thread->registers) ||
+			subject->stop.page_faults != subject->look.seen.page_faults;
+
+	/* The clock knows how many periods were the kernel's; twice the look's worth lets it catch
+	 * up. */
+	if (subject->clock)
+		periods = in_call || in_fault ? task_clock_claim_hidden(subject->clock, 2 * periods)
+					      : 0;
+	fire(sampler, thread, in_call, periods);
+}
+
+static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
+{
+	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+
+	if (!subject || !subject->is_interrupted || !thread_registers(thread))
+		return;
+	subject->stop = scheduling_read(thread->tid);
+	if (sampler->tracer->options->wallclock) {
+		fire(sampler, thread, syscall_just_ran(&thread->registers, &thread->code),
+		     subject->looks);
+	} else {
+		fire_look(sampler, subject, thread);
+		offer_clock(sampler, subject, thread);
+	}
+	subject->is_interrupted = false;
+	subject->looks = 0;
+}
+
+/* --- Looking --- */
+
+static void look_at(struct sampler *sampler, struct thread *thread, struct look look)
+{
+	struct subject *subject = subject_of(sampler, thread);
+	bool wallclock = sampler->tracer->options->wallclock;
+
+	note_progress(sampler, NO_RUNNABLE_THREAD);
+	subject->looks++;
+	if (subject->is_interrupted || (!wallclock && !thread->running))
+		return;
+	look.earlier_preemptions =
+		GREATER(subject->look.seen.preemptions, subject->stop.preemptions);
+	look.seen = scheduling_read(thread->tid);
+	subject->look = look;
+	if (!wallclock && !look.seen.is_runnable)
+		return;
+	note_progress(sampler, NO_SAMPLE);
+
+	/* On a busy machine, a thread stopped again before its next turn would never get anywhere.
+	 */
+	subject->is_interrupted =
+		look.seen.times.turns == 0 || look.seen.times.turns != subject->stop.times.turns;
+	if (subject->is_interrupted)
+		thread_interrupt(thread);
+}
+
+/* How long it takes to wake up differs between machines, so it is measured against our best. */
+static struct look begin_look(struct sampler *sampler)
+{
+	uint64_t due_ns = sampler->alarm.due_ns - sampler->alarm.period_ns;
+	uint64_t delay_ns = clock_now_ns(CLOCK_MONOTONIC) - due_ns;
+
+	sampler->shortest_delay_ns = LESSER(sampler->shortest_delay_ns, delay_ns);
+	return (struct look){ .due_ns = due_ns,
+			      .is_punctual =
+				      delay_ns <= 2 * sampler->shortest_delay_ns + JITTER_NS };
+}
+
+static void look_at_threads(struct tracer *tracer, struct alarm *alarm)
+{
+	struct sampler *sampler = CONTAINER_OF(alarm, struct sampler, alarm);
+	struct look look = begin_look(sampler);
+
+	note_progress(sampler, NO_THREAD);
+	forget_released_threads(sampler);
+	VECTOR_EACH(process, &tracer->processes) {
+		if (!process_is_traced(*process) || (*process)->course != COURSE_RUNNING)
+			continue;
+		VECTOR_EACH(thread, &(*process)->threads)
+			if (!(*thread)->exiting && !(*thread)->group_stopped)
+				look_at(sampler, *thread, look);
+	}
+}
+
+static void explain_if_empty(const struct sampler *sampler)
+{
+	static const char *const reasons[] = {
+		[NO_LOOK] = "the run was shorter than its period; try a higher rate",
+		[NO_THREAD] = "no traced process was running",
+		[NO_RUNNABLE_THREAD] = "it follows CPU time, and the threads were asleep; "
+				       "-x wallclock samples sleeping threads too",
+		[NO_SAMPLE] =
+			"the threads had too little CPU time; try a higher rate, or -x wallclock",
+	};
+
+	if (sampler->progress != SAMPLED)
+		tracer_notice(sampler->tracer, "%s took no samples: %s", sampler->probe->name.name,
+			      reasons[sampler->progress]);
+}
+
+void sampler_observe(struct sampler *sampler, const struct occurrence *occurrence)
+{
+	switch (occurrence->kind) {
+	case OCCURRENCE_STOP:
+		if (report_kind(occurrence->thread) == REPORT_EXEC)
+			forget(sampler,
+			       occurrence->thread->tid); /* its samples are of code that is gone */
+		fire_clock_samples(sampler, occurrence->thread);
+		break;
+	case OCCURRENCE_QUIET_STOP:
+		on_interrupt_stop(sampler, occurrence->thread);
+		break;
+	case OCCURRENCE_THREAD_EXIT:
+		fire_clock_samples(sampler, occurrence->thread);
+		forget(sampler, occurrence->thread->tid);
+		break;
+	case OCCURRENCE_RUN_ENDS:
+		explain_if_empty(sampler);
+		break;
+	default:
+		break;
+	}
+}
+
+struct sampler *sampler_create(struct tracer *tracer, const struct probe *probe, uint64_t period_ns,
+			       size_t *spare_clocks)
+{
+	struct sampler *sampler = xmalloc(sizeof *sampler);
+
+	*sampler = (struct sampler){
+		.alarm = { .ring = look_at_threads,
+			   .due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns,
+			   .period_ns = period_ns },
+		.tracer = tracer,
+		.probe = probe,
+		.spare_clocks = spare_clocks,
+		.shortest_delay_ns = period_ns,
+	};
+	timers_add(&tracer->timers, &sampler->alarm);
+	return sampler;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	timers_cancel(&sampler->tracer->timers, &sampler->alarm);
+	while (sampler->subjects.count)
+		forget(sampler, (pid_t)map_next(&sampler->subjects, NULL)->key);
+	map_deinit(&sampler->subjects);
+	free(sampler);
+}
