@@ -152,14 +152,22 @@ static bool has_no_effect(const struct task_status *receiver, int signal)
 	       signal_bit(signal);
 }
 
-/* A default action has no frame to hold a siginfo_t, and no handler. */
-static void on_delivery(const struct proc *proc, struct thread *thread, int signal)
+/* A default action has no handler, and no frame to hold a siginfo_t: the tracer's copy is shown. */
+static void on_delivery(const struct proc *proc, struct thread *thread, const siginfo_t *info)
 {
 	struct task_status status;
+	struct hit hit;
 
-	if (is_enabled(proc, SIGNAL_HANDLE) && procfs_status(thread->tid, &status) &&
-	    !(status.caught_signals & signal_bit(signal)) && !has_no_effect(&status, signal))
-		fire(proc, SIGNAL_HANDLE, thread, signal, 0, 0);
+	if (!is_enabled(proc, SIGNAL_HANDLE) || !procfs_status(thread->tid, &status) ||
+	    (status.caught_signals & signal_bit(info->si_signo)) ||
+	    has_no_effect(&status, info->si_signo))
+		return;
+	hit_init(&hit, thread->tracer, thread);
+	hit.values[0] = info->si_signo;
+	hit.values[1] = HIT_RECORD_ADDRESS;
+	hit.record = info;
+	hit.record_size = sizeof *info;
+	hit_fire(&hit, proc->probes[SIGNAL_HANDLE]);
 }
 
 /* The kernel makes room for a siginfo_t in every signal frame, but fills it only on request. */
@@ -298,7 +306,7 @@ static void observe(void *state, UNUSED struct tracer *tracer, const struct occu
 		on_thread_exit(state, thread);
 		break;
 	case OCCURRENCE_SIGNAL:
-		on_delivery(state, thread, occurrence->signal->si_signo);
+		on_delivery(state, thread, occurrence->signal);
 		break;
 	case OCCURRENCE_HANDLER:
 		on_handler(state, thread, occurrence->signal);

@@ -1,67 +1,192 @@
 /*
  * The syscall provider. While one of its probes is enabled, threads stop at the entry and the
  * exit of every system call, but see control/filter.h. The names come from libseccomp's tables.
+ *
+ * A call can also fire under an alias: openat as open, say, with the arguments of open. An alias
+ * has probes of its own, whose module is the call that is really made. So that nothing is counted
+ * twice, one alias at most fires for a call, and none if the script names the call itself as well.
  */
 #include <seccomp.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
+#include "dlang/runtime/bytecode.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/syscall_names.h"
 #include "tracer/providers/syscall_types.h"
 
 enum { CALL_NUMBERS = 512, LARGEST_ERRNO = 4095 };
+enum end { ENTRY, RETURN, ENDS };
 
-struct syscall_probes {
-	struct probe *by_number[CALL_NUMBERS][2]; /* entry, then return */
-	struct probe_list all;
+static const char *const end_names[ENDS] = { "entry", "return" };
+
+struct alias {
+	const char *name;
+	const char *meaning; /* Linux's name for it, which is another if it is a synonym */
+	const struct successor *successor; /* NULL if that is the call's own */
+	struct probe *probes[ENDS];        /* made when a description first matches */
+	bool fires[ENDS];
 };
 
-static void add_call(struct syscall_probes *probes, struct tracer *tracer, int number,
-		     const char *name)
+struct syscall {
+	const char *name;
+	struct probe *probes[ENDS];
+	VECTOR(struct alias) aliases; /* the better names first */
+};
+
+struct syscalls {
+	VECTOR(struct syscall) calls;
+	struct syscall *by_number[CALL_NUMBERS];
+};
+
+/* --- Probes --- */
+
+static struct probe_name name_of(const char *module, const char *function, enum end end)
 {
-	struct arena *arena = &tracer->probes.arena;
-	const char *function = arena_strdup(arena, name);
+	return (struct probe_name){ "syscall", module, function, end_names[end] };
+}
 
-	for (int is_return = 0; is_return <= 1; is_return++) {
-		struct probe_name full = { "syscall", "vmlinux", function,
-					   is_return ? "return" : "entry" };
-		struct probe *probe = probe_table_add(&tracer->probes, full, LAYER_SYSCALL);
+static struct probe *add_probe(struct tracer *tracer, struct probe_name name, const char *meaning)
+{
+	struct probe *probe = probe_table_add(&tracer->probes, name, LAYER_SYSCALL);
 
-		probe->signature = syscall_signature(arena, function, is_return);
-		probes->by_number[number][is_return] = probe;
-		vector_push(&probes->all, probe);
+	probe->signature =
+		syscall_signature(&tracer->probes.arena, meaning, name.name == end_names[RETURN]);
+	return probe;
+}
+
+static void add_synonyms(struct syscall *call, struct arena *arena, const char *meaning,
+			 const struct successor *successor)
+{
+	for (const struct synonyms *row = synonyms; row < synonyms + synonyms_count; row++) {
+		for (const char *word = text_equal(row->name, meaning) ? row->others : ""; *word;) {
+			size_t length = strcspn(word, " ");
+
+			vector_push(&call->aliases, { .name = arena_strndup(arena, word, length),
+						      .meaning = meaning,
+						      .successor = successor });
+			word += length + (word[length] == ' ');
+		}
+	}
+}
+
+static void add_aliases(struct syscall *call, struct arena *arena)
+{
+	add_synonyms(call, arena, call->name, NULL);
+	for (const struct successor *row = successors; row < successors + successor_count; row++) {
+		if (!text_equal(row->call, call->name))
+			continue;
+		vector_push(&call->aliases,
+			    { .name = row->classic, .meaning = row->classic, .successor = row });
+		add_synonyms(call, arena, row->classic, row);
 	}
 }
 
 static void *create(struct tracer *tracer)
 {
-	struct syscall_probes *probes = xcalloc(1, sizeof *probes);
+	struct syscalls *syscalls = xcalloc(1, sizeof *syscalls);
 
+	vector_reserve(&syscalls->calls, CALL_NUMBERS); /* so that they stay where they are */
 	for (int number = 0; number < CALL_NUMBERS; number++) {
 		AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
 
-		if (name)
-			add_call(probes, tracer, number, name);
+		if (!name)
+			continue;
+		vector_push(&syscalls->calls,
+			    { .name = arena_strdup(&tracer->probes.arena, name) });
+
+		struct syscall *call = syscalls->by_number[number] = &vector_last(&syscalls->calls);
+		for (enum end end = ENTRY; end < ENDS; end++)
+			call->probes[end] =
+				add_probe(tracer, name_of("vmlinux", call->name, end), call->name);
+		add_aliases(call, &tracer->probes.arena);
 	}
-	return probes;
+	return syscalls;
 }
 
 static void destroy(void *state)
 {
-	struct syscall_probes *probes = state;
+	struct syscalls *syscalls = state;
 
-	vector_deinit(&probes->all);
-	free(probes);
+	VECTOR_EACH(call, &syscalls->calls)
+		vector_deinit(&call->aliases);
+	vector_deinit(&syscalls->calls);
+	free(syscalls);
 }
 
+/* --- Matching --- */
+
+static bool describes(const struct clause *clause, const char *module, const char *function,
+		      enum end end)
+{
+	struct probe_name name = name_of(module, function, end);
+
+	return !clause->probe_id && probe_name_matches(&clause->description, &name);
+}
+
+/* A clause on every call, or on open*, would fire beside one on open on any system. */
+static bool script_names_call_apart(const struct program *program, const struct syscall *call,
+				    const struct alias *alias, enum end end)
+{
+	for (size_t i = 0; i < program_clause_count(program); i++) {
+		const struct clause *clause = program_clause(program, i);
+
+		if (describes(clause, "vmlinux", call->name, end) &&
+		    !describes(clause, "vmlinux", alias->name, end))
+			return true;
+	}
+	return false;
+}
+
+static bool means_alias(const struct clause *clause, const struct syscall *call,
+			const struct alias *alias, enum end end)
+{
+	if (text_equal(clause->description.module, call->name))
+		return describes(clause, call->name, alias->name, end);
+	return describes(clause, "vmlinux", alias->name, end) &&
+	       !describes(clause, "vmlinux", call->name, end);
+}
+
+static struct error *enable_alias(const struct match *match, const struct syscall *call,
+				  struct alias *alias, enum end end)
+{
+	if (!alias->probes[end])
+		alias->probes[end] = add_probe(match->tracer, name_of(call->name, alias->name, end),
+					       alias->meaning);
+	alias->fires[end] = !script_names_call_apart(match->tracer->program, call, alias, end);
+	return match_enable(match, alias->probes[end]);
+}
+
+static struct error *match_aliases(const struct match *match, bool of_other_systems)
+{
+	const struct syscalls *syscalls = match->state;
+
+	VECTOR_EACH(call, &syscalls->calls)
+		VECTOR_EACH(alias, &call->aliases)
+			for (enum end end = ENTRY; end < ENDS; end++)
+				if (of_other_systems == (alias->name != alias->meaning) &&
+				    means_alias(match->clause, call, alias, end))
+					TRY(enable_alias(match, call, alias, end));
+	return NULL;
+}
+
+/* The names of other systems come last, or re* would take in rexit. */
 static struct error *match_probes(struct match *match)
 {
-	const struct syscall_probes *probes = match->state;
+	const struct syscalls *syscalls = match->state;
 	size_t count_before = *match->count;
 
-	TRY(match_enable_among(match, probes->all.items, probes->all.count));
+	if (!glob_matches(match->description->provider, "syscall"))
+		return NULL;
+	VECTOR_EACH(call, &syscalls->calls)
+		TRY(match_enable_among(match, call->probes, ENDS));
+	TRY(match_aliases(match, false));
+	if (*match->count == count_before)
+		TRY(match_aliases(match, true));
 	if (*match->count > count_before) {
 		match->tracer->traces_syscalls = true;
 		match_needs_target(match);
@@ -69,51 +194,151 @@ static struct error *match_probes(struct match *match)
 	return NULL;
 }
 
-static const struct probe *probe_of(const struct syscall_probes *probes, struct tracer *tracer,
-				    long number, bool is_return)
+/* --- Globs that mix paths and descriptors --- */
+
+static uint32_t arguments_read(const struct probe *probe, const struct clause *only)
 {
-	if (number >= 0 && number < CALL_NUMBERS && probes->by_number[number][is_return])
-		return probes->by_number[number][is_return];
-	if (number >= 0)
-		tracer_notice(tracer,
-			      "system call %ld fires no probes: libseccomp has no name for it",
-			      number);
+	uint32_t arguments = 0;
+
+	VECTOR_EACH(routine, &probe->routines)
+		if (!only || routine_clause(*routine) == only)
+			arguments |= (*routine)->arguments_read;
+	return arguments;
+}
+
+/* A call that the clause's description fits and whose arg0 is a path, even if this CPU lacks it. */
+static const char *find_call_on_path(const struct syscalls *syscalls, const struct clause *clause)
+{
+	for (size_t i = 0; i < successor_count; i++)
+		if (describes(clause, "vmlinux", successors[i].classic, ENTRY) &&
+		    syscall_begins_with(successors[i].classic, "char *"))
+			return successors[i].classic;
+	VECTOR_EACH(call, &syscalls->calls)
+		if (describes(clause, "vmlinux", call->name, ENTRY) &&
+		    syscall_begins_with(call->name, "char *"))
+			return call->name;
 	return NULL;
+}
+
+/* A script that reads more arguments than the call on a path has knows that there are others. */
+static void warn_of_mixed_calls(const struct syscalls *syscalls, struct tracer *tracer,
+				const struct clause *clause)
+{
+	const char *glob = clause->description.function;
+	const char *on_path = glob[strspn(glob, "*")] ? find_call_on_path(syscalls, clause) : NULL;
+
+	if (!on_path)
+		return;
+
+	size_t count = syscall_signature(&tracer->probes.arena, on_path, false)->count;
+	VECTOR_EACH(call, &syscalls->calls) {
+		if ((arguments_read(call->probes[ENTRY], clause) & 1) &&
+		    !(arguments_read(call->probes[ENTRY], NULL) >> count) &&
+		    syscall_begins_with(call->name, "int ")) {
+			tracer_notice(
+				tracer,
+				"syscall::%s mixes calls whose arg0 differ: it is a path in %s, "
+				"but not in %s. Name the calls: %s alone also covers those that "
+				"replaced it",
+				glob, on_path, call->name, on_path);
+			return;
+		}
+	}
+}
+
+/* --- Firing --- */
+
+static const struct alias *find_alias(const struct syscall *call,
+				      const struct occurrence *occurrence, enum end end)
+{
+	VECTOR_EACH(alias, &call->aliases)
+		if (alias->fires[end] &&
+		    (!alias->successor || !alias->successor->applies ||
+		     alias->successor->applies(occurrence->thread, occurrence->syscall->arguments)))
+			return alias;
+	return NULL;
+}
+
+static bool is_failure(int64_t result)
+{
+	return result < 0 && result >= -LARGEST_ERRNO;
+}
+
+static void fire(const struct occurrence *occurrence, const struct probe *probe,
+		 const struct successor *successor)
+{
+	const uint64_t *arguments = occurrence->syscall->arguments;
+	struct timeval room;
+	struct hit hit;
+
+	hit_init(&hit, occurrence->thread->tracer, occurrence->thread);
+	if (occurrence->kind == OCCURRENCE_SYSCALL_EXIT)
+		hit.values[0] = hit.values[1] =
+			is_failure(occurrence->result) ? -1 : occurrence->result;
+	else if (successor)
+		successor_set_arguments(successor, &hit, arguments, &room);
+	else
+		memcpy(hit.values, arguments, sizeof occurrence->syscall->arguments);
+	hit_fire(&hit, probe);
+}
+
+static const struct syscall *call_of(const struct syscalls *syscalls, long number)
+{
+	return number >= 0 && number < CALL_NUMBERS ? syscalls->by_number[number] : NULL;
+}
+
+/* The alias lies inside the call, so that a call graph of both nests. */
+static void on_call(const struct syscalls *syscalls, const struct occurrence *occurrence,
+		    enum end end)
+{
+	long number = occurrence->syscall->number;
+	const struct syscall *call = call_of(syscalls, number);
+
+	if (end == RETURN)
+		occurrence->thread->last_errno =
+			is_failure(occurrence->result) ? (int)-occurrence->result : 0;
+	if (!call) {
+		if (number >= 0)
+			tracer_notice(
+				occurrence->thread->tracer,
+				"system call %ld fires no probes: libseccomp has no name for it",
+				number);
+		return;
+	}
+
+	const struct alias *alias = find_alias(call, occurrence, end);
+	if (end == ENTRY)
+		fire(occurrence, call->probes[end], NULL);
+	if (alias)
+		fire(occurrence, alias->probes[end], alias->successor);
+	if (end == RETURN)
+		fire(occurrence, call->probes[end], NULL);
 }
 
 static void observe(void *state, struct tracer *tracer, const struct occurrence *occurrence)
 {
-	bool is_return = occurrence->kind == OCCURRENCE_SYSCALL_EXIT;
-
-	if (!tracer->traces_syscalls ||
-	    (!is_return && occurrence->kind != OCCURRENCE_SYSCALL_ENTRY))
+	if (!tracer->traces_syscalls)
 		return;
-
-	const struct probe *probe = probe_of(state, tracer, occurrence->syscall->number, is_return);
-	bool failed = occurrence->result < 0 && occurrence->result >= -LARGEST_ERRNO;
-	struct hit hit;
-
-	hit_init(&hit, tracer, occurrence->thread);
-	if (is_return) {
-		occurrence->thread->last_errno = failed ? (int)-occurrence->result : 0;
-		hit.values[0] = hit.values[1] = failed ? -1 : occurrence->result;
-	} else {
-		for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
-			hit.values[i] = occurrence->syscall->arguments[i];
-	}
-	if (probe)
-		hit_fire(&hit, probe);
+	if (occurrence->kind == OCCURRENCE_SYSCALL_ENTRY)
+		on_call(state, occurrence, ENTRY);
+	else if (occurrence->kind == OCCURRENCE_SYSCALL_EXIT)
+		on_call(state, occurrence, RETURN);
+	else if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
+		for (size_t i = 0; i < program_clause_count(tracer->program); i++)
+			warn_of_mixed_calls(state, tracer, program_clause(tracer->program, i));
 }
 
 /* One that has no name is wanted for the notice. */
 static bool wants_syscall(const void *state, long number)
 {
-	const struct syscall_probes *probes = state;
+	const struct syscall *call = call_of(state, number);
 
-	if (number < 0 || number >= CALL_NUMBERS || !probes->by_number[number][0])
+	if (!call)
 		return true;
-	return probes->by_number[number][0]->routines.count > 0 ||
-	       probes->by_number[number][1]->routines.count > 0;
+	VECTOR_EACH(alias, &call->aliases)
+		if (alias->fires[ENTRY] || alias->fires[RETURN])
+			return true;
+	return call->probes[ENTRY]->routines.count > 0 || call->probes[RETURN]->routines.count > 0;
 }
 
 const struct provider syscall_provider = {

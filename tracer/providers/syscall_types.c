@@ -33,6 +33,7 @@ static const struct prototype {
 	{ "epoll_pwait",
 	  "int epfd, void *events, int count, int timeout, void *mask, size_t masksize" },
 	{ "epoll_wait", "int epfd, void *events, int count, int timeout" },
+	{ "eventfd", "uint_t count" },
 	{ "eventfd2", "uint_t count, int flags" },
 	{ "execve", "char *path, char **argv, char **envp" },
 	{ "execveat", "int dirfd, char *path, char **argv, char **envp, int flags" },
@@ -80,6 +81,7 @@ static const struct prototype {
 	{ "lstat stat statfs", "char *path, void *buf" },
 	{ "madvise", "void *addr, size_t length, int advice" },
 	{ "memfd_create", "char *name, uint_t flags" },
+	{ "mknod", "char *path, mode_t mode, dev_t device" },
 	{ "mknodat", "int dirfd, char *path, mode_t mode, dev_t device" },
 	{ "mlock munlock munmap", "void *addr, size_t length" },
 	{ "mmap", "void *addr, size_t length, int prot, int flags, int fd, off_t offset" },
@@ -109,6 +111,7 @@ static const struct prototype {
 	{ "readlink", "char *path, char *buf, size_t size" },
 	{ "readlinkat", "int dirfd, char *path, char *buf, size_t size" },
 	{ "readv writev", "int fd, void *iov, int count" },
+	{ "recv send", "int fd, char *buf, size_t count, int flags" },
 	{ "recvfrom", "int fd, char *buf, size_t count, int flags, void *addr, int *addrlen" },
 	{ "recvmmsg", "int fd, void *messages, uint_t count, int flags, void *timeout" },
 	{ "recvmsg sendmsg", "int fd, void *message, int flags" },
@@ -152,9 +155,13 @@ static const struct prototype {
 	{ "umask", "mode_t mask" },
 	{ "umount2", "char *target, int flags" },
 	{ "unlinkat", "int dirfd, char *path, int flags" },
+	{ "utime utimes", "char *path, void *times" },
 	{ "utimensat", "int dirfd, char *path, void *times, int flags" },
+	{ "wait", "int *status" },
+	{ "wait3", "int *status, int options, void *usage" },
 	{ "wait4", "pid_t pid, int *status, int options, void *usage" },
 	{ "waitid", "int type, id_t id, void *info, int options, void *usage" },
+	{ "waitpid", "pid_t pid, int *status, int options" },
 };
 
 static const struct probe_argument longs[ARCH_SYSCALL_ARGUMENTS] = {
@@ -164,16 +171,6 @@ static const struct probe_argument longs[ARCH_SYSCALL_ARGUMENTS] = {
 
 static const struct probe_signature unknown_signature = { COUNT_OF(longs), longs };
 static const struct probe_signature return_signature = { 2, longs }; /* the result, twice */
-
-static bool has_word(const char *words, const char *word)
-{
-	size_t length = strlen(word);
-
-	for (const char *at = strstr(words, word); at; at = strstr(at + length, word))
-		if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-			return true;
-	return false;
-}
 
 /* "char *buf" or "int fd". */
 static struct probe_argument parse_parameter(struct arena *arena, const char *text, size_t length)
@@ -203,13 +200,25 @@ static const struct probe_signature *parse_parameters(struct arena *arena, const
 	return signature;
 }
 
+static const char *parameters_of(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(prototypes); i++)
+		if (text_has_word(prototypes[i].names, name))
+			return prototypes[i].parameters;
+	return NULL;
+}
+
 const struct probe_signature *syscall_signature(struct arena *arena, const char *name,
 						bool is_return)
 {
 	if (is_return)
 		return &return_signature;
-	for (size_t i = 0; i < COUNT_OF(prototypes); i++)
-		if (has_word(prototypes[i].names, name))
-			return parse_parameters(arena, prototypes[i].parameters);
-	return &unknown_signature;
+
+	const char *parameters = parameters_of(name);
+	return parameters ? parse_parameters(arena, parameters) : &unknown_signature;
+}
+
+bool syscall_begins_with(const char *name, const char *type)
+{
+	return text_starts_with(parameters_of(name) ?: "", type);
 }
