@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -52,6 +53,14 @@ bool task_file_status(pid_t tid, int fd, struct stat *out)
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
 
 	return stat(path, out) == 0;
+}
+
+void task_socket_protocol(pid_t tid, int fd, char name[TASK_PROTOCOL_SIZE])
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
+	ssize_t length = getxattr(path, "system.sockprotoname", name, TASK_PROTOCOL_SIZE - 1);
+
+	name[GREATER(length, 0)] = '\0';
 }
 
 int task_borrow_file(pid_t pid, int fd)

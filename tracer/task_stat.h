@@ -25,7 +25,7 @@ enum stat_field {
 	STAT_CPU = 39,
 };
 
-enum { TASK_NAME_SIZE = 16 };
+enum { TASK_NAME_SIZE = 16, TASK_PROTOCOL_SIZE = 32 };
 
 /* These give 0, or "", for a thread that is gone. */
 uint64_t task_stat(pid_t tid, enum stat_field field);
@@ -34,6 +34,9 @@ uint64_t task_file_number(pid_t tid, int fd, const char *key); /* a line of fdin
 void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
 
 bool task_file_status(pid_t tid, int fd, struct stat *out);
+
+/* The kernel's name for it, such as "TCPv6" or "UNIX"; "" if the file is no socket. */
+void task_socket_protocol(pid_t tid, int fd, char name[TASK_PROTOCOL_SIZE]);
 
 /* A descriptor of our own for one of a process's, which the caller closes; or -1. */
 int task_borrow_file(pid_t pid, int fd);

@@ -10,23 +10,50 @@
  */
 #include "tracer/control/addressee.h"
 
+#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
+#include "base/text.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
 
-/* Those of timers and of sigqueue() do not show whether they were meant for one thread. */
-static bool is_for_process(const siginfo_t *info)
+/* /proc lists each timer from "ID: 3" to "notify: signal/pid.1234", or "tid" for one thread. */
+static bool timer_is_for_process(const struct process *process, int id)
 {
+	AUTO_BUFFER struct buffer timers = { 0 };
+	AUTO_FREE char *heading = xasprintf("\nID: %d\n", id);
+
+	buffer_append_char(&timers, '\n');
+	procfs_read(process->pid, "timers", &timers);
+
+	const char *entry = strstr(buffer_text(&timers), heading);
+	return entry && text_starts_with(procfs_field(entry, "notify"), "signal/pid");
+}
+
+/* sigqueue() and pthread_sigqueue() leave the same traces, but the second stays in its process. */
+static bool is_from_other_process(const struct process *process, const siginfo_t *info)
+{
+	return info->si_pid > 0 && procfs_translate_id(process->pid, info->si_pid) != process->pid;
+}
+
+bool addressee_is_process(const struct process *process, const siginfo_t *info)
+{
+	if (info->si_signo == SIGTRAP) /* it could merge with that of a trap */
+		return false;
+	if (info->si_code == SI_TIMER)
+		return timer_is_for_process(process, info->si_timerid);
+	if (info->si_code == SI_QUEUE)
+		return is_from_other_process(process, info);
+
 	switch (info->si_signo) {
 	case SIGPIPE: /* the kernel sends these two to the writer, in the guise of a kill() */
 	case SIGXFSZ:
-	case SIGTRAP: /* it could merge with that of a trap */
 		return false;
 	case SIGALRM:
 	case SIGCHLD:
@@ -37,24 +64,50 @@ static bool is_for_process(const siginfo_t *info)
 	case SIGWINCH:
 		return info->si_code >= SI_USER;
 	default:
-		return info->si_code == SI_USER;
+		return info->si_code == SI_USER || info->si_code == SI_MESGQ;
 	}
 }
 
-/* NULL if it cannot be told. */
+/* Those that have been waited for are forgotten whenever the list would have to grow. */
+void addressee_note_child(struct thread *parent, pid_t child)
+{
+	bool is_full = parent->children.count == parent->children.capacity;
+
+	for (size_t i = parent->children.count; is_full && i-- > 0;)
+		if (kill(parent->children.items[i], 0) < 0 && errno == ESRCH)
+			vector_remove(&parent->children, i);
+	vector_push(&parent->children, child);
+}
+
+/* NULL if the child was made before the attach and the kernel lists no children, or its maker is
+ * gone. */
+static struct thread *maker_of(const struct process *process, pid_t child)
+{
+	AUTO_FREE char *word = xasprintf("%d", child);
+
+	VECTOR_EACH(thread, &process->threads)
+		VECTOR_EACH(each, &(*thread)->children)
+			if (*each == child)
+				return *thread;
+	VECTOR_EACH(thread, &process->threads) {
+		AUTO_FREE char *name = xasprintf("task/%d/children", (*thread)->tid);
+		AUTO_BUFFER struct buffer children = { 0 };
+
+		if (!procfs_read(process->pid, name, &children))
+			break;
+		if (text_has_word(buffer_text(&children), word))
+			return *thread;
+	}
+	return NULL;
+}
+
 static struct thread *addressee_of(const struct process *process, const siginfo_t *info)
 {
-	struct thread *parent = NULL;
+	struct thread *maker = NULL;
 
-	if (info->si_signo == SIGCHLD && info->si_code != SI_USER) {
-		VECTOR_EACH(thread, &process->threads) {
-			if ((*thread)->has_forked && parent)
-				return NULL;
-			if ((*thread)->has_forked)
-				parent = *thread;
-		}
-	}
-	return parent ? parent : map_get(&process->tracer->threads, process->pid);
+	if (info->si_signo == SIGCHLD && info->si_code > SI_USER)
+		maker = maker_of(process, procfs_translate_id(process->pid, info->si_pid));
+	return maker ? maker : map_get(&process->tracer->threads, process->pid);
 }
 
 /* /proc shows the mask that a call such as ppoll() sets for a while, where ptrace does not. */
@@ -84,6 +137,10 @@ static bool is_about_to_refuse(struct thread *thread)
 
 bool addressee_send(struct thread *thread, const siginfo_t *info)
 {
+	/* The kernel lets anyone send these as they are, so they stay right even after a detach. */
+	if (info->si_code < 0 && info->si_code != SI_TKILL)
+		return syscall(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid,
+			       info->si_signo, info) == 0;
 	if (tgkill(thread->process->pid, thread->tid, info->si_signo) < 0)
 		return false;
 
@@ -98,8 +155,11 @@ bool addressee_send(struct thread *thread, const siginfo_t *info)
 bool addressee_forward(struct thread *thread, const siginfo_t *info)
 {
 	struct process *process = thread->process;
-	struct thread *addressee = is_for_process(info) ? addressee_of(process, info) : NULL;
 
+	if (process->threads.count < 2 || !addressee_is_process(process, info))
+		return false;
+
+	struct thread *addressee = addressee_of(process, info);
 	if (!addressee || addressee == thread || process->course != COURSE_RUNNING ||
 	    !would_handle(addressee, info->si_signo))
 		return false;

@@ -5,7 +5,14 @@
 #include <signal.h>
 #include <stdbool.h>
 
+struct process;
 struct thread;
+
+/* Whether the signal is known to have been sent to the whole process, not to one thread. */
+bool addressee_is_process(const struct process *process, const siginfo_t *info);
+
+/* SIGCHLD is addressed to the thread that made the child. */
+void addressee_note_child(struct thread *parent, pid_t child);
 
 /* Sends a stopped thread a signal that is to arrive with this siginfo. */
 bool addressee_send(struct thread *thread, const siginfo_t *info);

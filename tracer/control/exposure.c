@@ -5,6 +5,10 @@
  *
  * So those that sleep in such calls are held longest, and those to whom signals for the whole
  * process are addressed are held least: the first thread, and any that has children.
+ *
+ * A thread that we hold can be caught out too. If another, on its way back from a stop, takes the
+ * signal first, the sleeper's call ends with no stop to tell us of it. Only stopping at every call
+ * rules that out, so we do it while such signals are coming.
  */
 #include "tracer/control/exposure.h"
 
@@ -12,10 +16,13 @@
 
 #include "base/buffer.h"
 #include "tracer/control/process.h"
+#include "tracer/control/syscall_classes.h"
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
+
+#define WATCH_NS (UINT64_C(2) * NS_PER_SECOND)
 
 struct ranked_thread {
 	pid_t tid;
@@ -45,7 +52,7 @@ static bool attracts_signals(const struct process *process, pid_t tid, long call
 	AUTO_FREE char *name = xasprintf("task/%d/children", tid);
 	AUTO_BUFFER struct buffer children = { 0 };
 
-	return tid == process->pid || (thread && thread->has_forked) || call == SYS_wait4 ||
+	return tid == process->pid || (thread && thread->children.count) || call == SYS_wait4 ||
 	       call == SYS_waitid || call == SYS_clone || call == SYS_clone3 ||
 	       (procfs_read(process->pid, name, &children) && children.length > 0);
 }
@@ -74,4 +81,30 @@ void exposure_sort(const struct process *process, struct pid_list *tids)
 	vector_sort(&ranked, compare_exposure);
 	for (size_t i = 0; i < ranked.count; i++)
 		tids->items[i] = ranked.items[i].tid;
+}
+
+bool exposure_calls_for_watch(const struct thread *thread)
+{
+	return thread->ignored_signal_ns &&
+	       clock_now_ns(CLOCK_MONOTONIC) - thread->ignored_signal_ns < WATCH_NS;
+}
+
+/* A thread that sleeps may be in a call that began unseen, and a stop brings that into view. */
+void exposure_note_ignored_signal(const struct process *process)
+{
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	if (process->threads.count < 2)
+		return;
+	VECTOR_EACH(each, &process->threads) {
+		struct thread *thread = *each;
+
+		if (!exposure_calls_for_watch(thread) && !thread->exiting &&
+		    !syscall_find_fragile(current_call(thread->tid)))
+			continue;
+		thread->ignored_signal_ns = now_ns;
+		thread->call.watched = true;
+		if (thread->running && !thread->entries_are_seen)
+			thread_interrupt(thread);
+	}
 }

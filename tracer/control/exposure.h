@@ -1,4 +1,4 @@
-/* tracer/control/exposure.h: the order in which to seize threads, and to let them go. */
+/* tracer/control/exposure.h: ignored signals, which wake a sleeper only because we trace it. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +6,16 @@
 
 struct pid_list;
 struct process;
+struct thread;
 
 /* Whether the thread sleeps in a call that any signal makes fail. */
 bool exposure_is_high(pid_t tid);
 
 /* Puts first the threads that should be seized first and let go last. */
 void exposure_sort(const struct process *process, struct pid_list *tids);
+
+/* A signal for the whole process has been delivered, and has had no effect. */
+void exposure_note_ignored_signal(const struct process *process);
+
+/* Whether the thread has to stop at its next system call, because such signals are coming. */
+bool exposure_calls_for_watch(const struct thread *thread);

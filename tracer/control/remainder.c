@@ -1,110 +1,184 @@
-/*
- * Were the tracer killed during a piece, the program would get that piece's count for the total,
- * and write some data twice. So a stream is continued only in a process that dies with the tracer.
- */
+/* A piece is always the same system call as the whole, which a seccomp filter has let pass. */
 #include "tracer/control/remainder.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
+#include <linux/aio_abi.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
-#include "tracer/control/process.h"
+#include "tracer/control/syscall_classes.h"
 #include "tracer/control/thread.h"
-#include "tracer/control/timeouts.h"
 #include "tracer/task_stat.h"
 
 enum { MEMORY_DEVICE_MAJOR = 1, LARGEST_TRANSFER = INT_MAX & ~0xffff /* the kernel's, or less */ };
+enum { URING_WAITS = 1 << 0, URING_FD_IS_REGISTERED = 1 << 4 };
 
 /* --- What is left --- */
 
-/* Aims the piece at the first element that is not done, and counts *done from that. */
-static bool find_element(struct thread *thread, uint64_t vector, uint64_t count,
-			 struct syscall_request *piece, uint64_t *done)
-{
-	struct iovec element;
+/* The work of aiming a piece at what is left. Without room, it only finds out if there is any. */
+struct cut {
+	struct thread *thread;
+	const struct fragile_call *call;
+	uint64_t done;
+	struct range room;
+};
 
-	for (uint64_t i = 0; i < count && i < IOV_MAX; i++) {
-		if (!thread->memory.read(thread, vector + i * sizeof element, &element,
-					 sizeof element))
-			return false;
-		if (*done < element.iov_len) {
-			piece->arguments[1] = (uintptr_t)element.iov_base;
-			piece->arguments[2] = element.iov_len;
-			return true;
-		}
-		*done -= element.iov_len;
-	}
-	return false;
+/* Gives the address of the copy. */
+static bool put_in_room(struct cut *cut, const void *bytes, size_t size, uint64_t *address)
+{
+	if (!cut->room.end)
+		return true;
+	*address = cut->room.start;
+	cut->room.start += size;
+	return cut->thread->memory.write(cut->thread, *address, bytes, size);
 }
 
-/* Control data leaves with the first byte, but may arrive with any, and a piece would lose it. */
-static bool narrow_message(struct thread *thread, const struct syscall_request *whole,
-			   struct syscall_request *piece, uint64_t *done)
+static bool cut_count(const struct cut *cut, uint64_t *count)
 {
-	bool sends = whole->number == SYS_sendmsg;
-	struct msghdr message;
-
-	*piece = (struct syscall_request){ sends ? SYS_sendto : SYS_recvfrom,
-					   { whole->arguments[0], 0, 0, whole->arguments[2] } };
-	return (sends || (whole->arguments[2] & MSG_WAITALL)) &&
-	       thread->memory.read(thread, whole->arguments[1], &message, sizeof message) &&
-	       (sends || !message.msg_control) &&
-	       find_element(thread, (uintptr_t)message.msg_iov, message.msg_iovlen, piece, done);
-}
-
-static bool shorten(uint64_t *size, uint64_t done)
-{
-	if (done >= *size)
+	if (cut->done >= *count)
 		return false;
-	*size -= done;
+	*count -= cut->done;
 	return true;
 }
 
-/* In every call, a buffer's size follows its address. */
-static bool advance(uint64_t *buffer, uint64_t done)
+static bool cut_vector(struct cut *cut, uint64_t *address, uint64_t *count)
 {
-	buffer[0] += done;
-	return shorten(&buffer[1], done);
+	struct iovec elements[IOV_MAX], *first = elements;
+	uint64_t done = cut->done;
+
+	if (*count > IOV_MAX ||
+	    !cut->thread->memory.read(cut->thread, *address, elements, *count * sizeof *first))
+		return false;
+	for (; *count > 0 && done >= first->iov_len; first++, --*count)
+		done -= first->iov_len;
+	if (*count == 0)
+		return false;
+	*first = (struct iovec){ (char *)first->iov_base + done, first->iov_len - done };
+	*count = LESSER(*count, (cut->room.end - cut->room.start) / sizeof *first);
+	return put_in_room(cut, first, *count * sizeof *first, address);
 }
 
-bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
-			  struct syscall_request *piece)
+/*
+ * Control data leaves with the first byte, but may arrive with any. A piece would lose it, since
+ * the kernel has written over the size of the buffer.
+ */
+static bool cut_message(struct cut *cut, uint64_t *address)
 {
-	uint64_t skipped = (uint64_t)done;
+	struct msghdr whole;
 
-	*piece = *whole;
-	if (done <= 0 || done >= LARGEST_TRANSFER)
+	if (!cut->thread->memory.read(cut->thread, *address, &whole, sizeof whole) ||
+	    (cut->call->transfer.way == WAY_RECEIVES && whole.msg_control))
 		return false;
 
-	switch (whole->number) {
-	case SYS_getrandom:
-		return advance(&piece->arguments[0], skipped);
-	case SYS_read:
-	case SYS_write:
-	case SYS_sendto:
-		return advance(&piece->arguments[1], skipped);
-	case SYS_recvfrom:
-		return (whole->arguments[3] & MSG_WAITALL) &&
-		       advance(&piece->arguments[1], skipped);
-	case SYS_writev:
-		piece->number = SYS_write;
-		return find_element(thread, whole->arguments[1], whole->arguments[2], piece,
-				    &skipped) &&
-		       advance(&piece->arguments[1], skipped);
-	case SYS_sendmsg:
-	case SYS_recvmsg:
-		return narrow_message(thread, whole, piece, &skipped) &&
-		       advance(&piece->arguments[1], skipped);
-	case SYS_sendfile: /* the kernel has moved the offset on */
-		return shorten(&piece->arguments[3], skipped);
+	uint64_t vector = (uintptr_t)whole.msg_iov, count = whole.msg_iovlen;
+	uint64_t kept = cut->room.end ? sizeof whole : 0;
+	cut->room.end -= kept;
+	if (!cut_vector(cut, &vector, &count))
+		return false;
+	cut->room.end += kept;
+
+	struct msghdr rest = { .msg_iov = (struct iovec *)(uintptr_t)vector, .msg_iovlen = count };
+	return put_in_room(cut, &rest, sizeof rest, address);
+}
+
+/* On a stream, the last message that sendmmsg counts can itself be incomplete. */
+static bool is_last_message_whole(const struct cut *cut, uint64_t next_message)
+{
+	struct mmsghdr last;
+
+	if (!cut->thread->memory.read(cut->thread, next_message - sizeof last, &last, sizeof last))
+		return false;
+
+	struct cut of_last = { .thread = cut->thread, .done = last.msg_len };
+	uint64_t vector = (uintptr_t)last.msg_hdr.msg_iov, count = last.msg_hdr.msg_iovlen;
+	return !cut_vector(&of_last, &vector, &count);
+}
+
+/* recvmmsg writes the time that is left into its timeout. */
+static bool has_time_left(const struct cut *cut, uint64_t timeout)
+{
+	struct timespec left;
+
+	return !cut->thread->memory.read(cut->thread, timeout, &left, sizeof left) || left.tv_sec ||
+	       left.tv_nsec;
+}
+
+static bool cut_messages(const struct cut *cut, uint64_t *arguments)
+{
+	arguments[1] += cut->done * sizeof(struct mmsghdr);
+	arguments[2] = LESSER((uint32_t)arguments[2], UIO_MAXIOV);
+	return cut_count(cut, &arguments[2]) &&
+	       (cut->call->transfer.way == WAY_SENDS ? is_last_message_whole(cut, arguments[1])
+						     : has_time_left(cut, arguments[4]));
+}
+
+/* io_uring_enter waits only if it has submitted all, and then returns their number regardless. */
+static bool cut_submissions(const struct cut *cut, uint64_t *arguments)
+{
+	bool has_waited = cut->done == (uint32_t)arguments[1] && (uint32_t)arguments[2] > 0 &&
+			  (arguments[3] & URING_WAITS);
+
+	arguments[1] = 0;
+	return has_waited;
+}
+
+static bool cut_piece(struct cut *cut, struct syscall_request *piece)
+{
+	uint64_t *wanted = &piece->arguments[cut->call->transfer.argument];
+
+	switch (cut->call->transfer.form) {
+	case TRANSFER_BUFFER:
+		wanted[0] += cut->done;
+		return cut_count(cut, &wanted[1]);
+	case TRANSFER_VECTOR:
+		return cut_vector(cut, &wanted[0], &wanted[1]);
+	case TRANSFER_MESSAGE:
+		return cut_message(cut, wanted);
+	case TRANSFER_COPY:
+		if (piece->number == SYS_splice) /* which ends when its pipe runs empty */
+			piece->arguments[5] |= SPLICE_F_NONBLOCK;
+		return cut_count(cut, wanted);
+	case TRANSFER_MESSAGES:
+		return cut_messages(cut, piece->arguments);
+	case TRANSFER_EVENTS:
+		wanted[2] += cut->done * sizeof(struct io_event);
+		return cut_count(cut, &wanted[0]) && cut_count(cut, &wanted[1]);
+	case TRANSFER_SUBMISSIONS:
+		return cut_submissions(cut, piece->arguments);
 	default:
 		return false;
 	}
+}
+
+bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
+			  struct range room, struct syscall_request *piece)
+{
+	struct cut cut = { thread, syscall_find_fragile(whole->number), (uint64_t)done, room };
+
+	*piece = *whole;
+	return cut.call && done < LARGEST_TRANSFER &&
+	       done >= (cut.call->transfer.form == TRANSFER_SUBMISSIONS ? 0 : 1) &&
+	       cut_piece(&cut, piece);
+}
+
+bool remainder_exists(struct thread *thread, const struct syscall_request *whole, int64_t done)
+{
+	struct syscall_request piece;
+
+	return remainder_next_piece(thread, whole, done, (struct range){ 0 }, &piece);
+}
+
+size_t remainder_room_needed(const struct syscall_request *whole)
+{
+	enum transfer_form form = syscall_find_fragile(whole->number)->transfer.form;
+
+	if (form != TRANSFER_VECTOR && form != TRANSFER_MESSAGE)
+		return 0;
+	return IOV_MAX * sizeof(struct iovec) + sizeof(struct msghdr);
 }
 
 /* --- Which calls go on --- */
@@ -118,47 +192,75 @@ static bool is_endless(const struct stat *file)
 	       (number == 5 || (number >= 7 && number <= 9));
 }
 
-/*
- * With a timeout, a program expects short counts, and each piece would start the time afresh. An
- * error is reported once, and is for the program's next call.
- */
-static bool socket_goes_on(struct thread *thread, const struct syscall_request *piece)
+static bool flags_ask_for_all(const struct fragile_call *call, const struct syscall_request *whole)
 {
-	AUTO_CLOSE int fd = task_borrow_file(thread->process->pid, (int)piece->arguments[0]);
-	struct pollfd state = { .fd = fd };
-	struct timeout timeout;
-	int type = 0;
+	const int plain = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC |
+			  MSG_TRUNC | MSG_DONTROUTE | MSG_CONFIRM;
+	int flags = call->transfer.flags ? (int)whole->arguments[call->transfer.flags] : 0;
 
-	if (fd < 0)
-		return piece->number != SYS_recvfrom; /* only a stream takes part of a message */
-	getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
-	poll(&state, 1, 0);
-	return type == SOCK_STREAM && !(state.revents & POLLERR) &&
-	       timeout_of_call(thread, piece, &timeout) && timeout.length_ns == 0;
+	switch (call->transfer.way) {
+	case WAY_RECEIVES:
+		return !(flags & ~plain) &&
+		       (call->transfer.form == TRANSFER_MESSAGES || (flags & MSG_WAITALL));
+	case WAY_SENDS:
+		return !(flags & ~plain);
+	default:
+		return flags == 0;
+	}
 }
 
-static bool has_plain_flags(const struct syscall_request *piece)
+/* A copy into a pipe takes what there is room for, and a write to a disk is not interrupted. */
+static bool file_waits_for_all(const struct fragile_call *call, const struct stat *file,
+			       bool was_interrupted)
 {
-	const int plain = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC;
-
-	return (piece->number != SYS_sendto && piece->number != SYS_recvfrom) ||
-	       !((int)piece->arguments[3] & ~plain);
+	if (call->transfer.way == WAY_READS)
+		return is_endless(file);
+	if (S_ISSOCK(file->st_mode))
+		return true;
+	if (call->transfer.form == TRANSFER_COPY)
+		return was_interrupted && !S_ISFIFO(file->st_mode);
+	return S_ISFIFO(file->st_mode) || S_ISCHR(file->st_mode);
 }
 
-bool remainder_is_owed(struct thread *thread, const struct syscall_request *piece)
+/* Where /proc does not show the ring, a piece finds out: it returns at once if they are there. */
+static bool awaits_completions(const struct thread *thread, const struct syscall_request *whole)
 {
-	int fd = (int)piece->arguments[0];
+	int fd = (int)whole->arguments[0];
+
+	return (whole->arguments[3] & URING_FD_IS_REGISTERED) ||
+	       (uint32_t)(task_file_number(thread->tid, fd, "CqTail") -
+			  task_file_number(thread->tid, fd, "CqHead")) <
+		       (uint32_t)whole->arguments[2];
+}
+
+bool remainder_is_owed(struct thread *thread, const struct syscall_request *whole,
+		       bool was_interrupted)
+{
+	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	enum transfer_form form = call->transfer.form;
+	int fd = (int)whole->arguments[call->transfer.file];
 	struct stat file;
 
-	if (piece->number == SYS_getrandom)
-		return true;
-	if (piece->number == SYS_read)
-		return task_file_status(thread->tid, fd, &file) && is_endless(&file);
-	if (!process_dies_with_tracer(thread->process) || !has_plain_flags(piece) ||
-	    !task_file_status(thread->tid, fd, &file) ||
-	    (task_file_number(thread->tid, fd, "flags") & O_NONBLOCK))
+	if (form == TRANSFER_SUBMISSIONS)
+		return was_interrupted && awaits_completions(thread, whole);
+	if (!was_interrupted && (form == TRANSFER_EVENTS || form == TRANSFER_MESSAGES ||
+				 call->transfer.way == WAY_READS))
 		return false;
-	if (S_ISSOCK(file.st_mode))
-		return socket_goes_on(thread, piece);
-	return piece->number == SYS_write && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+	if (call->transfer.way == WAY_NO_FILE)
+		return true;
+	return flags_ask_for_all(call, whole) && task_file_status(thread->tid, fd, &file) &&
+	       file_waits_for_all(call, &file, was_interrupted) &&
+	       (is_endless(&file) || S_ISREG(file.st_mode) ||
+		!(task_file_number(thread->tid, fd, "flags") & O_NONBLOCK));
+}
+
+int remainder_socket(const struct thread *thread, const struct syscall_request *whole)
+{
+	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	int fd = (int)whole->arguments[call->transfer.file];
+	struct stat file;
+
+	bool has_file =
+		call->transfer.way != WAY_NO_FILE && task_file_status(thread->tid, fd, &file);
+	return has_file && S_ISSOCK(file.st_mode) ? fd : -1;
 }

@@ -1,4 +1,4 @@
-/* tracer/control/remainder.h: what is left to do of a read or a write that came out short. */
+/* tracer/control/remainder.h: what is left to do of a call that has returned a part of its work. */
 #pragma once
 
 #include "base/common.h"
@@ -6,9 +6,25 @@
 struct syscall_request;
 struct thread;
 
-/* The call that moves more of `whole`. False if that is complete, or is no transfer. */
-bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
-			  struct syscall_request *piece);
+/* Enough room for a piece to cover all that is left of a call. */
+size_t remainder_room_needed(const struct syscall_request *whole);
 
-/* Whether a call with that piece left would have gone on untraced, and can safely be made to. */
-bool remainder_is_owed(struct thread *thread, const struct syscall_request *piece);
+/* Whether `whole`, if it returned `done`, has left something out. */
+bool remainder_exists(struct thread *thread, const struct syscall_request *whole, int64_t done);
+
+/*
+ * The same call, for what is left. Arguments that it needs in memory are written to `room`; if that
+ * is too small, the piece covers only a part. False if nothing is left.
+ */
+bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
+			  struct range room, struct syscall_request *piece);
+
+/*
+ * Whether a call with a remainder is one that waits until it is done. Many end short for reasons of
+ * their own, and count only if something is known to have interrupted them.
+ */
+bool remainder_is_owed(struct thread *thread, const struct syscall_request *whole,
+		       bool was_interrupted);
+
+/* The descriptor of a socket that the call's data goes through, or -1. */
+int remainder_socket(const struct thread *thread, const struct syscall_request *whole);

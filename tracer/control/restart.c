@@ -2,18 +2,17 @@
  * To stop a thread the kernel has to wake it. Most sleeping calls are then restarted unseen, but
  * epoll_wait and some others fail with EINTR. Tracing stops threads for reasons of its own: to
  * attach, to sample, and for each signal that the program ignores. We restart those calls.
- *
- * A restarted call counts its timeout from the beginning, so one that is interrupted often enough
- * would never end. We do not know when it first began, only that it was before the first
- * interruption. One timeout after that, we end it ourselves: never early, at most one timeout late.
  */
 #include "tracer/control/restart.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 
 #include "base/text.h"
+#include "tracer/control/continuation.h"
 #include "tracer/control/filter.h"
 #include "tracer/control/process.h"
+#include "tracer/control/syscall_classes.h"
 #include "tracer/control/syscalls.h"
 #include "tracer/control/thread.h"
 #include "tracer/control/timeouts.h"
@@ -21,14 +20,6 @@
 #include "tracer/procfs.h"
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
-
-static void on_timeout(struct tracer *tracer UNUSED, struct alarm *alarm)
-{
-	struct thread *thread = CONTAINER_OF(alarm, struct thread, call.timeout);
-
-	thread->call.timed_out = true;
-	thread_interrupt(thread);
-}
 
 static uint64_t true_pc(struct thread *thread)
 {
@@ -41,18 +32,11 @@ static bool restart_is_pending(struct thread *thread)
 	return thread->call.restart_pc && thread->call.restart_pc == true_pc(thread);
 }
 
-static void restart(struct thread *thread, uint64_t timeout_ns)
+static void expect_restart(struct thread *thread)
 {
-	struct call *call = &thread->call;
-
-	syscall_restart(thread_edit_registers(thread), &call->request);
-	call->restart_pc = true_pc(thread);
-	call->watched = true;
-	if (timeout_ns && !call->timeout.ring) {
-		call->timeout.ring = on_timeout;
-		call->timeout.due_ns = clock_now_ns(CLOCK_MONOTONIC) + timeout_ns;
-		timers_add(&thread->tracer->timers, &call->timeout);
-	}
+	thread->call.phase = CALL_INTERRUPTED;
+	thread->call.restart_pc = true_pc(thread);
+	thread->call.watched = true;
 }
 
 /* A stop by job control makes these calls fail untraced too. We remember until the next call. */
@@ -66,18 +50,40 @@ static void leave_to_fail(struct thread *thread)
 
 static void on_failing_call(struct thread *thread)
 {
-	struct timeout timeout;
+	struct call *call = &thread->call;
+	long number = call->request.number;
 
-	if (thread->group_stopped || thread->call.ended_by_job_control ||
-	    !timeout_of_call(thread, &thread->call.request, &timeout)) {
+	if (syscall_class_of(number) == SYSCALL_UNCLASSIFIED && number >= 0)
+		tracer_notice(thread->tracer,
+			      "system call %ld failed with EINTR, perhaps because it is traced: "
+			      "udtrace does not know whether it can be run again",
+			      number);
+	if (thread->group_stopped || call->ended_by_job_control ||
+	    timeout_fragility(number) == ALWAYS_RESTARTED) {
 		leave_to_fail(thread);
-	} else if (thread->call.timed_out) {
-		syscall_conclude(thread_edit_registers(thread), false, timeout.result);
-		syscalls_end_call(thread, timeout.result);
-	} else {
-		thread->call.phase = CALL_INTERRUPTED;
-		restart(thread, timeout.length_ns);
+		return;
 	}
+	timeout_watch(thread);
+	if (!thread_edit_registers(thread))
+		return;
+	if (call->timeout.state == TIMEOUT_EXPIRED) {
+		int64_t result = -syscall_find_fragile(number)->timeout.error;
+
+		syscall_conclude(&thread->registers, false, result);
+		syscalls_end_call(thread, result);
+	} else {
+		syscall_restart(&thread->registers, &call->request);
+		expect_restart(thread);
+	}
+}
+
+/* The kernel would restart it too, but with the whole of its timeout. */
+static bool restart_would_be_late(const struct thread *thread)
+{
+	const struct fragile_call *call = syscall_find_fragile(thread->call.request.number);
+
+	return call && call->timeout.form == TIMEOUT_TIMESPEC_RENEWED && !thread->group_stopped &&
+	       !thread->call.ended_by_job_control;
 }
 
 void restart_withdraw(struct thread *thread)
@@ -112,12 +118,32 @@ void restart_interrupted_call(struct thread *thread)
 	if (interruption == SYSCALL_WILL_FAIL && call->phase == CALL_NONE &&
 	    !aftermath_recall_call(thread, &request))
 		return;
-	if (call->phase == CALL_NONE)
-		call->request = request;
-	if (interruption == SYSCALL_WILL_FAIL)
+	if (transfer_is_pending(thread))
+		return;
+	syscalls_adopt_call(thread, &request);
+	if (interruption == SYSCALL_WILL_FAIL) {
 		on_failing_call(thread);
-	else
+	} else if (restart_would_be_late(thread)) {
+		syscall_conclude(thread_edit_registers(thread), true, -EINTR);
+		on_failing_call(thread);
+	} else {
 		call->phase = CALL_INTERRUPTED;
+	}
+}
+
+/* Each stop would start the call's time, or its work, from the beginning. */
+static bool ends_only_if_left_alone(const struct call *call)
+{
+	return call->timeout.state == TIMEOUT_HIDDEN ||
+	       (call->timeout.state == TIMEOUT_ABSENT && call->request.number == SYS_fallocate);
+}
+
+void restart_ask_for_stop(struct thread *thread)
+{
+	if (ends_only_if_left_alone(&thread->call))
+		thread->call.stops_at_end = true;
+	else
+		thread_interrupt(thread);
 }
 
 /*
@@ -149,17 +175,19 @@ static bool handler_is_due(const struct thread *thread)
 void restart_before_detach(struct thread *thread)
 {
 	struct call *call = &thread->call;
-	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
-	uint64_t left_ns = call->timeout.due_ns > now_ns ? call->timeout.due_ns - now_ns : 0;
 
+	if (transfer_is_pending(thread) && !handler_is_due(thread))
+		transfer_before_detach(thread);
+	else
+		continuation_remove(thread);
 	if (!restart_is_pending(thread))
 		return;
 
 	/* A kernel that has forgotten the call would run the handler, and then let it sleep on. */
 	if (arch.forgets_syscalls && handler_is_due(thread)) {
 		restart_withdraw(thread);
-	} else if (call->timeout.ring && is_called_from_libc(thread) &&
-		   timeout_shorten(thread, &call->request, left_ns)) {
+	} else if (call->timeout.state >= TIMEOUT_RUNNING && is_called_from_libc(thread) &&
+		   timeout_shorten(thread, &call->request)) {
 		restart_withdraw(thread);
 		syscall_restart(thread_edit_registers(thread), &call->request);
 	}

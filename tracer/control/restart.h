@@ -6,6 +6,9 @@ struct thread;
 /* At a quiet stop. */
 void restart_interrupted_call(struct thread *thread);
 
+/* Asks for an interrupt stop that can wait, as for a sample: some calls get to end first. */
+void restart_ask_for_stop(struct thread *thread);
+
 /* At a signal stop: a call that we were about to restart may be meant to fail after all. */
 void restart_withdraw(struct thread *thread);
 

@@ -20,6 +20,7 @@
 #include <sys/ptrace.h>
 
 #include "tracer/control/addressee.h"
+#include "tracer/control/exposure.h"
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
@@ -186,6 +187,8 @@ void signals_after_delivery(struct thread *thread)
 	thread->delivery.signal = 0;
 	if (position_equal(thread_position(thread), delivery.interrupted)) {
 		thread_set_pc(thread, delivery.slot_pc);
+		if (addressee_is_process(thread->process, &delivery.info))
+			exposure_note_ignored_signal(thread->process);
 	} else {
 		aftermath_on_handler(thread, &delivery);
 		on_handler_entered(thread, &delivery);

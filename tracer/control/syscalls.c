@@ -10,7 +10,9 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "tracer/control/exposure.h"
 #include "tracer/control/filter.h"
+#include "tracer/control/inject.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
 #include "tracer/control/signals.h"
@@ -36,17 +38,46 @@ bool syscalls_result_means_interrupted(int64_t result)
 	return result == -EINTR || (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE);
 }
 
+uint64_t syscalls_own_instruction(struct thread *thread)
+{
+	uint64_t address = thread_position(thread).pc - arch.syscall_size;
+	uint8_t code[sizeof arch.syscall];
+
+	return thread->memory.read(thread, address, code, arch.syscall_size) &&
+			       memcmp(code, arch.syscall, arch.syscall_size) == 0
+		       ? address
+		       : 0;
+}
+
+int64_t syscalls_inject(struct thread *thread, const struct syscall_request *request)
+{
+	uint64_t own = syscalls_own_instruction(thread);
+	int64_t result;
+	bool is_made = own ? inject_syscall_at(thread, own, request, &result)
+			   : inject_syscall(thread, request, &result);
+
+	return is_made ? result : -EPERM;
+}
+
+void syscalls_adopt_call(struct thread *thread, const struct syscall_request *request)
+{
+	if (thread->call.phase != CALL_NONE)
+		return;
+	thread->call.request = *request;
+	timeout_forget(thread);
+}
+
 void syscalls_end_call(struct thread *thread, int64_t result)
 {
-	if (thread->call.transferred)
-		result = thread->call.transferred;
+	if (transfer_is_pending(thread))
+		result = thread->call.transfer.done;
 	if (thread->call.phase != CALL_NONE) {
 		sigtrap_at_syscall_exit(thread, &thread->call.request, result);
 		observe(thread, OCCURRENCE_SYSCALL_EXIT, result);
 	}
-	if (thread->call.timeout.ring)
-		timers_cancel(&thread->tracer->timers, &thread->call.timeout);
-	thread->call = (struct call){ 0 };
+	timeout_forget(thread);
+	thread->wants_quiet_stop |= thread->call.stops_at_end && !thread->at_quiet_stop;
+	thread->call = (struct call){ .watched = exposure_calls_for_watch(thread) };
 }
 
 /* A filter stop has its number and arguments in the same place. */
@@ -59,10 +90,11 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	call->restart_pc = 0;
 	call->ended_by_job_control = false;
 	aftermath_at_syscall_entry(thread);
-	thread->wants_quiet_stop |=
-		call->timed_out; /* it was on its way here when the time ran out */
-	if (is_restart)
+	if (is_restart) {
+		/* It may have been on its way here when the time ran out. */
+		thread->wants_quiet_stop |= call->timeout.state == TIMEOUT_EXPIRED;
 		return;
+	}
 
 	call->request.number = (long)info->entry.nr;
 	memcpy(call->request.arguments, info->entry.args, sizeof call->request.arguments);
@@ -75,6 +107,8 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	sigtrap_at_syscall_entry(thread, &call->request);
 	observe(thread, OCCURRENCE_SYSCALL_ENTRY, 0);
 	privilege_at_syscall_entry(thread, &call->request);
+	timeout_forget(thread);
+	call->timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
 }
 
 static void on_exit_stop(struct thread *thread, int64_t result)

@@ -1,155 +1,179 @@
+/*
+ * A call that is run again counts its timeout from the beginning, so one that is interrupted often
+ * enough would never end. We end it ourselves, one timeout after its entry. If that was not seen,
+ * the first interruption stands in for it: never early, and at most one timeout late.
+ */
 #include "tracer/control/timeouts.h"
 
-#include <errno.h>
-#include <linux/io_uring.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include "tracer/control/inject.h"
-#include "tracer/control/process.h"
+#include "tracer/control/sockets.h"
+#include "tracer/control/syscall_classes.h"
 #include "tracer/control/thread.h"
+#include "tracer/core.h"
 #include "tracer/task_stat.h"
 
-enum timeout_form {
-	NO_TIMEOUT,
-	MILLISECONDS,
-	TIMESPEC,
-	RECEIVE_OPTION, /* of the socket that the argument names */
-	SEND_OPTION,
-	URING_ARGUMENTS,
-};
+#define HIDDEN UINT64_MAX /* as a length; 0 is for a call that waits for ever */
 
-static const struct fragile_call {
-	long number;
-	enum timeout_form form;
-	int argument;
-	int timeout_errno;
-} fragile_calls[] = {
-#ifdef SYS_epoll_wait
-	{ SYS_epoll_wait, MILLISECONDS, 3, 0 },
-#endif
-	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },
-	{ SYS_epoll_pwait2, TIMESPEC, 3, 0 },
-	{ SYS_rt_sigtimedwait, TIMESPEC, 2, EAGAIN },
-	{ SYS_semop, NO_TIMEOUT, 0, 0 },
-	{ SYS_semtimedop, TIMESPEC, 3, EAGAIN },
-	{ SYS_io_getevents, TIMESPEC, 4, 0 },
-	{ SYS_io_uring_enter, URING_ARGUMENTS, 4, ETIME },
-	{ SYS_accept, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_accept4, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_read, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_readv, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_recvfrom, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_recvmsg, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_recvmmsg, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_splice, RECEIVE_OPTION, 0, EAGAIN },
-	{ SYS_connect, SEND_OPTION, 0, EINPROGRESS },
-	{ SYS_write, SEND_OPTION, 0, EAGAIN },
-	{ SYS_writev, SEND_OPTION, 0, EAGAIN },
-	{ SYS_sendto, SEND_OPTION, 0, EAGAIN },
-	{ SYS_sendmsg, SEND_OPTION, 0, EAGAIN },
-	{ SYS_sendmmsg, SEND_OPTION, 0, EAGAIN },
-	{ SYS_sendfile, SEND_OPTION, 0, EAGAIN },
-};
-
-static const struct fragile_call *find_fragile_call(long number)
-{
-	for (size_t i = 0; i < COUNT_OF(fragile_calls); i++)
-		if (fragile_calls[i].number == number)
-			return &fragile_calls[i];
-	return NULL;
-}
+/* Of io_uring_enter. Older headers lack them. */
+enum { URING_EXTENDED = 1 << 3, URING_ABSOLUTE = 1 << 5, URING_REGISTERED = 1 << 6 };
+enum { URING_TIMESPEC_OFFSET = 16 /* of its address, in struct io_uring_getevents_arg */ };
 
 enum fragility timeout_fragility(long number)
 {
-	const struct fragile_call *call = find_fragile_call(number);
+	const struct fragile_call *call = syscall_find_fragile(number);
 
-	if (!call)
+	switch (call ? call->timeout.form : TIMEOUT_NONE) {
+	case TIMEOUT_NONE:
 		return ALWAYS_RESTARTED;
-	return call->form == RECEIVE_OPTION || call->form == SEND_OPTION ? FAILS_ON_TIMED_SOCKET
-									 : ALWAYS_FAILS;
+	case TIMEOUT_RECEIVE_OPTION:
+	case TIMEOUT_SEND_OPTION:
+	case TIMEOUT_SPLICE:
+		return FAILS_ON_TIMED_SOCKET;
+	default:
+		return ALWAYS_FAILS;
+	}
 }
 
-/* Decades are as good as for ever, and cannot overflow a deadline. */
-static uint64_t length_ns_of(uint64_t seconds, uint64_t nanoseconds)
-{
-	return seconds > INT32_MAX ? 0 : seconds * NS_PER_SECOND + nanoseconds;
-}
+/* --- How long a call waits --- */
 
+/* Decades are as good as for ever, and cannot overflow a deadline. No time at all is 1 ns. */
 static uint64_t timespec_ns(struct thread *thread, uint64_t address)
 {
 	struct timespec length;
 
-	if (!thread->memory.read(thread, address, &length, sizeof length))
+	if (!thread->memory.read(thread, address, &length, sizeof length) ||
+	    (uint64_t)length.tv_sec > INT32_MAX)
 		return 0;
-	return length_ns_of(length.tv_sec, length.tv_nsec);
+	return GREATER((uint64_t)length.tv_sec * NS_PER_SECOND + (uint32_t)length.tv_nsec, 1);
 }
 
-static uint64_t socket_option_ns(const struct thread *thread, int target_fd, int option)
+static uint64_t socket_option_ns(struct thread *thread, uint64_t fd, int option)
 {
-	AUTO_CLOSE int socket_fd = task_borrow_file(thread->process->pid, target_fd);
 	struct timeval length;
-	socklen_t size = sizeof length;
+	struct stat file;
 
-	if (socket_fd < 0 || getsockopt(socket_fd, SOL_SOCKET, option, &length, &size) < 0)
+	if (!task_file_status(thread->tid, (int)fd, &file) || !S_ISSOCK(file.st_mode))
 		return 0;
-	return length_ns_of(length.tv_sec, length.tv_usec * 1000);
+	if (!socket_get_option(thread, (int)fd, option, &length, sizeof length))
+		return HIDDEN;
+	if ((uint64_t)length.tv_sec > INT32_MAX)
+		return 0;
+	return (uint64_t)length.tv_sec * NS_PER_SECOND + (uint64_t)length.tv_usec * 1000;
 }
 
-static uint64_t uring_timeout_ns(struct thread *thread, uint64_t flags, uint64_t address)
+static uint64_t uring_timeout_ns(struct thread *thread, uint64_t flags, uint64_t arguments)
 {
-	const uint64_t first_unknown_flag = IORING_ENTER_REGISTERED_RING << 1;
-	struct io_uring_getevents_arg arguments;
+	uint64_t address;
 
-	if (!(flags & IORING_ENTER_EXT_ARG) || (uint32_t)flags >= first_unknown_flag ||
-	    !thread->memory.read(thread, address, &arguments, sizeof arguments))
+	if (!(flags & URING_EXTENDED) || (flags & URING_ABSOLUTE))
 		return 0;
-	return timespec_ns(thread, arguments.ts);
+	if ((flags & URING_REGISTERED) ||
+	    !thread->memory.read(thread, arguments + URING_TIMESPEC_OFFSET, &address,
+				 sizeof address))
+		return HIDDEN;
+	return timespec_ns(thread, address);
 }
 
-static uint64_t timeout_ns(struct thread *thread, const struct fragile_call *call,
-			   const struct syscall_request *request)
+static uint64_t length_ns_of(struct thread *thread, const struct syscall_request *request)
 {
-	uint64_t argument = request->arguments[call->argument];
+	const struct fragile_call *call = syscall_find_fragile(request->number);
+	uint64_t argument = request->arguments[call->timeout.argument];
 
-	switch (call->form) {
-	case MILLISECONDS:
+	switch (call->timeout.form) {
+	case TIMEOUT_MILLISECONDS:
 		return (uint64_t)GREATER((int)argument, 0) * NS_PER_MS;
-	case TIMESPEC:
+	case TIMEOUT_TIMESPEC:
+	case TIMEOUT_TIMESPEC_RENEWED:
 		return timespec_ns(thread, argument);
-	case RECEIVE_OPTION:
-		return socket_option_ns(thread, (int)argument, SO_RCVTIMEO);
-	case SEND_OPTION:
-		return socket_option_ns(thread, (int)argument, SO_SNDTIMEO);
-	case URING_ARGUMENTS:
+	case TIMEOUT_URING:
 		return uring_timeout_ns(thread, request->arguments[3], argument);
+	case TIMEOUT_RECEIVE_OPTION:
+		return socket_option_ns(thread, argument, SO_RCVTIMEO);
+	case TIMEOUT_SEND_OPTION:
+		return socket_option_ns(thread, argument, SO_SNDTIMEO);
+	case TIMEOUT_SPLICE:
+		return socket_option_ns(thread, argument, SO_RCVTIMEO)
+			       ?: socket_option_ns(thread, request->arguments[2], SO_SNDTIMEO);
 	default:
 		return 0;
 	}
 }
 
-bool timeout_of_call(struct thread *thread, const struct syscall_request *request,
-		     struct timeout *out)
-{
-	const struct fragile_call *call = find_fragile_call(request->number);
+/* --- Keeping to it --- */
 
-	if (call)
-		*out = (struct timeout){ timeout_ns(thread, call, request), -call->timeout_errno };
-	return call != NULL;
+static uint64_t time_left_ns(const struct timeout *timeout)
+{
+	uint64_t spent_ns = clock_now_ns(CLOCK_MONOTONIC) - timeout->began_ns;
+
+	return timeout->length_ns > spent_ns ? timeout->length_ns - spent_ns : 0;
 }
 
-bool timeout_shorten(struct thread *thread, struct syscall_request *request, uint64_t length_ns)
+static void on_alarm(UNUSED struct tracer *tracer, struct alarm *alarm)
 {
-	const struct fragile_call *call = find_fragile_call(request->number);
-	struct timespec length = { (time_t)(length_ns / NS_PER_SECOND),
-				   (long)(length_ns % NS_PER_SECOND) };
-	uint64_t scratch = inject_scratch_address(thread, sizeof length);
+	struct thread *thread = CONTAINER_OF(alarm, struct thread, call.timeout.alarm);
 
-	if (call && call->form == MILLISECONDS)
-		request->arguments[call->argument] = (length_ns + NS_PER_MS - 1) / NS_PER_MS;
-	else if (call && call->form == TIMESPEC &&
-		 thread->memory.write(thread, scratch, &length, sizeof length))
-		request->arguments[call->argument] = scratch;
+	thread->call.timeout.state = TIMEOUT_EXPIRED;
+	thread_interrupt(thread);
+}
+
+static void set_alarm(struct thread *thread)
+{
+	struct timeout *timeout = &thread->call.timeout;
+
+	timeout->state = time_left_ns(timeout) ? TIMEOUT_RUNNING : TIMEOUT_EXPIRED;
+	timeout->alarm = (struct alarm){ .ring = on_alarm,
+					 .due_ns = timeout->began_ns + timeout->length_ns };
+	if (timeout->state == TIMEOUT_RUNNING)
+		timers_add(&thread->tracer->timers, &timeout->alarm);
+}
+
+void timeout_watch(struct thread *thread)
+{
+	struct timeout *timeout = &thread->call.timeout;
+
+	if (timeout->state != TIMEOUT_NOT_ASKED)
+		return;
+	if (!timeout->began_ns)
+		timeout->began_ns = clock_now_ns(CLOCK_MONOTONIC);
+	timeout->length_ns = length_ns_of(thread, &thread->call.request);
+	if (timeout->length_ns == 0)
+		timeout->state = TIMEOUT_ABSENT;
+	else if (timeout->length_ns == HIDDEN)
+		timeout->state = TIMEOUT_HIDDEN;
+	else
+		set_alarm(thread);
+}
+
+void timeout_renew(struct thread *thread)
+{
+	timers_cancel(&thread->tracer->timers, &thread->call.timeout.alarm);
+	thread->call.timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
+	set_alarm(thread);
+}
+
+void timeout_forget(struct thread *thread)
+{
+	if (thread->call.timeout.state == TIMEOUT_RUNNING)
+		timers_cancel(&thread->tracer->timers, &thread->call.timeout.alarm);
+	thread->call.timeout = (struct timeout){ 0 };
+}
+
+bool timeout_shorten(struct thread *thread, struct syscall_request *request)
+{
+	const struct fragile_call *call = syscall_find_fragile(request->number);
+	uint64_t left_ns = time_left_ns(&thread->call.timeout);
+	struct timespec left = { (time_t)(left_ns / NS_PER_SECOND),
+				 (long)(left_ns % NS_PER_SECOND) };
+	uint64_t scratch = inject_scratch_address(thread, sizeof left);
+	uint64_t *argument = &request->arguments[call->timeout.argument];
+
+	if (call->timeout.form == TIMEOUT_MILLISECONDS)
+		*argument = (left_ns + NS_PER_MS - 1) / NS_PER_MS;
+	else if (call->timeout.form == TIMEOUT_TIMESPEC &&
+		 thread->memory.write(thread, scratch, &left, sizeof left))
+		*argument = scratch;
 	else
 		return false;
 	return true;

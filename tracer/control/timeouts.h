@@ -1,24 +1,40 @@
-/* tracer/control/timeouts.h: the system calls that the kernel does not restart after a stop. */
+/* tracer/control/timeouts.h: a system call that is run again still ends when its time is up. */
 #pragma once
 
-#include "base/common.h"
+#include "tracer/timers.h"
 
 struct syscall_request;
 struct thread;
 
-struct timeout {
-	uint64_t length_ns; /* 0 if the call waits for ever */
-	int64_t result;     /* what it returns when the time is up */
+enum timeout_state {
+	TIMEOUT_NOT_ASKED,
+	TIMEOUT_ABSENT,
+	TIMEOUT_HIDDEN, /* there may be one, which only the kernel knows */
+	TIMEOUT_RUNNING,
+	TIMEOUT_EXPIRED,
 };
 
-/* False unless this is such a call, and running it again does no harm. */
-bool timeout_of_call(struct thread *thread, const struct syscall_request *request,
-		     struct timeout *out);
+/* Of the call that a thread is in. */
+struct timeout {
+	enum timeout_state state;
+	uint64_t began_ns; /* 0 if its entry was not seen */
+	uint64_t length_ns;
+	struct alarm alarm;
+};
+
+/* At an interrupt stop in a timed or partial call: has the thread stopped when the time is up. */
+void timeout_watch(struct thread *thread);
+
+/* The call's time starts again from now. */
+void timeout_renew(struct thread *thread);
+
+void timeout_forget(struct thread *thread);
+
+/* Changes the request to wait only for the time that is left. False if that is not an argument. */
+bool timeout_shorten(struct thread *thread, struct syscall_request *request);
 
 enum fragility { ALWAYS_RESTARTED, FAILS_ON_TIMED_SOCKET, ALWAYS_FAILS };
 
-/* What the kernel does with a sleeping call when its thread has to stop. */
+/* What the kernel does with a sleeping call that has done nothing yet, when its thread has to stop.
+ */
 enum fragility timeout_fragility(long number);
-
-/* Changes the request to wait this long instead. False if its timeout is not an argument. */
-bool timeout_shorten(struct thread *thread, struct syscall_request *request, uint64_t length_ns);

@@ -1,108 +1,258 @@
 /*
  * Some calls move all of their data unless a signal comes, and programs count on it: dd does for
- * /dev/zero. To the kernel a request to stop is such a signal, and a profile makes many. So the
+ * /dev/zero, and `python -u` for a pipe. To the kernel a request to stop is such a signal. So the
  * thread is made to call again for the rest, piece by piece:
  *
- *	quiet stop: registers saved, and set for a piece -> entry -> exit: registers put back, total
+ *	interrupt stop: registers saved, and set for a piece -> entry -> exit: registers put back
  *
  * Between pieces it looks just as if the call had returned the total so far. That is what the
- * program gets if a handler runs, or if we let go.
+ * program gets if a handler runs. A piece that may outlast the tracer runs from a continuation.
  */
 #include "tracer/control/transfer.h"
 
+#include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
+#include "tracer/control/continuation.h"
+#include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/remainder.h"
 #include "tracer/control/reports.h"
-#include "tracer/control/syscalls.h"
+#include "tracer/control/sockets.h"
+#include "tracer/control/syscall_classes.h"
 #include "tracer/control/thread.h"
-#include "tracer/space/site.h"
+#include "tracer/core.h"
+#include "tracer/procfs.h"
+#include "tracer/task_stat.h"
 
-static bool begin(struct thread *thread, const struct syscall_request *whole, int64_t result)
+enum { ROOM_ON_STACK = 128 /* for a msghdr and a few iovecs */ };
+
+/* --- Whether to go on --- */
+
+static bool has_queued_signal(const struct thread *thread, uint32_t queue)
 {
-	struct syscall_request piece;
+	struct __ptrace_peeksiginfo_args first = { .flags = queue, .nr = 1 };
+	siginfo_t info;
 
-	if (!remainder_next_piece(thread, whole, result, &piece) ||
-	    !remainder_is_owed(thread, &piece))
+	return ptrace(PTRACE_PEEKSIGINFO, thread->tid, &first, &info) > 0;
+}
+
+/* At an exit stop. Short reads are common, so the queues are asked before /proc is. */
+static bool is_interrupted(const struct thread *thread)
+{
+	struct task_status status;
+
+	if (thread->wants_quiet_stop)
+		return true;
+	return (has_queued_signal(thread, 0) ||
+		has_queued_signal(thread, PTRACE_PEEKSIGINFO_SHARED)) &&
+	       procfs_status(thread->tid, &status) &&
+	       ((status.own_pending_signals | status.shared_pending_signals) &
+		~status.blocked_signals);
+}
+
+static bool begin(struct thread *thread, const struct syscall_request *whole, int64_t result,
+		  bool was_interrupted)
+{
+	if (!remainder_is_owed(thread, whole, was_interrupted))
 		return false;
-	thread->call.request = *whole;
-	thread->call.transferred = result;
+	syscalls_adopt_call(thread, whole);
 	thread->call.watched = true;
+	thread->call.transfer = (struct transfer){ .phase = PHASE_CUT,
+						   .done = result,
+						   .has_progressed = true,
+						   .was_interrupted = was_interrupted };
 	return true;
 }
 
-/* Short reads are common, and a look at the file is dear: it takes some sign that we caused one. */
 bool transfer_is_cut_short(struct thread *thread, int64_t result)
 {
-	return (thread->call.request.number != SYS_read || thread->wants_quiet_stop) &&
-	       begin(thread, &thread->call.request, result);
+	const struct syscall_request *whole = &thread->call.request;
+
+	return remainder_exists(thread, whole, result) &&
+	       begin(thread, whole, result, is_interrupted(thread));
 }
 
-static bool begin_at_quiet_stop(struct thread *thread)
+static void begin_at_interrupt_stop(struct thread *thread)
 {
+	int64_t result = (int64_t)call_result(&thread->registers);
 	struct syscall_request whole;
 
-	return thread->call.phase == CALL_NONE && !thread->call.ended_by_handler &&
-	       syscall_that_ran(&thread->registers, &thread->code, &whole) &&
-	       aftermath_recall_call(thread, &whole) &&
-	       begin(thread, &whole, (int64_t)call_result(&thread->registers));
+	if (thread->call.phase == CALL_NONE && !thread->call.ended_by_handler &&
+	    syscall_that_ran(&thread->registers, &thread->code, &whole) &&
+	    aftermath_recall_call(thread, &whole) && remainder_exists(thread, &whole, result))
+		begin(thread, &whole, result, true);
+}
+
+/* A local socket gives each wait for room the whole timeout; other calls have one for all. */
+static void renew_timeout_of_local_send(struct thread *thread, int fd)
+{
+	const struct call *call = &thread->call;
+	char protocol[TASK_PROTOCOL_SIZE];
+
+	if (call->timeout.state < TIMEOUT_RUNNING || !call->transfer.has_progressed ||
+	    !call->transfer.was_interrupted ||
+	    syscall_find_fragile(call->request.number)->transfer.way == WAY_RECEIVES)
+		return;
+	task_socket_protocol(thread->tid, fd, protocol);
+	if (text_starts_with(protocol, "UNIX"))
+		timeout_renew(thread);
+}
+
+static bool socket_goes_on(struct thread *thread, int fd)
+{
+	long number = thread->call.request.number;
+	int error;
+
+	/* recvmmsg keeps its interruption as the socket's error, for the next call to fail with. */
+	if (number == SYS_recvmmsg) {
+		socket_get_option(thread, fd, SO_ERROR, &error, sizeof error);
+		return true;
+	}
+
+	/* A true error is reported only once, and is for the program's next call. */
+	if (!thread->call.transfer.was_interrupted && socket_has_error(thread, fd))
+		return false;
+	renew_timeout_of_local_send(thread, fd);
+	return syscall_find_fragile(number)->transfer.way != WAY_RECEIVES ||
+	       socket_is_stream(thread, fd);
+}
+
+static bool goes_on(struct thread *thread)
+{
+	struct call *call = &thread->call;
+
+	if (thread->group_stopped || call->transfer.phase == PHASE_FINISHED)
+		return false;
+	if (call->transfer.phase == PHASE_CUT) {
+		int fd = remainder_socket(thread, &call->request);
+
+		call->transfer.phase = PHASE_BETWEEN_PIECES;
+		timeout_watch(thread);
+		if (fd >= 0 && !socket_goes_on(thread, fd))
+			return false;
+	}
+	return call->timeout.state != TIMEOUT_EXPIRED;
+}
+
+/* --- Pieces --- */
+
+/* Where the piece is to run. The program's own instruction will do for as long as we are there. */
+static uint64_t place_piece(struct thread *thread, struct range *room)
+{
+	bool is_detaching = thread->process->course == COURSE_LEAVING;
+	uint64_t own = is_detaching ? 0 : syscalls_own_instruction(thread);
+	uint64_t scratch = inject_scratch_address(thread, ROOM_ON_STACK);
+
+	*room = (struct range){ scratch, scratch + ROOM_ON_STACK };
+	if (own && process_dies_with_tracer(thread->process))
+		return own;
+	return continuation_install(thread, remainder_room_needed(&thread->call.request), room)
+		       ?: own;
+}
+
+static void give_up(struct thread *thread)
+{
+	if (thread_is_in_hand(thread))
+		tracer_notice(
+			thread->tracer,
+			"a system call of pid %d returns with its work only partly done, as "
+			"after a signal: the process allows no code to be mapped for the rest",
+			thread->process->pid);
+	syscalls_end_call(thread, thread->call.transfer.done);
+}
+
+static void prepare_piece(struct thread *thread)
+{
+	struct transfer *transfer = &thread->call.transfer;
+	struct syscall_request piece;
+	struct range room;
+	uint64_t instruction = place_piece(thread, &room);
+
+	if (!instruction || !thread_is_in_hand(thread) || !thread_edit_registers(thread) ||
+	    !remainder_next_piece(thread, &thread->call.request, transfer->done, room, &piece)) {
+		give_up(thread);
+		return;
+	}
+	transfer->phase = PHASE_PIECE_PREPARED;
+	transfer->between_pieces = thread->registers;
+	syscall_prepare(&thread->registers, instruction, &piece);
+}
+
+bool transfer_is_pending(const struct thread *thread)
+{
+	return thread->call.transfer.phase != PHASE_NO_TRANSFER;
 }
 
 void transfer_continue(struct thread *thread)
 {
-	struct call *call = &thread->call;
-	struct syscall_request piece;
-
-	if (!thread_is_in_hand(thread) || !thread_registers(thread) ||
-	    (!call->transferred && !begin_at_quiet_stop(thread)))
+	if (!thread_is_in_hand(thread) || !thread_registers(thread))
 		return;
+	if (!transfer_is_pending(thread))
+		begin_at_interrupt_stop(thread);
+	if (transfer_is_pending(thread) && !goes_on(thread))
+		syscalls_end_call(thread, thread->call.transfer.done);
+	if (transfer_is_pending(thread) && thread->process->course == COURSE_RUNNING)
+		prepare_piece(thread);
+	if (!transfer_is_pending(thread))
+		continuation_remove(thread);
+}
 
-	/* The jump engine's rest ends with another quiet stop. */
-	if (thread->process->rests_for_engine && thread->process->course == COURSE_PARKING)
-		return;
-
-	uint64_t instruction = thread_position(thread).pc - arch.syscall_size;
-	if (thread->process->course != COURSE_RUNNING || thread->group_stopped ||
-	    site_at(thread->process->space, instruction) ||
-	    !remainder_next_piece(thread, &call->request, call->transferred, &piece)) {
-		syscalls_end_call(thread, call->transferred);
-		return;
-	}
-	call->piece = PIECE_PREPARED;
-	call->between_pieces = thread->registers;
-	syscall_prepare(thread_edit_registers(thread), instruction, &piece);
+void transfer_before_detach(struct thread *thread)
+{
+	if (transfer_is_pending(thread) && thread_registers(thread))
+		prepare_piece(thread);
 }
 
 static void put_registers_back(struct thread *thread)
 {
-	thread->call.piece = PIECE_NONE;
-	*thread_edit_registers(thread) = thread->call.between_pieces;
-	syscall_conclude(&thread->registers, false, thread->call.transferred);
+	struct transfer *transfer = &thread->call.transfer;
+
+	transfer->phase = PHASE_BETWEEN_PIECES;
+	*thread_edit_registers(thread) = transfer->between_pieces;
+	syscall_conclude(&thread->registers, false, transfer->done);
+}
+
+static void on_end_of_piece(struct thread *thread, int64_t result)
+{
+	struct call *call = &thread->call;
+	struct transfer *transfer = &call->transfer;
+	bool did_nothing = syscalls_result_means_interrupted(result);
+
+	transfer->done += GREATER(result, 0);
+	transfer->has_progressed = result > 0;
+	transfer->was_interrupted = did_nothing || is_interrupted(thread);
+	put_registers_back(thread);
+
+	/* A piece may have covered only as many iovecs as there was room for. */
+	bool may_go_on = did_nothing || (result > 0 && remainder_room_needed(&call->request));
+	if (!may_go_on &&
+	    (result > 0 || (result == 0 && call->request.number == SYS_io_uring_enter)))
+		may_go_on = remainder_is_owed(thread, &call->request, transfer->was_interrupted);
+	transfer->phase = may_go_on && remainder_exists(thread, &call->request, transfer->done)
+				  ? PHASE_CUT
+				  : PHASE_FINISHED;
+	thread->wants_quiet_stop = true;
 }
 
 bool transfer_take_stop(struct thread *thread)
 {
-	struct call *call = &thread->call;
+	struct transfer *transfer = &thread->call.transfer;
 
-	if (call->piece == PIECE_NONE || report_kind(thread) == REPORT_FILTER ||
+	if (transfer->phase < PHASE_PIECE_PREPARED || report_kind(thread) == REPORT_FILTER ||
 	    !thread_registers(thread))
 		return false;
 	if (report_kind(thread) != REPORT_SYSCALL) {
 		put_registers_back(thread);
 		return false;
 	}
-	if (call->piece == PIECE_PREPARED) {
-		call->piece = PIECE_RUNNING;
-		return true;
+	if (transfer->phase == PHASE_PIECE_PREPARED) {
+		transfer->phase = PHASE_PIECE_RUNNING;
+		thread->wants_quiet_stop |= thread->call.timeout.state == TIMEOUT_EXPIRED;
+	} else {
+		on_end_of_piece(thread, (int64_t)call_result(&thread->registers));
 	}
-
-	int64_t result = (int64_t)call_result(&thread->registers);
-	call->transferred += GREATER(result, 0);
-	put_registers_back(thread);
-	if (result > 0 || syscalls_result_means_interrupted(result))
-		thread->wants_quiet_stop = true;
-	else
-		syscalls_end_call(thread, call->transferred);
 	return true;
 }

@@ -1,0 +1,85 @@
+/*
+ * The rest of a transfer is a system call of its own, whose result is not the total. Someone has to
+ * add the two, and after a detach or a SIGKILL the tracer cannot. So the call is made from a few
+ * instructions that do it:
+ *
+ *	| code, one page | room for a copy of the iovecs that are left |
+ *
+ * The mapping lasts as long as the transfer. If the tracer leaves first, it stays.
+ */
+#include "tracer/control/continuation.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "arch/continuation.h"
+#include "base/buffer.h"
+#include "tracer/control/syscalls.h"
+#include "tracer/control/thread.h"
+#include "tracer/procfs.h"
+#include "tracer/space/memory.h"
+
+/* The nearest free place below the pc, or 0 if the kernel may choose. */
+static uint64_t choose_address(struct thread *thread, size_t size)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+	uint64_t pc = thread_position(thread).pc, free_from = 0, address = 0;
+
+	if (continuation_reach == UINT64_MAX || !procfs_mappings(thread->tid, &mappings))
+		return 0;
+	VECTOR_EACH(mapping, &mappings) {
+		if (mapping->range.start <= pc && mapping->range.start - free_from >= size)
+			address = mapping->range.start - size;
+		free_from = mapping->range.end;
+	}
+	return address;
+}
+
+static bool map_memory(struct thread *thread, size_t code_size, size_t room_size)
+{
+	uint64_t size = code_size + room_size, pc = thread_position(thread).pc;
+	struct syscall_request map = { SYS_mmap,
+				       { choose_address(thread, size), size, PROT_READ | PROT_EXEC,
+					 MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX, 0 } };
+	int64_t result = syscalls_inject(thread, &map);
+	uint64_t start = (uint64_t)result;
+
+	if (result < 0)
+		return false;
+	thread->continuation = (struct range){ start, start + size };
+
+	struct syscall_request protect = {
+		SYS_mprotect, { start + code_size, room_size, PROT_READ | PROT_WRITE }
+	};
+	if (GREATER(pc, start) - LESSER(pc, start) <= continuation_reach &&
+	    (!room_size || syscalls_inject(thread, &protect) == 0))
+		return true;
+	continuation_remove(thread);
+	return false;
+}
+
+uint64_t continuation_install(struct thread *thread, size_t room_size, struct range *room)
+{
+	AUTO_BUFFER struct buffer code = { 0 };
+	const struct range *memory = &thread->continuation;
+	size_t page_size = (size_t)getpagesize();
+
+	if (!memory->start && !map_memory(thread, page_size, align_up(room_size, page_size)))
+		return 0;
+	continuation_generate(&code, memory->start, &thread->registers);
+	if (!memory_poke_words(thread->tid, memory->start, code.bytes, code.length))
+		return 0;
+	*room = (struct range){ memory->start + page_size, memory->end };
+	return memory->start;
+}
+
+void continuation_remove(struct thread *thread)
+{
+	struct range memory = thread->continuation;
+	struct syscall_request unmap = { SYS_munmap, { memory.start, memory.end - memory.start } };
+
+	thread->continuation = (struct range){ 0 };
+	if (memory.start)
+		syscalls_inject(thread, &unmap);
+}

@@ -1,0 +1,76 @@
+/*
+ * /proc shows no socket options. The quick way to them is a copy of the descriptor, but containers
+ * refuse pidfd_getfd, and kernels before 5.6 lack it. The thread is then made to ask for itself.
+ */
+#include "tracer/control/sockets.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "base/text.h"
+#include "tracer/control/inject.h"
+#include "tracer/control/process.h"
+#include "tracer/control/syscalls.h"
+#include "tracer/control/thread.h"
+#include "tracer/task_stat.h"
+
+/* Puts `data` at `address` for the call, and fetches what the call has made of it. */
+static bool ask_thread(struct thread *thread, const struct syscall_request *request,
+		       uint64_t address, void *data, size_t size)
+{
+	return thread->memory.write(thread, address, data, size) &&
+	       syscalls_inject(thread, request) >= 0 &&
+	       thread->memory.read(thread, address, data, size);
+}
+
+bool socket_get_option(struct thread *thread, int fd, int option, void *value, size_t size)
+{
+	AUTO_CLOSE int copy = task_borrow_file(thread->process->pid, fd);
+	struct {
+		struct timeval value; /* the largest that we ask for */
+		socklen_t size;
+	} answer = { .size = size };
+
+	if (copy >= 0)
+		return getsockopt(copy, SOL_SOCKET, option, value, &answer.size) == 0;
+
+	uint64_t address = inject_scratch_address(thread, sizeof answer);
+	struct syscall_request request = {
+		SYS_getsockopt, { fd, SOL_SOCKET, option, address, address + sizeof answer.value }
+	};
+	if (!ask_thread(thread, &request, address, &answer, sizeof answer))
+		return false;
+	memcpy(value, &answer.value, size);
+	return true;
+}
+
+bool socket_is_stream(struct thread *thread, int fd)
+{
+	char protocol[TASK_PROTOCOL_SIZE];
+	int type;
+
+	task_socket_protocol(thread->tid, fd, protocol);
+	if (text_starts_with(protocol, "TCP") || text_equal(protocol, "UNIX-STREAM"))
+		return true;
+	return socket_get_option(thread, fd, SO_TYPE, &type, sizeof type) && type == SOCK_STREAM;
+}
+
+bool socket_has_error(struct thread *thread, int fd)
+{
+	AUTO_CLOSE int copy = task_borrow_file(thread->process->pid, fd);
+	struct {
+		struct pollfd file;
+		struct timespec no_time;
+	} question = { .file.fd = copy >= 0 ? copy : fd };
+	uint64_t address = inject_scratch_address(thread, sizeof question);
+	struct syscall_request request = { SYS_ppoll,
+					   { address, 1, address + sizeof question.file } };
+
+	if (copy >= 0)
+		poll(&question.file, 1, 0);
+	else
+		ask_thread(thread, &request, address, &question, sizeof question);
+	return question.file.revents & POLLERR;
+}
