@@ -19,6 +19,16 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool text_has_word(const char *words, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = strstr(words, word); at; at = strstr(at + length, word))
+		if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+			return true;
+	return false;
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -15,6 +15,9 @@ static inline bool text_equal(const char *a, const char *b)
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* In a list with one blank between its words. */
+bool text_has_word(const char *words, const char *word);
+
 /* What follows the last slash. */
 const char *path_basename(const char *path);
 

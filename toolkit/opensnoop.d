@@ -12,9 +12,7 @@
 
 BEGIN { printf("%7s %-15s %-7s %s\n", "PID", "COMMAND", "RESULT", "PATH"); }
 
-/* Globs, since not every CPU has open and creat. */
-syscall::*open*:entry, syscall::*creat*:entry
-/probefunc == "open" || probefunc == "creat" || index(probefunc, "openat") == 0/
+syscall::open:entry, syscall::creat:entry, syscall::openat*:entry
 {
 	this->is_at = index(probefunc, "openat") == 0;
 	self->directory = this->is_at ? (int)arg0 : AT_FDCWD;
@@ -22,7 +20,7 @@ syscall::*open*:entry, syscall::*creat*:entry
 	self->is_opening = 1;
 }
 
-syscall::*open*:return, syscall::*creat*:return /self->is_opening/
+syscall::open:return, syscall::creat:return, syscall::openat*:return /self->is_opening/
 {
 	self->is_opening = 0;
 	this->path = errno == EFAULT || !self->path ? "" : copyinstr(self->path);

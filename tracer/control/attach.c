@@ -6,9 +6,7 @@
 #include "tracer/control/attach.h"
 
 #include <errno.h>
-#include <linux/kcmp.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -16,6 +14,7 @@
 #include "tracer/control/exposure.h"
 #include "tracer/control/release.h"
 #include "tracer/control/thread.h"
+#include "tracer/control/vm_sharing.h"
 #include "tracer/core.h"
 #include "tracer/procfs.h"
 #include "tracer/search/search.h"
@@ -93,11 +92,6 @@ static struct error *seize_and_park(struct tracer *tracer, struct process *proce
 	return NULL;
 }
 
-static bool share_memory(pid_t a, pid_t b)
-{
-	return syscall(SYS_kcmp, a, b, KCMP_VM, 0, 0) == 0;
-}
-
 static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 {
 	struct task_status status;
@@ -110,7 +104,7 @@ static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 		return error_create("that is a thread of process %d; give that ID", status.tgid);
 	if (tracer_find_process(tracer, pid))
 		return error_create("it is held already");
-	if (share_memory(pid, status.ppid) && !tracer_find_process(tracer, status.ppid))
+	if (vm_is_shared(pid, status.ppid) && !tracer_find_process(tracer, status.ppid))
 		return error_create(
 			"it runs in the memory of its parent; trace pid %d with -x follow",
 			status.ppid);
@@ -120,7 +114,7 @@ static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 static struct process *process_sharing_memory_with(const struct process *process)
 {
 	VECTOR_EACH(other, &process->tracer->processes)
-		if ((*other)->space != process->space && share_memory((*other)->pid, process->pid))
+		if ((*other)->space != process->space && vm_is_shared((*other)->pid, process->pid))
 			return *other;
 	return NULL;
 }
@@ -190,7 +184,7 @@ static void attach_children(struct tracer *tracer, pid_t pid, enum process_role 
 	VECTOR_EACH(child, &children) {
 		await_if_newborn(tracer, *child);
 		if (*child == getpid() || tracer_find_process(tracer, *child) ||
-		    (!follow && !share_memory(pid, *child)) ||
+		    (!follow && !vm_is_shared(pid, *child)) ||
 		    (follow && search_spares(tracer, *child)))
 			continue;
 

@@ -20,6 +20,7 @@
 #include "base/error.h"
 #include "base/sink.h"
 #include "dlang/options.h"
+#include "tracer/control/addressee.h"
 #include "tracer/control/attach.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
@@ -204,7 +205,7 @@ void lifecycle_on_birth(struct thread *parent)
 	if (child->process == parent->process) {
 		hooks_note_new_thread(parent->process->space);
 	} else {
-		parent->has_forked = true;
+		addressee_note_child(parent, child->tid);
 		child->open_handlers = parent->open_handlers;
 		if (child->process->course == COURSE_LEAVING)
 			release_before_parent_runs(parent, child);

@@ -83,6 +83,7 @@ void process_unpark(struct process *process)
 	VECTOR_EACH(thread, &process->threads) {
 		if ((*thread)->parked) {
 			(*thread)->parked = false;
+			(*thread)->wants_quiet_stop |= transfer_is_pending(*thread);
 			thread_resume(*thread);
 		}
 	}

@@ -89,9 +89,10 @@ void thread_destroy(struct thread *thread)
 		session_remove_thread(tracer->session, thread->variables);
 	if (tracer->soloist == thread)
 		tracer->soloist = NULL;
-	timers_cancel(&tracer->timers, &thread->call.timeout);
+	timeout_forget(thread);
 	map_remove(&tracer->threads, thread->tid);
 	vector_deinit(&thread->forwarded);
+	vector_deinit(&thread->children);
 	vector_deinit(&thread->interrupted_hits);
 	vector_deinit(&thread->narrowing.frames);
 	free(thread);

@@ -12,6 +12,7 @@
 #include "base/vector.h"
 #include "tracer/control/aftermath.h"
 #include "tracer/control/sigtrap.h"
+#include "tracer/control/syscalls.h"
 #include "tracer/firing/virtual_time.h"
 #include "tracer/narrow.h"
 #include "tracer/space/memory_call.h"
@@ -23,35 +24,6 @@ struct tracer;
 /* Where a thread stands, precisely enough to tell when it comes back there. */
 struct position {
 	uint64_t pc, sp;
-};
-
-enum call_phase {
-	CALL_NONE,
-	CALL_RUNNING,     /* between its entry and exit stops */
-	CALL_INTERRUPTED, /* cut short, but the program will not know unless a handler runs */
-};
-
-enum piece_phase { PIECE_NONE, PIECE_PREPARED, PIECE_RUNNING };
-
-/* The system call that a thread is in. */
-struct call {
-	enum call_phase phase;
-	struct syscall_request request;
-	bool watched; /* the tracer needs to see it end, whether or not it is probed */
-
-	/* See restart.c. */
-	uint64_t restart_pc;       /* where we arranged that it runs again; 0 once it has */
-	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
-	bool ended_by_handler;     /* see aftermath.c */
-	bool timed_out;
-	struct alarm timeout;
-
-	/* See transfer.c. */
-	int64_t transferred; /* its result so far; 0 unless it was cut short */
-	enum piece_phase piece;
-	struct registers between_pieces;
-
-	struct signal_action new_sigtrap_action; /* if that is what it sets */
 };
 
 /* A signal on its way in, from its delivery stop to the quiet stop that follows. */
@@ -90,7 +62,6 @@ struct thread {
 	bool stuck;         /* likewise, for some other reason: a file server that hangs, say */
 	bool is_stepping;   /* see inject_step_until_asleep() */
 	bool exiting;
-	bool has_forked;
 	int signal_to_pass; /* when it is resumed */
 
 	struct registers registers, fetched_registers;
@@ -102,8 +73,11 @@ struct thread {
 	struct call call;
 	bool entries_are_seen; /* it was last resumed to stop at system calls */
 	struct aftermath aftermath;
+	struct range continuation;  /* see continuation.c */
+	uint64_t ignored_signal_ns; /* when one last came; see exposure.c */
 	struct delivery delivery;
 	VECTOR(siginfo_t) forwarded; /* see addressee.c */
+	VECTOR(pid_t) children;      /* likewise */
 	bool blocks_sigtrap;
 	unsigned open_handlers; /* whose return no hook will show; see signals.c */
 

@@ -70,8 +70,15 @@ static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subj
 
 static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
 {
-	const struct thread *thread = hit_subject(hit_of(firing));
+	const struct hit *hit = hit_of(firing);
+	const struct thread *thread = hit_subject(hit);
+	uint64_t offset = address - HIT_RECORD_ADDRESS;
 
+	if (offset < hit->record_size) {
+		size = LESSER(size, hit->record_size - offset);
+		memcpy(bytes, (const char *)hit->record + offset, size);
+		return size;
+	}
 	return thread ? thread_copy_in(thread, address, bytes, size) : 0;
 }
 

@@ -11,6 +11,9 @@ struct tracer;
 
 enum { HIT_ARGUMENTS = 12 };
 
+/* No process has memory here, so it can stand for a structure that only the tracer has. */
+#define HIT_RECORD_ADDRESS (UINT64_C(0xff) << 48)
+
 /* Set what the probe needs after hit_init(), then fire. */
 struct hit {
 	struct firing firing;
@@ -22,7 +25,9 @@ struct hit {
 	uint64_t (*argument)(struct hit *hit, unsigned index);
 	const void *argument_data;
 	uint64_t values[HIT_ARGUMENTS];
-	const char *text; /* the probe's argument of type string */
+	const char *text;   /* the probe's argument of type string */
+	const void *record; /* what an argument that is HIT_RECORD_ADDRESS points to */
+	size_t record_size;
 
 	struct debug_function
 		*body; /* the inlined copy or function that a probe is meant for, or NULL */

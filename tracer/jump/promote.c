@@ -306,12 +306,9 @@ static void step_engine(struct engine *engine)
 		work_at_rest(engine);
 }
 
-/* A transfer that the rest has cut short goes on from the next quiet stop. */
 static void end_rest(struct process *process)
 {
 	process->rests_for_engine = false;
-	VECTOR_EACH(thread, &process->threads)
-		(*thread)->wants_quiet_stop |= (*thread)->call.transferred > 0;
 	process_unpark(process);
 }
 
