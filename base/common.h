@@ -39,3 +39,19 @@ static inline bool range_contains(struct range range, uint64_t address)
 {
 	return address >= range.start && address < range.end;
 }
+
+static inline struct range range_shift(struct range range, uint64_t distance)
+{
+	return (struct range){ range.start + distance, range.end + distance };
+}
+
+/* Its start is at or above its end if they have nothing in common. */
+static inline struct range ranges_intersect(struct range a, struct range b)
+{
+	return (struct range){ GREATER(a.start, b.start), LESSER(a.end, b.end) };
+}
+
+static inline bool ranges_overlap(struct range a, struct range b)
+{
+	return GREATER(a.start, b.start) < LESSER(a.end, b.end);
+}

@@ -250,22 +250,6 @@ struct range object_span(const struct object *object)
 	return object->span;
 }
 
-bool object_bias(const struct object *object, uint64_t start, uint64_t file_offset, uint64_t *bias)
-{
-	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
-
-	VECTOR_EACH(segment, &object->segments) {
-		struct range mapped = { align_down(segment->p_offset, page_size),
-					segment->p_offset + segment->p_memsz };
-
-		if ((segment->p_flags & PF_X) && range_contains(mapped, file_offset)) {
-			*bias = (start - file_offset) - (segment->p_vaddr - segment->p_offset);
-			return true;
-		}
-	}
-	return false;
-}
-
 /* Where an address is in the file, and how many bytes of its segment follow: 0 if it is not. */
 static uint64_t locate(const struct object *object, uint64_t address, uint64_t *file_offset)
 {
@@ -319,16 +303,6 @@ const uint8_t *object_bytes(const struct object *object, uint64_t address, size_
 
 	*size = bytes ? range.end - range.start : 0;
 	return bytes;
-}
-
-bool object_segment(const struct object *object, size_t index, struct range *out)
-{
-	if (index >= object->segments.count)
-		return false;
-
-	const GElf_Phdr *segment = &object->segments.items[index];
-	*out = (struct range){ segment->p_vaddr, segment->p_vaddr + segment->p_filesz };
-	return true;
 }
 
 const struct range *object_code_ranges(const struct object *object, size_t *count)

@@ -42,9 +42,6 @@ const char *object_soname(const struct object *object);      /* NULL if it has n
 /* From the lowest to the highest address of its loadable segments. */
 struct range object_span(const struct object *object);
 
-/* The load bias, given that an executable mapping at `start` shows the file from `file_offset`. */
-bool object_bias(const struct object *object, uint64_t start, uint64_t file_offset, uint64_t *bias);
-
 /* The file's bytes at an address, or NULL. *size is set to how many follow, a page at most. */
 const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size);
 
@@ -62,9 +59,6 @@ uint64_t object_copy_of(struct object *object, const char *name);
 
 /* Enters the name of each function that it reaches through its GOT, by the slot's address. */
 void object_imports(struct object *object, struct map *out);
-
-/* What the file holds of each loadable segment in turn; false past the last. */
-bool object_segment(const struct object *object, size_t index, struct range *out);
 
 /* Its executable segments, less any constants that are known to be at their ends. */
 const struct range *object_code_ranges(const struct object *object, size_t *count);

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include "base/map.h"
+#include "symbols/dwarf/debuginfod.h"
+#include "tracer/control/attach.h"
 #include "tracer/explain/journal.h"
 #include "tracer/firing/stacks.h"
 #include "tracer/firing/virtual_time.h"
@@ -23,8 +25,9 @@ struct tracer {
 	struct map threads;            /* by thread ID */
 	VECTOR(struct image *) images; /* every file met so far */
 	pid_t target;                  /* $target, or 0 */
-	struct search *search;         /* NULL unless it looks for processes */
-	struct rlimit file_limit;      /* as it was given, which is how commands get it */
+	struct debuginfod debuginfod;
+	struct search *search;    /* NULL unless it looks for processes */
+	struct rlimit file_limit; /* as it was given, which is how commands get it */
 
 	/* Threads whose report awaits handling, oldest first from next_report on. */
 	VECTOR(pid_t) reporters;
@@ -75,6 +78,9 @@ struct tracer {
 
 /* Takes over an error, which may be NULL, that ends the run. */
 void tracer_fail(struct tracer *tracer, struct error *error);
+
+/* What tracer_attach() does, with a choice of when the process is stopped. */
+struct error *tracer_take_target(struct tracer *tracer, pid_t pid, enum attach_time time);
 
 /* With -x follow, and in a search: a server's workers are what the user means by the server. */
 bool tracer_follows_children(const struct tracer *tracer);

@@ -19,6 +19,7 @@
 #include "tracer/jump/jump.h"
 #include "tracer/narrow.h"
 #include "tracer/procfs.h"
+#include "tracer/providers/ifunc.h"
 #include "tracer/providers/kernel.h"
 #include "tracer/providers/provider.h"
 #include "tracer/providers/runtimes.h"
@@ -144,12 +145,11 @@ static struct error *attach_named_process(const struct match *match)
 {
 	struct tracer *tracer = match->tracer;
 	pid_t pid = pid_named_by(match->description->provider);
-	struct process *process;
 
 	if (!pid || pid == tracer->target || tracer_find_process(tracer, pid))
 		return NULL;
 
-	AUTO_ERROR struct error *error = attach_process(tracer, pid, ROLE_GUEST, &process);
+	AUTO_ERROR struct error *error = attach_process(tracer, pid, ROLE_GUEST, ATTACH_WHEN_READY);
 	if (!error)
 		return NULL;
 	return program_description_error(tracer->program, match->clause,
@@ -213,6 +213,7 @@ static struct error *find_probes(struct match match)
 	if ((!is_built_in || tracer->purpose == MATCH_TO_LIST) &&
 	    (!*match.description->provider || !glob_is_literal(match.description->provider)))
 		TRY(search_by_probes(&match));
+	TRY(ifunc_resolve_ahead(tracer));
 	for (size_t i = 0; i < tracer->processes.count; i++)
 		TRY(match_new_modules_of(match, tracer->processes.items[i]));
 	return NULL;
@@ -273,6 +274,7 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	TRY(settle_targets(tracer));
 	tracer->patches_code |= tracer->options->under != NULL;
 	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));
+	TRY(ifunc_resolve_ahead(tracer));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
 	notices_release(tracer);

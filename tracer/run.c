@@ -147,10 +147,35 @@ static void finish(struct tracer *tracer)
 	notices_sum_up(tracer);
 }
 
+/* Matching can make threads run, and so change the list. */
+static void for_each_target(struct tracer *tracer, void (*job)(struct process *process))
+{
+	for (size_t i = 0; i < tracer->processes.count; i++)
+		if (process_is_target(tracer->processes.items[i]))
+			job(tracer->processes.items[i]);
+}
+
+static void prepare(struct process *process)
+{
+	if (process->course != COURSE_UNATTACHED)
+		return;
+	match_new_modules(process);
+	if (process->tracer->patches_code)
+		hooks_find_places(process->space);
+}
+
 static void arm(struct process *process)
 {
 	match_new_modules(process);
 	hooks_install_if_expected(process);
+}
+
+static struct error *take_failure(struct tracer *tracer)
+{
+	struct error *failure = tracer->failure;
+
+	tracer->failure = NULL;
+	return failure;
 }
 
 struct error *tracer_run(struct tracer *tracer, struct session *session)
@@ -162,9 +187,10 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 			"attach "
 			"with -p PID, or choose some with --name GLOB or --all");
 
-	for (size_t i = 0; i < tracer->processes.count; i++)
-		if (process_is_target(tracer->processes.items[i]))
-			arm(tracer->processes.items[i]);
+	for_each_target(tracer, prepare);
+	TRY(attach_enlisted(tracer));
+	for_each_target(tracer, arm);
+	TRY(take_failure(tracer));
 	filter_install(tracer);
 	tracer->session = session;
 	jump_begin(tracer);
@@ -176,8 +202,5 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	if (!is_over(tracer))
 		loop(tracer);
 	finish(tracer);
-
-	struct error *failure = tracer->failure;
-	tracer->failure = NULL;
-	return failure;
+	return take_failure(tracer);
 }

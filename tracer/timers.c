@@ -10,14 +10,6 @@
 
 enum { REPEAT_NS = 2 * NS_PER_MS };
 
-uint64_t clock_now_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 struct error *timers_init(struct timers *timers)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TRACER_WAKE_SIGNAL };

@@ -3,12 +3,11 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/vector.h"
 
 struct error;
 struct tracer;
-
-enum { NS_PER_MS = 1000 * 1000, NS_PER_SECOND = 1000 * NS_PER_MS };
 
 /* Its owner embeds it in a structure of its own. */
 struct alarm {
@@ -23,8 +22,6 @@ struct timers {
 	uint64_t kernel_timer_due_ns;
 	VECTOR(struct alarm *) alarms;
 };
-
-uint64_t clock_now_ns(clockid_t clock);
 
 struct error *timers_init(struct timers *timers);
 void timers_deinit(struct timers *timers);

@@ -25,6 +25,18 @@ static void raise_file_limit(struct rlimit *before)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before->rlim_max, before->rlim_max });
 }
 
+/* No process is served meanwhile, and one that we did not start has other things to do. */
+static bool may_wait_for_server(void *context, uint64_t waited_ns)
+{
+	const struct tracer *tracer = context;
+
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->threads.count && !process_dies_with_tracer(*process) &&
+		    waited_ns >= NS_PER_SECOND)
+			return false;
+	return !tracer->stop_requested;
+}
+
 struct error *tracer_create(const struct options *options, const struct log *log,
 			    struct tracer **out)
 {
@@ -42,6 +54,8 @@ struct error *tracer_create(const struct options *options, const struct log *log
 		.jumps = jumps_create(),
 		.source = source_create(tracer),
 	};
+	tracer->debuginfod =
+		(struct debuginfod){ .may_wait = may_wait_for_server, .context = tracer };
 	raise_file_limit(&tracer->file_limit);
 	providers_create(tracer);
 	*out = tracer;
@@ -62,16 +76,21 @@ struct error *tracer_launch(struct tracer *tracer, const struct command *command
 	return NULL;
 }
 
-struct error *tracer_attach(struct tracer *tracer, pid_t pid)
+struct error *tracer_take_target(struct tracer *tracer, pid_t pid, enum attach_time time)
 {
-	struct process *process = tracer_find_process(tracer, pid);
+	if (!tracer_find_process(tracer, pid))
+		TRY(attach_process(tracer, pid, ROLE_ATTACHED, time));
 
-	if (!process)
-		TRY(attach_process(tracer, pid, ROLE_ATTACHED, &process));
+	struct process *process = tracer_find_process(tracer, pid);
 	if (process->role != ROLE_COMMAND)
 		process->role = ROLE_ATTACHED;
 	note_target(tracer, pid);
 	return NULL;
+}
+
+struct error *tracer_attach(struct tracer *tracer, pid_t pid)
+{
+	return tracer_take_target(tracer, pid, ATTACH_WHEN_READY);
 }
 
 bool tracer_follows_children(const struct tracer *tracer)

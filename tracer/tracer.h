@@ -34,7 +34,7 @@ struct command {
 /* Starts a command and holds it before its first instruction. It dies when tracing ends. */
 struct error *tracer_launch(struct tracer *tracer, const struct command *command, pid_t *pid);
 
-/* Takes on a running process, which is left as it was found when tracing ends. */
+/* Takes on a running process. It runs on until tracer_run(), and is left as it was found. */
 struct error *tracer_attach(struct tracer *tracer, pid_t pid);
 
 /* Which processes to look for, present and future. At most one of the last three is given. */

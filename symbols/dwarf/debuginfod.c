@@ -10,12 +10,25 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "symbols/object_elf.h"
+
+enum { LONGEST_SILENCE_SECONDS = 20 };
 
 struct client_library {
 	__typeof__(debuginfod_begin) *begin;
 	__typeof__(debuginfod_find_debuginfo) *find_debuginfo;
 	__typeof__(debuginfod_end) *end;
+	__typeof__(debuginfod_set_progressfn) *set_progressfn;
+	__typeof__(debuginfod_set_user_data) *set_user_data;
+	__typeof__(debuginfod_get_user_data) *get_user_data;
+};
+
+struct download {
+	struct debuginfod *servers;
+	uint64_t began_ns, heard_ns;
+	long received; /* bytes */
+	bool was_cut_short;
 };
 
 bool debuginfod_is_enabled(void)
@@ -35,36 +48,81 @@ static bool load_library(struct client_library *library)
 	library->begin = dlsym(handle, "debuginfod_begin");
 	library->find_debuginfo = dlsym(handle, "debuginfod_find_debuginfo");
 	library->end = dlsym(handle, "debuginfod_end");
-	return library->begin && library->find_debuginfo && library->end;
+	library->set_progressfn = dlsym(handle, "debuginfod_set_progressfn");
+	library->set_user_data = dlsym(handle, "debuginfod_set_user_data");
+	library->get_user_data = dlsym(handle, "debuginfod_get_user_data");
+	return true;
 }
 
-struct error *debuginfod_fetch(const char *build_id, int *fd, char **path)
+/* Until the size of the file is known, `done` only counts these calls. Not 0 ends the download. */
+static int on_progress(debuginfod_client *client, long done, long total)
 {
 	struct client_library library;
 
+	if (!load_library(&library))
+		return 1;
+
+	struct download *download = library.get_user_data(client);
+	struct debuginfod *servers = download->servers;
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	if (total > 0 && done != download->received) {
+		download->received = done;
+		download->heard_ns = now_ns;
+	}
+	servers->is_silent =
+		(now_ns - download->heard_ns) / NS_PER_SECOND >= LONGEST_SILENCE_SECONDS;
+	download->was_cut_short = !servers->may_wait(servers->context, now_ns - download->began_ns);
+	return servers->is_silent || download->was_cut_short;
+}
+
+static struct error *silence(void)
+{
+	return error_create("debuginfod sent nothing for %d s; check DEBUGINFOD_URLS",
+			    LONGEST_SILENCE_SECONDS);
+}
+
+struct error *debuginfod_fetch(struct debuginfod *servers, const char *build_id, int *fd,
+			       char **path)
+{
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+	struct download download = { servers, .began_ns = now_ns, .heard_ns = now_ns };
+	struct client_library library;
+
+	if (servers->is_silent)
+		return silence();
 	if (!load_library(&library))
 		return error_create("debuginfod needs libdebuginfod1, which is not installed");
 
 	debuginfod_client *client = library.begin();
 	if (!client)
 		return error_create("the debuginfod client did not start");
+	library.set_user_data(client, &download);
+	library.set_progressfn(client, on_progress);
 	*fd = library.find_debuginfo(client, (const unsigned char *)build_id, 0, path);
 	library.end(client);
 
+	if (*fd < 0 && servers->is_silent)
+		return silence();
+	if (*fd < 0 && download.was_cut_short)
+		return error_create(
+			"there was no time to wait for debuginfod; fetch the file first "
+			"with: debuginfod-find debuginfo %s",
+			build_id);
 	if (*fd == -ENOENT)
 		return error_create("debuginfod has no file for build-id %s", build_id);
 	return *fd < 0 ? error_create("debuginfod failed: %s", strerror(-*fd)) : NULL;
 }
 
-struct error *debuginfod_supply(struct object *object)
+struct error *debuginfod_supply(struct debuginfod *servers, struct object *object)
 {
 	AUTO_FREE char *path = NULL;
 	int fd = -1;
 
-	if (!debuginfod_is_enabled() || object_debug_elf(object))
+	if (!servers || !debuginfod_is_enabled() || object_debug_elf(object))
 		return NULL;
 	if (!object_build_id(object))
 		return error_create("debuginfod needs a build-id, which it lacks");
-	TRY(debuginfod_fetch(object_build_id(object), &fd, &path));
+	TRY(debuginfod_fetch(servers, object_build_id(object), &fd, &path));
 	return object_adopt_debug_file(object, fd, path);
 }

@@ -16,14 +16,16 @@
 #include "symbols/dwarf/reader.h"
 #include "symbols/object_elf.h"
 
-static struct error *find_dwarf(struct object *object, Elf **elf, const char **path)
+static struct error *find_dwarf(const struct debug_info *info, Elf **elf, const char **path)
 {
+	struct object *object = info->object;
+
 	*elf = object_elf(object);
 	*path = object_path(object);
 	if (sections_have_dwarf(*elf))
 		return NULL;
 
-	AUTO_ERROR struct error *refusal = debuginfod_supply(object);
+	AUTO_ERROR struct error *refusal = debuginfod_supply(info->servers, object);
 	*elf = object_debug_elf(object);
 	if (sections_have_dwarf(*elf)) {
 		*path = object_debug_path(object);
@@ -89,8 +91,8 @@ static bool fetch_supplement(struct debug_info *info, const struct supplement_li
 	AUTO_FREE char *path = NULL;
 	int fd = -1;
 
-	if (debuginfod_is_enabled())
-		error_free(debuginfod_fetch(build_id, &fd, &path));
+	if (info->servers && debuginfod_is_enabled())
+		error_free(debuginfod_fetch(info->servers, build_id, &fd, &path));
 	return adopt_supplement(info, link, fd);
 }
 
@@ -123,7 +125,7 @@ static struct error *begin(struct debug_info *info)
 	const char *path;
 	Elf *elf;
 
-	TRY(find_dwarf(info->object, &elf, &path));
+	TRY(find_dwarf(info, &elf, &path));
 	TRY(sections_expand(info, elf));
 	info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!info->dwarf)
@@ -136,11 +138,13 @@ static struct error *begin(struct debug_info *info)
 	return units_read(info);
 }
 
-struct error *debug_info_open(struct object *object, struct debug_info **out)
+struct error *debug_info_open(struct object *object, struct debuginfod *servers,
+			      struct debug_info **out)
 {
 	struct debug_info *info = xcalloc(1, sizeof *info);
 
 	info->object = object;
+	info->servers = servers;
 	struct error *error = begin(info);
 	if (error)
 		debug_info_close(info);

@@ -9,10 +9,15 @@
 #include "base/error.h"
 
 struct debug_info;
+struct debuginfod;
 struct object;
 
-/* Borrows the object. If it has no debug information, the error says how to get some. */
-struct error *debug_info_open(struct object *object, struct debug_info **out) MUST_CHECK;
+/*
+ * Borrows the object, and `servers`, which may be NULL. If the object has no debug information, the
+ * error says how to get some.
+ */
+struct error *debug_info_open(struct object *object, struct debuginfod *servers,
+			      struct debug_info **out) MUST_CHECK;
 void debug_info_close(struct debug_info *info);
 
 /* For a search that has found nothing: fails if the description of some source file is missing. */

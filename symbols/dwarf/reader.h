@@ -39,6 +39,7 @@ struct unit {
 
 struct debug_info {
 	struct object *object;
+	struct debuginfod *servers;
 	struct arena arena;
 	Dwarf *dwarf;
 	Dwarf *supplement; /* what dwz factored out, or NULL */

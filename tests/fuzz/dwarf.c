@@ -109,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	INVARIANT(write(fd, data, size) == (ssize_t)size);
 	if (!succeeds(object_open(fd, "/input", "/", &object)))
 		return 0;
-	if (succeeds(debug_info_open(object, &info))) {
+	if (succeeds(debug_info_open(object, NULL, &info))) {
 		try_everything(info);
 		debug_info_close(info);
 	}

@@ -26,7 +26,7 @@ static int open_subject(void **state)
 	struct subject *subject = xcalloc(1, sizeof *subject);
 
 	succeed(object_open(open(path, O_RDONLY), path, "/", &subject->object));
-	succeed(debug_info_open(subject->object, &subject->info));
+	succeed(debug_info_open(subject->object, NULL, &subject->info));
 	*state = subject;
 	return 0;
 }

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "arch/jump.h"
+#include "symbols/segments.h"
 #include "tracer/code/sweep.h"
 
 enum { WORDS_AT_ONCE = 4096, LONGEST_TABLE = 1 << 14, LARGEST_CODE = 1 << 30 };
@@ -84,15 +85,15 @@ void arrivals_find(struct arrivals *arrivals, struct object *object)
 	AUTO_PIECES struct pieces pieces = { .object = object };
 	size_t count;
 	const struct range *code = object_code_ranges(object, &count);
-	struct range segment;
+	struct segment segment;
 
 	if (count > 0 && code[count - 1].end - code[0].start <= LARGEST_CODE)
 		arrivals->code = (struct range){ code[0].start, code[count - 1].end };
 	arrivals->bits = xcalloc((arrivals->code.end - arrivals->code.start) / 8 + 1, 1);
 	while (pieces_next(&pieces))
 		scan_piece(arrivals, &pieces);
-	for (size_t i = 0; object_segment(object, i, &segment); i++)
-		scan_words(arrivals, object, segment);
+	for (size_t i = 0; object_loadable_segment(object, i, &segment); i++)
+		scan_words(arrivals, object, segment.range);
 }
 
 void arrivals_deinit(struct arrivals *arrivals)

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "symbols/segments.h"
 #include "tracer/code/sweep.h"
 
 enum { LONGEST_SECTION = 4096 };
@@ -64,13 +65,14 @@ static void search(struct object *object, struct range range, bool needs_signatu
 
 void critical_sections_find(struct object *object, struct critical_sections *out)
 {
+	struct segment segment;
 	struct range range;
 
 	if (object_section(object, "__rseq_cs", &range))
 		search(object, range, false, out);
 	else if (has_signature(object))
-		for (size_t i = 0; object_segment(object, i, &range); i++)
-			search(object, range, true, out);
+		for (size_t i = 0; object_loadable_segment(object, i, &segment); i++)
+			search(object, segment.range, true, out);
 }
 
 bool critical_sections_contain(const struct critical_sections *sections, uint64_t address)

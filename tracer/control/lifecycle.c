@@ -114,7 +114,7 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 			       parent->course != COURSE_LEAVING;
 	if (tracer->leaving || (child->role == ROLE_PASSENGER && !must_ride_along))
 		child->course = COURSE_LEAVING;
-	else if (parent->course == COURSE_PARKING && !parent->space->is_open)
+	else if (parent->course == COURSE_PARKING && parent->space->is_provisional)
 		child->course = COURSE_PARKING; /* see await_if_newborn() in attach.c */
 	tracer->unfollowed_children += child->role == ROLE_PASSENGER && process_is_traced(parent);
 }
@@ -306,7 +306,7 @@ void lifecycle_on_new_image(struct thread *thread)
 
 	process->image_is_new = false;
 	if (process_is_target(process) || process->sigtrap_action.handler)
-		loader_survey_space(thread, true);
+		loader_survey_space(process, thread->tid, true);
 	sigtrap_after_exec(thread);
 	if (!process_is_traced(process))
 		return;

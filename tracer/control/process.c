@@ -8,7 +8,9 @@ struct process *process_create(struct tracer *tracer, pid_t pid, enum process_ro
 {
 	struct process *process = xmalloc(sizeof *process);
 
-	*process = (struct process){ .tracer = tracer, .pid = pid, .lineage = pid, .role = role };
+	*process = (struct process){
+		.tracer = tracer, .pid = pid, .lineage = pid, .role = role, .course = COURSE_RUNNING
+	};
 	vector_push(&tracer->processes, process);
 	return process;
 }
@@ -34,7 +36,7 @@ struct thread *process_live_thread(const struct process *process)
 bool process_is_target(const struct process *process)
 {
 	return process->role != ROLE_PASSENGER && !process->is_retained &&
-	       (process->course == COURSE_RUNNING || process->course == COURSE_PARKING);
+	       process->course != COURSE_LEAVING && process->course != COURSE_DISMISSED;
 }
 
 bool process_is_traced(const struct process *process)

@@ -20,6 +20,7 @@ enum process_role {
 };
 
 enum process_course {
+	COURSE_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here */
 	COURSE_RUNNING,
 	COURSE_PARKING,   /* each thread goes on to its next quiet stop and stays there */
 	COURSE_LEAVING,   /* likewise, and once all are there it is let go */
@@ -30,6 +31,7 @@ struct process {
 	struct tracer *tracer;
 	pid_t pid;
 	pid_t lineage; /* another pid that it answers to in descriptions: that of $target, say */
+	uint64_t start_ticks; /* if unattached: tells it from a later process with the same ID */
 	enum process_role role;
 	enum process_course course;
 	VECTOR(struct thread *) threads;
@@ -54,7 +56,7 @@ struct thread *process_live_thread(const struct process *process);
 /* Whether its probes fire. */
 bool process_is_traced(const struct process *process);
 
-/* Whether we hold it for its own sake, and will go on doing so. */
+/* Whether we want it for its own sake, and will go on doing so. */
 bool process_is_target(const struct process *process);
 
 /* Whether the kernel kills it if the tracer is killed: a command, or a descendant of one. */

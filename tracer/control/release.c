@@ -28,7 +28,7 @@
 
 static void start_leaving(struct process *process)
 {
-	if (process->course != COURSE_DISMISSED)
+	if (process->course != COURSE_DISMISSED && process->course != COURSE_UNATTACHED)
 		process_start_parking(process, COURSE_LEAVING);
 }
 
@@ -171,6 +171,21 @@ static void let_go(struct process *process)
 		process_destroy(process);
 }
 
+/* A thread in vfork cannot be detached, so the others stay too. */
+void release_for_now(struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if (!(*thread)->parked)
+			return;
+	if (process->space->prepared)
+		return;
+	detach_parked_threads(process);
+	if (process->threads.count == 0) {
+		process->course = COURSE_UNATTACHED;
+		process->space->is_provisional = true;
+	}
+}
+
 static void kill_command(struct process *process)
 {
 	if (kill(process->pid, SIGKILL) == 0)
@@ -259,6 +274,8 @@ void release_all(struct tracer *tracer)
 
 		if (process->course == COURSE_DISMISSED)
 			kill_command(process);
+		else if (process->course == COURSE_UNATTACHED)
+			process_destroy(process);
 		else
 			start_leaving(process);
 	}

@@ -7,6 +7,9 @@ struct tracer;
 /* Sets it on its way out. The event loop does the rest, through release_parked(). */
 void release_process(struct process *process);
 
+/* Makes a parked process that has no traps an unattached one again, if it can. */
+void release_for_now(struct process *process);
+
 /* The same, for a process that cannot be traced on without harm. */
 void release_with_notice(struct process *process, const char *reason);
 

@@ -9,15 +9,23 @@
 #include "tracer/providers/ifunc.h"
 
 #include "base/alloc.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "dlang/compile/program.h"
+#include "dlang/options.h"
+#include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
+#include "tracer/control/attach.h"
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/jump/recipe.h"
+#include "tracer/providers/pid.h"
+#include "tracer/providers/provider.h"
+#include "tracer/search/search.h"
 #include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/plant.h"
@@ -87,6 +95,93 @@ bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver
 		map_put(&module->implementations, resolver, (void *)(uintptr_t)address);
 	return implementation_at(space, address, out);
 }
+
+/* --- In a process that is not attached yet --- */
+
+static bool may_be_probed(const struct space *space, const struct module *module,
+			  const struct symbol *symbol)
+{
+	const struct tracer *tracer = space->tracer;
+
+	for (size_t i = 0; i < program_clause_count(tracer->program); i++) {
+		const struct probe_name *description =
+			&program_clause(tracer->program, i)->description;
+
+		if (pid_is_described(description) &&
+		    module_is_named(space, module, description->module) &&
+		    pid_names_symbol(description->function, symbol))
+			return true;
+	}
+	return tracer->options->under && demangle_matches(tracer->options->under, symbol->stem);
+}
+
+static void list_resolvers(const struct space *space, const struct module *module,
+			   struct address_list *out)
+{
+	size_t count;
+
+	for (const struct symbol *symbol = object_symbols(module->image->object, &count);
+	     count-- > 0; symbol++)
+		if (symbol->kind == SYMBOL_IFUNC && may_be_probed(space, module, symbol))
+			vector_push(out, symbol->address);
+}
+
+static void resolve_probed(struct process *process)
+{
+	VECTOR_EACH(module, &process->space->modules) {
+		AUTO_VECTOR struct address_list resolvers = { 0 };
+		struct function unused;
+
+		list_resolvers(process->space, *module, &resolvers);
+		VECTOR_EACH(resolver, &resolvers)
+			ifunc_resolve(process->space, *module, *resolver, &unused);
+	}
+}
+
+/* Each process comes up once. */
+static struct process *next_to_resolve(const struct tracer *tracer)
+{
+	VECTOR_EACH(process, &tracer->processes) {
+		struct space *space = (*process)->space;
+		AUTO_VECTOR struct address_list resolvers = { 0 };
+
+		if ((*process)->course != COURSE_UNATTACHED || space->ifuncs_are_known)
+			continue;
+		space->ifuncs_are_known = true;
+		VECTOR_EACH(module, &space->modules)
+			list_resolvers(space, *module, &resolvers);
+		if (resolvers.count)
+			return *process;
+	}
+	return NULL;
+}
+
+static bool has_pid_probes(const struct tracer *tracer)
+{
+	for (size_t i = 0; i < program_clause_count(tracer->program); i++)
+		if (pid_is_described(&program_clause(tracer->program, i)->description))
+			return true;
+	return tracer->options->under != NULL;
+}
+
+struct error *ifunc_resolve_ahead(struct tracer *tracer)
+{
+	if (search_takes_all(tracer) || !has_pid_probes(tracer))
+		return NULL;
+	for (struct process *process; (process = next_to_resolve(tracer));) {
+		bool was_given = process->role == ROLE_ATTACHED;
+		struct error *error = attach_briefly(process, resolve_probed);
+
+		if (error && was_given)
+			return error;
+		if (error)
+			tracer_notice(tracer, "%s", error->message);
+		error_free(error);
+	}
+	return NULL;
+}
+
+/* --- Waiting for the program to ask --- */
 
 static const char *arm(struct function function, const struct probe *probe)
 {

@@ -256,6 +256,11 @@ static struct error *offer_ifunc(struct search *search, const struct symbol *sym
 					       symbol->address, &candidate.function);
 	if (candidate.is_resolver)
 		candidate.function = function_of(search, symbol);
+	if (candidate.is_resolver && search->match->module->relocated)
+		tracer_notice(search->match->tracer,
+			      "%s`%s is traced only if the program has yet to call its IFUNC "
+			      "resolver, which gave us no answer",
+			      search->match->module->image->name, candidate.name);
 	return offer_function(search, &candidate);
 }
 

@@ -28,7 +28,8 @@ void stripped_fetch_symbols(const struct match *match)
 	image->was_sought = true;
 	log_progress(match->tracer->log, "asking debuginfod for the symbols of %.32s", image->name);
 
-	AUTO_ERROR struct error *error = debuginfod_supply(image->object);
+	AUTO_ERROR struct error *error =
+		debuginfod_supply(&match->tracer->debuginfod, image->object);
 	log_end_progress(match->tracer->log);
 	if (error)
 		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);

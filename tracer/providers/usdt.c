@@ -177,8 +177,7 @@ bool usdt_note_is_described(const struct usdt_note *note, const struct probe_nam
 static void raise_semaphore(const struct match *match, const struct usdt_note *note)
 {
 	if (note->semaphore && is_sound(match->module->image->object, note))
-		space_raise_semaphore(match->process->space, match->module,
-				      match->module->bias + note->semaphore);
+		module_need_semaphore(match->module, match->module->bias + note->semaphore);
 }
 
 static void raise_semaphores_of(const struct match *match, const char *provider, const char *name)

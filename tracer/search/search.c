@@ -180,8 +180,8 @@ static bool is_wanted(struct tracer *tracer, pid_t pid)
 /* Yama refuses them all for one reason, which is given once. */
 static void take_on(struct tracer *tracer, pid_t pid)
 {
-	struct process *process = NULL;
-	AUTO_ERROR struct error *error = attach_process(tracer, pid, ROLE_GUEST, &process);
+	AUTO_ERROR struct error *error = attach_process(
+		tracer, pid, ROLE_GUEST, tracer->session ? ATTACH_NOW : ATTACH_WHEN_READY);
 
 	if (!error || task_stat(pid, STAT_SIZE_BYTES) == 0)
 		return;
@@ -343,7 +343,7 @@ static struct error *await_namesake(struct tracer *tracer, struct map *namesakes
 		if (!*pid)
 			continue;
 
-		struct error *error = tracer_attach(tracer, *pid);
+		struct error *error = tracer_take_target(tracer, *pid, ATTACH_NOW);
 		if (!error || task_stat(*pid, STAT_SIZE_BYTES) != 0)
 			return error;
 		error_free(error);

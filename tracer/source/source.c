@@ -60,7 +60,8 @@ struct error *source_debug_info(struct source *source, struct image *image, stru
 		if (debuginfod_is_enabled())
 			log_progress(source->tracer->log,
 				     "looking for the debug information of %.32s", image->name);
-		opened->refusal = debug_info_open(image->object, &opened->info);
+		opened->refusal =
+			debug_info_open(image->object, &source->tracer->debuginfod, &opened->info);
 		log_end_progress(source->tracer->log);
 		image_report_damage(source->tracer, image);
 	}

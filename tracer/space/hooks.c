@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/debugger.h"
+#include "tracer/control/inject.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/privilege.h"
 #include "tracer/control/process.h"
@@ -111,6 +112,9 @@ static struct error *prepare_space(struct thread *thread)
 		}
 	}
 	TRY(sandbox_refuse_traps(thread));
+	if (inject_finds_frozen(thread))
+		return error_create(
+			"its cgroup is frozen, as in a paused container; thaw it first");
 	sigtrap_learn_action(thread);
 	slots_reserve_near(thread, space->entry_address);
 	if (space->interpreter_address)
@@ -120,13 +124,31 @@ static struct error *prepare_space(struct thread *thread)
 	return NULL;
 }
 
+static void give_up(struct process *process, const char *reason)
+{
+	if (process->role == ROLE_ATTACHED && !process->tracer->session)
+		tracer_fail(process->tracer, error_create("cannot put probes into pid %d: %s",
+							  process->pid, reason));
+	else
+		release_with_notice(process, reason);
+}
+
+void hooks_find_places(const struct space *space)
+{
+	size_t count;
+
+	VECTOR_EACH(module, &space->modules)
+		if (!(*module)->is_vdso)
+			survey_syscalls((*module)->image->survey, &count);
+}
+
 void hooks_install(struct thread *thread)
 {
 	struct space *space = thread->process->space;
 	AUTO_ERROR struct error *refusal = space->prepared ? NULL : prepare_space(thread);
 
 	if (refusal) {
-		release_with_notice(thread->process, refusal->message);
+		give_up(thread->process, refusal->message);
 		return;
 	}
 	VECTOR_EACH(each, &space->modules) {

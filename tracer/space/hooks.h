@@ -14,6 +14,9 @@ struct thread;
  */
 void hooks_install(struct thread *thread);
 
+/* Does the slow part of that ahead, which needs only the files. */
+void hooks_find_places(const struct space *space);
+
 /* The same for a program that needs them although no probe does: one with a leak checker. */
 void hooks_install_if_expected(struct process *process);
 

@@ -19,8 +19,6 @@
 #include "tracer/space/space.h"
 #include "tracer/task_stat.h"
 
-#define STAT_HEAP_START ((enum stat_field)47)
-
 /* A dynamic linker that does not export its state calls the hook only when it is done. */
 static bool is_between_changes(const struct space *space, const struct module *linker)
 {
@@ -104,20 +102,19 @@ void loader_watch_module(struct space *space, struct module *module)
 					 (struct trigger){ .kind = &kind });
 }
 
-void loader_survey_space(struct thread *thread, bool at_exec)
+void loader_survey_space(struct process *process, pid_t tid, bool at_exec)
 {
-	struct space *space = thread->process->space;
+	struct space *space = process->space;
 	char path[PATH_MAX];
 
-	space->entry_address = procfs_auxiliary_value(thread->tid, AT_ENTRY);
+	space->entry_address = procfs_auxiliary_value(tid, AT_ENTRY);
 	if (!space->interpreter_address)
-		space->interpreter_address = procfs_auxiliary_value(thread->tid, AT_BASE);
-	space->heap_start = task_stat(thread->tid, STAT_HEAP_START);
+		space->interpreter_address = procfs_auxiliary_value(tid, AT_BASE);
+	space->heap_start = task_stat(tid, STAT_HEAP_START);
 	if (!space->started_as &&
-	    memory_copy_in_string(thread->tid, procfs_auxiliary_value(thread->tid, AT_EXECFN), path,
-				  sizeof path))
+	    memory_copy_in_string(tid, procfs_auxiliary_value(tid, AT_EXECFN), path, sizeof path))
 		space->started_as = xstrdup(path_basename(path));
-	space_scan(thread);
+	space_scan_process(process, tid);
 
 	if (at_exec)
 		space->libraries_mapped = !space->interpreter_address;

@@ -8,7 +8,7 @@
 #include <linux/mman.h>
 #include <sys/syscall.h>
 
-#include "tracer/ranges.h"
+#include "base/common.h"
 
 enum { MEMORY_CALL_ARGUMENTS = 5, SYSCALL_MSEAL = 462 /* on every CPU */ };
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "tracer/ranges.h"
+#include "base/common.h"
 
 struct mapping;
 struct mappings;

@@ -2,8 +2,9 @@
  * Modules are found in /proc/PID/maps, not in the dynamic linker's lists: the kernel's word cannot
  * be corrupted by the target, and covers static programs and every link-map namespace alike.
  */
-#include "base/error.h"
+#include <errno.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "symbols/object.h"
 #include "symbols/segments.h"
@@ -19,7 +20,6 @@
 #include "tracer/space/loader.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/space.h"
-#include <errno.h>
 
 /* Any part will do, as some programs move their own code and data into anonymous huge pages. */
 static bool is_still_mapped(const struct space *space, const struct module *module,

@@ -40,6 +40,9 @@ struct error *space_open_memory(struct process *process)
 	if (fd < 0)
 		return error_from_errno("cannot open its memory");
 	process->space->is_open = true;
+	if (process->space->memory_fd >= 0)
+		close(process->space->memory_fd);
+	process->space->memory_fd = -1;
 	if (descriptor_may_be_kept(fd))
 		process->space->memory_fd = fd;
 	else
@@ -77,6 +80,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 	space->heap_start = original->heap_start;
 	space->interpreter_address = original->interpreter_address;
 	space->libraries_mapped = original->libraries_mapped;
+	space->is_provisional = original->is_provisional;
 	space->prepared = original->prepared;
 	space->sandbox = original->sandbox;
 	space->has_stale_jumps = original->has_stale_jumps;
@@ -220,7 +224,7 @@ static bool add_to_semaphore(const struct space *space, uint64_t address, int ch
 	return (change > 0 ? space_write : space_write_back)(space, address, &count, sizeof count);
 }
 
-void space_raise_semaphore(UNUSED struct space *space, struct module *module, uint64_t address)
+void module_need_semaphore(struct module *module, uint64_t address)
 {
 	VECTOR_EACH(known, &module->semaphores)
 		if (*known == address)

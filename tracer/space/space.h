@@ -39,9 +39,10 @@ struct module {
 struct space {
 	struct tracer *tracer;
 	VECTOR(struct process *) processes;
-	bool is_open;     /* it stands for the memory of its processes; see space_vacate() */
-	int memory_fd;    /* negative if it has none; see access.c */
-	char *started_as; /* the base name that exec was given: php, where the file is php8.2 */
+	bool is_open;        /* it stands for the memory of its processes; see space_vacate() */
+	bool is_provisional; /* its process ran while it was surveyed, or it is yet to be */
+	int memory_fd;       /* negative if it has none; see access.c */
+	char *started_as;    /* the base name that exec was given: php, where the file is php8.2 */
 
 	uint64_t entry_address;       /* where exec started it */
 	uint64_t interpreter_address; /* somewhere in the dynamic linker; 0 if there is none */
@@ -51,6 +52,8 @@ struct space {
 	VECTOR(struct module *) modules;
 	bool libraries_mapped; /* the dynamic linker has loaded those that the program starts with
 				*/
+
+	bool ifuncs_are_known; /* see ifunc_resolve_ahead() */
 
 	struct map sites; /* by address */
 	struct site_list unplanted;
@@ -120,7 +123,7 @@ uint64_t module_linked_address(const struct module *module, const char *name);
 uint64_t module_symbol_address(const struct module *module, const char *name);
 
 /* Has 1 added to the USDT semaphore at an address in the process, once, until the tracer leaves. */
-void space_raise_semaphore(struct space *space, struct module *module, uint64_t address);
+void module_need_semaphore(struct module *module, uint64_t address);
 
 /* Does that, when the module's traps are planted. */
 void space_raise_semaphores(const struct space *space, struct module *module);
