@@ -6,6 +6,7 @@
 #include "symbols/dwarf/inlining.h"
 
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/dwarf/reader.h"
 #include "symbols/object_private.h"
 
@@ -28,7 +29,7 @@ static bool is_copy(const struct copy_search *search, struct die_path *path)
 		return false;
 
 	const struct debug_function *copy = function_read(search->info, &path->die);
-	return text_equal(copy->symbol, search->function->symbol) &&
+	return demangle_equal(copy->symbol, search->function->symbol) &&
 	       address_is_code(search->info, copy->entry) && !function_is_second_half(path);
 }
 

@@ -89,3 +89,8 @@ def test_destructor_variant_that_is_named_is_probed_alone(box: Box) -> None:
     script = "pid$target::_ZN5ShapeD0Ev:entry { @a = count(); }"
     script += "pid$target::_ZN5ShapeD2Ev:entry { @b = count(); }"
     same(_trace(box, script, "variants-O0")[0], ["2", "3"])
+
+
+def test_inlined_destructor_is_said_to_be_missing(box: Box) -> None:
+    err = _trace(box, "pid$target::Shape::~Shape:entry {}", "variants-inlined")[1]
+    found("~Shape.* is also inlined, as in main", err)

@@ -14,7 +14,7 @@ long beyond(long n);
 
 /* A jump to an earlier address nearby ends in 0xff, with which inc begins. */
 __asm__(".globl inside, beyond, replacement\n"
-	"replacement: lea 2(%rdi), %rax; ret\n"
+	"replacement: lea 2(%rdi), %rax; ret; .skip 128, 0xcc\n"
 	".type inside, @function\n"
 	"inside: lea 1(%rdi), %rax; inc %eax; ret\n"
 	".size inside, . - inside\n"

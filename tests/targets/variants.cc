@@ -2,13 +2,18 @@
 // build: g++ -O2 -g -fipa-cp-clone
 // variant: variants-O0 g++ -O0 -g
 // variant: variants-clang clang++ -O2 -g
+// variant: variants-inlined g++ -O2 -g -DUNLESS_INLINED=
+#ifndef UNLESS_INLINED
+#define UNLESS_INLINED __attribute__((noinline))
+#endif
+
 volatile long sink;
 
 struct Shape {
-	virtual ~Shape();
+	UNLESS_INLINED virtual ~Shape();
 };
 
-__attribute__((noinline)) Shape::~Shape()
+Shape::~Shape()
 {
 	sink = 0;
 }

@@ -196,11 +196,16 @@ static bool has_entry(const struct search *search, const struct candidate *candi
 	       !inlined_are_traced(search->match);
 }
 
-/* The C library has many aliases, and a glob that takes them in is not worth a notice. */
+/*
+ * The C library has many aliases, and a glob that takes them in is not worth a notice. Nor are the
+ * names of a script that offers alternatives.
+ */
 static bool minds_folding(const struct search *search)
 {
 	const struct match *match = search->match;
 
+	if (match->tracer->options->optional)
+		return false;
 	return search->names_functions ||
 	       (match_is_aimed_at_module(match) &&
 		!module_is_named(match->process->space, match->module, "libSystem"));
@@ -299,9 +304,12 @@ static struct error *offer_symbol(struct search *search, const char *pattern,
 		return offer_ifunc(search, symbol);
 	if (!means_one_body(search, pattern, symbol))
 		return offer_source_function(search, symbol);
-	return offer_function(search,
-			      &(struct candidate){ .name = shown(search, symbol->name),
-						   .function = function_of(search, symbol) });
+
+	/* The variants of a destructor all demangle alike, and would make one probe. */
+	const char *name = symbol->derivation ? shown(search, symbol->name) : symbol->name;
+	return offer_function(
+		search,
+		&(struct candidate){ .name = name, .function = function_of(search, symbol) });
 }
 
 /* A symbol with no size may be a mere label, so it has to be named. */
