@@ -8,6 +8,8 @@
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -76,6 +78,20 @@ static int on_progress(debuginfod_client *client, long done, long total)
 	return servers->is_silent || download->was_cut_short;
 }
 
+/* Before elfutils 0.189, a cancelled download is cached as a file that the server lacks. */
+static void forget_miss(const char *build_id)
+{
+	const char *own = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+	AUTO_FREE char *path =
+		own ? xasprintf("%s/%s/debuginfo", own, build_id)
+		    : xasprintf("%s%s/debuginfod_client/%s/debuginfo", caches ?: getenv("HOME") ?: "",
+				caches ? "" : "/.cache", build_id);
+	struct stat file;
+
+	if (stat(path, &file) == 0 && file.st_size == 0)
+		unlink(path);
+}
+
 static struct error *silence(void)
 {
 	return error_create("debuginfod sent nothing for %d s; check DEBUGINFOD_URLS",
@@ -102,6 +118,8 @@ struct error *debuginfod_fetch(struct debuginfod *servers, const char *build_id,
 	*fd = library.find_debuginfo(client, (const unsigned char *)build_id, 0, path);
 	library.end(client);
 
+	if (*fd < 0 && (servers->is_silent || download.was_cut_short))
+		forget_miss(build_id);
 	if (*fd < 0 && servers->is_silent)
 		return silence();
 	if (*fd < 0 && download.was_cut_short)

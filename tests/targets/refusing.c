@@ -18,6 +18,7 @@ static const struct feature {
 	{ "PTRACE_GET_SYSCALL_INFO", SYS_ptrace, EIO, PTRACE_GET_SYSCALL_INFO },
 	{ "process_vm_readv", SYS_process_vm_readv, ENOSYS, 0 },
 	{ "perf_event_open", SYS_perf_event_open, EPERM, 0 },
+	{ "pwrite", SYS_pwrite64, EIO, 0 },
 };
 
 static int refuse(const struct feature *feature)

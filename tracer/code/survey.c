@@ -88,6 +88,8 @@ bool survey_has_critical_sections(struct survey *survey)
 	return critical_sections_of(survey)->count > 0;
 }
 
+#define IN_CRITICAL_SECTION "it is in a restartable sequence, which a trap would abort every time"
+
 static bool is_critical(struct survey *survey, uint64_t address)
 {
 	return critical_sections_contain(critical_sections_of(survey), address);
@@ -188,20 +190,29 @@ bool function_shape_contains(const struct function_shape *shape, uint64_t addres
 	return false;
 }
 
-void survey_instructions(struct survey *survey, const struct function_shape *shape,
-			 struct address_list *out)
+const char *survey_instructions(struct survey *survey, const struct function_shape *shape,
+				struct address_list *out)
 {
 	const struct outline *outline = outline_of(survey, shape->address);
+	const char *omission = NULL;
 
 	VECTOR_EACH(part, &outline->parts)
 		for (uint64_t address = (*part)->range.start; address < (*part)->range.end;
 		     address++) {
 			unsigned marks = outline_marks(outline, address);
 
-			if (marks & MARK_START && !refusal_by_marks(marks) &&
-			    !is_critical(survey, address))
+			if (!(marks & MARK_START))
+				continue;
+
+			const char *refusal = is_critical(survey, address)
+						      ? IN_CRITICAL_SECTION
+						      : refusal_by_marks(marks);
+			if (refusal)
+				omission = refusal;
+			else
 				vector_push(out, address);
 		}
+	return omission;
 }
 
 static const char *refuse_within(struct outline *outline, uint64_t address)
@@ -234,7 +245,7 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address)
 	if (address % arch.instruction_alignment != 0)
 		return refusal_by_marks(MARK_INSIDE);
 	if (is_critical(survey, address))
-		return "it is in a restartable sequence, which a trap would abort every time";
+		return IN_CRITICAL_SECTION;
 	if (!layout_decode(&survey->layout, address, &instruction))
 		return "the instruction there cannot be decoded";
 	if (symbol && symbol->address == address)

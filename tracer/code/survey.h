@@ -51,9 +51,12 @@ const struct function_shape *survey_function(struct survey *survey, uint64_t add
 
 bool function_shape_contains(const struct function_shape *shape, uint64_t address);
 
-/* Appends, in order, the address of each instruction of the function that can take a trap. */
-void survey_instructions(struct survey *survey, const struct function_shape *shape,
-			 struct address_list *out);
+/*
+ * Appends, in order, the address of each instruction of the function that can take a trap. If some
+ * cannot, it returns why.
+ */
+const char *survey_instructions(struct survey *survey, const struct function_shape *shape,
+				struct address_list *out);
 
 /* Why no trap may stand at an address (it is inside an instruction, say), or NULL. */
 const char *survey_refuse_trap(struct survey *survey, uint64_t address);

@@ -18,10 +18,8 @@
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
-/* The dynamic strings name a sanitizer's library, or its functions if it is linked statically. */
-bool debugger_is_expected(const struct space *space)
+static bool has_dynamic_string(const struct space *space, const char *start)
 {
-	static const char *const signs[] = { "libasan.so", "liblsan.so", "__asan_init", "__lsan_" };
 	const struct module *executable = space_executable(space);
 	struct range range;
 
@@ -29,10 +27,19 @@ bool debugger_is_expected(const struct space *space)
 		return false;
 
 	const uint8_t *strings = object_view(executable->image->object, range);
-	for (size_t i = 0; strings && i < COUNT_OF(signs); i++)
-		if (memmem(strings, range.end - range.start, signs[i], strlen(signs[i])))
+	return strings && memmem(strings, range.end - range.start, start, strlen(start));
+}
+
+/* A sanitizer shows by its library, or by its functions if it is linked statically. */
+bool debugger_is_expected(const struct space *space)
+{
+	static const char *const signs[] = { "libasan.so", "liblsan.so", "__asan_init", "__lsan_" };
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (has_dynamic_string(space, signs[i]))
 			return true;
-	return false;
+	return tracer_follows_children(space->tracer) && !space->tracer->traces_syscalls &&
+	       has_dynamic_string(space, "ptrace");
 }
 
 /* The process that the call would have to trace, if we hold it. */

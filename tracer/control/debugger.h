@@ -8,10 +8,10 @@ struct space;
 struct syscall_request;
 struct thread;
 
-/* Whether the program will do so at its exit, and so needs hooks whatever the script. */
+/* Whether the program is likely to do so, and so needs hooks whatever the script. */
 bool debugger_is_expected(const struct space *space);
 
-/* At a hook on a system call instruction. True if the process is let go before the call. */
+/* At a hook or a system call stop. True if the process is let go before the call. */
 bool debugger_before_syscall(struct thread *thread, const struct syscall_request *request);
 
 /* Whether the process must stay stopped, because we still hold the one that it wants. */

@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "tracer/control/debugger.h"
 #include "tracer/control/exposure.h"
 #include "tracer/control/filter.h"
 #include "tracer/control/inject.h"
@@ -107,6 +108,7 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	sigtrap_at_syscall_entry(thread, &call->request);
 	observe(thread, OCCURRENCE_SYSCALL_ENTRY, 0);
 	privilege_at_syscall_entry(thread, &call->request);
+	thread->parked |= debugger_before_syscall(thread, &call->request);
 	timeout_forget(thread);
 	call->timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
 }

@@ -177,7 +177,12 @@ static struct error *offer_instructions(struct search *search, const struct cand
 
 	const char *body_name =
 		is_clone(candidate) ? shown(search, candidate->body->name) : candidate->name;
-	survey_instructions(function->module->image->survey, function->shape, &addresses);
+	const char *omission =
+		survey_instructions(function->module->image->survey, function->shape, &addresses);
+
+	if (omission && !glob_is_literal(search->match->description->name))
+		tracer_notice(search->match->tracer, "an instruction of %s`%s is not traced: %s",
+			      function->module->image->name, body_name, omission);
 	VECTOR_EACH(address, &addresses)
 		TRY(offer_instruction(search, candidate, body_name, *address));
 	return NULL;
@@ -261,7 +266,7 @@ static struct error *offer_ifunc(struct search *search, const struct symbol *sym
 					       symbol->address, &candidate.function);
 	if (candidate.is_resolver)
 		candidate.function = function_of(search, symbol);
-	if (candidate.is_resolver && search->match->module->relocated)
+	if (candidate.is_resolver && search->match->module->relocated && search->names_functions)
 		tracer_notice(search->match->tracer,
 			      "%s`%s is traced only if the program has yet to call its IFUNC "
 			      "resolver, which gave us no answer",

@@ -145,13 +145,13 @@ void runtimes_prepare(struct thread *thread)
 static bool is_met(const struct process *process, const struct requirement *requirement)
 {
 	const struct thread *thread = process_live_thread(process);
+	pid_t tid = thread ? thread->tid : process->pid;
 	AUTO_BUFFER struct buffer words = { 0 };
 
-	if (!thread ||
-	    (requirement->variable && requirement->variable == process->space->added_variable))
+	if ((requirement->variable && requirement->variable == process->space->added_variable) ||
+	    !procfs_read(tid, "cmdline", &words))
 		return true;
-	procfs_read(thread->tid, "cmdline", &words);
-	procfs_read(thread->tid, "environ", &words);
+	procfs_read(tid, "environ", &words);
 	for (size_t i = 0; i < COUNT_OF(requirement->evidence) && requirement->evidence[i]; i++)
 		if (memmem(buffer_text(&words), words.length, requirement->evidence[i],
 			   strlen(requirement->evidence[i])))

@@ -31,7 +31,7 @@ void stripped_fetch_symbols(const struct match *match)
 	AUTO_ERROR struct error *error =
 		debuginfod_supply(&match->tracer->debuginfod, image->object);
 	log_end_progress(match->tracer->log);
-	if (error)
+	if (error && !match->tracer->stop_requested)
 		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);
 }
 
