@@ -9,7 +9,7 @@ INSTALLED := $(BUILD)/udtrace:bin/udtrace \
 	cmd/completion.bash:share/bash-completion/completions/udtrace \
 	$(BUILD)/man/udtrace.1:share/man/man1/udtrace.1 \
 	$(foreach page,$(PAGES),$(BUILD)/man/udtrace-$(page).7:share/man/man7/udtrace-$(page).7) \
-	$(foreach file,$(wildcard README.md LICENSE docs/*.*),$(file):share/doc/udtrace/$(file)) \
+	$(foreach file,$(wildcard README.md CHANGELOG.md LICENSE docs/*.*),$(file):share/doc/udtrace/$(file)) \
 	$(foreach file,$(wildcard examples/*.* examples/*/*),$(file):share/doc/udtrace/$(file)) \
 	$(foreach file,$(wildcard toolkit/*),$(file):share/udtrace/$(file)) \
 	$(foreach file,$(wildcard toolkit/udtruss),$(file):bin/$(notdir $(file)))

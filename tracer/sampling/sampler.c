@@ -16,6 +16,7 @@
 #include "dlang/options.h"
 #include "tracer/control/process.h"
 #include "tracer/control/reports.h"
+#include "tracer/control/restart.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
@@ -233,7 +234,7 @@ static void look_at(struct sampler *sampler, struct thread *thread, struct look 
 	subject->is_interrupted =
 		look.seen.times.turns == 0 || look.seen.times.turns != subject->stop.times.turns;
 	if (subject->is_interrupted)
-		thread_interrupt(thread);
+		restart_ask_for_stop(thread);
 }
 
 /* How long it takes to wake up differs between machines, so it is measured against our best. */

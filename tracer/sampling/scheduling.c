@@ -1,7 +1,6 @@
 /*
  * A thread that waits for a CPU is not at a random place in its work: it stands in the call that
- * it slept in, or in the one that woke its rival. A sample of it would charge the wait to that
- *call.
+ * it slept in, or in the one that woke its rival. A sample would charge the wait to that call.
  *
  * Whether it was waiting shows once it has stopped, since it needs a CPU to stop:
  *
