@@ -9,6 +9,8 @@ extern const uint64_t continuation_reach;
 /*
  * Fills an empty buffer with code for `address` that starts with a system call instruction. It then
  * goes on from the state `resumed`, with the call's result added to the one there unless the call
- * failed.
+ * failed. With a `second` call, the first only waits: if it returns 1 the second is made, and it is
+ * that one's result which is added.
  */
-void continuation_generate(struct buffer *out, uint64_t address, const struct registers *resumed);
+void continuation_generate(struct buffer *out, uint64_t address, const struct registers *resumed,
+			   const struct syscall_request *second);

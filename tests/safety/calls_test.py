@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import sys
 from pathlib import Path
 
 from harness import Box, Process, found, need, rows, same, state_of, wait_until
@@ -61,6 +62,21 @@ def test_calls_finish_after_each_detach(box: Box) -> None:
         same(tracer.interrupt()[1], [])
     box.trace("-qn", "BEGIN { exit(0); }", "-p", str(target.pid))
     same(target.finish()[0], WHOLE)
+
+
+def test_a_handler_ends_a_write_after_a_detach(box: Box) -> None:
+    target = box.start(sys.executable, "-c", """import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: None)
+signal.siginterrupt(signal.SIGUSR1, False)
+ends = os.pipe()
+print("ready", flush=True)
+print(os.write(ends[1], bytes(1 << 24)) < 1 << 24)""")
+    target.expect("^ready")
+    _await_sleep(target.pid)
+    box.start_armed("-n", "syscall:::entry {}", "-p", str(target.pid)).interrupt()
+    _await_sleep(target.pid)
+    os.kill(target.pid, signal.SIGUSR1)
+    same(target.finish()[0], ["True"])
 
 
 def test_calls_finish_after_the_tracer_is_killed(box: Box) -> None:

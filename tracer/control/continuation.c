@@ -3,7 +3,7 @@
  * add the two, and after a detach or a SIGKILL the tracer cannot. So the call is made from a few
  * instructions that do it:
  *
- *	| code, one page | room for a copy of the iovecs that are left |
+ *	| code, one page | room for arguments, such as a copy of the iovecs that are left |
  *
  * The mapping lasts as long as the transfer. If the tracer leaves first, it stays.
  */
@@ -53,25 +53,34 @@ static bool map_memory(struct thread *thread, size_t code_size, size_t room_size
 		SYS_mprotect, { start + code_size, room_size, PROT_READ | PROT_WRITE }
 	};
 	if (GREATER(pc, start) - LESSER(pc, start) <= continuation_reach &&
-	    (!room_size || syscalls_inject(thread, &protect) == 0))
+	    syscalls_inject(thread, &protect) == 0)
 		return true;
 	continuation_remove(thread);
 	return false;
 }
 
-uint64_t continuation_install(struct thread *thread, size_t room_size, struct range *room)
+uint64_t continuation_map(struct thread *thread, size_t room_size, struct range *room)
 {
-	AUTO_BUFFER struct buffer code = { 0 };
 	const struct range *memory = &thread->continuation;
 	size_t page_size = (size_t)getpagesize();
 
 	if (!memory->start && !map_memory(thread, page_size, align_up(room_size, page_size)))
 		return 0;
-	continuation_generate(&code, memory->start, &thread->registers);
-	if (!memory_poke_words(thread->tid, memory->start, code.bytes, code.length))
-		return 0;
 	*room = (struct range){ memory->start + page_size, memory->end };
 	return memory->start;
+}
+
+bool continuation_write(struct thread *thread, int64_t done, const struct syscall_request *second)
+{
+	AUTO_BUFFER struct buffer code = { 0 };
+	uint64_t address = thread->continuation.start;
+	struct registers resumed = thread->registers;
+
+	if (!address)
+		return true;
+	syscall_conclude(&resumed, false, done);
+	continuation_generate(&code, address, &resumed, second);
+	return memory_poke_words(thread->tid, address, code.bytes, code.length);
 }
 
 void continuation_remove(struct thread *thread)

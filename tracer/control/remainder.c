@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
+#include "tracer/control/sockets.h"
 #include "tracer/control/syscall_classes.h"
 #include "tracer/control/thread.h"
 #include "tracer/task_stat.h"
@@ -24,6 +25,7 @@ struct cut {
 	struct thread *thread;
 	const struct fragile_call *call;
 	uint64_t done;
+	uint64_t enough; /* the total at which the call stops waiting, if that is less than all */
 	struct range room;
 };
 
@@ -39,6 +41,7 @@ static bool put_in_room(struct cut *cut, const void *bytes, size_t size, uint64_
 
 static bool cut_count(const struct cut *cut, uint64_t *count)
 {
+	*count = LESSER(*count, cut->enough);
 	if (cut->done >= *count)
 		return false;
 	*count -= cut->done;
@@ -53,6 +56,8 @@ static bool cut_vector(struct cut *cut, uint64_t *address, uint64_t *count)
 	if (*count > IOV_MAX ||
 	    !cut->thread->memory.read(cut->thread, *address, elements, *count * sizeof *first))
 		return false;
+	for (uint64_t i = 0, left = cut->enough; i < *count; left -= elements[i++].iov_len)
+		elements[i].iov_len = LESSER(elements[i].iov_len, left);
 	for (; *count > 0 && done >= first->iov_len; first++, --*count)
 		done -= first->iov_len;
 	if (*count == 0)
@@ -93,7 +98,7 @@ static bool is_last_message_whole(const struct cut *cut, uint64_t next_message)
 	if (!cut->thread->memory.read(cut->thread, next_message - sizeof last, &last, sizeof last))
 		return false;
 
-	struct cut of_last = { .thread = cut->thread, .done = last.msg_len };
+	struct cut of_last = { .thread = cut->thread, .done = last.msg_len, .enough = UINT64_MAX };
 	uint64_t vector = (uintptr_t)last.msg_hdr.msg_iov, count = last.msg_hdr.msg_iovlen;
 	return !cut_vector(&of_last, &vector, &count);
 }
@@ -154,22 +159,39 @@ static bool cut_piece(struct cut *cut, struct syscall_request *piece)
 	}
 }
 
-bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
-			  struct range room, struct syscall_request *piece)
+static int flags_of(const struct fragile_call *call, const struct syscall_request *whole)
 {
-	struct cut cut = { thread, syscall_find_fragile(whole->number), (uint64_t)done, room };
+	return call->transfer.flags ? (int)whole->arguments[call->transfer.flags] : 0;
+}
 
-	*piece = *whole;
-	return cut.call && done < LARGEST_TRANSFER &&
-	       done >= (cut.call->transfer.form == TRANSFER_SUBMISSIONS ? 0 : 1) &&
-	       cut_piece(&cut, piece);
+bool remainder_starts_over(const struct syscall_request *whole)
+{
+	const struct fragile_call *call = syscall_find_fragile(whole->number);
+
+	return call->transfer.way == WAY_RECEIVES && call->transfer.form != TRANSFER_MESSAGES &&
+	       (flags_of(call, whole) & MSG_PEEK);
+}
+
+bool remainder_next_piece(struct thread *thread, struct range room, struct syscall_request *piece)
+{
+	const struct call *call = &thread->call;
+	struct cut cut = { thread, syscall_find_fragile(call->request.number),
+			   (uint64_t)call->transfer.done, call->transfer.enough, room };
+
+	*piece = call->request;
+	return remainder_starts_over(piece) || cut_piece(&cut, piece);
 }
 
 bool remainder_exists(struct thread *thread, const struct syscall_request *whole, int64_t done)
 {
-	struct syscall_request piece;
+	struct cut cut = {
+		thread, syscall_find_fragile(whole->number), (uint64_t)done, UINT64_MAX, { 0 }
+	};
+	struct syscall_request piece = *whole;
 
-	return remainder_next_piece(thread, whole, done, (struct range){ 0 }, &piece);
+	return cut.call && done < LARGEST_TRANSFER &&
+	       done >= (cut.call->transfer.form == TRANSFER_SUBMISSIONS ? 0 : 1) &&
+	       cut_piece(&cut, &piece);
 }
 
 size_t remainder_room_needed(const struct syscall_request *whole)
@@ -192,29 +214,34 @@ static bool is_endless(const struct stat *file)
 	       (number == 5 || (number >= 7 && number <= 9));
 }
 
-static bool flags_ask_for_all(const struct fragile_call *call, const struct syscall_request *whole)
+/* Whether the call may return less than all, once it has what the file's low-water mark asks for.
+ */
+static bool takes_what_there_is(const struct fragile_call *call,
+				const struct syscall_request *whole)
 {
-	const int plain = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC |
-			  MSG_TRUNC | MSG_DONTROUTE | MSG_CONFIRM;
-	int flags = call->transfer.flags ? (int)whole->arguments[call->transfer.flags] : 0;
+	return call->transfer.way == WAY_READS ||
+	       (call->transfer.way == WAY_RECEIVES && call->transfer.form != TRANSFER_MESSAGES &&
+		!(flags_of(call, whole) & MSG_WAITALL));
+}
 
-	switch (call->transfer.way) {
-	case WAY_RECEIVES:
-		return !(flags & ~plain) &&
-		       (call->transfer.form == TRANSFER_MESSAGES || (flags & MSG_WAITALL));
-	case WAY_SENDS:
-		return !(flags & ~plain);
-	default:
-		return flags == 0;
-	}
+static bool flags_let_it_wait(const struct fragile_call *call, const struct syscall_request *whole)
+{
+	int plain = 0;
+
+	if (call->transfer.way == WAY_RECEIVES || call->transfer.way == WAY_SENDS)
+		plain = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC |
+			MSG_TRUNC | MSG_DONTROUTE | MSG_CONFIRM;
+	if (remainder_starts_over(whole))
+		plain |= MSG_PEEK;
+	return !(flags_of(call, whole) & ~plain);
 }
 
 /* A copy into a pipe takes what there is room for, and a write to a disk is not interrupted. */
-static bool file_waits_for_all(const struct fragile_call *call, const struct stat *file,
-			       bool was_interrupted)
+static bool file_can_wait(const struct fragile_call *call, const struct stat *file,
+			  bool was_interrupted)
 {
 	if (call->transfer.way == WAY_READS)
-		return is_endless(file);
+		return S_ISCHR(file->st_mode) || S_ISSOCK(file->st_mode);
 	if (S_ISSOCK(file->st_mode))
 		return true;
 	if (call->transfer.form == TRANSFER_COPY)
@@ -244,14 +271,27 @@ bool remainder_is_owed(struct thread *thread, const struct syscall_request *whol
 	if (form == TRANSFER_SUBMISSIONS)
 		return was_interrupted && awaits_completions(thread, whole);
 	if (!was_interrupted && (form == TRANSFER_EVENTS || form == TRANSFER_MESSAGES ||
-				 call->transfer.way == WAY_READS))
+				 takes_what_there_is(call, whole) || remainder_starts_over(whole)))
 		return false;
 	if (call->transfer.way == WAY_NO_FILE)
 		return true;
-	return flags_ask_for_all(call, whole) && task_file_status(thread->tid, fd, &file) &&
-	       file_waits_for_all(call, &file, was_interrupted) &&
+	return flags_let_it_wait(call, whole) && task_file_status(thread->tid, fd, &file) &&
+	       file_can_wait(call, &file, was_interrupted) &&
 	       (is_endless(&file) || S_ISREG(file.st_mode) ||
 		!(task_file_number(thread->tid, fd, "flags") & O_NONBLOCK));
+}
+
+uint64_t remainder_enough(struct thread *thread, const struct syscall_request *whole)
+{
+	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	int fd = (int)whole->arguments[call->transfer.file];
+	struct stat file;
+
+	if (!takes_what_there_is(call, whole) || !task_file_status(thread->tid, fd, &file) ||
+	    is_endless(&file))
+		return UINT64_MAX;
+	return S_ISSOCK(file.st_mode) ? socket_low_water_mark(thread, fd)
+				      : terminal_low_water_mark(thread, fd);
 }
 
 int remainder_socket(const struct thread *thread, const struct syscall_request *whole)

@@ -12,19 +12,25 @@ size_t remainder_room_needed(const struct syscall_request *whole);
 /* Whether `whole`, if it returned `done`, has left something out. */
 bool remainder_exists(struct thread *thread, const struct syscall_request *whole, int64_t done);
 
-/*
- * The same call, for what is left. Arguments that it needs in memory are written to `room`; if that
- * is too small, the piece covers only a part. False if nothing is left.
+/* A peek leaves its data in the socket, so its piece is the whole call, with a result of its own.
  */
-bool remainder_next_piece(struct thread *thread, const struct syscall_request *whole, int64_t done,
-			  struct range room, struct syscall_request *piece);
+bool remainder_starts_over(const struct syscall_request *whole);
 
 /*
- * Whether a call with a remainder is one that waits until it is done. Many end short for reasons of
+ * The thread's call, for what its transfer has left. Arguments that it needs in memory are written
+ * to `room`; if that is too small, the piece covers only a part. False if nothing is left.
+ */
+bool remainder_next_piece(struct thread *thread, struct range room, struct syscall_request *piece);
+
+/*
+ * Whether a call with a remainder is one that can wait for it. Many end short for reasons of
  * their own, and count only if something is known to have interrupted them.
  */
 bool remainder_is_owed(struct thread *thread, const struct syscall_request *whole,
 		       bool was_interrupted);
+
+/* At an interrupt stop: the total with which the call returns, or UINT64_MAX if it wants all. */
+uint64_t remainder_enough(struct thread *thread, const struct syscall_request *whole);
 
 /* The descriptor of a socket that the call's data goes through, or -1. */
 int remainder_socket(const struct thread *thread, const struct syscall_request *whole);

@@ -6,8 +6,10 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <termios.h>
 
 #include "base/text.h"
 #include "tracer/control/inject.h"
@@ -72,5 +74,43 @@ bool socket_has_error(struct thread *thread, int fd)
 		poll(&question.file, 1, 0);
 	else
 		ask_thread(thread, &request, address, &question, sizeof question);
-	return question.file.revents & POLLERR;
+	return (question.file.revents & POLLERR) && (question.file.revents & POLLHUP);
+}
+
+static bool ask_by_ioctl(struct thread *thread, int fd, unsigned command, void *answer, size_t size)
+{
+	AUTO_CLOSE int copy = task_borrow_file(thread->process->pid, fd);
+	uint64_t address = inject_scratch_address(thread, size);
+	struct syscall_request request = { SYS_ioctl, { fd, command, address } };
+
+	return copy >= 0 ? ioctl(copy, command, answer) == 0
+			 : ask_thread(thread, &request, address, answer, size);
+}
+
+bool socket_has_data(struct thread *thread, int fd)
+{
+	int count = 0;
+
+	return ask_by_ioctl(thread, fd, FIONREAD, &count, sizeof count) && count > 0;
+}
+
+uint64_t socket_low_water_mark(struct thread *thread, int fd)
+{
+	int mark = 1;
+
+	socket_get_option(thread, fd, SO_RCVLOWAT, &mark, sizeof mark);
+	return (uint64_t)mark;
+}
+
+/* With VTIME, a read ends at any pause. The master of a pty shows the settings of its other end. */
+uint64_t terminal_low_water_mark(struct thread *thread, int fd)
+{
+	struct termios settings = { 0 };
+	unsigned pty_number = 0;
+
+	if (!ask_by_ioctl(thread, fd, TCGETS, &settings, sizeof settings) ||
+	    (settings.c_lflag & ICANON) || settings.c_cc[VTIME] ||
+	    ask_by_ioctl(thread, fd, TIOCGPTN, &pty_number, sizeof pty_number))
+		return 1;
+	return settings.c_cc[VMIN];
 }

@@ -1,4 +1,5 @@
-/* tracer/control/sockets.h: questions about a socket of a thread that is at an interrupt stop. */
+/* tracer/control/sockets.h: questions about a socket or terminal of a thread at an interrupt stop.
+ */
 #pragma once
 
 #include "base/common.h"
@@ -10,5 +11,13 @@ bool socket_get_option(struct thread *thread, int fd, int option, void *value, s
 
 bool socket_is_stream(struct thread *thread, int fd);
 
-/* Whether the next call would report an error. Asking leaves the error in place. */
+/* Whether the next call would report a broken connection. Asking leaves the error in place. */
 bool socket_has_error(struct thread *thread, int fd);
+
+bool socket_has_data(struct thread *thread, int fd);
+
+/* The least number of bytes that a read waits for. */
+uint64_t socket_low_water_mark(struct thread *thread, int fd);
+
+/* The same of a terminal, or 1 for any other device. */
+uint64_t terminal_low_water_mark(struct thread *thread, int fd);

@@ -18,6 +18,7 @@
 #include "tracer/control/continuation.h"
 #include "tracer/control/inject.h"
 #include "tracer/control/process.h"
+#include "tracer/control/readiness.h"
 #include "tracer/control/remainder.h"
 #include "tracer/control/reports.h"
 #include "tracer/control/sockets.h"
@@ -27,7 +28,7 @@
 #include "tracer/procfs.h"
 #include "tracer/task_stat.h"
 
-enum { ROOM_ON_STACK = 128 /* for a msghdr and a few iovecs */ };
+enum { ROOM_ON_STACK = READINESS_ROOM + 128 /* for a msghdr and a few iovecs */ };
 
 /* --- Whether to go on --- */
 
@@ -93,17 +94,26 @@ static void renew_timeout_of_local_send(struct thread *thread, int fd)
 	char protocol[TASK_PROTOCOL_SIZE];
 
 	if (call->timeout.state < TIMEOUT_RUNNING || !call->transfer.has_progressed ||
-	    !call->transfer.was_interrupted ||
-	    syscall_find_fragile(call->request.number)->transfer.way == WAY_RECEIVES)
+	    !call->transfer.was_interrupted)
 		return;
 	task_socket_protocol(thread->tid, fd, protocol);
 	if (text_starts_with(protocol, "UNIX"))
 		timeout_renew(thread);
 }
 
+/* Under SO_PEEK_OFF, a second peek would not see the same data. */
+static bool peeks_move_on(struct thread *thread, int fd)
+{
+	int offset;
+
+	return socket_get_option(thread, fd, SO_PEEK_OFF, &offset, sizeof offset) && offset >= 0;
+}
+
 static bool socket_goes_on(struct thread *thread, int fd)
 {
 	long number = thread->call.request.number;
+	enum transfer_way way = syscall_find_fragile(number)->transfer.way;
+	bool is_receiving = way == WAY_READS || way == WAY_RECEIVES;
 	int error;
 
 	/* recvmmsg keeps its interruption as the socket's error, for the next call to fail with. */
@@ -113,11 +123,13 @@ static bool socket_goes_on(struct thread *thread, int fd)
 	}
 
 	/* A true error is reported only once, and is for the program's next call. */
-	if (!thread->call.transfer.was_interrupted && socket_has_error(thread, fd))
+	if (socket_has_error(thread, fd) && !(is_receiving && socket_has_data(thread, fd)))
 		return false;
+	if (is_receiving)
+		return socket_is_stream(thread, fd) &&
+		       !(remainder_starts_over(&thread->call.request) && peeks_move_on(thread, fd));
 	renew_timeout_of_local_send(thread, fd);
-	return syscall_find_fragile(number)->transfer.way != WAY_RECEIVES ||
-	       socket_is_stream(thread, fd);
+	return true;
 }
 
 static bool goes_on(struct thread *thread)
@@ -130,6 +142,9 @@ static bool goes_on(struct thread *thread)
 		int fd = remainder_socket(thread, &call->request);
 
 		call->transfer.phase = PHASE_BETWEEN_PIECES;
+		call->transfer.enough = remainder_enough(thread, &call->request);
+		if ((uint64_t)call->transfer.done >= call->transfer.enough)
+			return false;
 		timeout_watch(thread);
 		if (fd >= 0 && !socket_goes_on(thread, fd))
 			return false;
@@ -149,8 +164,8 @@ static uint64_t place_piece(struct thread *thread, struct range *room)
 	*room = (struct range){ scratch, scratch + ROOM_ON_STACK };
 	if (own && process_dies_with_tracer(thread->process))
 		return own;
-	return continuation_install(thread, remainder_room_needed(&thread->call.request), room)
-		       ?: own;
+	size_t room_size = READINESS_ROOM + remainder_room_needed(&thread->call.request);
+	return continuation_map(thread, room_size, room) ?: own;
 }
 
 static void give_up(struct thread *thread)
@@ -164,21 +179,31 @@ static void give_up(struct thread *thread)
 	syscalls_end_call(thread, thread->call.transfer.done);
 }
 
+/* What the result of a piece is added to. */
+static int64_t done_before_piece(const struct call *call)
+{
+	return remainder_starts_over(&call->request) ? 0 : call->transfer.done;
+}
+
 static void prepare_piece(struct thread *thread)
 {
 	struct transfer *transfer = &thread->call.transfer;
-	struct syscall_request piece;
+	struct syscall_request wait, piece;
 	struct range room;
+	bool waits = !remainder_starts_over(&thread->call.request) && readiness_is_needed(thread);
 	uint64_t instruction = place_piece(thread, &room);
 
 	if (!instruction || !thread_is_in_hand(thread) || !thread_edit_registers(thread) ||
-	    !remainder_next_piece(thread, &thread->call.request, transfer->done, room, &piece)) {
+	    (waits && !readiness_prepare(thread, &room, &wait)) ||
+	    !remainder_next_piece(thread, room, &piece) ||
+	    !continuation_write(thread, done_before_piece(&thread->call), waits ? &piece : NULL)) {
 		give_up(thread);
 		return;
 	}
 	transfer->phase = PHASE_PIECE_PREPARED;
+	transfer->is_waiting = waits;
 	transfer->between_pieces = thread->registers;
-	syscall_prepare(&thread->registers, instruction, &piece);
+	syscall_prepare(&thread->registers, instruction, waits ? &wait : &piece);
 }
 
 bool transfer_is_pending(const struct thread *thread)
@@ -215,19 +240,32 @@ static void put_registers_back(struct thread *thread)
 	syscall_conclude(&thread->registers, false, transfer->done);
 }
 
+static void on_end_of_wait(struct thread *thread, int64_t result)
+{
+	struct transfer *transfer = &thread->call.transfer;
+
+	transfer->has_progressed = false;
+	transfer->was_interrupted = syscalls_result_means_interrupted(result);
+	put_registers_back(thread);
+	transfer->phase = result == 0 ? PHASE_FINISHED : PHASE_CUT;
+	thread->wants_quiet_stop = true;
+}
+
 static void on_end_of_piece(struct thread *thread, int64_t result)
 {
 	struct call *call = &thread->call;
 	struct transfer *transfer = &call->transfer;
 	bool did_nothing = syscalls_result_means_interrupted(result);
 
-	transfer->done += GREATER(result, 0);
+	if (result > 0)
+		transfer->done = done_before_piece(call) + result;
 	transfer->has_progressed = result > 0;
 	transfer->was_interrupted = did_nothing || is_interrupted(thread);
 	put_registers_back(thread);
 
 	/* A piece may have covered only as many iovecs as there was room for. */
-	bool may_go_on = did_nothing || (result > 0 && remainder_room_needed(&call->request));
+	bool may_go_on = did_nothing || (result > 0 && remainder_room_needed(&call->request) &&
+					 !remainder_starts_over(&call->request));
 	if (!may_go_on &&
 	    (result > 0 || (result == 0 && call->request.number == SYS_io_uring_enter)))
 		may_go_on = remainder_is_owed(thread, &call->request, transfer->was_interrupted);
@@ -251,6 +289,8 @@ bool transfer_take_stop(struct thread *thread)
 	if (transfer->phase == PHASE_PIECE_PREPARED) {
 		transfer->phase = PHASE_PIECE_RUNNING;
 		thread->wants_quiet_stop |= thread->call.timeout.state == TIMEOUT_EXPIRED;
+	} else if (transfer->is_waiting) {
+		on_end_of_wait(thread, (int64_t)call_result(&thread->registers));
 	} else {
 		on_end_of_piece(thread, (int64_t)call_result(&thread->registers));
 	}

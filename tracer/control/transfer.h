@@ -22,6 +22,8 @@ enum transfer_phase {
 struct transfer {
 	enum transfer_phase phase;
 	int64_t done;         /* the call's result so far */
+	uint64_t enough;      /* see remainder_enough() */
+	bool is_waiting;      /* the latest piece only waits for the file to be ready */
 	bool has_progressed;  /* in the latest piece */
 	bool was_interrupted; /* likewise, for all that we can tell */
 	struct registers between_pieces;
