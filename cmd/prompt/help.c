@@ -132,11 +132,12 @@ void help_each_builtin(void (*visit)(void *context, const char *name, const char
 		       void *context)
 {
 	struct options options;
+	struct named_constant no_registers = { 0 };
 
 	options_init(&options);
 
-	struct program *program = program_create(&(struct program_setting){
-		.options = &options, .registers = &(struct named_constant){ 0 } });
+	struct program *program = program_create(
+		&(struct program_setting){ .options = &options, .registers = &no_registers });
 	program_each_builtin(program, visit, context);
 	program_destroy(program);
 	options_deinit(&options);

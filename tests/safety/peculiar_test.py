@@ -33,6 +33,13 @@ def test_copy_of_probed_code_runs_after_the_detach(box: Box) -> None:
     same(target.finish()[0], ["3"])
 
 
+def test_relocated_code_runs_after_the_detach(box: Box) -> None:
+    for mode in ("remap", "hook"):
+        target = box.start_ready("relocating", mode)
+        same(_attach_for_two_calls(box, target)[0], ["2"])
+        same(target.finish()[0], ["3"])
+
+
 def test_program_that_is_started_through_the_dynamic_linker(box: Box) -> None:
     program = box.targets / "peculiar"
     linker = re.findall(rb"/lib[\w/]*/ld-[\w.-]+", program.read_bytes())[0].decode()

@@ -98,7 +98,8 @@ void copy_consider(struct copy_search *search, const struct excerpt *copy, uint6
 	uint64_t size = new.extent.end - new.extent.start;
 	uint64_t best_size = best->extent.end - best->extent.start;
 
-	if (new.evidence < (new.is_whole ? needed / 2 : needed) || size < best_size)
+	if ((new.evidence < (new.is_whole ? needed / 2 : needed) && !new.is_detour) ||
+	    size < best_size)
 		return;
 	if (size > best_size) {
 		search->best = new;

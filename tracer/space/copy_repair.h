@@ -4,7 +4,7 @@
 #include "tracer/procfs.h"
 #include "tracer/space/likeness.h"
 
-/* Bytes that must agree, or half as many if they make up a whole function. */
+/* Bytes that must agree, or half as many if they make up a whole function. A detour needs none. */
 enum evidence {
 	EVIDENCE_IF_FATAL = 3, /* the signal would otherwise kill the program */
 	EVIDENCE_IF_CAUGHT = 6,

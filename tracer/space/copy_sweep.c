@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "tracer/space/copy_repair.h"
+#include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -111,10 +112,20 @@ static void search_mapping(struct copy_search *search, const struct index *index
 	}
 }
 
-static bool is_generated_code(const struct space *space, const struct mapping *mapping)
+static bool shows_file_of_module(const struct space *space, const struct mapping *mapping)
+{
+	VECTOR_EACH(module, &space->modules)
+		if ((*module)->image->inode == mapping->inode)
+			return true;
+	return false;
+}
+
+/* A private mapping of a module's file may be its own pages, which mremap() has moved. */
+static bool may_hold_copies(const struct space *space, const struct mapping *mapping)
 {
 	bool may_be_written = mapping->inode
-				      ? mapping->shared || mapping->writable || mapping->deleted
+				      ? mapping->shared || mapping->writable || mapping->deleted ||
+						shows_file_of_module(space, mapping)
 				      : !text_starts_with(mapping->path, "[v");
 
 	return mapping->executable && may_be_written &&
@@ -131,7 +142,7 @@ void copies_repair_all(struct space *space)
 	if (space->prepared)
 		space_mappings(space, &search.mappings);
 	VECTOR_EACH(mapping, &search.mappings) {
-		if (!is_generated_code(space, mapping))
+		if (!may_hold_copies(space, mapping))
 			continue;
 		if (index.by_key.count == 0)
 			index_patches(space, &index);

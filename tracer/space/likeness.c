@@ -6,7 +6,7 @@
 #include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
-enum { NAMELESS_REACH = 32 };
+enum { NAMELESS_REACH = 32, LONGEST_FAR_JUMP = 16 };
 
 struct comparison {
 	const struct space *space;
@@ -82,11 +82,25 @@ static bool agrees(struct comparison *comparison, uint64_t at)
 	return true;
 }
 
+/* Whether the copy jumps, from where it stops agreeing, to that same place in the module. */
+static bool leads_back(const struct excerpt *copy, uint64_t offset, uint64_t end)
+{
+	size_t size = LESSER(copy->range.end - (end + offset), LONGEST_FAR_JUMP);
+	const uint8_t *bytes = excerpt_at(copy, end + offset);
+	struct instruction instruction;
+
+	return memmem(bytes, size, &end, sizeof end) ||
+	       (instruction_decode(bytes, size, end + offset, &instruction) &&
+		instruction.flow == FLOW_JUMP && instruction.target == end);
+}
+
 struct likeness likeness_measure(const struct space *space, const struct excerpt *copy,
 				 uint64_t address, uint64_t original)
 {
 	const struct module *module = space_module_at(space, original);
-	struct likeness likeness = { module, address - original, { original, original }, 0, false };
+	struct likeness likeness = { .module = module,
+				     .offset = address - original,
+				     .extent = { original, original } };
 
 	if (!module)
 		return likeness;
@@ -108,6 +122,8 @@ struct likeness likeness_measure(const struct space *space, const struct excerpt
 	while (comparison.file && agrees(&comparison, likeness.extent.start - arch.trap_size))
 		likeness.extent.start -= arch.trap_size;
 	likeness.evidence = comparison.evidence;
+	likeness.is_detour =
+		comparison.evidence > 0 && leads_back(copy, likeness.offset, likeness.extent.end);
 	likeness.is_whole = likeness.extent.start <= comparison.function.start &&
 			    likeness.extent.end >= comparison.function.end;
 

@@ -19,6 +19,7 @@ struct likeness {
 	struct range extent; /* in the module */
 	size_t evidence;     /* how many bytes of the one function agree, traps aside */
 	bool is_whole;       /* all of that function does */
+	bool is_detour;      /* it goes on in the module, as a hooking library's copy does */
 };
 
 /* Supposes that `address` in the excerpt is a copy of the patch at `original`, and goes outwards.
