@@ -1,8 +1,8 @@
 // what: libc has a trap on each instruction that starts, forks, spawns, signals or cancels a thread
 // build: gcc -O2 -pthread
-// trace: pid$target:libc:*fork*:, pid$target:libc:*clone*:, pid$target:libc:*spawn*:,
-// trace: pid$target:libc:*sig*:, pid$target:libc:pthread_*:, pid$target:libc:*restore*:,
-// trace: pid$target:libc:*wait*:, pid$target:libc:*pause*:, pid$target:libc:*jmp*: { hits++; }
+// trace: pid$target:lib*:*fork*:, pid$target:lib*:*clone*:, pid$target:lib*:*spawn*:,
+// trace: pid$target:lib*:*sig*:, pid$target:lib*:pthread_*:, pid$target:lib*:*restore*:,
+// trace: pid$target:lib*:*wait*:, pid$target:lib*:*pause*:, pid$target:lib*:*jmp*: { hits++; }
 // trace: pid$target:a.out:leaf:entry { @ = count(); }
 // trace: END { printa("%@d\n", @); }
 // expect: 12

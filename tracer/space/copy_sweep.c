@@ -120,6 +120,14 @@ static bool shows_file_of_module(const struct space *space, const struct mapping
 	return false;
 }
 
+/* The program's own memory can lie in a gap between the segments of a module. */
+static bool is_code_of_module(const struct space *space, const struct mapping *mapping)
+{
+	const struct module *module = space_module_at(space, mapping->range.start);
+
+	return module && ranges_overlap(module_code(module), mapping->range);
+}
+
 /* A private mapping of a module's file may be its own pages, which mremap() has moved. */
 static bool may_hold_copies(const struct space *space, const struct mapping *mapping)
 {
@@ -130,7 +138,7 @@ static bool may_hold_copies(const struct space *space, const struct mapping *map
 
 	return mapping->executable && may_be_written &&
 	       mapping->range.end - mapping->range.start <= LARGEST_SEARCHED &&
-	       !space_module_at(space, mapping->range.start) &&
+	       !is_code_of_module(space, mapping) &&
 	       !slots_fill_range(&space->slots, mapping->range);
 }
 
