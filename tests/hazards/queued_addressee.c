@@ -49,11 +49,26 @@ static void report(const char *kind)
 	strayed = 0;
 }
 
+/* Newer C libraries block all signals during fork(), so the child waits until that has returned. */
+static pid_t fork_calmly(void)
+{
+	int gate[2];
+	char byte;
+
+	pipe(gate);
+	pid_t child = fork();
+	close(gate[1]);
+	if (child == 0)
+		read(gate[0], &byte, 1);
+	close(gate[0]);
+	return child;
+}
+
 static void *make_children(void *unused)
 {
 	addressee = gettid();
 	for (int round = 0; round < ROUNDS; round++, wait(NULL)) {
-		if (fork() == 0)
+		if (fork_calmly() == 0)
 			_exit(0);
 		await_signal();
 	}
@@ -80,7 +95,7 @@ static void use_sigqueue(void)
 {
 	(void)signal(SIGCHLD, SIG_DFL);
 	for (int round = 0; round < ROUNDS; round++, wait(NULL)) {
-		if (fork() == 0)
+		if (fork_calmly() == 0)
 			_exit(sigqueue(getppid(), SIGUSR1, (union sigval){ .sival_int = VALUE }));
 		await_signal();
 	}

@@ -45,6 +45,21 @@ static void *doze(void *unused)
 	return NULL;
 }
 
+/* Newer C libraries block all signals during fork(), so the child waits until that has returned. */
+static pid_t fork_calmly(void)
+{
+	int gate[2];
+	char byte;
+
+	pipe(gate);
+	pid_t child = fork();
+	close(gate[1]);
+	if (child == 0)
+		read(gate[0], &byte, 1);
+	close(gate[0]);
+	return child;
+}
+
 static void send_by(int code)
 {
 	handled = 0;
@@ -53,7 +68,7 @@ static void send_by(int code)
 		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { 0, 1000 } }, NULL);
 	else if (code == SI_USER)
 		kill(getpid(), SIGUSR1);
-	else if (fork() == 0)
+	else if (fork_calmly() == 0)
 		_exit(0);
 }
 
