@@ -73,6 +73,7 @@ struct variable_definition *program_add_variable(struct program *program, struct
 {
 	struct variable_definition *added = arena_copy(&program->arena, &variable, sizeof variable);
 
+	added->began_signed = type_is_integer(added->type) && type_is_signed(added->type);
 	if (variable.scope == SCOPE_GLOBAL)
 		scope_define(&program->globals, &program->arena, variable.name,
 			     (struct definition){ DEFINITION_VARIABLE, .variable = added });

@@ -22,6 +22,7 @@ struct variable_definition {
 	const struct type *type;
 	struct key_signature keys; /* none unless it is an associative array */
 	bool is_declared;
+	bool began_signed;     /* its first assignment gave it a signed integer type */
 	bool holds_negatives;  /* it has been assigned what may be below zero */
 	bool may_hold_scratch; /* it has been assigned what may be a pointer into scratch memory */
 

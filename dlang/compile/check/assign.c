@@ -100,13 +100,44 @@ static struct error *type_for_new_variable(struct checker *checker, const struct
 }
 
 /* Widens a variable that is about to be assigned, unless it is declared. */
-static void make_room(struct checker *checker, struct node *target, const struct node *value)
+static void make_room(struct checker *checker, struct node *target, const struct type *given,
+		      bool is_maybe_negative)
+{
+	target->variable->holds_negatives |= is_maybe_negative;
+	widen_variable(checker->program, target->variable, given);
+	target->type = target->variable->type;
+}
+
+/* The syntax tells, since a difference of constants has been folded in its node. */
+static bool is_difference(const struct syntax *value)
+{
+	switch (value->kind) {
+	case SYNTAX_UNARY:
+		return value->sign == TOKEN_MINUS;
+	case SYNTAX_BINARY:
+		if (value->sign != TOKEN_PLUS && value->sign != TOKEN_STAR)
+			return value->sign == TOKEN_MINUS;
+		return is_difference(value->left) || is_difference(value->right);
+	case SYNTAX_CONDITIONAL:
+		return is_difference(value->left) || is_difference(value->right);
+	case SYNTAX_ASSIGN:
+		return is_difference(value->right);
+	default:
+		return false;
+	}
+}
+
+/* After `left = 0`, the value of `left = strlen(text) - 5` is meant as signed, whatever C says. */
+static void make_room_for_value(struct checker *checker, struct node *target,
+				const struct syntax *syntax, const struct node *value)
 {
 	if (target->kind != NODE_VARIABLE)
 		return;
-	widen_variable(checker->program, target->variable, value->type);
-	target->variable->holds_negatives |= may_be_negative(value);
-	target->type = target->variable->type;
+	if (target->variable->began_signed && type_is_integer(value->type) &&
+	    !type_is_signed(value->type) && is_difference(syntax))
+		make_room(checker, target, type_integer(type_size(value->type), true), true);
+	else
+		make_room(checker, target, value->type, may_be_negative(value));
 }
 
 static bool is_aggregation(const struct syntax *target)
@@ -132,7 +163,7 @@ CHECK_RULE(check_assign)
 	} else {
 		TRY(check_expression(checker, syntax->left, &target));
 	}
-	make_room(checker, target, value);
+	make_room_for_value(checker, target, syntax->right, value);
 	return assign_value(checker, target, value, out);
 }
 
@@ -173,9 +204,13 @@ static void make_room_for_update(struct checker *checker, enum token_kind sign, 
 {
 	if (target->kind != NODE_VARIABLE || sign == TOKEN_SHIFT_LEFT || sign == TOKEN_SHIFT_RIGHT)
 		return;
-	if (sign == TOKEN_PLUS || sign == TOKEN_MINUS)
-		target->variable->holds_negatives |= type_is_signed(target->type);
-	make_room(checker, target, operand);
+
+	/* Among unsigned numbers, `hash ^= c` and `sum += c` are meant to wrap. */
+	if (target->variable->began_signed)
+		make_room(checker, target, operand->type,
+			  sign == TOKEN_PLUS || sign == TOKEN_MINUS || may_be_negative(operand));
+	else if (type_size(operand->type) > type_size(target->type))
+		make_room(checker, target, operand->type, may_be_negative(operand));
 }
 
 CHECK_RULE(check_update)
@@ -207,7 +242,7 @@ CHECK_RULE(check_step)
 		TRY(check_expression(checker, syntax->left, &target));
 	TRY(check_steppable(checker, target));
 	if (target->kind == NODE_VARIABLE && syntax->sign != TOKEN_INCREMENT)
-		target->variable->holds_negatives |= type_is_signed(target->type);
+		make_room(checker, target, target->type, target->variable->began_signed);
 	TRY(update(checker, syntax->sign == TOKEN_INCREMENT ? TOKEN_PLUS : TOKEN_MINUS, target,
 		   node_integer(checker, &type_int, 1), out));
 	(*out)->gives_old_value = syntax->is_postfix;

@@ -231,7 +231,7 @@ struct error *note_effects(struct checker *checker, unsigned effects) MUST_CHECK
 
 bool may_be_negative(const struct node *node);
 
-/* The type that is to replace `present`, or that one. `holds_negatives` tells of earlier values. */
+/* The type that is to replace `present`, or that one. `holds_negatives` tells of any value. */
 const struct type *widen_type(const struct type *present, const struct type *given,
 			      bool holds_negatives);
 void widen_variable(struct program *program, struct variable_definition *variable,

@@ -15,32 +15,51 @@ bool may_be_negative(const struct node *node)
 }
 
 /* After `x = 0` an unsigned int counts as wider, since it holds both values and an int does not. */
-static bool is_wider(const struct type *type, const struct type *present, bool holds_negatives)
+static bool is_wider(const struct type *type, const struct type *present)
 {
 	if (type_size(type) != type_size(present))
 		return type_size(type) > type_size(present);
 	if (type->is_boolean || present->is_boolean)
 		return !type->is_boolean;
 	return type_size(type) < sizeof(uint64_t) && type_is_signed(present) &&
-	       !type_is_signed(type) && !holds_negatives;
+	       !type_is_signed(type);
 }
 
-/* A type stays signed for the sake of earlier values, so that `x = -1` can still mean "none". */
+/* It holds each value of the type, if any signed type does. */
+static const struct type *signed_cover(const struct type *type)
+{
+	if (type_is_signed(type))
+		return type;
+	return type_integer(LESSER(2 * type_size(type), sizeof(int64_t)), true);
+}
+
+static bool is_unsigned_word(const struct type *type)
+{
+	return !type_is_signed(type) && type_size(type) == sizeof(uint64_t);
+}
+
+/* An unsigned word stays one: no type is wider, and it has the bits of any value. */
 const struct type *widen_type(const struct type *present, const struct type *given,
 			      bool holds_negatives)
 {
-	if (!type_is_integer(present) || !type_is_integer(given) ||
-	    !is_wider(given, present, holds_negatives))
+	if (!type_is_integer(present) || !type_is_integer(given) || is_unsigned_word(present))
 		return present;
-	return holds_negatives && !type_is_signed(given) ? type_integer(type_size(given), true)
-							 : given;
+	if (holds_negatives) {
+		present = signed_cover(present);
+		given = signed_cover(given);
+	}
+	return is_wider(given, present) ? given : present;
 }
 
+/* A variable that began signed gets its sign back, whichever assignment comes first in the text. */
 void widen_variable(struct program *program, struct variable_definition *variable,
 		    const struct type *given)
 {
-	const struct type *type = widen_type(variable->type, given, variable->holds_negatives);
+	const struct type *type = variable->type;
 
+	if (variable->began_signed && variable->holds_negatives)
+		type = signed_cover(type);
+	type = widen_type(type, given, variable->holds_negatives);
 	if (variable->is_declared || type == variable->type)
 		return;
 	variable->type = type;
