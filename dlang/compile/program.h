@@ -56,7 +56,8 @@ struct program_setting {
 /* A clause with one of its descriptions. */
 struct clause {
 	uint32_t number;
-	size_t script;                 /* counts the calls of program_parse() */
+	uint32_t group; /* the number of its first description, which the others share */
+	size_t script;  /* counts the calls of program_parse() */
 	struct probe_name description; /* with macros expanded */
 	uint32_t probe_id;             /* not 0 if the description is a bare ID */
 };

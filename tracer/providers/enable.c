@@ -16,88 +16,7 @@
 /* The first is about half a second's work. */
 enum { PROBES_BEFORE_PROGRESS = 16000, PROBES_PER_PROGRESS = 2000 };
 
-static void count_probe(const struct match *match)
-{
-	size_t count = ++*match->count;
-
-	if (match->initial && match->module && count >= PROBES_BEFORE_PROGRESS &&
-	    count % PROBES_PER_PROGRESS == 0)
-		log_progress(match->tracer->log, "%zu probes so far, now in %.32s", count,
-			     match->module->image->name);
-}
-
-struct error *match_check_interrupt(const struct match *match)
-{
-	return match->tracer->stop_requested ? error_create("interrupted while matching probes")
-					     : NULL;
-}
-
-static struct error *check_limit(const struct match *match, const struct probe *probe)
-{
-	uint64_t limit = match->tracer->options->maxprobes;
-
-	if (!match->module || probe->id <= limit)
-		return NULL;
-	return program_description_error(
-		match->tracer->program, match->clause, "D_PROC_LIMIT",
-		"this description goes over the limit of %" PRIu64 " probes; name a module or a "
-		"function, write entry or return where an empty name means every instruction, or "
-		"raise -x maxprobes",
-		limit);
-}
-
-struct error *match_enable(const struct match *match, struct probe *probe)
-{
-	uint32_t number = match->clause->number;
-	const struct routine *routine;
-	size_t index = probe->routines.count;
-
-	TRY(match_check_interrupt(match));
-	TRY(check_limit(match, probe));
-	count_probe(match);
-
-	/* Clauses nearly always come in their order, so the place is sought from the end. */
-	for (; index > 0 && routine_clause(probe->routines.items[index - 1])->number >= number;
-	     index--)
-		if (routine_clause(probe->routines.items[index - 1])->number == number)
-			return NULL;
-	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
-	vector_insert(&probe->routines, index, routine);
-	vector_push(&match->tracer->matches[number], probe);
-	return NULL;
-}
-
-void match_needs_target(const struct match *match)
-{
-	if (!match->tracer->needs_target)
-		match->tracer->needs_target = match->clause;
-}
-
-struct error *match_enable_among(const struct match *match, struct probe *const *probes,
-				 size_t count)
-{
-	uint32_t id = match->clause->probe_id;
-
-	for (size_t i = 0; i < count; i++)
-		if (id ? probes[i]->id == id
-		       : probe_name_matches(match->description, &probes[i]->name))
-			TRY(match_enable(match, probes[i]));
-	return NULL;
-}
-
-char *match_provider_name(const struct match *match, const char *prefix)
-{
-	const pid_t pids[] = { match->process->pid, match->process->lineage };
-
-	for (size_t i = 0; i < COUNT_OF(pids); i++) {
-		char *name = xasprintf("%s%d", prefix, pids[i]);
-
-		if (glob_matches(match->description->provider, name))
-			return name;
-		free(name);
-	}
-	return NULL;
-}
+/* --- Names of modules --- */
 
 /* "libc" and "libc.so" both mean libc.so.6, and neither means libcap.so.2. */
 static bool is_name_or_stem(const char *word, const char *name)
@@ -159,6 +78,125 @@ bool match_names_module(const struct match *match)
 bool match_is_aimed_at_module(const struct match *match)
 {
 	return match->module->is_executable || *match->description->module;
+}
+
+/* --- Probes --- */
+
+static void count_probe(const struct match *match)
+{
+	size_t count = ++*match->count;
+
+	if (match->initial && match->module && count >= PROBES_BEFORE_PROGRESS &&
+	    count % PROBES_PER_PROGRESS == 0)
+		log_progress(match->tracer->log, "%zu probes so far, now in %.32s", count,
+			     match->module->image->name);
+}
+
+struct error *match_check_interrupt(const struct match *match)
+{
+	return match->tracer->stop_requested ? error_create("interrupted while matching probes")
+					     : NULL;
+}
+
+static struct error *check_limit(const struct match *match, const struct probe *probe)
+{
+	uint64_t limit = match->tracer->options->maxprobes;
+
+	if (!match->module || probe->id <= limit)
+		return NULL;
+	return program_description_error(
+		match->tracer->program, match->clause, "D_PROC_LIMIT",
+		"this description goes over the limit of %" PRIu64 " probes; name a module or a "
+		"function, write entry or return where an empty name means every instruction, or "
+		"raise -x maxprobes",
+		limit);
+}
+
+/* A description that another stands in for must not be reported as one that never matched. */
+void match_note_covered(const struct match *match, struct probe *probe)
+{
+	struct probe_list *matches = &match->tracer->matches[match->clause->number];
+
+	if (matches->count == 0)
+		vector_push(matches, probe);
+}
+
+static bool uses_foreign_name(const struct match *match, const struct clause *clause)
+{
+	return match->module && means_libc(clause->description.module, match->process->space);
+}
+
+/*
+ * A clause runs once for each of its descriptions that matches. But a portable script lists what
+ * several systems call one library, and expects only one of those names to match.
+ */
+static bool is_covered(const struct match *match, const struct probe *probe)
+{
+	VECTOR_EACH(routine, &probe->routines) {
+		const struct clause *other = routine_clause(*routine);
+
+		if (other->group == match->clause->group &&
+		    (uses_foreign_name(match, other) || uses_foreign_name(match, match->clause)))
+			return true;
+	}
+	return false;
+}
+
+struct error *match_enable(const struct match *match, struct probe *probe)
+{
+	uint32_t number = match->clause->number;
+	const struct routine *routine;
+	size_t index = probe->routines.count;
+
+	TRY(match_check_interrupt(match));
+	TRY(check_limit(match, probe));
+	count_probe(match);
+	if (is_covered(match, probe)) {
+		match_note_covered(match, probe);
+		return NULL;
+	}
+
+	/* Clauses nearly always come in their order, so the place is sought from the end. */
+	for (; index > 0 && routine_clause(probe->routines.items[index - 1])->number >= number;
+	     index--)
+		if (routine_clause(probe->routines.items[index - 1])->number == number)
+			return NULL;
+	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
+	vector_insert(&probe->routines, index, routine);
+	vector_push(&match->tracer->matches[number], probe);
+	return NULL;
+}
+
+void match_needs_target(const struct match *match)
+{
+	if (!match->tracer->needs_target)
+		match->tracer->needs_target = match->clause;
+}
+
+struct error *match_enable_among(const struct match *match, struct probe *const *probes,
+				 size_t count)
+{
+	uint32_t id = match->clause->probe_id;
+
+	for (size_t i = 0; i < count; i++)
+		if (id ? probes[i]->id == id
+		       : probe_name_matches(match->description, &probes[i]->name))
+			TRY(match_enable(match, probes[i]));
+	return NULL;
+}
+
+char *match_provider_name(const struct match *match, const char *prefix)
+{
+	const pid_t pids[] = { match->process->pid, match->process->lineage };
+
+	for (size_t i = 0; i < COUNT_OF(pids); i++) {
+		char *name = xasprintf("%s%d", prefix, pids[i]);
+
+		if (glob_matches(match->description->provider, name))
+			return name;
+		free(name);
+	}
+	return NULL;
 }
 
 /* The name of a C++ function can be very long, and each of its instructions can be a probe. */

@@ -97,6 +97,9 @@ struct error *match_check_interrupt(const struct match *match);
 /* Compiles the clause for the probe and adds it to the probe's routines, unless it is there. */
 struct error *match_enable(const struct match *match, struct probe *probe);
 
+/* In place of match_enable(), where another description of the clause has the probe's events. */
+void match_note_covered(const struct match *match, struct probe *probe);
+
 /* Notes that the probes just enabled cannot fire unless some process is traced. */
 void match_needs_target(const struct match *match);
 

@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "dlang/compile/program.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/control/process.h"
@@ -210,6 +211,25 @@ static bool is_matched(const struct match *match, const struct usdt_note *note)
 	       demangle_matches(match->description->function, site_of(image, note)->function);
 }
 
+/* A script for several releases of a runtime lists both names, and expects one to match. */
+static bool is_covered_by_present_name(const struct match *match, const struct usdt_note *note)
+{
+	const struct program *program = match->tracer->program;
+	uint32_t group = match->clause->group;
+	struct match other = *match;
+
+	if (described_name(note, match->description) == note->name)
+		return false;
+	for (size_t i = group;
+	     i < program_clause_count(program) && program_clause(program, i)->group == group; i++) {
+		other.description = &program_clause(program, i)->description;
+		if (described_name(note, other.description) == note->name &&
+		    match_names_module(&other) && is_matched(&other, note))
+			return true;
+	}
+	return false;
+}
+
 static struct error *enable(const struct match *match, const struct usdt_note *note)
 {
 	struct image *image = match->module->image;
@@ -230,6 +250,10 @@ static struct error *enable(const struct match *match, const struct usdt_note *n
 	if (!probe->signature)
 		probe->signature = &site->signature;
 	source_place_probe(match, probe, STANDS_IN_MODULE, note->address, NULL);
+	if (is_covered_by_present_name(match, note)) {
+		match_note_covered(match, probe);
+		return NULL;
+	}
 	TRY(match_enable(match, probe));
 	if (match->tracer->purpose == MATCH_TO_ENABLE) {
 		site_add_trigger(match->process->space, match->module, note->address,

@@ -101,6 +101,7 @@ struct error *parse_clause(struct parser *parser)
 		TRY(parse_block(parser, &statements));
 
 	for (size_t i = first; i < program->clauses.count; i++) {
+		program->clauses.items[i]->clause.group = first;
 		program->clauses.items[i]->predicate = predicate;
 		program->clauses.items[i]->statements = statements;
 	}
