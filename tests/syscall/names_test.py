@@ -50,3 +50,34 @@ def test_a_glob_whose_calls_differ_in_arg0_is_told(box: Box) -> None:
           told("syscall::open*:entry { @[arg0] = count(); }"))
     same(told("syscall::open*:entry { @ = count(); }"), [])
     same(told("syscall::write*:entry, syscall:::entry { @[arg0] = count(); }"), [])
+
+
+def _apart(box: Box, functions: str) -> tuple[str, str]:
+    clauses = (f"syscall::{name}:entry /on/ {{ @[probefunc] = count(); }}"
+               for name in functions.split())
+    out, err = box.trace("-qn", BETWEEN_MARKS + " ".join(clauses), "-c", "reshaped")
+    return "\n".join(sorted(rows(out))), err
+
+
+def test_the_most_specific_name_fires(box: Box) -> None:
+    out, err = _apart(box, "open creat utimes utime waitpid wait3 wait")
+    same(out, ["creat 1", "open 1", "utime 1", "utimes 3", "wait 1", "wait3 1", "waitpid 1"])
+    same(err, [])
+
+
+def test_utime_has_whole_seconds(box: Box) -> None:
+    script = """syscall::utime:entry /arg1 && calls++/
+        { @[*(long *)copyin(arg1 + 8, 8)] = count(); }"""
+    same(box.trace("-qn", script, "-c", "reshaped")[0], ["2000 2"])
+
+
+def test_a_shadowed_name_is_told(box: Box) -> None:
+    for names, loser, winner in [("open open64", "open64", "open"),
+                                 ("open openat", "open", "openat")]:
+        out, err = _apart(box, names)
+        same(out, [f"{winner} 2"])
+        found(f"syscall::{loser}:entry never fired: its calls went to {winner},", err)
+
+
+def test_names_in_one_clause_shadow_nothing(box: Box) -> None:
+    same(box.trace("-qn", "syscall::open:entry, syscall::open64:entry {}", "-c", "true")[1], [])

@@ -68,6 +68,13 @@ static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subj
 		*stpncpy(text, hit->text ? hit->text : "", size - 1) = '\0';
 }
 
+/* The part of these bytes that the overlay hides; its start is not below its end if none. */
+static struct range hidden_part(const struct overlay *overlay, uint64_t address, size_t size)
+{
+	return (struct range){ GREATER(address, overlay->address),
+			       LESSER(address + size, overlay->address + overlay->bytes.length) };
+}
+
 static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
 {
 	const struct hit *hit = hit_of(firing);
@@ -79,7 +86,15 @@ static size_t read_target(struct firing *firing, uint64_t address, void *bytes, 
 		memcpy(bytes, (const char *)hit->record + offset, size);
 		return size;
 	}
-	return thread ? thread_copy_in(thread, address, bytes, size) : 0;
+
+	size_t count = thread ? thread_copy_in(thread, address, bytes, size) : 0;
+	struct range hidden = hidden_part(&hit->overlay, address, count);
+
+	if (hidden.start < hidden.end)
+		memcpy((char *)bytes + (hidden.start - address),
+		       hit->overlay.bytes.bytes + (hidden.start - hit->overlay.address),
+		       hidden.end - hidden.start);
+	return count;
 }
 
 static enum variable_state locate_variable(struct firing *firing, uint32_t id, void *bytes,
@@ -90,9 +105,12 @@ static enum variable_state locate_variable(struct firing *firing, uint32_t id, v
 
 static size_t write_target(struct firing *firing, uint64_t address, const void *bytes, size_t size)
 {
-	const struct thread *thread = hit_of(firing)->thread;
+	const struct hit *hit = hit_of(firing);
+	struct range hidden = hidden_part(&hit->overlay, address, size);
 
-	return thread ? memory_copy_out(thread->tid, address, bytes, size) : 0;
+	if (!hit->thread || hidden.start < hidden.end)
+		return 0;
+	return memory_copy_out(hit->thread->tid, address, bytes, size);
 }
 
 /* In the tracer's own probes, an address is taken to be one of $target's. */

@@ -1,6 +1,7 @@
 /* tracer/firing/hit.h: a thread at a point of interest, as the clauses that fire there see it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "dlang/runtime/firing.h"
 
 struct probe;
@@ -13,6 +14,12 @@ enum { HIT_ARGUMENTS = 12 };
 
 /* No process has memory here, so it can stand for a structure that only the tracer has. */
 #define HIT_RECORD_ADDRESS (UINT64_C(0xff) << 48)
+
+/* Bytes that the clauses see, and cannot write, in place of the target's own at an address. */
+struct overlay {
+	uint64_t address;
+	struct buffer bytes;
+};
 
 /* Set what the probe needs after hit_init(), then fire. */
 struct hit {
@@ -28,6 +35,7 @@ struct hit {
 	const char *text;   /* the probe's argument of type string */
 	const void *record; /* what an argument that is HIT_RECORD_ADDRESS points to */
 	size_t record_size;
+	struct overlay overlay; /* whoever fills it frees its bytes */
 
 	struct debug_function
 		*body; /* the inlined copy or function that a probe is meant for, or NULL */

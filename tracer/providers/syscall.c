@@ -5,12 +5,14 @@
  * A call can also fire under an alias: openat as open, say, with the arguments of open. An alias
  * has probes of its own, whose module is the call that is really made. So that nothing is counted
  * twice, one alias at most fires for a call, and none if the script names the call itself as well.
+ * A name that has lost all its calls in that way is shadowed, and is reported when the run ends.
  */
 #include <seccomp.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "dlang/runtime/bytecode.h"
 #include "tracer/control/thread.h"
 #include "tracer/core.h"
@@ -29,12 +31,15 @@ struct alias {
 	const char *meaning; /* Linux's name for it, which is another if it is a synonym */
 	const struct successor *successor; /* NULL if that is the call's own */
 	struct probe *probes[ENDS];        /* made when a description first matches */
-	bool fires[ENDS];
+	bool may_fire[ENDS]; /* it is enabled, and the script does not name the call apart */
+	bool has_fired[ENDS];
+	const char *shadowed_by[ENDS]; /* a name that fired in its place, or NULL */
 };
 
 struct syscall {
 	const char *name;
 	struct probe *probes[ENDS];
+	bool has_fired[ENDS];
 	VECTOR(struct alias) aliases; /* the better names first */
 };
 
@@ -157,7 +162,7 @@ static struct error *enable_alias(const struct match *match, const struct syscal
 	if (!alias->probes[end])
 		alias->probes[end] = add_probe(match->tracer, name_of(call->name, alias->name, end),
 					       alias->meaning);
-	alias->fires[end] = !script_names_call_apart(match->tracer->program, call, alias, end);
+	alias->may_fire[end] = !script_names_call_apart(match->tracer->program, call, alias, end);
 	return match_enable(match, alias->probes[end]);
 }
 
@@ -246,18 +251,98 @@ static void warn_of_mixed_calls(const struct syscalls *syscalls, struct tracer *
 	}
 }
 
-/* --- Firing --- */
+/* --- Choosing among names --- */
 
-static const struct alias *find_alias(const struct syscall *call,
-				      const struct occurrence *occurrence, enum end end)
+static bool applies(const struct alias *alias, const struct occurrence *occurrence)
 {
-	VECTOR_EACH(alias, &call->aliases)
-		if (alias->fires[end] &&
-		    (!alias->successor || !alias->successor->applies ||
-		     alias->successor->applies(occurrence->thread, occurrence->syscall->arguments)))
-			return alias;
-	return NULL;
+	return !alias->successor || !alias->successor->applies ||
+	       alias->successor->applies(occurrence->thread, occurrence->syscall->arguments);
 }
+
+static bool is_typical(const struct alias *alias, const struct occurrence *occurrence)
+{
+	return alias->successor && alias->successor->is_typical &&
+	       alias->successor->is_typical(occurrence->thread, occurrence->syscall->arguments);
+}
+
+static struct alias *choose_alias(const struct syscall *call, const struct occurrence *occurrence,
+				  enum end end)
+{
+	struct alias *first = NULL;
+
+	VECTOR_EACH(alias, &call->aliases) {
+		if (!alias->may_fire[end] || !applies(alias, occurrence))
+			continue;
+		if (is_typical(alias, occurrence))
+			return alias;
+		first = first ? first : alias;
+	}
+	return first;
+}
+
+static bool runs_clause(const struct probe *probe, const struct clause *clause)
+{
+	VECTOR_EACH(routine, &probe->routines)
+		if (routine_clause(*routine)->group == clause->group)
+			return true;
+	return false;
+}
+
+/* A clause that lists both names loses nothing, whichever fires. */
+static bool loses_clause(const struct probe *loser, const struct probe *winner,
+			 const struct probe *own)
+{
+	VECTOR_EACH(routine, &loser->routines)
+		if (!runs_clause(winner, routine_clause(*routine)) &&
+		    !runs_clause(own, routine_clause(*routine)))
+			return true;
+	return false;
+}
+
+static void note_choice(struct syscall *call, struct alias *chosen,
+			const struct occurrence *occurrence, enum end end)
+{
+	const struct probe *winner = chosen ? chosen->probes[end] : call->probes[end];
+
+	call->has_fired[end] = true;
+	if (chosen)
+		chosen->has_fired[end] = true;
+	VECTOR_EACH(alias, &call->aliases)
+		if (alias->probes[end] && !alias->shadowed_by[end] &&
+		    loses_clause(alias->probes[end], winner, call->probes[end]) &&
+		    applies(alias, occurrence))
+			alias->shadowed_by[end] = winner->name.function;
+}
+
+/* One name can stand for several calls. */
+static bool name_has_fired(const struct syscalls *syscalls, const char *name, enum end end)
+{
+	VECTOR_EACH(call, &syscalls->calls) {
+		if (call->has_fired[end] && text_equal(call->name, name))
+			return true;
+		VECTOR_EACH(alias, &call->aliases)
+			if (alias->has_fired[end] && text_equal(alias->name, name))
+				return true;
+	}
+	return false;
+}
+
+static void report_shadowed(const struct syscalls *syscalls, struct tracer *tracer)
+{
+	VECTOR_EACH(call, &syscalls->calls)
+		VECTOR_EACH(alias, &call->aliases)
+			for (enum end end = ENTRY; end < ENDS; end++)
+				if (alias->shadowed_by[end] &&
+				    !name_has_fired(syscalls, alias->name, end))
+					tracer_notice(
+						tracer,
+						"syscall::%s:%s never fired: its calls went to "
+						"%s, which the script names too",
+						alias->name, end_names[end],
+						alias->shadowed_by[end]);
+}
+
+/* --- Firing --- */
 
 static bool is_failure(int64_t result)
 {
@@ -267,22 +352,23 @@ static bool is_failure(int64_t result)
 static void fire(const struct occurrence *occurrence, const struct probe *probe,
 		 const struct successor *successor)
 {
-	const uint64_t *arguments = occurrence->syscall->arguments;
-	struct timeval room;
 	struct hit hit;
+	struct classic_call call = { &hit, occurrence->syscall->arguments,
+				     occurrence->kind == OCCURRENCE_SYSCALL_EXIT,
+				     occurrence->result };
 
 	hit_init(&hit, occurrence->thread->tracer, occurrence->thread);
-	if (occurrence->kind == OCCURRENCE_SYSCALL_EXIT)
-		hit.values[0] = hit.values[1] =
-			is_failure(occurrence->result) ? -1 : occurrence->result;
-	else if (successor)
-		successor_set_arguments(successor, &hit, arguments, &room);
-	else
-		memcpy(hit.values, arguments, sizeof occurrence->syscall->arguments);
+	if (call.has_returned)
+		hit.values[0] = hit.values[1] = is_failure(call.result) ? -1 : call.result;
+	else if (!successor)
+		memcpy(hit.values, call.arguments, sizeof occurrence->syscall->arguments);
+	if (successor)
+		successor_present(successor, &call);
 	hit_fire(&hit, probe);
+	buffer_deinit(&hit.overlay.bytes);
 }
 
-static const struct syscall *call_of(const struct syscalls *syscalls, long number)
+static struct syscall *call_of(const struct syscalls *syscalls, long number)
 {
 	return number >= 0 && number < CALL_NUMBERS ? syscalls->by_number[number] : NULL;
 }
@@ -292,7 +378,7 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 		    enum end end)
 {
 	long number = occurrence->syscall->number;
-	const struct syscall *call = call_of(syscalls, number);
+	struct syscall *call = call_of(syscalls, number);
 
 	if (end == RETURN)
 		occurrence->thread->last_errno =
@@ -306,7 +392,8 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 		return;
 	}
 
-	const struct alias *alias = find_alias(call, occurrence, end);
+	struct alias *alias = choose_alias(call, occurrence, end);
+	note_choice(call, alias, occurrence, end);
 	if (end == ENTRY)
 		fire(occurrence, call->probes[end], NULL);
 	if (alias)
@@ -326,6 +413,8 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 	else if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
 		for (size_t i = 0; i < program_clause_count(tracer->program); i++)
 			warn_of_mixed_calls(state, tracer, program_clause(tracer->program, i));
+	else if (occurrence->kind == OCCURRENCE_RUN_ENDS && !tracer->options->optional)
+		report_shadowed(state, tracer);
 }
 
 /* One that has no name is wanted for the notice. */
@@ -336,7 +425,7 @@ static bool wants_syscall(const void *state, long number)
 	if (!call)
 		return true;
 	VECTOR_EACH(alias, &call->aliases)
-		if (alias->fires[ENTRY] || alias->fires[RETURN])
+		if (alias->may_fire[ENTRY] || alias->may_fire[RETURN])
 			return true;
 	return call->probes[ENTRY]->routines.count > 0 || call->probes[RETURN]->routines.count > 0;
 }

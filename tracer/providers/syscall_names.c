@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
+#include <time.h>
 
 #include "tracer/control/thread.h"
 #include "tracer/firing/hit.h"
@@ -19,15 +21,30 @@ static uint64_t word_at(struct thread *thread, uint64_t address)
 	return thread->memory.read(thread, address, &word, sizeof word) ? word : 0;
 }
 
-enum stat_kind { IS_STAT, IS_LSTAT, IS_FSTAT };
-
-static enum stat_kind kind_of_stat(struct thread *thread, uint64_t path, uint64_t flags)
+/* Such a call works on the descriptor that would otherwise name a folder. */
+static bool lacks_path(struct thread *thread, uint64_t path, uint64_t flags)
 {
 	char first = '\0';
 
-	if ((flags & AT_EMPTY_PATH) && (!thread->memory.read(thread, path, &first, 1) || !first))
-		return IS_FSTAT;
-	return flags & AT_SYMLINK_NOFOLLOW ? IS_LSTAT : IS_STAT;
+	return (flags & AT_EMPTY_PATH) && (!thread->memory.read(thread, path, &first, 1) || !first);
+}
+
+/* What a call works on: it tells stat from lstat and fstat, and chown from its kin. */
+enum operand { ON_PATH, ON_LINK, ON_DESCRIPTOR };
+
+static enum operand operand_of(struct thread *thread, uint64_t path, uint64_t flags)
+{
+	if (lacks_path(thread, path, flags))
+		return ON_DESCRIPTOR;
+	return flags & AT_SYMLINK_NOFOLLOW ? ON_LINK : ON_PATH;
+}
+
+static bool are_whole_seconds(struct thread *thread, uint64_t address)
+{
+	struct timespec times[2];
+
+	return thread->memory.read(thread, address, times, sizeof times) && !times[0].tv_nsec &&
+	       !times[1].tv_nsec;
 }
 
 #define CONDITION(name, expression)                                                                \
@@ -37,17 +54,25 @@ static enum stat_kind kind_of_stat(struct thread *thread, uint64_t path, uint64_
 	}
 
 /* clang-format off */
-CONDITION(at_is_stat,     kind_of_stat(thread, arguments[1], arguments[3]) == IS_STAT)
-CONDITION(at_is_lstat,    kind_of_stat(thread, arguments[1], arguments[3]) == IS_LSTAT)
-CONDITION(at_is_fstat,    kind_of_stat(thread, arguments[1], arguments[3]) == IS_FSTAT)
-CONDITION(statx_is_stat,  kind_of_stat(thread, arguments[1], arguments[2]) == IS_STAT)
-CONDITION(statx_is_lstat, kind_of_stat(thread, arguments[1], arguments[2]) == IS_LSTAT)
-CONDITION(statx_is_fstat, kind_of_stat(thread, arguments[1], arguments[2]) == IS_FSTAT)
+CONDITION(at_is_stat,     operand_of(thread, arguments[1], arguments[3]) == ON_PATH)
+CONDITION(at_is_lstat,    operand_of(thread, arguments[1], arguments[3]) == ON_LINK)
+CONDITION(at_is_fstat,    operand_of(thread, arguments[1], arguments[3]) == ON_DESCRIPTOR)
+CONDITION(statx_is_stat,  operand_of(thread, arguments[1], arguments[2]) == ON_PATH)
+CONDITION(statx_is_lstat, operand_of(thread, arguments[1], arguments[2]) == ON_LINK)
+CONDITION(statx_is_fstat, operand_of(thread, arguments[1], arguments[2]) == ON_DESCRIPTOR)
 CONDITION(is_creat,       (arguments[2] & ~O_LARGEFILE) == (O_CREAT | O_WRONLY | O_TRUNC))
 CONDITION(is_unlink,      !(arguments[2] & AT_REMOVEDIR))
 CONDITION(is_rmdir,       arguments[2] & AT_REMOVEDIR)
-CONDITION(is_chown,       !(arguments[4] & AT_SYMLINK_NOFOLLOW))
-CONDITION(is_lchown,      arguments[4] & AT_SYMLINK_NOFOLLOW)
+CONDITION(is_chown,       operand_of(thread, arguments[1], arguments[4]) == ON_PATH)
+CONDITION(is_lchown,      operand_of(thread, arguments[1], arguments[4]) == ON_LINK)
+CONDITION(is_fchown,      lacks_path(thread, arguments[1], arguments[4]))
+CONDITION(is_chmod,       !lacks_path(thread, arguments[1], arguments[3]))
+CONDITION(is_fchmod,      lacks_path(thread, arguments[1], arguments[3]))
+CONDITION(is_rename,      !(arguments[4] & RENAME_EXCHANGE))
+CONDITION(has_path,       arguments[1] && !lacks_path(thread, arguments[1], arguments[3]))
+CONDITION(is_utime,       are_whole_seconds(thread, arguments[2]))
+CONDITION(is_wait,        (int)arguments[0] == -1 && !(int)arguments[2] && !arguments[3])
+CONDITION(is_wait3,       (int)arguments[0] == -1 && arguments[3])
 CONDITION(is_pause,       !arguments[1] && !arguments[2] && !arguments[3])
 CONDITION(is_relative,    !(arguments[1] & TIMER_ABSTIME))
 CONDITION(is_getrlimit,   !(int)arguments[0] && !arguments[2])
@@ -59,115 +84,77 @@ CONDITION(clone3_is_fork,  clone_is_fork(thread, &(uint64_t){ word_at(thread, ar
 CONDITION(clone3_is_vfork, clone_is_vfork(thread, &(uint64_t){ word_at(thread, arguments[0]) }))
 /* clang-format on */
 
-/* --- Arguments that have changed their form --- */
-
-/* struct open_how begins with the flags and the mode. */
-static void unpack_open_how(struct hit *hit, const uint64_t *arguments, UNUSED struct timeval *room)
+void successor_present(const struct successor *successor, const struct classic_call *call)
 {
-	hit->values[1] = word_at(hit->thread, arguments[2]);
-	hit->values[2] = word_at(hit->thread, arguments[2] + sizeof(uint64_t));
-}
-
-static uint64_t milliseconds_at(struct thread *thread, uint64_t address)
-{
-	struct timespec time;
-
-	if (!thread->memory.read(thread, address, &time, sizeof time))
-		return (uint64_t)-1;
-	return (uint64_t)time.tv_sec * 1000 + ((uint64_t)time.tv_nsec + NS_PER_MS - 1) / NS_PER_MS;
-}
-
-static void time_poll(struct hit *hit, const uint64_t *arguments, UNUSED struct timeval *room)
-{
-	hit->values[2] = milliseconds_at(hit->thread, arguments[2]);
-}
-
-static void time_epoll(struct hit *hit, const uint64_t *arguments, UNUSED struct timeval *room)
-{
-	hit->values[3] = milliseconds_at(hit->thread, arguments[3]);
-}
-
-static void time_select(struct hit *hit, const uint64_t *arguments, struct timeval *room)
-{
-	struct timespec time;
-
-	if (!hit->thread->memory.read(hit->thread, arguments[4], &time, sizeof time))
-		return;
-	*room = (struct timeval){ time.tv_sec, time.tv_nsec / 1000 };
-	hit->values[4] = HIT_RECORD_ADDRESS;
-	hit->record = room;
-	hit->record_size = sizeof *room;
-}
-
-void successor_set_arguments(const struct successor *successor, struct hit *hit,
-			     const uint64_t *arguments, struct timeval *room)
-{
-	for (size_t i = 0; successor->arguments[i]; i++)
-		hit->values[i] = arguments[successor->arguments[i] - '0'];
+	for (size_t i = 0; !call->has_returned && successor->arguments[i]; i++)
+		call->hit->values[i] = call->arguments[successor->arguments[i] - '0'];
 	if (successor->convert)
-		successor->convert(hit, arguments, room);
+		successor->convert(call);
 }
 
 /* --- The tables --- */
 
 const struct successor successors[] = {
-	{ "open", "openat", "123", NULL, NULL },
-	{ "open", "openat2", "1", NULL, unpack_open_how },
-	{ "creat", "openat", "13", is_creat, NULL },
-	{ "stat", "newfstatat", "12", at_is_stat, NULL },
-	{ "lstat", "newfstatat", "12", at_is_lstat, NULL },
-	{ "fstat", "newfstatat", "02", at_is_fstat, NULL },
-	{ "stat", "statx", "14", statx_is_stat, NULL },
-	{ "lstat", "statx", "14", statx_is_lstat, NULL },
-	{ "fstat", "statx", "04", statx_is_fstat, NULL },
-	{ "access", "faccessat", "12", NULL, NULL },
-	{ "access", "faccessat2", "12", NULL, NULL },
-	{ "chmod", "fchmodat", "12", NULL, NULL },
-	{ "chmod", "fchmodat2", "12", NULL, NULL },
-	{ "chown", "fchownat", "123", is_chown, NULL },
-	{ "lchown", "fchownat", "123", is_lchown, NULL },
-	{ "link", "linkat", "13", NULL, NULL },
-	{ "symlink", "symlinkat", "02", NULL, NULL },
-	{ "readlink", "readlinkat", "123", NULL, NULL },
-	{ "mkdir", "mkdirat", "12", NULL, NULL },
-	{ "mknod", "mknodat", "123", NULL, NULL },
-	{ "unlink", "unlinkat", "1", is_unlink, NULL },
-	{ "rmdir", "unlinkat", "1", is_rmdir, NULL },
-	{ "rename", "renameat", "13", NULL, NULL },
-	{ "rename", "renameat2", "13", NULL, NULL },
-	{ "utimes", "utimensat", "12", NULL, NULL },
-	{ "utime", "utimensat", "12", NULL, NULL },
-	{ "getdents", "getdents64", "012", NULL, NULL },
+	{ "open", "openat", .arguments = "123" },
+	{ "open", "openat2", "1", .convert = open_from_openat2 },
+	{ "creat", "openat", "13", .applies = is_creat, .is_typical = is_creat },
+	{ "stat", "newfstatat", "12", .applies = at_is_stat },
+	{ "lstat", "newfstatat", "12", .applies = at_is_lstat },
+	{ "fstat", "newfstatat", "02", .applies = at_is_fstat },
+	{ "stat", "statx", "14", .applies = statx_is_stat, .convert = stat_from_statx },
+	{ "lstat", "statx", "14", .applies = statx_is_lstat, .convert = stat_from_statx },
+	{ "fstat", "statx", "04", .applies = statx_is_fstat, .convert = stat_from_statx },
+	{ "access", "faccessat", .arguments = "12" },
+	{ "access", "faccessat2", .arguments = "12" },
+	{ "chmod", "fchmodat", .arguments = "12" },
+	{ "chmod", "fchmodat2", "12", .applies = is_chmod },
+	{ "fchmod", "fchmodat2", "02", .applies = is_fchmod },
+	{ "chown", "fchownat", "123", .applies = is_chown },
+	{ "lchown", "fchownat", "123", .applies = is_lchown },
+	{ "fchown", "fchownat", "023", .applies = is_fchown },
+	{ "link", "linkat", .arguments = "13" },
+	{ "symlink", "symlinkat", .arguments = "02" },
+	{ "readlink", "readlinkat", .arguments = "123" },
+	{ "mkdir", "mkdirat", .arguments = "12" },
+	{ "mknod", "mknodat", .arguments = "123" },
+	{ "unlink", "unlinkat", "1", .applies = is_unlink },
+	{ "rmdir", "unlinkat", "1", .applies = is_rmdir },
+	{ "rename", "renameat", .arguments = "13" },
+	{ "rename", "renameat2", "13", .applies = is_rename },
+	{ "utimes", "utimensat", "12", .applies = has_path, .convert = utimes_from_utimensat },
+	{ "utime", "utimensat", "12", .applies = has_path, .is_typical = is_utime,
+	  .convert = utime_from_utimensat },
+	{ "getdents", "getdents64", "012", .convert = getdents_from_getdents64 },
 
-	{ "fork", "clone", "", clone_is_fork, NULL },
-	{ "fork", "clone3", "", clone3_is_fork, NULL },
-	{ "vfork", "clone", "", clone_is_vfork, NULL },
-	{ "vfork", "clone3", "", clone3_is_vfork, NULL },
-	{ "execve", "execveat", "123", NULL, NULL },
-	{ "exit", "exit_group", "0", NULL, NULL },
-	{ "waitpid", "wait4", "012", NULL, NULL },
-	{ "wait3", "wait4", "123", NULL, NULL },
-	{ "wait", "wait4", "1", NULL, NULL },
-	{ "getpgrp", "getpgid", "", is_for_self, NULL },
-	{ "getrlimit", "prlimit64", "13", is_getrlimit, NULL },
-	{ "setrlimit", "prlimit64", "12", is_setrlimit, NULL },
+	{ "fork", "clone", "", .applies = clone_is_fork },
+	{ "fork", "clone3", "", .applies = clone3_is_fork },
+	{ "vfork", "clone", "", .applies = clone_is_vfork },
+	{ "vfork", "clone3", "", .applies = clone3_is_vfork },
+	{ "execve", "execveat", .arguments = "123" },
+	{ "exit", "exit_group", .arguments = "0" },
+	{ "waitpid", "wait4", .arguments = "012" },
+	{ "wait3", "wait4", "123", .is_typical = is_wait3 },
+	{ "wait", "wait4", "1", .is_typical = is_wait },
+	{ "getpgrp", "getpgid", "", .applies = is_for_self },
+	{ "getrlimit", "prlimit64", "13", .applies = is_getrlimit },
+	{ "setrlimit", "prlimit64", "12", .applies = is_setrlimit },
 
-	{ "pause", "ppoll", "", is_pause, NULL },
-	{ "poll", "ppoll", "01", NULL, time_poll },
-	{ "select", "pselect6", "01234", NULL, time_select },
-	{ "nanosleep", "clock_nanosleep", "23", is_relative, NULL },
-	{ "epoll_wait", "epoll_pwait", "0123", NULL, NULL },
-	{ "epoll_wait", "epoll_pwait2", "012", NULL, time_epoll },
-	{ "epoll_create", "epoll_create1", "", NULL, NULL },
-	{ "eventfd", "eventfd2", "0", NULL, NULL },
-	{ "signalfd", "signalfd4", "012", NULL, NULL },
-	{ "inotify_init", "inotify_init1", "", NULL, NULL },
-	{ "semop", "semtimedop", "012", NULL, NULL },
-	{ "pipe", "pipe2", "0", NULL, NULL },
-	{ "dup2", "dup3", "01", NULL, NULL },
-	{ "accept", "accept4", "012", NULL, NULL },
-	{ "recv", "recvfrom", "0123", NULL, NULL },
-	{ "send", "sendto", "0123", NULL, NULL },
+	{ "pause", "ppoll", "", .applies = is_pause, .is_typical = is_pause },
+	{ "poll", "ppoll", "01", .convert = poll_from_ppoll },
+	{ "select", "pselect6", "01234", .convert = select_from_pselect6 },
+	{ "nanosleep", "clock_nanosleep", "23", .applies = is_relative },
+	{ "epoll_wait", "epoll_pwait", .arguments = "0123" },
+	{ "epoll_wait", "epoll_pwait2", "012", .convert = epoll_wait_from_epoll_pwait2 },
+	{ "epoll_create", "epoll_create1", .arguments = "" },
+	{ "eventfd", "eventfd2", .arguments = "0" },
+	{ "signalfd", "signalfd4", .arguments = "012" },
+	{ "inotify_init", "inotify_init1", .arguments = "" },
+	{ "semop", "semtimedop", .arguments = "012" },
+	{ "pipe", "pipe2", .arguments = "0" },
+	{ "dup2", "dup3", .arguments = "01" },
+	{ "accept", "accept4", .arguments = "012" },
+	{ "recv", "recvfrom", .arguments = "0123" },
+	{ "send", "sendto", .arguments = "0123" },
 };
 const size_t successor_count = COUNT_OF(successors);
 
