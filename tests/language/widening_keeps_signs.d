@@ -9,7 +9,7 @@
  */
 BEGIN
 {
-	left = folded = late = narrow = none = 0;
+	left = 0, folded = 0, late = 0, narrow = 0, none = 0;
 	left = strlen("abc") - 5;
 	folded = 1 ? sizeof (int) - 6 + 1 : 0;
 	late = timestamp;
