@@ -86,6 +86,7 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 	struct unit *unit = unit_of(info, die);
 	const char *name = die_qualified_name(info, die);
 	const char *symbol = die_text(die, DW_AT_linkage_name);
+	uint64_t convention = die_number(die, DW_AT_calling_convention, DW_CC_normal);
 	entry = ARENA_NEW(&info->arena, struct function_entry);
 	*entry = (struct function_entry){ .info = info, .die = *die };
 	entry->function = (struct debug_function){
@@ -96,8 +97,8 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 		.is_exported = die_flag(die, DW_AT_external),
 		.is_from_gcc = unit && unit_is_from_gcc(unit),
 		.is_optimised = is_optimised(unit, die),
-		.has_own_convention =
-			die_number(die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal,
+		.has_own_convention = convention != DW_CC_normal && convention != DW_CC_nocall,
+		.is_reshaped = convention == DW_CC_nocall,
 		.is_old_style = unit && unit_is_in_c(unit) && !die_flag(die, DW_AT_prototyped),
 	};
 

@@ -20,7 +20,8 @@ struct debug_function {
 	bool is_from_gcc;
 	bool is_optimised;       /* it may be, too, although the compiler does not say */
 	bool has_own_convention; /* not the platform's */
-	bool is_old_style;       /* C without a prototype, whose callers pass a float as a double */
+	bool is_reshaped;  /* the compiler says that it has changed the parameters or the result */
+	bool is_old_style; /* C without a prototype, whose callers pass a float as a double */
 };
 
 struct debug_signature {

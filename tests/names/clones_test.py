@@ -94,3 +94,18 @@ def test_destructor_variant_that_is_named_is_probed_alone(box: Box) -> None:
 def test_inlined_destructor_is_said_to_be_missing(box: Box) -> None:
     err = _trace(box, "pid$target::Shape::~Shape:entry {}", "variants-inlined")[1]
     found("~Shape.* is also inlined, as in main", err)
+
+
+def test_clone_that_keeps_its_name_has_the_arguments_of_the_source(box: Box) -> None:
+    script = """pid$target::work:entry, pid$target::exported:entry { @[probefunc] = sum(arg1); }
+        pid$target::work:entry { trace(arg0); } ERROR { @faults = count(); }"""
+    same(_trace(box, script, "disguised")[0], ["exported 2", "work 92", "2"])
+    script = "pid$target::work:entry { @ = sum(arg1); }"
+    same(_trace(box, script, "disguised", "-x", "engine=jump")[0], ["92"])
+
+
+def test_clone_that_keeps_its_name_has_a_doubtful_result(box: Box) -> None:
+    script = "pid$target::work:return, pid$target::exported:return { trace(arg1); }"
+    err = _trace(box, script, "disguised")[1]
+    found("work .* only if some caller uses it", err)
+    need("exported" not in err, "other files may use the result of exported()", err)

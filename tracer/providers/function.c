@@ -247,10 +247,24 @@ static bool was_called_by_head(const struct hit *hit, const struct function_shap
 static const char *const shared_with_head = "only the tracer can tell a call of a split part from "
 					    "the rest of a call of its function";
 
+/* This reads debug information, so it is asked only for a clause that reads an argument. */
+static bool is_disguised_clone(struct tracer *tracer, const struct site *entry)
+{
+	return source_disguised_clone(tracer->source, entry->module,
+				      entry->address - entry->module->bias);
+}
+
+static uint64_t first_entry_argument(struct hit *hit, unsigned index)
+{
+	return is_disguised_clone(hit->tracer, hit->site) ? source_declared_argument(hit, index)
+							  : hit_call_argument(hit, index);
+}
+
 static void on_first_entry(struct hit *hit, const struct trigger *trigger)
 {
+	hit->argument = first_entry_argument;
 	if (!was_called_by_head(hit, trigger->data))
-		on_entry(hit, trigger);
+		fire_entry(hit, trigger->probe);
 }
 
 static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
@@ -260,17 +274,29 @@ static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
 		fire_entry(hit, trigger->probe);
 }
 
-static const char *describe_first_entry(struct recipe *recipe)
-{
-	return function_has_head(recipe->trigger->data) ? shared_with_head : describe_entry(recipe);
-}
-
 static const char *describe_clone_entry(struct recipe *recipe)
 {
 	if (function_has_head(recipe->trigger->data))
 		return shared_with_head;
 	source_describe_declared_arguments(recipe);
 	return describe_start(recipe);
+}
+
+static bool reads_any_argument(const struct recipe *recipe)
+{
+	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
+		if (recipe_reads_argument(recipe, i))
+			return true;
+	return false;
+}
+
+static const char *describe_first_entry(struct recipe *recipe)
+{
+	if (function_has_head(recipe->trigger->data))
+		return shared_with_head;
+	if (reads_any_argument(recipe) && is_disguised_clone(recipe->space->tracer, recipe->site))
+		return describe_clone_entry(recipe);
+	return describe_entry(recipe);
 }
 
 static void arm_body(struct function body, const struct probe *probe,
@@ -306,7 +332,7 @@ static bool lacks_result(const struct hit *hit, const struct function_shape *par
 		       DERIVED_PART;
 }
 
-static bool reads_result(const struct probe *probe)
+bool function_result_is_read(const struct probe *probe)
 {
 	VECTOR_EACH(routine, &probe->routines)
 		if (routine_reads_result(*routine))
@@ -336,7 +362,7 @@ static void on_final_exit(struct hit *hit, const struct trigger *trigger)
 {
 	if (was_called_by_head(hit, trigger->data))
 		return;
-	if (!lacks_result(hit, trigger->data) || !reads_result(trigger->probe))
+	if (!lacks_result(hit, trigger->data) || !function_result_is_read(trigger->probe))
 		on_exit_instruction(hit, trigger);
 	else if (function_is_leaving(hit, trigger->data))
 		fire_without_result(hit, trigger);

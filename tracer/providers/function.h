@@ -40,3 +40,6 @@ void function_watch_loops(struct function function);
 
 /* At one of the function's exits: whether the thread is really about to leave it. */
 bool function_is_leaving(const struct hit *hit, const struct function_shape *shape);
+
+/* Whether some clause of a return probe reads the result. */
+bool function_result_is_read(const struct probe *probe);

@@ -1,6 +1,5 @@
 /* What the compiler and the linker did to a function, where its probes cannot make up for it. */
 #include "base/error.h"
-#include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
@@ -32,20 +31,17 @@ void pid_tell_if_folded(const struct match *match, const char *name, const struc
 			count > 1 ? " and others" : "", count > 1 ? "them all" : "both");
 }
 
-/* Nobody has asked for debug information, so none is fetched, and its faults are not told. */
 static const struct debug_function *inlining_caller(const struct match *match,
 						    const struct symbol *body)
 {
-	struct image *image = match->module->image;
-	struct debug_function *function = NULL, *caller = NULL;
-	struct debug_info *info = NULL;
+	struct source *source = match->tracer->source;
+	struct debug_function *caller = NULL;
+	struct debug_function *function =
+		source_function_at_hand(source, match->module, body->address);
 
-	if (debug_info_is_at_hand(image->object, match->module->is_executable))
-		error_free(source_debug_info(match->tracer->source, image, &info));
-	if (info)
-		error_free(debug_function_at(info, body->address, &function));
 	if (function)
-		error_free(debug_function_inlined_in(info, function, &caller));
+		error_free(debug_function_inlined_in(source_info_at_hand(source, match->module),
+						     function, &caller));
 	return caller;
 }
 
@@ -74,21 +70,25 @@ void pid_tell_if_inlined(const struct match *match, const char *name,
 				      module, name);
 }
 
+static bool may_drop_result(const struct match *match, const struct symbol *body)
+{
+	/* A part's head shows whether the part has the result. */
+	if (suffix_may_drop_result(body->name))
+		return !function_has_head(
+			survey_function(match->module->image->survey, body->address));
+
+	const struct debug_function *clone =
+		source_disguised_clone(match->tracer->source, match->module, body->address);
+	return clone && (clone->is_reshaped || !clone->is_exported);
+}
+
 void pid_tell_if_result_is_doubtful(const struct match *match, const struct probe *probe,
 				    const struct symbol *body)
 {
-	const struct function_shape *shape =
-		survey_function(match->module->image->survey, body->address);
-
-	/* A part's head shows whether the part has the result. */
-	if (!suffix_may_drop_result(body->name) || function_has_head(shape))
-		return;
-	VECTOR_EACH(routine, &probe->routines)
-		if (routine_reads_result(*routine))
-			tracer_notice(
-				match->tracer,
-				"%s`%s is a compiler's clone, which returns a true result only "
-				"if some caller uses it",
-				probe->name.module,
-				source_shown_name(match->tracer->source, body->name));
+	if (function_result_is_read(probe) && may_drop_result(match, body))
+		tracer_notice(match->tracer,
+			      "%s`%s is optimised for its callers, and returns a true result only "
+			      "if some caller uses it",
+			      probe->name.module,
+			      source_shown_name(match->tracer->source, body->name));
 }

@@ -18,6 +18,7 @@
 #include "tracer/core.h"
 #include "tracer/firing/hit.h"
 #include "tracer/jump/recipe.h"
+#include "tracer/space/image.h"
 #include "tracer/space/memory.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -30,6 +31,25 @@ struct word_content {
 	struct wanted_variable *parameter;
 	uint64_t offset; /* of the bytes in the parameter */
 };
+
+/* The answer is kept, since each argN of each hit asks. */
+const struct debug_function *source_disguised_clone(struct source *source,
+						    const struct module *module, uint64_t address)
+{
+	struct map *answers = &source_image(source, module->image)->disguises;
+	const struct debug_function **answer = map_get(answers, address);
+
+	if (!answer) {
+		struct debug_function *function = source_function_at_hand(source, module, address);
+
+		answer = ARENA_NEW(&source->arena, const struct debug_function *);
+		if (function && function->entry == address &&
+		    route_may_be_reshaped(module->image->object, function))
+			*answer = function;
+		map_put(answers, address, answer);
+	}
+	return *answer;
+}
 
 static struct placement place_word(unsigned index)
 {

@@ -53,11 +53,11 @@ static bool is_rust_closure(const struct debug_function *function)
 	       (strstr(function->name, "{closure#") || strstr(function->name, "{{closure}}"));
 }
 
-/* LLVM leaves no mark, but changes only what it optimises and other files cannot call. */
+/* Not every LLVM leaves a mark, but it changes only what it optimises. */
 static bool is_called_as_declared(struct object *object, const struct debug_function *function,
 				  const struct debug_signature *signature)
 {
-	if (is_rust_closure(function))
+	if (function->is_reshaped || is_rust_closure(function))
 		return false;
 	if (function->is_from_gcc)
 		return !may_be_clone(object, function);
@@ -66,6 +66,22 @@ static bool is_called_as_declared(struct object *object, const struct debug_func
 		       !has_parameter_with(signature, STORAGE_CONSTANT);
 	return !function->is_optimised && !has_parameter_with(signature, STORAGE_MOVING) &&
 	       !has_parameter_with(signature, STORAGE_CONSTANT);
+}
+
+/* LLVM keeps the name of a function that it changes, and DW_CC_nocall is new in its release 15. */
+bool route_may_be_reshaped(struct object *object, struct debug_function *function)
+{
+	const struct debug_signature *signature;
+
+	if (function->is_reshaped)
+		return true;
+	if (function->is_from_gcc || !function->is_optimised || function->has_own_convention ||
+	    function->language != LANGUAGE_C_FAMILY)
+		return false;
+
+	AUTO_ERROR struct error *error = debug_function_signature(function, &signature);
+	return !error && !signature->type.is_variadic &&
+	       !is_called_as_declared(object, function, signature);
 }
 
 /* Releases of clang differ about a __float128 within a struct or union of its own size. */
@@ -330,7 +346,7 @@ struct error *route_to_result(struct source *source, const struct wanted_variabl
 	TRY(source_function(source, wanted->probe, &function));
 	TRY(native_type_complete(wanted->type));
 	TRY(check_namesakes(source, wanted));
-	if (passes_as_in_c(function, wanted->type))
+	if (!function->is_reshaped && passes_as_in_c(function, wanted->type))
 		out->placement = convention_result(wanted->type);
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include "dlang/probe.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/inlining.h"
 #include "symbols/dwarf/names.h"
 #include "tracer/control/process.h"
 #include "tracer/core.h"
@@ -31,6 +32,7 @@ void source_destroy(struct source *source)
 		error_free(opened->refusal);
 		map_deinit(&opened->names);
 		map_deinit(&opened->frames);
+		map_deinit(&opened->disguises);
 	}
 	VECTOR_EACH(wanted, &source->variables) {
 		map_deinit(&(*wanted)->routes);
@@ -67,6 +69,26 @@ struct error *source_debug_info(struct source *source, struct image *image, stru
 	}
 	*out = opened->info;
 	return opened->refusal ? error_create("%s", opened->refusal->message) : NULL;
+}
+
+struct debug_info *source_info_at_hand(struct source *source, const struct module *module)
+{
+	struct debug_info *info = NULL;
+
+	if (debug_info_is_at_hand(module->image->object, module->is_executable))
+		error_free(source_debug_info(source, module->image, &info));
+	return info;
+}
+
+struct debug_function *source_function_at_hand(struct source *source, const struct module *module,
+					       uint64_t address)
+{
+	struct debug_info *info = source_info_at_hand(source, module);
+	struct debug_function *function = NULL;
+
+	if (info)
+		error_free(debug_function_at(info, address, &function));
+	return function;
 }
 
 void source_place_probe(const struct match *match, struct probe *probe, enum standpoint_kind kind,

@@ -19,6 +19,7 @@ struct debug_info;
 struct hit;
 struct image;
 struct match;
+struct module;
 struct place_source;
 struct recipe;
 struct tracer;
@@ -46,8 +47,8 @@ struct standpoint {
 /* What has been read of one image. */
 struct source_image {
 	struct debug_info *info;
-	struct error *refusal;    /* why there is no info; both are NULL until it is needed */
-	struct map names, frames; /* by address */
+	struct error *refusal; /* why there is no info; both are NULL until it is needed */
+	struct map names, frames, disguises; /* by address */
 };
 
 struct source {
@@ -65,6 +66,14 @@ void source_destroy(struct source *source);
 struct source_image *source_image(struct source *source, const struct image *image);
 struct error *source_debug_info(struct source *source, struct image *image,
 				struct debug_info **out) MUST_CHECK;
+
+/*
+ * For what nobody has asked debug information for: none is fetched, and its faults are not told.
+ * Each gives NULL if there is none on this machine. The address is as linked.
+ */
+struct debug_info *source_info_at_hand(struct source *source, const struct module *module);
+struct debug_function *source_function_at_hand(struct source *source, const struct module *module,
+					       uint64_t address);
 
 /* Call it before the probe's clauses are compiled. */
 void source_place_probe(const struct match *match, struct probe *probe, enum standpoint_kind kind,
@@ -105,6 +114,10 @@ void source_fire_in_body(struct hit *hit, const struct trigger *trigger);
  * raw_arguments.c: argN at the entry of a compiler's clone or of an inlined copy. It is what a call
  * of the function as declared would have passed there, or a fault if the compiler has not kept it.
  */
+
+/* The function at this entry, if it may be a clone although it has kept its name; else NULL. */
+const struct debug_function *source_disguised_clone(struct source *source,
+						    const struct module *module, uint64_t address);
 
 /* For hit->argument. */
 uint64_t source_declared_argument(struct hit *hit, unsigned index);

@@ -6,6 +6,7 @@
 
 struct debug_location;
 struct debug_variable;
+struct object;
 
 enum wanted_kind { WANTED_PARAMETER, WANTED_LOCAL, WANTED_GLOBAL, WANTED_RESULT, WANTED_OFFSET };
 
@@ -41,6 +42,9 @@ struct error *route_to_variable(struct source *source, const struct wanted_varia
 
 struct error *route_to_result(struct source *source, const struct wanted_variable *wanted,
 			      struct route *out) MUST_CHECK;
+
+/* Whether the code under the function's own name may take other parameters than it declares. */
+bool route_may_be_reshaped(struct object *object, struct debug_function *function);
 
 /* Where the calling convention would have a parameter, were the function called as declared. */
 struct error *route_place_parameter(const struct debug_function *function,
