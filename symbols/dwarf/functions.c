@@ -221,6 +221,7 @@ struct error *debug_function_signature(struct debug_function *function,
 struct copy_search {
 	struct debug_info *info;
 	struct debug_function_list *copies;
+	size_t entries_seen;
 };
 
 /*
@@ -252,6 +253,7 @@ static bool collect_copy(void *context, struct die_path *path)
 {
 	struct copy_search *search = context;
 
+	search->entries_seen++;
 	if (path->tag == DW_TAG_subprogram)
 		return !is_discarded(search->info, &path->die);
 	if (path->tag == DW_TAG_inlined_subroutine &&
@@ -261,11 +263,13 @@ static bool collect_copy(void *context, struct die_path *path)
 	return true;
 }
 
-struct error *debug_inlined_copies(struct debug_info *info, struct debug_function_list *out)
+struct error *debug_inlined_copies(struct debug_info *info, size_t most_entries,
+				   struct debug_function_list *out)
 {
-	struct copy_search search = { info, out };
+	struct copy_search search = { .info = info, .copies = out };
 
 	VECTOR_EACH(unit, &info->units)
-		TRY(die_walk(info, *unit, collect_copy, &search));
+		if (search.entries_seen < most_entries)
+			TRY(die_walk(info, *unit, collect_copy, &search));
 	return NULL;
 }

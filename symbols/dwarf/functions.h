@@ -48,6 +48,6 @@ struct debug_function_list {
 	VECTOR_FIELDS(struct debug_function *);
 };
 
-/* Every inlined copy of every function. This reads all of the debug information. */
-struct error *debug_inlined_copies(struct debug_info *info,
+/* Every inlined copy of every function. No unit is begun once `most_entries` have been read. */
+struct error *debug_inlined_copies(struct debug_info *info, size_t most_entries,
 				   struct debug_function_list *out) MUST_CHECK;

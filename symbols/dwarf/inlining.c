@@ -10,7 +10,7 @@
 #include "symbols/dwarf/reader.h"
 #include "symbols/object_private.h"
 
-enum { MOST_ENTRIES = 300000 }; /* about a tenth of a second */
+enum { SMALL_BYTES = 2 << 20 }; /* about half of QUICK_LOOK_ENTRIES */
 
 struct copy_search {
 	struct debug_info *info;
@@ -60,7 +60,7 @@ struct error *debug_function_inlined_in(struct debug_info *info, struct debug_fu
 	if (own)
 		TRY(die_walk(info, own, visit, &search));
 	VECTOR_EACH(unit, &info->units)
-		if (*unit != own && !search.caller && search.entries_seen < MOST_ENTRIES)
+		if (*unit != own && !search.caller && search.entries_seen < QUICK_LOOK_ENTRIES)
 			TRY(die_walk(info, *unit, visit, &search));
 	*caller = search.caller;
 	return NULL;
@@ -71,6 +71,27 @@ static bool has_entries(Elf *elf)
 	GElf_Shdr header;
 
 	return elf_file_section(elf, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
+}
+
+/* Once they are expanded. */
+static uint64_t size_of_entries(Elf *elf)
+{
+	GElf_Shdr header;
+	GElf_Chdr compression;
+	Elf_Scn *section = elf_file_section(elf, ".debug_info", &header);
+
+	if (!section)
+		return 0;
+	return gelf_getchdr(section, &compression) ? compression.ch_size : header.sh_size;
+}
+
+bool debug_info_is_small(struct object *object, bool may_be_separate)
+{
+	if (!debug_info_is_at_hand(object, may_be_separate))
+		return false;
+
+	Elf *elf = has_entries(object_elf(object)) ? object_elf(object) : object_debug_elf(object);
+	return size_of_entries(elf) <= SMALL_BYTES;
 }
 
 bool debug_info_is_at_hand(struct object *object, bool may_be_separate)

@@ -94,7 +94,7 @@ static void try_everything(struct debug_info *info)
 	error_free(debug_enumerator_named(info, &(struct name_query){ .name = "PAID" }, &type,
 					  &value));
 	error_free(debug_global_named(info, &(struct name_query){ .name = "count" }, &global));
-	error_free(debug_inlined_copies(info, &copies));
+	error_free(debug_inlined_copies(info, SIZE_MAX, &copies));
 	error_free(debug_line_starts(info, "", "", &starts));
 	VECTOR_EACH(start, &starts)
 		try_line(info, start);

@@ -109,3 +109,11 @@ def test_clone_that_keeps_its_name_has_a_doubtful_result(box: Box) -> None:
     err = _trace(box, script, "disguised")[1]
     found("work .* only if some caller uses it", err)
     need("exported" not in err, "other files may use the result of exported()", err)
+
+
+def test_inlined_calls_of_a_glob_are_counted_in_one_line(box: Box) -> None:
+    err = _trace(box, "pid$target:a.out:*er:entry, pid$target:a.out:*er:return {}")[1]
+    found(r"clones`\*er matches 2 functions with inlined calls.*-x inlines", err)
+    need(len(rows(err)) == 1, "there is more than a summary", err)
+    for glob in "scal?", "*":
+        same(_trace(box, f"pid$target:a.out:{glob}:entry {{}}")[1], [])

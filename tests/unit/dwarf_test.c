@@ -107,7 +107,7 @@ static void check_inlining(struct debug_info *info)
 	AUTO_VECTOR struct line_start_list starts = { 0 };
 	AUTO_VECTOR struct source_frame_list frames = { 0 };
 
-	succeed(debug_inlined_copies(info, &copies));
+	succeed(debug_inlined_copies(info, SIZE_MAX, &copies));
 	assert_int_equal(copies.count, 2);
 	assert_string_equal(copies.items[0]->name, "book");
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "dlang/options.h"
 #include "symbols/demangle.h"
-#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
 #include "tracer/code/survey.h"
 #include "tracer/control/process.h"
@@ -87,13 +87,14 @@ static struct error *offer_copies(struct match *match, const char *provider,
 	return NULL;
 }
 
-static struct error *find_copies(const struct match *match, struct debug_function_list *out)
+static struct error *find_copies(const struct match *match, size_t most_entries,
+				 struct debug_function_list *out)
 {
 	AUTO_VECTOR struct debug_function_list all = { 0 };
 	struct debug_info *info;
 
 	TRY(source_debug_info(match->tracer->source, match->module->image, &info));
-	TRY(debug_inlined_copies(info, &all));
+	TRY(debug_inlined_copies(info, most_entries, &all));
 	VECTOR_EACH(copy, &all)
 		if (is_described(match, *copy))
 			vector_push(out, *copy);
@@ -103,7 +104,7 @@ static struct error *find_copies(const struct match *match, struct debug_functio
 struct error *inlined_offer(struct match *match, const char *provider)
 {
 	AUTO_VECTOR struct debug_function_list copies = { 0 };
-	AUTO_ERROR struct error *error = find_copies(match, &copies);
+	AUTO_ERROR struct error *error = find_copies(match, SIZE_MAX, &copies);
 	const struct probe_name *description = match->description;
 
 	if (error && match_is_aimed_at_module(match))
@@ -128,6 +129,37 @@ size_t inlined_count(const struct match *match)
 {
 	AUTO_VECTOR struct debug_function_list copies = { 0 };
 
-	error_free(find_copies(match, &copies));
+	error_free(find_copies(match, SIZE_MAX, &copies));
 	return copies.count;
+}
+
+static size_t count_functions(const struct debug_function_list *copies)
+{
+	__attribute__((cleanup(map_deinit))) struct map functions = { 0 };
+
+	VECTOR_EACH(copy, copies)
+		map_put_name(&functions, (*copy)->symbol, *copy);
+	return functions.count;
+}
+
+/* Split DWARF can be large behind a small skeleton, so the entries have a limit too. */
+void inlined_tell_of_glob(const struct match *match)
+{
+	const struct options *options = match->tracer->options;
+	const struct module *module = match->module;
+	const char *glob = match->description->function;
+	AUTO_VECTOR struct debug_function_list copies = { 0 };
+
+	if (options->inlines || options->optional || !glob[strspn(glob, "*")] ||
+	    !debug_info_is_small(module->image->object, module->is_executable))
+		return;
+	error_free(find_copies(match, QUICK_LOOK_ENTRIES, &copies));
+
+	size_t count = count_functions(&copies);
+	if (count > 0)
+		tracer_notice(match->tracer,
+			      "%s`%s matches %zu function%s with inlined calls, such as %s, and "
+			      "those calls are not seen; -x inlines fires entry for them",
+			      module->image->name, glob, count, count == 1 ? "" : "s",
+			      copies.items[0]->name);
 }

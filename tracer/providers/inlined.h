@@ -11,3 +11,6 @@ size_t inlined_count(const struct match *match);
 
 /* Whether -x inlines is set, and the module has the debug information that it takes. */
 bool inlined_are_traced(const struct match *match);
+
+/* Says how many of a glob's functions are inlined, if that is quick. A lone * gets no notice. */
+void inlined_tell_of_glob(const struct match *match);

@@ -413,6 +413,9 @@ static struct error *offer_symbols(struct search *search, const char *pattern)
 	search->names_functions = keep_exact_matches(pattern, &symbols) || glob_is_literal(pattern);
 	VECTOR_EACH(symbol, &symbols)
 		TRY(offer_symbol(search, pattern, *symbol));
+	if (!search->names_functions && symbols.count > 0 &&
+	    (search->wants_entry || search->wants_return))
+		inlined_tell_of_glob(search->match);
 	return NULL;
 }
 
