@@ -40,6 +40,13 @@ def test_time_in_page_faults_is_counted(box: Box) -> None:
     check_share(box, "fault")
 
 
+def test_short_lived_threads_get_their_share(box: Box) -> None:
+    for probe in "profile-199", "profile-997":  # a life of 0.3 periods, and one of 1.5
+        out, _ = box.trace("-qn", probe + " { @[ufunc(arg1)] = count(); }", "-c", "brief 1500")
+        brief, lasting = (int(found(rf"`{name} +(\d+)", out)[1]) for name in ("brief", "lasting"))
+        need(0.75 < brief / lasting < 1.33, f"{probe}: equal times have unequal samples", out)
+
+
 def test_late_samples_have_the_stack_and_the_variables_of_their_time(box: Box) -> None:
     script = r"""tick-20ms { chill(5000000); }
         pid$target::work:entry { self->working = 1; } pid$target::work:return { self->working = 0; }

@@ -43,6 +43,7 @@ struct sampler {
 	struct tracer *tracer;
 	const struct probe *probe;
 	size_t *spare_clocks;
+	uint64_t phase_ns;          /* of the clock of the last thread that was born */
 	struct map subjects;        /* by thread ID */
 	uint64_t shortest_delay_ns; /* from the alarm's due time to its ringing */
 
@@ -84,14 +85,53 @@ static bool can_use_clock(const struct thread *thread)
 	return !thread->slab;
 }
 
-/* There are few clocks, so a thread gets one only when it has been seen at work. */
-static void offer_clock(struct sampler *sampler, struct subject *subject,
+/* There are few clocks, and a pool of idle threads must not keep them from those that work. */
+static void reclaim_idle_clock(struct sampler *sampler)
+{
+	MAP_EACH(entry, &sampler->subjects) {
+		struct subject *subject = entry->value;
+
+		if (subject->clock && subject->look.due_ns && !subject->look.seen.is_runnable &&
+		    task_clock_is_unused(subject->clock)) {
+			close_clock(sampler, subject);
+			return;
+		}
+	}
+}
+
+/* True if the thread gets a clock now. */
+static bool offer_clock(struct sampler *sampler, struct subject *subject,
 			const struct thread *thread)
 {
-	if (subject->clock || *sampler->spare_clocks == 0 || !can_use_clock(thread))
-		return;
+	if (subject->clock || !can_use_clock(thread))
+		return false;
+	if (*sampler->spare_clocks == 0)
+		reclaim_idle_clock(sampler);
+	if (*sampler->spare_clocks == 0)
+		return false;
 	subject->clock = task_clock_open(thread->tid, sampler->alarm.period_ns);
 	*sampler->spare_clocks -= subject->clock != NULL;
+	return subject->clock != NULL;
+}
+
+/* Steps of the golden ratio spread any number of phases evenly over the period. */
+static uint64_t next_phase_ns(struct sampler *sampler)
+{
+	uint64_t span_ns = sampler->alarm.period_ns - 1;
+
+	sampler->phase_ns =
+		(sampler->phase_ns + (uint64_t)(0.6180339887 * (double)span_ns)) % span_ns;
+	return sampler->phase_ns + 1;
+}
+
+/* A new thread or program may be gone before a look sees it at work, so its clock starts with it.
+ */
+static void on_birth(struct sampler *sampler, const struct thread *thread)
+{
+	struct subject *subject = subject_of(sampler, thread);
+
+	if (!sampler->tracer->options->wallclock && offer_clock(sampler, subject, thread))
+		task_clock_set_phase(subject->clock, thread->tid, next_phase_ns(sampler));
 }
 
 static void forget(struct sampler *sampler, pid_t tid)
@@ -289,6 +329,10 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 			forget(sampler,
 			       occurrence->thread->tid); /* its samples are of code that is gone */
 		fire_clock_samples(sampler, occurrence->thread);
+		break;
+	case OCCURRENCE_START:
+	case OCCURRENCE_EXEC:
+		on_birth(sampler, occurrence->thread);
 		break;
 	case OCCURRENCE_QUIET_STOP:
 		on_interrupt_stop(sampler, occurrence->thread);
