@@ -68,6 +68,11 @@ def test_ruby_by_older_names(box: Box) -> None:
         ruby$target:::*[dn]-entry /ours/ { @["any"] = count(); }"""
     out, _ = box.trace("-qn", script, "-c", "ruby --disable-gems old.rb")
     same(out, ["any 4", "function-entry 4", "function-return 4"])
+    script = """ruby$target:::function-entry, ruby$target:::method-entry
+        /copyinstr(arg1) == "tax"/ { @ = count(); }"""
+    out, err = box.trace("-qn", script, "-c", "ruby --disable-gems old.rb")
+    same(out, ["3"])
+    need("never matched" not in err, "the older name is reported", err)
 
 
 @timeout(180)
