@@ -4,7 +4,7 @@
  *
  * expect: -2 -1 -3 -1 -1
  * expect: 4000000000 -1 -1 200
- * expect: 18446744073709551614 1
+ * expect: 18446744073709551614 1 4
  * expect: -1 4000000000
  */
 BEGIN
@@ -32,7 +32,9 @@ BEGIN
 	size = strlen("abc") - 5;
 	total = (uint32_t)2;
 	total += -1;
-	printf("%d %d\n", size, total);
+	bits = -1;
+	bits = 0xdeadbeef;
+	printf("%d %d %d\n", size, total, sizeof (bits));
 
 	@[(uint32_t)4000000000] = count();
 	@[-1] = count();

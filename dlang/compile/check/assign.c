@@ -127,14 +127,24 @@ static bool is_difference(const struct syntax *value)
 	}
 }
 
-/* After `left = 0`, the value of `left = strlen(text) - 5` is meant as signed, whatever C says. */
+/*
+ * After `left = 0`, the value of `left = strlen(text) - 5` is meant as signed, whatever C says.
+ * After `i = -1`, the constant of `i = 0xdeadbeef` is a pattern of bits that fits, and no quantity.
+ */
+static bool is_meant_as_signed(const struct variable_definition *variable,
+			       const struct syntax *value)
+{
+	return variable->began_signed &&
+	       (is_difference(value) || (value->is_hexadecimal && variable->holds_negatives));
+}
+
 static void make_room_for_value(struct checker *checker, struct node *target,
 				const struct syntax *syntax, const struct node *value)
 {
 	if (target->kind != NODE_VARIABLE)
 		return;
-	if (target->variable->began_signed && type_is_integer(value->type) &&
-	    !type_is_signed(value->type) && is_difference(syntax))
+	if (type_is_integer(value->type) && !type_is_signed(value->type) &&
+	    is_meant_as_signed(target->variable, syntax))
 		make_room(checker, target, type_integer(type_size(value->type), true), true);
 	else
 		make_room(checker, target, value->type, may_be_negative(value));

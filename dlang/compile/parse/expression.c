@@ -36,6 +36,14 @@ static struct syntax *take_leaf(struct parser *parser, enum syntax_kind kind, st
 	return take_operator(parser, kind, out);
 }
 
+static void take_integer(struct parser *parser, struct syntax **out)
+{
+	bool is_hexadecimal = parser_peek(parser)->is_hexadecimal;
+
+	take_leaf(parser, SYNTAX_INTEGER, out);
+	(*out)->is_hexadecimal = is_hexadecimal;
+}
+
 /* After . or -> any word is a name. */
 static struct error *parse_member_name(struct parser *parser, struct syntax *syntax)
 {
@@ -123,7 +131,7 @@ static struct error *parse_primary(struct parser *parser, struct syntax **out)
 {
 	switch (parser_peek(parser)->kind) {
 	case TOKEN_INTEGER:
-		take_leaf(parser, SYNTAX_INTEGER, out);
+		take_integer(parser, out);
 		return NULL;
 	case TOKEN_TEXT:
 		take_leaf(parser, SYNTAX_STRING, out);

@@ -30,7 +30,7 @@ struct syntax {
 	enum token_kind sign;
 	struct position position;
 	enum variable_scope scope;
-	bool is_postfix;
+	bool is_postfix, is_hexadecimal;
 	const char *text;
 	uint64_t value;
 	const struct type *type;

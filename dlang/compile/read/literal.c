@@ -79,6 +79,7 @@ struct error *literal_read_number(const char *text, struct token *token)
 		return NULL;
 	}
 	token->kind = TOKEN_INTEGER;
+	token->is_hexadecimal = is_hexadecimal;
 	token->value = 0;
 	for (; is_hexadecimal ? isxdigit((unsigned char)*at) : isdigit((unsigned char)*at); at++) {
 		if (digit_value(*at) >= base)

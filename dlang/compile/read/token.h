@@ -109,6 +109,7 @@ struct token {
 	const char *text;
 	uint64_t value;
 	const struct type *type; /* of an integer */
+	bool is_hexadecimal;
 };
 
 static inline bool token_is_word(const struct token *token)
