@@ -20,7 +20,8 @@ struct debug_function {
 	bool is_from_gcc;
 	bool is_optimised;       /* it may be, too, although the compiler does not say */
 	bool has_own_convention; /* not the platform's */
-	bool is_old_style;       /* C without a prototype, whose callers pass a float as a double */
+	bool is_reshaped;  /* the compiler says that it has changed the parameters or the result */
+	bool is_old_style; /* C without a prototype, whose callers pass a float as a double */
 };
 
 struct debug_signature {
@@ -47,6 +48,6 @@ struct debug_function_list {
 	VECTOR_FIELDS(struct debug_function *);
 };
 
-/* Every inlined copy of every function. This reads all of the debug information. */
-struct error *debug_inlined_copies(struct debug_info *info,
+/* Every inlined copy of every function. No unit is begun once `most_entries` have been read. */
+struct error *debug_inlined_copies(struct debug_info *info, size_t most_entries,
 				   struct debug_function_list *out) MUST_CHECK;
