@@ -24,6 +24,9 @@ static uint32_t member_alignment(const struct layout *layout,
 {
 	bool is_packed = layout->is_packed || declared->request.is_packed;
 
+	if (declared->is_bit_field && declared->member.bit_width == 0) /* never packed */
+		return GREATER(type_alignment(declared->member.type), declared->request.alignment);
+
 	/* For a bit-field, #pragma pack overrides the attribute. */
 	if (declared->is_bit_field && layout->pack)
 		is_packed = false;

@@ -3,6 +3,7 @@
  *
  * arch: aarch64
  * target: $TARGETS/hazards/first_insn/target
+ * stderr: between an exclusive load and its store
  * match: ^0\n10\nc\nentry\nreturn$
  */
 pid$target:a.out:odd_atomic: { @[probename] = max(0); }

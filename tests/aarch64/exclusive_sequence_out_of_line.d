@@ -4,6 +4,7 @@
  *
  * arch: aarch64
  * target: forms
+ * stderr: between an exclusive load and its store
  * match: \A0\n10\n14\n20\n24\n28\n4\nentry\nreturn$
  */
 pid$target:a.out:exclusive_swap: { @[probename] = max(0); }

@@ -20,20 +20,27 @@
 #include "tracer/procfs.h"
 #include "tracer/space/memory.h"
 
-/* The nearest free place below the pc, or 0 if the kernel may choose. */
+/*
+ * The nearest free place below the pc, or 0 if the kernel may choose. The stacks of many threads
+ * can fill all that is within reach there, and then it is the nearest place above.
+ */
 static uint64_t choose_address(struct thread *thread, size_t size)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
-	uint64_t pc = thread_position(thread).pc, free_from = 0, address = 0;
+	uint64_t pc = thread_position(thread).pc, free_from = 0, below = 0, above = 0;
 
 	if (continuation_reach == UINT64_MAX || !procfs_mappings(thread->tid, &mappings))
 		return 0;
 	VECTOR_EACH(mapping, &mappings) {
-		if (mapping->range.start <= pc && mapping->range.start - free_from >= size)
-			address = mapping->range.start - size;
+		bool has_room = mapping->range.start - free_from >= size;
+
+		if (has_room && mapping->range.start <= pc)
+			below = mapping->range.start - size;
+		else if (has_room && !above)
+			above = free_from;
 		free_from = mapping->range.end;
 	}
-	return address;
+	return pc - below <= continuation_reach ? below : above;
 }
 
 static bool map_memory(struct thread *thread, size_t code_size, size_t room_size)
