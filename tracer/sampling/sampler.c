@@ -35,7 +35,8 @@ struct subject {
 	bool is_interrupted;      /* for that look, and has yet to stop */
 	struct scheduling stop;   /* at the last such stop */
 	uint64_t looks;           /* since that stop */
-	uint64_t sampled_ns;      /* how much of its CPU time the looks so far stand for */
+	uint64_t setbacks;   /* stops in a row that made it begin a call again, not asleep in it */
+	uint64_t sampled_ns; /* how much of its CPU time the looks so far stand for */
 };
 
 struct sampler {
@@ -232,6 +233,15 @@ static void fire_look(struct sampler *sampler, struct subject *subject, struct t
 	fire(sampler, thread, in_call, periods);
 }
 
+static bool is_set_back(const struct subject *subject, struct thread *thread)
+{
+	struct syscall_request request;
+
+	return !subject->look.seen.is_asleep &&
+	       syscall_interruption(&thread->registers, &thread->code, &request) ==
+		       SYSCALL_WILL_RESTART;
+}
+
 static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 {
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
@@ -239,6 +249,7 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 	if (!subject || !subject->is_interrupted || !thread_registers(thread))
 		return;
 	subject->stop = scheduling_read(thread->tid);
+	subject->setbacks = is_set_back(subject, thread) ? subject->setbacks + 1 : 0;
 	if (sampler->tracer->options->wallclock) {
 		fire(sampler, thread, syscall_just_ran(&thread->registers, &thread->code),
 		     subject->looks);
@@ -268,6 +279,10 @@ static void look_at(struct sampler *sampler, struct thread *thread, struct look 
 	if (!wallclock && !look.seen.is_runnable)
 		return;
 	note_progress(sampler, NO_SAMPLE);
+
+	/* A call such as clone() starts over after a stop, so it gets more time at each attempt. */
+	if (!look.seen.is_asleep && subject->looks < subject->setbacks)
+		return;
 
 	/* On a busy machine, a thread stopped again before its next turn would never get anywhere.
 	 */

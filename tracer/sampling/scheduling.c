@@ -42,7 +42,8 @@ struct scheduling scheduling_read(pid_t tid)
 	procfs_read(tid, "status", &status);
 	now.preemptions = strtoull(procfs_field(buffer_text(&status), "nonvoluntary_ctxt_switches"),
 				   NULL, 10);
-	if (*procfs_field(buffer_text(&status), "State") == 'S')
+	now.is_asleep = *procfs_field(buffer_text(&status), "State") == 'S';
+	if (now.is_asleep)
 		return now;
 
 	now.times = read_times(tid);

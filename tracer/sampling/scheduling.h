@@ -12,6 +12,7 @@ struct scheduler_times {
 
 /* The scheduler's account of a thread at one moment. The counts run from the thread's start. */
 struct scheduling {
+	bool is_asleep;
 	bool is_runnable; /* it is on a CPU or waits for one; /proc does not say which */
 	uint64_t preemptions;
 
