@@ -6,6 +6,8 @@ The tracer, the target and a busy rival have one CPU between them, so each is of
 import os
 import random
 import re
+import signal
+import sys
 
 from harness import Box, found, need, same, state_of, wait_until
 
@@ -45,6 +47,24 @@ def test_short_lived_threads_get_their_share(box: Box) -> None:
         out, _ = box.trace("-qn", probe + " { @[ufunc(arg1)] = count(); }", "-c", "brief 1500")
         brief, lasting = (int(found(rf"`{name} +(\d+)", out)[1]) for name in ("brief", "lasting"))
         need(0.75 < brief / lasting < 1.33, f"{probe}: equal times have unequal samples", out)
+
+
+def test_time_that_no_sample_stands_for_is_reported(box: Box) -> None:
+    target = box.start_ready(sys.executable, "-c", """import os, time
+print("ready", flush=True)
+input()
+end = time.process_time() + 0.5
+while time.process_time() < end: pass
+os._exit(0)""")
+    wait_until(lambda: state_of(target.pid) == "S", "it sleeps")
+    tracer = box.start("refusing", "perf_event_open", box.tracer, *box.flags, "-p", str(target.pid),
+                       "-qn", r'profile-997 {} tick-20ms /n++ == 2/ { printf("armed\n"); }')
+    tracer.expect("armed")
+    os.kill(tracer.pid, signal.SIGSTOP)
+    target.send("\n")
+    wait_until(lambda: state_of(target.pid) in "tZ", "it has done its work")
+    os.kill(tracer.pid, signal.SIGCONT)
+    found(r"profile-997 missed about \d+% of the CPU time", tracer.finish()[1])
 
 
 def test_late_samples_have_the_stack_and_the_variables_of_their_time(box: Box) -> None:

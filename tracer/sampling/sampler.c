@@ -12,6 +12,8 @@
  */
 #include "tracer/sampling/sampler.h"
 
+#include <inttypes.h>
+
 #include "arch/sample.h"
 #include "dlang/options.h"
 #include "tracer/control/process.h"
@@ -26,10 +28,11 @@
 #include "tracer/space/space.h"
 #include "tracer/task_stat.h"
 
-enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4 };
+enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4, MISSES_WORTH_A_NOTICE = 100 };
 
 /* What one sampler knows of one thread. */
 struct subject {
+	pid_t tid;
 	struct task_clock *clock; /* or NULL */
 	struct look look;         /* the latest */
 	bool is_interrupted;      /* for that look, and has yet to stop */
@@ -48,6 +51,9 @@ struct sampler {
 	struct map subjects;        /* by thread ID */
 	uint64_t shortest_delay_ns; /* from the alarm's due time to its ringing */
 
+	uint64_t samples;
+	uint64_t missed_ns; /* CPU time of threads without a clock for which no look has stood */
+
 	/* How far things have come, which explains a profile that stays empty. */
 	enum progress { NO_LOOK, NO_THREAD, NO_RUNNABLE_THREAD, NO_SAMPLE, SAMPLED } progress;
 };
@@ -65,6 +71,7 @@ static struct subject *subject_of(struct sampler *sampler, const struct thread *
 
 	if (!subject) {
 		subject = xcalloc(1, sizeof *subject);
+		subject->tid = thread->tid;
 		subject->sampled_ns = task_cpu_time_ns(thread->tid);
 		map_put(&sampler->subjects, thread->tid, subject);
 	}
@@ -75,6 +82,7 @@ static void close_clock(struct sampler *sampler, struct subject *subject)
 {
 	if (!subject->clock)
 		return;
+	subject->sampled_ns = task_cpu_time_ns(subject->tid);
 	task_clock_close(subject->clock);
 	subject->clock = NULL;
 	++*sampler->spare_clocks;
@@ -135,12 +143,20 @@ static void on_birth(struct sampler *sampler, const struct thread *thread)
 		task_clock_set_phase(subject->clock, thread->tid, next_phase_ns(sampler));
 }
 
+static uint64_t missed_ns_of(const struct subject *subject)
+{
+	return subject->clock ? 0
+			      : GREATER(task_cpu_time_ns(subject->tid), subject->sampled_ns) -
+					subject->sampled_ns;
+}
+
 static void forget(struct sampler *sampler, pid_t tid)
 {
 	struct subject *subject = map_get(&sampler->subjects, tid);
 
 	if (!subject)
 		return;
+	sampler->missed_ns += missed_ns_of(subject);
 	close_clock(sampler, subject);
 	map_remove(&sampler->subjects, tid);
 	free(subject);
@@ -170,6 +186,7 @@ static void fire(struct sampler *sampler, struct thread *thread, bool in_kernel,
 	hit.values[0] = in_kernel ? hit.values[1] : 0;
 	for (; count > 0; count--) {
 		note_progress(sampler, SAMPLED);
+		sampler->samples++;
 		hit_fire(&hit, sampler->probe);
 	}
 }
@@ -336,6 +353,25 @@ static void explain_if_empty(const struct sampler *sampler)
 			      reasons[sampler->progress]);
 }
 
+/* Looks miss a thread that is brief, or that is stopped at a probe whenever the tracer has the CPU.
+ */
+static void report_missed_time(const struct sampler *sampler)
+{
+	uint64_t missed_ns = sampler->missed_ns;
+
+	MAP_EACH(entry, &sampler->subjects)
+		missed_ns += missed_ns_of(entry->value);
+
+	uint64_t missed = missed_ns / sampler->alarm.period_ns;
+	if (!sampler->tracer->options->wallclock &&
+	    missed > sampler->samples / 2 + MISSES_WORTH_A_NOTICE)
+		tracer_notice(sampler->tracer,
+			      "%s missed about %" PRIu64 "%% of the CPU time, in threads without a "
+			      "clock from perf_event_open; try a lower rate, or no other probes",
+			      sampler->probe->name.name,
+			      100 * missed / (missed + sampler->samples));
+}
+
 void sampler_observe(struct sampler *sampler, const struct occurrence *occurrence)
 {
 	switch (occurrence->kind) {
@@ -358,6 +394,7 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 		break;
 	case OCCURRENCE_RUN_ENDS:
 		explain_if_empty(sampler);
+		report_missed_time(sampler);
 		break;
 	default:
 		break;
