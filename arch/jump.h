@@ -1,5 +1,5 @@
 /*
- * arch/jump.h: what the jump engine (tracer/jump/) needs of the CPU.
+ * arch/jump.h: what the jump engine (tracer/engine/jump/) needs of the CPU.
  *
  * A CPU without jumps says so in jump_refuse_cpu(). Nothing else here is then called, but for the
  * two functions about system calls.
@@ -21,13 +21,13 @@ const char *jump_refuse_cpu(void);
 /* --- Anchors --- */
 
 /*
- * What a thread finds through a register that its program does not use. The resident's stack grows
+ * What a thread finds through a register that its program does not use. The agent's stack grows
  * down from here.
  */
 struct jump_anchor {
-	uint32_t lifeline;    /* a robust futex; once its owner has died, call-outs do nothing */
-	uint32_t is_recalled; /* the resident is to make a system call when it is done */
-	uint64_t self, entry; /* the addresses of this, and of the resident's way in */
+	uint32_t liveness;    /* a robust futex; once its owner has died, call-outs do nothing */
+	uint32_t is_recalled; /* the agent is to make a system call when it is done */
+	uint64_t self, entry; /* the addresses of this, and of the agent's way in */
 	struct registers saved;
 };
 
@@ -37,7 +37,7 @@ uint64_t jump_get_anchor(const struct registers *registers);
 /* 0 frees the register again. False if no anchor can be at that address. */
 bool jump_set_anchor(struct registers *registers, uint64_t address);
 
-/* Gives a thread that is in the resident the registers that it had at its call-out, but the pc. */
+/* Gives a thread that is in the agent the registers that it had at its call-out, but the pc. */
 void jump_restore_registers(struct registers *registers, const struct registers *saved);
 
 /* An address within the call-out that last ran. */
@@ -67,10 +67,10 @@ bool jump_write_moved(uint64_t address, const struct instruction *instruction,
 		      struct jump_code *out);
 
 /*
- * Code that calls resident_fire() with a plan, and leaves registers, flags and stack untouched.
- * `lifeline` is what that word of the anchor holds while the tracer lives.
+ * Code that calls agent_fire() with a plan, and leaves registers, flags and stack untouched.
+ * `liveness futex` is what that word of the anchor holds while the tracer lives.
  */
-void jump_write_callout(uint64_t plan, uint32_t lifeline, struct jump_code *out);
+void jump_write_callout(uint64_t plan, uint32_t liveness, struct jump_code *out);
 
 /* --- Reading code --- */
 
@@ -99,7 +99,7 @@ struct usdt_operand jump_syscall_argument_operand(unsigned index);
 struct usdt_operand jump_stack_operand(void); /* the stack pointer */
 bool jump_operand_is_saved(const struct usdt_operand *operand);
 
-/* --- The resident's image, which starts with these offsets --- */
+/* --- The agent's image, which starts with these offsets --- */
 
 struct jump_landmarks {
 	uint64_t entry;

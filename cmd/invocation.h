@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dlang/compile/program.h"
-#include "tracer/tracer.h"
+#include "tracer/run/tracer.h"
 
 struct error;
 struct options;

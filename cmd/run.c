@@ -125,7 +125,7 @@ static struct error *enable_and_trace(struct run *run)
 		.program = run->program,
 		.options = &run->options,
 		.probes = tracer_probes(run->tracer),
-		.namer = tracer_place_namer(run->tracer),
+		.namer = tracer_symbol_id_namer(run->tracer),
 		.output = &run->console->output,
 		.log = &run->console->log,
 	};

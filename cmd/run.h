@@ -4,7 +4,7 @@
 #include "cmd/console.h"
 #include "cmd/invocation.h"
 #include "dlang/options.h"
-#include "tracer/tracer.h"
+#include "tracer/run/tracer.h"
 
 struct run {
 	const struct invocation *invocation;

@@ -18,8 +18,8 @@
 
 #include "cmd/console.h"
 #include "cmd/invocation.h"
-#include "tracer/timers.h"
-#include "tracer/tracer.h"
+#include "tracer/os/timers.h"
+#include "tracer/run/tracer.h"
 
 enum { RESERVE_SIZE = 8 << 20, CRASH_STACK_SIZE = 256 << 10, ECHO_NS = 500 * NS_PER_MS };
 

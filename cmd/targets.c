@@ -10,7 +10,7 @@
 #include "cmd/signals.h"
 #include "cmd/words.h"
 #include "dlang/options.h"
-#include "tracer/tracer.h"
+#include "tracer/run/tracer.h"
 
 /* `change` is "NAME=VALUE" to set a variable, "NAME" to unset it. */
 static void change_environment(struct words *environment, const char *change)

@@ -84,7 +84,7 @@ static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple
 	for (uint32_t i = 0; i < tuple.count; i++) {
 		const struct field *field = &catalog->fields.items[tuple.first + i];
 
-		if (field->kind == FIELD_STACK || field_is_place(field))
+		if (field->kind == FIELD_STACK || field_is_symbol_id(field))
 			return true;
 	}
 	return false;

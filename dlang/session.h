@@ -17,7 +17,7 @@ struct session_thread;
 struct sink;
 
 /* What is known of a place (dlang/runtime/firing.h). The strings last as long as the session. */
-struct place_name {
+struct symbol_id_name {
 	uint64_t address;
 	const char *module; /* NULL if the address is in no file */
 	uint64_t module_offset;
@@ -25,16 +25,16 @@ struct place_name {
 	uint64_t symbol_offset;
 };
 
-struct place_source {
+struct symbol_id_source {
 	const char *function, *file; /* either may be NULL, but an inlined function has a name */
 	unsigned line;
 };
 
-struct place_namer {
-	void (*name)(void *context, uint64_t place, struct place_name *out);
+struct symbol_id_namer {
+	void (*name)(void *context, uint64_t place, struct symbol_id_name *out);
 
 	/* The functions inlined at a place, innermost first, then the one that holds them. */
-	const struct place_source *(*sources)(void *context, uint64_t place, size_t *count);
+	const struct symbol_id_source *(*sources)(void *context, uint64_t place, size_t *count);
 	void *context;
 };
 
@@ -43,7 +43,7 @@ struct session_setting {
 	struct program *program;
 	struct options *options; /* setopt() changes them */
 	const struct probe_table *probes;
-	struct place_namer namer;
+	struct symbol_id_namer namer;
 	struct sink *output;
 	const struct log *log;
 };

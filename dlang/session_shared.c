@@ -13,10 +13,11 @@
 
 static struct storage *own_storage(struct session_thread *thread, enum area_id id)
 {
-	return &thread->areas[id - AREA_FIRST_OF_SLAB];
+	return &thread->areas[id - AREA_FIRST_OF_THREAD_BUFFER];
 }
 
-bool session_lend(struct session_thread *thread, struct slab_state *state, struct area *areas)
+bool session_lend(struct session_thread *thread, struct thread_buffer_state *state,
+		  struct area *areas)
 {
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
 		if (area_is_lent(id) && own_storage(thread, id)->area.size > areas[id].size)

@@ -17,7 +17,8 @@ static inline bool area_is_lent(enum area_id id)
  * Moves the thread's state and lent areas into zeroed storage, which is borrowed until it is
  * reclaimed. `areas` is indexed by ID. False if they do not fit.
  */
-bool session_lend(struct session_thread *thread, struct slab_state *state, struct area *areas);
+bool session_lend(struct session_thread *thread, struct thread_buffer_state *state,
+		  struct area *areas);
 void session_reclaim(struct session_thread *thread);
 
 /* Of the present catalog and options. */

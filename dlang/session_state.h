@@ -6,16 +6,16 @@
 #include "dlang/store/speculations.h"
 #include "dlang/store/totals.h"
 
-/* A thread's slab, on the tracer's heap. */
+/* A thread's buffer, on the tracer's heap. */
 struct session_thread {
 	struct session *session;
 	uint64_t number; /* never used again */
 	size_t position; /* among the session's threads */
 
 	struct machine machine;
-	struct slab_state state;              /* unless it is lent */
+	struct thread_buffer_state state;     /* unless it is lent */
 	uint64_t mishaps_taken[MISHAP_COUNT]; /* so that only the machine writes its counts */
-	struct storage areas[AREA_COUNT - AREA_FIRST_OF_SLAB];
+	struct storage areas[AREA_COUNT - AREA_FIRST_OF_THREAD_BUFFER];
 	struct budget working_budget, deltas_budget;
 };
 

@@ -1,4 +1,4 @@
-/* The tracer as the host of a thread's machine: its slab, and the operations that it calls. */
+/* The tracer as the host of a thread's machine: its buffer, and the operations that it calls. */
 #include "dlang/options.h"
 #include "dlang/session_state.h"
 
@@ -141,8 +141,8 @@ struct session_thread *session_add_thread(struct session *session)
 		.working_budget.left = WORKING_LIMIT,
 		.deltas_budget.left = DELTAS_LIMIT + STRINGS_PER_KEY * session->image.strsize,
 	};
-	for (enum area_id id = AREA_FIRST_OF_SLAB; id < AREA_COUNT; id++) {
-		struct storage *storage = &thread->areas[id - AREA_FIRST_OF_SLAB];
+	for (enum area_id id = AREA_FIRST_OF_THREAD_BUFFER; id < AREA_COUNT; id++) {
+		struct storage *storage = &thread->areas[id - AREA_FIRST_OF_THREAD_BUFFER];
 
 		storage_init(storage, budget_for(thread, id));
 		thread->machine.areas[id] = &storage->area;

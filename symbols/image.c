@@ -15,7 +15,7 @@ enum { PIECE_SIZE = 64 * 1024 };
 
 static const uint64_t largest_image = UINT64_C(4) << 30;
 
-struct image {
+struct memory_image {
 	struct image_reader reader;
 	Elf64_Ehdr header;
 	Elf64_Phdr *segments;
@@ -23,7 +23,7 @@ struct image {
 	int fd;
 };
 
-static struct error *read_headers(struct image *image, uint64_t address)
+static struct error *read_headers(struct memory_image *image, uint64_t address)
 {
 	struct image_reader reader = image->reader;
 	Elf64_Ehdr *header = &image->header;
@@ -47,7 +47,7 @@ static struct error *read_headers(struct image *image, uint64_t address)
 	return NULL;
 }
 
-static struct error *store(const struct image *image, uint64_t offset, const void *bytes,
+static struct error *store(const struct memory_image *image, uint64_t offset, const void *bytes,
 			   size_t size)
 {
 	if (pwrite(image->fd, bytes, size, (off_t)offset) != (ssize_t)size)
@@ -55,7 +55,7 @@ static struct error *store(const struct image *image, uint64_t offset, const voi
 	return NULL;
 }
 
-static struct error *copy_segment(const struct image *image, const Elf64_Phdr *segment)
+static struct error *copy_segment(const struct memory_image *image, const Elf64_Phdr *segment)
 {
 	AUTO_FREE uint8_t *piece = xmalloc(PIECE_SIZE);
 
@@ -73,7 +73,7 @@ static struct error *copy_segment(const struct image *image, const Elf64_Phdr *s
 	return NULL;
 }
 
-static struct error *rebuild_file(struct image *image, uint64_t header_address)
+static struct error *rebuild_file(struct memory_image *image, uint64_t header_address)
 {
 	if (image->fd < 0)
 		return error_from_errno("cannot keep a copy");
@@ -93,7 +93,7 @@ static struct error *rebuild_file(struct image *image, uint64_t header_address)
 struct error *object_open_image(struct image_reader reader, uint64_t header_address,
 				const char *path, const char *root, struct object **out)
 {
-	struct image image = { .reader = reader, .fd = memfd_create("image", MFD_CLOEXEC) };
+	struct memory_image image = { .reader = reader, .fd = memfd_create("image", MFD_CLOEXEC) };
 	struct error *error = rebuild_file(&image, header_address);
 
 	free(image.segments);

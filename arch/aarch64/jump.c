@@ -1,6 +1,6 @@
 /*
  * There are no jumps on aarch64 yet. Call-outs need a register for the anchor, which GS provides on
- * x86-64, and the slab's protocol would have to be tested under a weaker memory order.
+ * x86-64, and the thread buffer's protocol would have to be tested under a weaker memory order.
  */
 #include "arch/jump.h"
 
@@ -40,7 +40,7 @@ bool jump_write_short_branch(UNUSED uint64_t address, UNUSED uint64_t target,
 bool jump_can_move(UNUSED const struct instruction *instruction) { refused(); }
 bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *instruction,
 		      UNUSED struct jump_code *out) { refused(); }
-void jump_write_callout(UNUSED uint64_t plan, UNUSED uint32_t lifeline,
+void jump_write_callout(UNUSED uint64_t plan, UNUSED uint32_t liveness,
 			UNUSED struct jump_code *out) { refused(); }
 bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
 uint64_t jump_offset_after_reference(UNUSED const struct jump_scan *scan) { refused(); }

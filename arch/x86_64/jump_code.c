@@ -23,17 +23,17 @@ enum { FIRST_BIT_OFFSET = 11, SECOND_BIT_OFFSET = 34 };
 #define BYTES_OF(number)                                                                           \
 	BYTE_OF(number, 0), BYTE_OF(number, 1), BYTE_OF(number, 2), BYTE_OF(number, 3)
 #define GS_AT(offset) 0x25, BYTES_OF(ANCHOR_FROM_BASE + (offset))
-#define TEST_LIFELINE 0x65, 0x0f, 0xba, 0x24, GS_AT(ANCHOR_LIFELINE), 0
+#define TEST_LIVENESS 0x65, 0x0f, 0xba, 0x24, GS_AT(ANCHOR_LIVENESS), 0
 
 /* clang-format off */
 static const uint8_t callout[] = {
 	/*  0 */ 0x72, 25 - 2,                                          /* jc   25 */
-	/*  2 */ TEST_LIFELINE,                                         /* btl  $bit, %gs:lifeline */
+	/*  2 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness futex */
 	/* 12 */ 0x73, CALLOUT_SIZE - 14,                               /* jnc  the end */
 	/* 14 */ 0xf8,                                                  /* clc */
 	/* 15 */ 0xeb, 40 - 17,                                         /* jmp  40 */
 	/* 17 */ 0, 0, 0, 0, 0, 0, 0, 0,                                /* the plan's address */
-	/* 25 */ TEST_LIFELINE,                                         /* btl  $bit, %gs:lifeline */
+	/* 25 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness futex */
 	/* 35 */ 0x72, 40 - 37,                                         /* jc   40 */
 	/* 37 */ 0xf9,                                                  /* stc */
 	/* 38 */ 0xeb, CALLOUT_SIZE - 40,                               /* jmp  the end */
@@ -45,7 +45,7 @@ static const uint8_t callout[] = {
 /* clang-format on */
 
 _Static_assert(sizeof callout == CALLOUT_SIZE, "the offsets above");
-_Static_assert(RETURN_OFFSET - PLAN_OFFSET == PLAN_BEFORE_RETURN, "jump_resident.S");
+_Static_assert(RETURN_OFFSET - PLAN_OFFSET == PLAN_BEFORE_RETURN, "jump_agent.S");
 _Static_assert(offsetof(struct jump_anchor, is_recalled) == ANCHOR_IS_RECALLED &&
 		       offsetof(struct jump_anchor, self) == ANCHOR_SELF &&
 		       offsetof(struct jump_anchor, entry) == ANCHOR_ENTRY &&
@@ -61,11 +61,11 @@ static void append(struct jump_code *out, const void *bytes, size_t size)
 	out->size += size;
 }
 
-void jump_write_callout(uint64_t plan, uint32_t lifeline, struct jump_code *out)
+void jump_write_callout(uint64_t plan, uint32_t liveness, struct jump_code *out)
 {
 	out->size = 0;
 	append(out, callout, sizeof callout);
-	out->bytes[FIRST_BIT_OFFSET] = out->bytes[SECOND_BIT_OFFSET] = __builtin_ctz(lifeline);
+	out->bytes[FIRST_BIT_OFFSET] = out->bytes[SECOND_BIT_OFFSET] = __builtin_ctz(liveness);
 	memcpy(out->bytes + PLAN_OFFSET, &plan, sizeof plan);
 }
 

@@ -15,7 +15,7 @@ struct output {
 	bool is_terminal;
 	const struct options *options;
 	const struct catalog *catalog;
-	struct place_namer namer;
+	struct symbol_id_namer namer;
 	const struct log *log;
 	void *state; /* the format's own, zeroed at first */
 };

@@ -42,9 +42,9 @@ static struct c_format c_format_for(const struct conversion *conversion, const c
 
 static uint64_t number_of(const struct output *output, const struct value *value)
 {
-	struct place_name name = { 0 };
+	struct symbol_id_name name = { 0 };
 
-	if (!field_is_place(value->field))
+	if (!field_is_symbol_id(value->field))
 		return value_unsigned(value);
 	if (value->word)
 		output->namer.name(output->namer.context, value->word, &name);
@@ -62,7 +62,7 @@ static void convert_integer(const struct output *output, const struct conversion
 	else if ((letter == 'd' || letter == 'i') && !value->field->is_signed && number > INT64_MAX)
 		letter = 'u';
 	else if ((letter == 'd' || letter == 'i') && value->field->is_signed &&
-		 !field_is_place(value->field))
+		 !field_is_symbol_id(value->field))
 		number = value_signed(value);
 	buffer_printf(output->text, c_format_for(conversion, "ll", letter).text, conversion->width,
 		      conversion->precision, (unsigned long long)number);

@@ -118,7 +118,7 @@ void show_escaped(struct buffer *out, const char *bytes, size_t size)
 
 void show_place(const struct output *output, uint64_t place, enum field_kind kind)
 {
-	struct place_name name = { 0 };
+	struct symbol_id_name name = { 0 };
 
 	if (place)
 		output->namer.name(output->namer.context, place, &name);
@@ -142,10 +142,10 @@ void show_place(const struct output *output, uint64_t place, enum field_kind kin
 	}
 }
 
-static const struct place_source *
+static const struct symbol_id_source *
 frame_sources(const struct output *output, const struct value *stack, size_t index, size_t *count)
 {
-	const struct place_namer *namer = &output->namer;
+	const struct symbol_id_namer *namer = &output->namer;
 
 	*count = 0;
 	if (!output->options->ulines || output->options->noresolve || !namer->sources)
@@ -165,7 +165,7 @@ void show_frame(const struct output *output, const struct value *stack, size_t i
 		enum field_kind kind)
 {
 	size_t count;
-	const struct place_source *sources = frame_sources(output, stack, index, &count);
+	const struct symbol_id_source *sources = frame_sources(output, stack, index, &count);
 	bool is_inlined = level + 1 < count;
 
 	show_place(output, value_frame(stack, index), is_inlined ? FIELD_MODULE : kind);
@@ -223,7 +223,7 @@ void show_value(const struct output *output, const struct value *value)
 {
 	const struct field *field = value->field;
 
-	if (field_is_place(field))
+	if (field_is_symbol_id(field))
 		show_place(output, value->word, field->kind);
 	else if (value_is_stack(value))
 		show_stack(output, value, output->options->stackindent, 0);

@@ -1,5 +1,6 @@
 /*
- * dlang/runtime/aggregate.h: aggregations as tables of cells, in a slab and in the tracer alike.
+ * dlang/runtime/aggregate.h: aggregations as tables of cells, in a thread buffer and in the tracer
+ * alike.
  *
  * A cell's key is the aggregation's index, the packed keys and, for a histogram, a bucket's label.
  * So a histogram costs only as much as the buckets that it uses.

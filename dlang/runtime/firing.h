@@ -69,11 +69,12 @@ enum text_fact {
  * after the target has gone, so records and keys hold places and only the output names them.
  * Addresses that differ by less than the precision asked for give the same place.
  */
-enum place_precision {
-	PLACE_ADDRESS,
-	PLACE_RETURN_ADDRESS, /* it belongs to the function and the line of the call before it */
-	PLACE_SYMBOL,
-	PLACE_MODULE,
+enum symbol_precision {
+	PRECISION_ADDRESS,
+	PRECISION_RETURN_ADDRESS, /* it belongs to the function and the line of the call before it
+				   */
+	PRECISION_SYMBOL,
+	PRECISION_MODULE,
 };
 
 #define STACK_OF_FIRING UINT64_MAX
@@ -109,7 +110,7 @@ struct firing_operations {
 	 * STACK_OF_FIRING, or what FACT_USTACK_ID once gave; any other stands for an empty stack.
 	 */
 	size_t (*stack)(struct firing *firing, uint64_t id, uint64_t *places, size_t limit);
-	uint64_t (*place)(struct firing *firing, uint64_t address, enum place_precision precision);
+	uint64_t (*place)(struct firing *firing, uint64_t address, enum symbol_precision precision);
 
 	/* A variable of dlang/target.h. `bytes` has room for it, or is NULL if it is very large. */
 	enum variable_state (*locate)(struct firing *firing, uint32_t id, void *bytes,

@@ -4,7 +4,7 @@
  * All of dlang/runtime/ is freestanding: no libc, no allocation, no floating point and no mutable
  * statics. The same code can therefore run in the tracer or inside a target. Whoever hosts it
  * supplies the storage and the few operations below. It takes no locks, for a machine touches only
- * its thread's slab, unless the routine is one that needs the tracer.
+ * its thread's thread buffer, unless the routine is one that needs the tracer.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ enum area_id {
 	AREA_GLOBALS,
 	AREA_GLOBAL_ELEMENTS, /* a table */
 
-	/* The rest make up a thread's slab. */
+	/* The rest make up a thread's thread buffer. */
 	AREA_THREAD_LOCALS,
 	AREA_THREAD_ELEMENTS, /* a table */
 	AREA_CLAUSE_LOCALS,
@@ -33,7 +33,7 @@ enum area_id {
 	AREA_DELTAS, /* a table of what has been aggregated since the tracer last took it in */
 
 	AREA_COUNT,
-	AREA_FIRST_OF_SLAB = AREA_THREAD_LOCALS,
+	AREA_FIRST_OF_THREAD_BUFFER = AREA_THREAD_LOCALS,
 	AREA_FIRST_HIDDEN = AREA_TOKENS,
 };
 
@@ -49,8 +49,8 @@ enum mishap {
 	MISHAP_COUNT
 };
 
-/* The part of a slab that is not an area. It starts zeroed. */
-struct slab_state {
+/* The part of a thread buffer that is not an area. It starts zeroed. */
+struct thread_buffer_state {
 	uint64_t firing_count;
 	uint64_t random;
 	uint64_t mishaps[MISHAP_COUNT];
@@ -98,7 +98,7 @@ struct machine {
 	/* The host sets these once. */
 	const struct machine_operations *operations;
 	const struct machine_image *image;
-	struct slab_state *state;
+	struct thread_buffer_state *state;
 	struct area *areas[AREA_COUNT];
 
 	/* The host sets these for each firing. */

@@ -81,7 +81,7 @@ static bool pack_stack(struct machine *machine, struct packer *packer, uint64_t 
 }
 
 static bool pack_place(struct machine *machine, struct packer *packer, uint64_t address,
-		       enum place_precision precision)
+		       enum symbol_precision precision)
 {
 	struct firing *firing = machine->firing;
 
@@ -101,11 +101,11 @@ static bool pack_value(struct machine *machine, struct packer *packer, const str
 	case FIELD_KERNEL_STACK:
 		return pack_stack(machine, packer, value, 0);
 	case FIELD_ADDRESS:
-		return pack_place(machine, packer, value, PLACE_ADDRESS);
+		return pack_place(machine, packer, value, PRECISION_ADDRESS);
 	case FIELD_SYMBOL:
-		return pack_place(machine, packer, value, PLACE_SYMBOL);
+		return pack_place(machine, packer, value, PRECISION_SYMBOL);
 	case FIELD_MODULE:
-		return pack_place(machine, packer, value, PLACE_MODULE);
+		return pack_place(machine, packer, value, PRECISION_MODULE);
 	default:
 		return field_is_word(field) ? pack_word(packer, value)
 					    : pack_bytes(machine, packer, value, field);

@@ -18,7 +18,7 @@ static inline bool field_is_word(const struct field *field)
 				 field->kind != FIELD_STACK && field->kind != FIELD_KERNEL_STACK;
 }
 
-static inline bool field_is_place(const struct field *field)
+static inline bool field_is_symbol_id(const struct field *field)
 {
 	return field->kind == FIELD_ADDRESS || field->kind == FIELD_SYMBOL ||
 	       field->kind == FIELD_MODULE;

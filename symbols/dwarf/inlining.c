@@ -87,14 +87,14 @@ static uint64_t size_of_entries(Elf *elf)
 
 bool debug_info_is_small(struct object *object, bool may_be_separate)
 {
-	if (!debug_info_is_at_hand(object, may_be_separate))
+	if (!debug_info_is_local(object, may_be_separate))
 		return false;
 
 	Elf *elf = has_entries(object_elf(object)) ? object_elf(object) : object_debug_elf(object);
 	return size_of_entries(elf) <= SMALL_BYTES;
 }
 
-bool debug_info_is_at_hand(struct object *object, bool may_be_separate)
+bool debug_info_is_local(struct object *object, bool may_be_separate)
 {
 	return has_entries(object_elf(object)) ||
 	       (may_be_separate && has_entries(object_debug_elf(object)));

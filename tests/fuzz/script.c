@@ -59,14 +59,14 @@ static size_t stack(UNUSED struct firing *firing, UNUSED uint64_t stack_id, uint
 }
 
 static uint64_t place(UNUSED struct firing *firing, uint64_t address,
-		      UNUSED enum place_precision precision)
+		      UNUSED enum symbol_precision precision)
 {
 	return address | 1;
 }
 
-static void name_place(UNUSED void *context, uint64_t number, struct place_name *out)
+static void name_symbol_id(UNUSED void *context, uint64_t number, struct symbol_id_name *out)
 {
-	*out = (struct place_name){ .address = number, .module = "module", .symbol = "symbol" };
+	*out = (struct symbol_id_name){ .address = number, .module = "module", .symbol = "symbol" };
 }
 
 static const struct firing_operations operations = {
@@ -145,7 +145,7 @@ static void try_script(const char *text, struct options *options, struct sink *s
 		run(&(struct session_setting){ .program = program,
 					       .options = options,
 					       .probes = &table,
-					       .namer.name = name_place,
+					       .namer.name = name_symbol_id,
 					       .output = sink,
 					       .log = &log });
 	probe_table_deinit(&table);

@@ -37,7 +37,7 @@ def test_every_aggregating_function(box: Box) -> None:
 
 
 @only_on("x86_64")
-def test_more_keys_than_a_slab_holds(box: Box) -> None:
+def test_more_keys_than_a_thread_buffer_holds(box: Box) -> None:
     trace = _agree(box, INNER + "entry { @[arg1] = sum(arg0); }", target="assorted 2 12000")
     need(len(trace) == 12000, "keys were lost")
 

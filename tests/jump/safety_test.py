@@ -58,7 +58,7 @@ def test_target_outlives_a_killed_tracer(box: Box) -> None:
 
 @only_on("x86_64")
 @timeout(180)
-def test_overwritten_slab_cannot_harm_the_tracer(box: Box) -> None:
+def test_overwritten_thread_buffer_cannot_harm_the_tracer(box: Box) -> None:
     script = "pid$target::work:entry { @[arg0 % 300] = count(); self->a[arg0] = 1; trace(arg0); }"
     for seed in range(20):
         out, _ = box.trace("-x", "engine=jump", "-o", "/dev/null", "-qn", script,
@@ -75,7 +75,7 @@ def test_forged_fault_cannot_make_the_tracer_read_astray(box: Box) -> None:
 
 
 @only_on("x86_64")
-def test_thread_that_never_leaves_its_slab_cannot_hang_the_tracer(box: Box) -> None:
+def test_thread_that_never_leaves_its_thread_buffer_cannot_hang_the_tracer(box: Box) -> None:
     tracer = box.start_trace("-x", "engine=jump", "-qn", "pid$target::work:entry { @ = count(); }",
                              "-n", "profile-97 { @samples = count(); }", "-c", "forger squat")
     tracer.expect("has overwritten the memory", "stderr")

@@ -2,7 +2,7 @@
  * Misuses the memory that it shares with the tracer, on purpose.
  *
  * forger fault: passes work() a bad address, while a thread rewrites the fault that is handed over.
- * forger squat: runs in circles on the stack of its slab.
+ * forger squat: runs in circles on the stack of its thread buffer.
  */
 // arch: x86_64
 #include <pthread.h>
@@ -28,22 +28,22 @@ __attribute__((noipa)) uint64_t work(uint64_t address)
 }
 
 /* The first thread's. Only the file's first page is also mapped by itself. */
-static char *find_slab(void)
+static char *find_buffer(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512], *slab = NULL;
+	char line[512], *buffer = NULL;
 
-	while (!slab && fgets(line, sizeof line, maps)) {
+	while (!buffer && fgets(line, sizeof line, maps)) {
 		char *end;
 		size_t low = strtoul(line, &end, 16), high = strtoul(end + 1, NULL, 16);
 
 		if (strstr(line, "/memfd:udtrace") && high - low > PAGE)
-			slab = (char *)low;
+			buffer = (char *)low;
 	}
 	fclose(maps);
-	if (!slab)
+	if (!buffer)
 		exit(1);
-	return slab;
+	return buffer;
 }
 
 static void *forge(void *anchor)
@@ -63,7 +63,7 @@ static void *forge(void *anchor)
 
 int main(int argc, char **argv)
 {
-	char *anchor = find_slab() + ANCHOR;
+	char *anchor = find_buffer() + ANCHOR;
 	pthread_t forger;
 
 	puts("ready");

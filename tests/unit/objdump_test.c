@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "tests/unit/support/objects.h"
 #include "tests/unit/support/unit.h"
-#include "tracer/code/survey.h"
+#include "tracer/image/survey.h"
 
 struct line {
 	uint64_t address, next;

@@ -7,7 +7,7 @@
 #include "symbols/object_elf.h"
 #include "tests/unit/support/objects.h"
 #include "tests/unit/support/unit.h"
-#include "tracer/code/survey.h"
+#include "tracer/image/survey.h"
 
 static struct instruction instruction_at(const struct object *object, uint64_t address)
 {

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "tests/unit/support/unit.h"
-#include "tracer/control/syscall_classes.h"
+#include "tracer/task/syscall/classes.h"
 
 enum { CALL_NUMBERS = 512 };
 
@@ -17,7 +17,7 @@ static void every_call_with_a_name_has_a_class(UNUSED void **state)
 
 		named += name != NULL;
 		if (name && syscall_class_of(number) == SYSCALL_UNCLASSIFIED)
-			fail_msg("%s has no place in tracer/control/syscall_classes.c", name);
+			fail_msg("%s has no place in tracer/task/syscall/classes.c", name);
 	}
 	assert_true(named > 250);
 }

@@ -1,6 +1,6 @@
 /* The dtrace provider: BEGIN and END, which the tracer fires, and ERROR, which the session does. */
-#include "tracer/core.h"
-#include "tracer/providers/provider.h"
+#include "tracer/probe/provider.h"
+#include "tracer/run/core.h"
 
 static const char *const names[] = { "BEGIN", "END", "ERROR" };
 

@@ -11,18 +11,18 @@
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/firing/goroutine.h"
-#include "tracer/firing/hit.h"
-#include "tracer/jump/recipe.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/goroutine.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/recipe.h"
+#include "tracer/probe/source/source.h"
+#include "tracer/probe/tail_calls.h"
+#include "tracer/run/core.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/space/tail_calls.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 struct function function_at(struct space *space, struct module *module, uint64_t linked_address)
 {
@@ -86,8 +86,9 @@ static void on_jump_within(struct hit *hit, const struct trigger *trigger)
 	uint64_t next;
 
 	if (next_address(hit, &next) && next == shape->address)
-		hit->thread->looped_to = (struct position){ next + hit->site->module->bias,
-							    thread_position(hit->thread).sp };
+		hit->thread->looped_to =
+			(struct thread_position){ next + hit->site->module->bias,
+						  thread_position(hit->thread).sp };
 }
 
 static void watch_jumps_to_start(struct function function, const struct address_list *jumps)

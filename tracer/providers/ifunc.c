@@ -15,22 +15,22 @@
 #include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/attach.h"
-#include "tracer/control/inject.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
-#include "tracer/jump/recipe.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/os/memory.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/provider.h"
+#include "tracer/probe/recipe.h"
 #include "tracer/providers/pid.h"
-#include "tracer/providers/provider.h"
-#include "tracer/search/search.h"
-#include "tracer/space/image.h"
-#include "tracer/space/memory.h"
+#include "tracer/run/attach.h"
+#include "tracer/run/core.h"
+#include "tracer/run/search/search.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 enum { MOST_SAVED_BYTES = 1 << 20 };
 
@@ -64,7 +64,7 @@ static uint64_t ask_resolver(struct thread *thread, const struct module *module,
 
 	size = memory_copy_in(thread->tid, variables.start, before, size);
 
-	uint64_t address = inject_resolver_call(thread, module->bias + resolver);
+	uint64_t address = inferior_resolver_call(thread, module->bias + resolver);
 
 	size = memory_copy_in(thread->tid, variables.start, after, size);
 	for (size_t i = 0; i < size; i++)

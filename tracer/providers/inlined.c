@@ -10,16 +10,16 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/source/source.h"
 #include "tracer/providers/pid.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/run/core.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 static bool is_described(const struct match *match, const struct debug_function *copy)
 {

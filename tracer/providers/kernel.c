@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/core.h"
+#include "tracer/run/core.h"
 
 /* Of Solaris, illumos, macOS, FreeBSD and Linux. */
 static const char *const kernel_providers[] = {

@@ -5,15 +5,15 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "symbols/dwarf/lines.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/process.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
-#include "tracer/providers/provider.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/provider.h"
+#include "tracer/probe/source/source.h"
+#include "tracer/run/core.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
 
 static bool is_described(const struct probe_name *description)
 {

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/object.h"
+#include "tracer/image/image.h"
 #include "tracer/providers/pid.h"
-#include "tracer/space/image.h"
 #include "tracer/space/space.h"
 
 static bool is_described(const struct probe_name *description)

@@ -13,15 +13,15 @@
 #include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/process.h"
-#include "tracer/core.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/source/source.h"
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/inlined.h"
 #include "tracer/providers/stripped.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/run/core.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
 
 enum { LONGEST_OFFSET = 16 };
 

@@ -3,12 +3,12 @@
 #include "dlang/options.h"
 #include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/core.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/source/source.h"
 #include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/run/core.h"
 #include "tracer/space/space.h"
 
 void pid_tell_if_folded(const struct match *match, const char *name, const struct symbol *body)
@@ -34,13 +34,13 @@ void pid_tell_if_folded(const struct match *match, const char *name, const struc
 static const struct debug_function *inlining_caller(const struct match *match,
 						    const struct symbol *body)
 {
-	struct source *source = match->tracer->source;
+	struct source_info *source = match->tracer->source;
 	struct debug_function *caller = NULL;
 	struct debug_function *function =
-		source_function_at_hand(source, match->module, body->address);
+		source_local_function(source, match->module, body->address);
 
 	if (function)
-		error_free(debug_function_inlined_in(source_info_at_hand(source, match->module),
+		error_free(debug_function_inlined_in(source_local_info(source, match->module),
 						     function, &caller));
 	return caller;
 }

@@ -6,16 +6,16 @@
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "symbols/object.h"
-#include "tracer/code/survey.h"
-#include "tracer/control/process.h"
-#include "tracer/core.h"
-#include "tracer/match.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/probe/source/source.h"
 #include "tracer/providers/inlined.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/stripped.h"
-#include "tracer/source/source.h"
-#include "tracer/space/image.h"
+#include "tracer/run/core.h"
+#include "tracer/run/enable.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
 
 /* What the modules that a description names hold. */
 struct findings {

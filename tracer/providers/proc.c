@@ -12,14 +12,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
-#include "tracer/procfs.h"
-#include "tracer/providers/provider.h"
-#include "tracer/space/memory.h"
-#include "tracer/task_stat.h"
+#include "tracer/os/memory.h"
+#include "tracer/os/procfs.h"
+#include "tracer/os/task_stat.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/provider.h"
+#include "tracer/run/core.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 enum event {
 	CREATE,
@@ -176,7 +176,7 @@ static void on_handler(const struct proc *proc, struct thread *thread, const sig
 	if (!is_enabled(proc, SIGNAL_HANDLE))
 		return;
 
-	struct position handler = thread_position(thread);
+	struct thread_position handler = thread_position(thread);
 	uint64_t info_address = handler.sp + frame_convention.signal_info_offset;
 
 	memory_copy_out(thread->tid, info_address, info, sizeof *info);

@@ -8,11 +8,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
-#include "tracer/providers/provider.h"
-#include "tracer/sampling/sampler.h"
-#include "tracer/sampling/task_clock.h"
+#include "tracer/os/task_clock.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/provider.h"
+#include "tracer/providers/sampler.h"
+#include "tracer/run/core.h"
 
 enum { SHORTEST_PERIOD_NS = 200 * 1000 };
 

@@ -10,12 +10,12 @@
 #include "dlang/options.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "symbols/object.h"
-#include "tracer/code/imports.h"
-#include "tracer/control/process.h"
-#include "tracer/core.h"
-#include "tracer/providers/provider.h"
-#include "tracer/space/image.h"
+#include "tracer/image/image.h"
+#include "tracer/image/imports.h"
+#include "tracer/probe/provider.h"
+#include "tracer/run/core.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
 
 void stripped_fetch_symbols(const struct match *match)
 {

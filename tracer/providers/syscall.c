@@ -14,12 +14,12 @@
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "dlang/runtime/bytecode.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/firing/hit.h"
-#include "tracer/providers/provider.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/provider.h"
 #include "tracer/providers/syscall_names.h"
 #include "tracer/providers/syscall_types.h"
+#include "tracer/run/core.h"
+#include "tracer/task/thread.h"
 
 enum { CALL_NUMBERS = 512, LARGEST_ERRNO = 4095 };
 enum end { ENTRY, RETURN, ENDS };

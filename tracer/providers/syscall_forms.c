@@ -12,8 +12,8 @@
 #include <sys/time.h>
 #include <utime.h>
 
-#include "tracer/control/thread.h"
-#include "tracer/firing/hit.h"
+#include "tracer/probe/hit.h"
+#include "tracer/task/thread.h"
 
 enum { NS_PER_MICROSECOND = 1000 };
 

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "tracer/control/thread.h"
-#include "tracer/firing/hit.h"
+#include "tracer/probe/hit.h"
+#include "tracer/task/thread.h"
 
 /* --- When a call stands for a classic one --- */
 

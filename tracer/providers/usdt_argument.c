@@ -11,11 +11,11 @@
 #include "arch/tls.h"
 #include "base/text.h"
 #include "symbols/object.h"
-#include "tracer/control/thread.h"
-#include "tracer/firing/hit.h"
-#include "tracer/space/image.h"
+#include "tracer/image/image.h"
+#include "tracer/probe/hit.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/thread.h"
 
 static void displace(struct usdt_operand *operand, uint64_t by)
 {

@@ -12,17 +12,17 @@
 
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/control/process.h"
-#include "tracer/control/reports.h"
-#include "tracer/control/signals.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/jump/jump.h"
-#include "tracer/space/access.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
+#include "tracer/run/core.h"
 #include "tracer/space/copy_repair.h"
-#include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/signals.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
+#include "tracer/task/wait.h"
 
 void copies_note_jump(struct copies *copies, uint64_t address, uint64_t origin,
 		      const uint8_t *bytes, size_t size)
@@ -107,7 +107,7 @@ static uint64_t find_and_repair(struct thread *thread, bool is_trap)
 		const struct written_jump *jump =
 			map_get(&search.space->copies.jumps, search.original);
 
-		reports_hold_others(thread);
+		stop_other_threads(thread);
 
 		AUTO_EXCERPT struct excerpt copy =
 			copy_read_around(&search, search.original + search.best.offset, COPY_FAR);

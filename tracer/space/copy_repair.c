@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "tracer/core.h"
-#include "tracer/jump/jump.h"
-#include "tracer/space/access.h"
-#include "tracer/space/image.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
+#include "tracer/run/core.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/vm_access.h"
 
 void excerpt_free(struct excerpt *excerpt)
 {

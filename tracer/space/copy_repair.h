@@ -1,7 +1,7 @@
 /* tracer/space/copy_repair.h: finding the code that some memory is a copy of, and repairing it. */
 #pragma once
 
-#include "tracer/procfs.h"
+#include "tracer/os/procfs.h"
 #include "tracer/space/likeness.h"
 
 /* Bytes that must agree, or half as many if they make up a whole function. A detour needs none. */

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tracer/image/image.h"
 #include "tracer/space/copy_repair.h"
-#include "tracer/space/image.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

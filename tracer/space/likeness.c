@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "tracer/space/image.h"
+#include "tracer/image/image.h"
 #include "tracer/space/space.h"
 
 enum { NAMELESS_REACH = 32, LONGEST_FAR_JUMP = 16 };

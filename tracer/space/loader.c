@@ -5,19 +5,19 @@
 
 #include "base/text.h"
 #include "symbols/object.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/firing/hit.h"
-#include "tracer/jump/recipe.h"
-#include "tracer/match.h"
-#include "tracer/procfs.h"
-#include "tracer/space/access.h"
-#include "tracer/space/hooks.h"
-#include "tracer/space/image.h"
-#include "tracer/space/memory.h"
+#include "tracer/image/image.h"
+#include "tracer/os/memory.h"
+#include "tracer/os/procfs.h"
+#include "tracer/os/task_stat.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/recipe.h"
+#include "tracer/run/enable.h"
+#include "tracer/run/hooks.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task_stat.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
 
 /* A dynamic linker that does not export its state calls the hook only when it is done. */
 static bool is_between_changes(const struct space *space, const struct module *linker)
@@ -50,7 +50,7 @@ static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
 	for (size_t i = 0; i < space->processes.count; i++)
 		if (process_is_target(space->processes.items[i]))
 			match_new_modules(space->processes.items[i]);
-	if (thread_is_in_hand(hit->thread))
+	if (thread_is_stopped(hit->thread))
 		hooks_install(hit->thread);
 }
 

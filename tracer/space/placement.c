@@ -8,11 +8,11 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
-#include "tracer/control/inject.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/procfs.h"
+#include "tracer/os/procfs.h"
 #include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 enum { LOWEST_ADDRESS = 1 << 20, LARGEST_PAGE = 64 << 10 };
 
@@ -73,7 +73,7 @@ static uint64_t map_in_first_window(struct thread *thread, const struct range *w
 		{ place, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 		  (uint64_t)-1, 0 },
 	};
-	return inject_syscall(thread, &request, &start) && start > 0 ? start : 0;
+	return inferior_syscall(thread, &request, &start) && start > 0 ? start : 0;
 }
 
 uint64_t placement_map_near(struct thread *thread, uint64_t address, size_t size)

@@ -7,16 +7,16 @@
 
 #include <string.h>
 
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/jump/jump.h"
-#include "tracer/procfs.h"
-#include "tracer/space/access.h"
-#include "tracer/space/image.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
+#include "tracer/os/procfs.h"
+#include "tracer/run/core.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
 
 enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
 

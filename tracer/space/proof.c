@@ -4,12 +4,12 @@
 
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/jump/jump.h"
-#include "tracer/procfs.h"
-#include "tracer/space/access.h"
-#include "tracer/space/image.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
+#include "tracer/os/procfs.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/vm_access.h"
 
 enum { SAMPLE_OF_CODE = 256, LONGEST_SWEEP = 1 << 20 };
 

@@ -8,18 +8,18 @@
 #include "base/text.h"
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/control/lifecycle.h"
-#include "tracer/control/process.h"
-#include "tracer/control/release.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/descriptors.h"
-#include "tracer/jump/slab.h"
-#include "tracer/procfs.h"
-#include "tracer/space/image.h"
+#include "tracer/engine/jump/thread_buffer.h"
+#include "tracer/image/image.h"
+#include "tracer/os/descriptors.h"
+#include "tracer/os/procfs.h"
+#include "tracer/run/core.h"
+#include "tracer/run/lifecycle.h"
+#include "tracer/run/release.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
 
 /* Any part will do, as some programs move their own code and data into anonymous huge pages. */
 static bool is_still_mapped(const struct space *space, const struct module *module,
@@ -150,10 +150,10 @@ static bool is_part_of_a_module(const struct space *space, const struct mapping 
 		object_bytes(module->image->object, mapping->range.start - module->bias, &size));
 }
 
-static bool has_slab(const struct mappings *mappings)
+static bool has_thread_buffer(const struct mappings *mappings)
 {
 	VECTOR_EACH(mapping, mappings)
-		if (text_starts_with(mapping->path, "/memfd:" SLAB_FILE_NAME))
+		if (text_starts_with(mapping->path, "/memfd:" THREAD_BUFFER_FILE_NAME))
 			return true;
 	return false;
 }
@@ -166,7 +166,7 @@ void space_scan_process(struct process *process, pid_t tid)
 	if (!procfs_mappings(tid, &mappings))
 		return;
 	if (!space->prepared)
-		space->has_stale_jumps = has_slab(&mappings);
+		space->has_stale_jumps = has_thread_buffer(&mappings);
 	drop_unmapped_modules(space, &mappings);
 	VECTOR_EACH(mapping, &mappings)
 		if (may_be_module(&mappings, mapping) && !is_part_of_a_module(space, mapping))

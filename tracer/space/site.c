@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "tracer/jump/jump.h"
-#include "tracer/space/access.h"
-#include "tracer/space/image.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
 #include "tracer/space/space.h"
+#include "tracer/task/vm_access.h"
 
 static struct site *create_site(struct space *space, struct module *module, uint64_t address)
 {

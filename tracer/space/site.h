@@ -58,7 +58,7 @@ struct site {
 	uint64_t slot;
 	bool has_stalled; /* a step over it has had to wait for memory */
 
-	/* For tracer/jump/. */
+	/* For tracer/engine/jump/. */
 	bool jumps; /* and so is not planted */
 	uint32_t hits;
 	const char *must_trap; /* why, once a jump has been tried and taken out */

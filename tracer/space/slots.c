@@ -13,17 +13,17 @@
 
 #include <sys/syscall.h>
 
-#include "tracer/control/inject.h"
-#include "tracer/control/lifecycle.h"
-#include "tracer/control/process.h"
-#include "tracer/control/reports.h"
-#include "tracer/control/thread.h"
-#include "tracer/core.h"
-#include "tracer/jump/jump.h"
-#include "tracer/space/access.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/run/core.h"
+#include "tracer/run/lifecycle.h"
 #include "tracer/space/placement.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
+#include "tracer/task/wait.h"
 
 enum { AREA_SIZE = 512 << 10, SLOTS_PER_AREA = AREA_SIZE / ARCH_SLOT_SIZE };
 
@@ -42,13 +42,14 @@ static bool has_room(const struct slot_area *area)
 static void give_up(struct thread *thread)
 {
 	thread->process->space->slots.exhausted = true;
-	if (thread_is_in_hand(thread) && thread->process->space->slots.areas.count == 0)
+	if (thread_is_stopped(thread) && thread->process->space->slots.areas.count == 0)
 		tracer_notice(
 			thread->tracer,
 			"no memory can be mapped in pid %d%s, so some probes stop all its threads "
 			"and are slow",
 			thread->process->pid,
-			inject_is_safe(thread) ? "" : " (it has a seccomp filter of its own)");
+			inferior_syscall_is_safe(thread) ? ""
+							 : " (it has a seccomp filter of its own)");
 }
 
 static void map_area(struct thread *thread, uint64_t near_address)
@@ -153,8 +154,9 @@ static void unmap_area(struct thread *thread, const struct slot_area *area)
 {
 	int64_t result;
 
-	inject_syscall(thread, &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
-		       &result);
+	inferior_syscall(thread,
+			 &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
+			 &result);
 }
 
 void slots_unmap(struct thread *thread)
@@ -169,7 +171,7 @@ void slots_unmap(struct thread *thread)
 /* A thread that has yet to run its instruction meets the trap again, but fires no probes again. */
 static void move_out(struct thread *thread, const struct slots *slots, struct range area)
 {
-	struct position now = thread_position(thread);
+	struct thread_position now = thread_position(thread);
 	uint64_t *slot_pc = &thread->delivery.slot_pc;
 
 	if (range_contains(area, now.pc)) {
@@ -189,7 +191,7 @@ static void vacate(struct thread *thread, struct range area)
 	struct space *space = thread->process->space;
 
 	lifecycle_adopt_all_early(thread);
-	reports_hold_others(thread); /* the threads just adopted */
+	stop_other_threads(thread); /* the threads just adopted */
 	VECTOR_EACH(process, &space->processes)
 		VECTOR_EACH(each, &(*process)->threads)
 			if (!(*each)->running)

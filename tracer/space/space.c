@@ -4,17 +4,17 @@
 
 #include "base/error.h"
 #include "symbols/object.h"
-#include "tracer/control/process.h"
-#include "tracer/control/thread.h"
-#include "tracer/descriptors.h"
-#include "tracer/jump/jump.h"
-#include "tracer/procfs.h"
-#include "tracer/space/access.h"
-#include "tracer/space/image.h"
-#include "tracer/space/memory.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/image/image.h"
+#include "tracer/os/descriptors.h"
+#include "tracer/os/memory.h"
+#include "tracer/os/procfs.h"
+#include "tracer/probe/tail_calls.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
-#include "tracer/space/tail_calls.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
 
 void space_share(struct process *process, struct space *space)
 {
@@ -145,7 +145,7 @@ struct thread *space_thread_in_hand(const struct space *space)
 {
 	VECTOR_EACH(process, &space->processes)
 		VECTOR_EACH(thread, &(*process)->threads)
-			if (thread_is_in_hand(*thread))
+			if (thread_is_stopped(*thread))
 				return *thread;
 	return NULL;
 }

@@ -9,11 +9,11 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "tracer/control/sandbox.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/memory_call.h"
 #include "tracer/space/site.h"
 #include "tracer/space/slots.h"
+#include "tracer/task/sandbox.h"
 
 struct error;
 struct mappings;
@@ -41,7 +41,7 @@ struct space {
 	VECTOR(struct process *) processes;
 	bool is_open;        /* it stands for the memory of its processes; see space_vacate() */
 	bool is_provisional; /* its process ran while it was surveyed, or it is yet to be */
-	int memory_fd;       /* negative if it has none; see access.c */
+	int memory_fd;       /* negative if it has none; see vm_access.c */
 	char *started_as;    /* the base name that exec was given: php, where the file is php8.2 */
 
 	uint64_t entry_address;       /* where exec started it */
@@ -69,7 +69,7 @@ struct space {
 	bool restored; /* all has been taken out again */
 
 	struct tail_calls *tail_calls;
-	struct engine *engine; /* see tracer/jump/ */
+	struct engine *engine; /* see tracer/engine/jump/ */
 };
 
 /* These make the space and move the process into it. */

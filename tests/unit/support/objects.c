@@ -13,8 +13,8 @@
 #include "symbols/cfi.h"
 #include "symbols/objc.h"
 #include "tests/unit/support/unit.h"
-#include "tracer/code/stretch.h"
-#include "tracer/code/survey.h"
+#include "tracer/image/basic_block.h"
+#include "tracer/image/survey.h"
 
 static char *path_of(const char *name)
 {
@@ -79,12 +79,12 @@ static void exercise_function(struct survey *survey, uint64_t address)
 	survey_instructions(survey, shape, &instructions);
 	survey_refuse_trap(survey, address + arch.instruction_alignment);
 	VECTOR_EACH(exit, &shape->exits) {
-		struct stretch stretch;
+		struct basic_block block;
 
 		INVARIANT(function_shape_contains(shape, *exit));
 		if (jump_refuse_cpu())
 			break;
-		survey_stretch(survey, *exit, &stretch);
+		survey_basic_block(survey, *exit, &block);
 	}
 }
 

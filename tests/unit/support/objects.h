@@ -1,4 +1,4 @@
-/* tests/unit/support/objects.h: ELF files for the tests of symbols/ and tracer/code/. */
+/* tests/unit/support/objects.h: ELF files for the tests of symbols/ and tracer/image/. */
 #pragma once
 
 #include "base/buffer.h"

@@ -16,7 +16,7 @@
 #include "base/buffer.h"
 #include "tests/unit/support/objects.h"
 #include "tests/unit/support/unit.h"
-#include "tracer/code/sweep.h"
+#include "tracer/image/sweep.h"
 
 enum { CODE_SIZE = 1 << 16, SCRATCH_SIZE = 1024, OPERAND_SIZE = 16, VECTOR_STATE_SIZE = 16384 };
 

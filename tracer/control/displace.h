@@ -1,8 +1,0 @@
-/* tracer/control/displace.h: running the instruction that a trap stands in place of. */
-#pragma once
-
-struct site;
-struct thread;
-
-/* The thread's pc is on the site. Once resumed, it goes on as if there were no trap. */
-void displace(struct thread *thread, struct site *site);

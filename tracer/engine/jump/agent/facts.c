@@ -1,0 +1,128 @@
+/* The agent's side of dlang/runtime/firing.h. Clauses that need more never run here. */
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include "tracer/engine/jump/agent/agent.h"
+
+enum { SMALLEST_PAGE = 4096, SECOND_NS = 1000 * 1000 * 1000 };
+
+static struct shared_thread_buffer *thread_buffer_of(struct firing *firing)
+{
+	return CONTAINER_OF(firing, struct shared_thread_buffer, firing);
+}
+
+static size_t read_by_kernel(uint64_t address, void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	long tid = jump_system_call(SYS_gettid, 0, 0, 0, 0, 0);
+	long count = jump_system_call(SYS_process_vm_readv, tid, (uintptr_t)&ours, 1,
+				      (uintptr_t)&theirs, 1);
+
+	return GREATER(count, 0);
+}
+
+/* No load crosses a page boundary, so that the count is exact to the byte. */
+static size_t read_by_loads(uint64_t address, uint8_t *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		size_t part = LESSER(size - done, SMALLEST_PAGE - (address + done) % SMALLEST_PAGE);
+
+		if (jump_load(bytes + done, address + done, part) < part)
+			break;
+		done += part;
+	}
+	return done;
+}
+
+static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
+{
+	return READ_ONCE(thread_buffer_of(firing)->may_load) ? read_by_loads(address, bytes, size)
+							     : read_by_kernel(address, bytes, size);
+}
+
+static bool read_operand(void *context, uint64_t address, void *bytes, size_t size)
+{
+	return read_target(context, address, bytes, size) == size;
+}
+
+static NOT_INLINED uint64_t compute_operand(struct shared_thread_buffer *buffer,
+					    const struct usdt_operand *operand)
+{
+	struct memory_access memory = { .read = read_operand, .context = &buffer->firing };
+	uint64_t value = 0;
+
+	/* A call's words on the stack are read whether or not it has that many arguments. */
+	if (usdt_operand_read(operand, &buffer->anchor.saved, &memory, &value))
+		return value;
+	if (buffer->step->has_frame)
+		return 0;
+	buffer->firing.argument_fault = FAULT_BAD_ADDRESS;
+	return value;
+}
+
+uint64_t agent_operand(struct shared_thread_buffer *buffer, const struct usdt_operand *operand)
+{
+	bool is_register = operand->size == sizeof(uint64_t) && operand->base >= 0 &&
+			   !operand->in_memory && !operand->shift;
+
+	return is_register ? buffer->anchor.saved.words[operand->base]
+			   : compute_operand(buffer, operand);
+}
+
+uint64_t agent_clock_ns(const struct shared_thread_buffer *buffer, clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	if (buffer->program->clock_gettime)
+		buffer->program->clock_gettime(clock, &now);
+	else
+		jump_system_call(SYS_clock_gettime, clock, (uintptr_t)&now, 0, 0, 0);
+	return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+static uint64_t current_cpu(const struct shared_thread_buffer *buffer)
+{
+	unsigned cpu = 0;
+
+	if (buffer->program->getcpu)
+		buffer->program->getcpu(&cpu, NULL, NULL);
+	else
+		jump_system_call(SYS_getcpu, (uintptr_t)&cpu, 0, 0, 0, 0);
+	return cpu;
+}
+
+static NOT_INLINED uint64_t fetch_rare_fact(struct shared_thread_buffer *buffer, enum fact fact)
+{
+	switch (fact) {
+	case FACT_WALLTIMESTAMP:
+		return agent_clock_ns(buffer, CLOCK_REALTIME);
+	case FACT_PID:
+		return buffer->pid;
+	case FACT_TID:
+		return buffer->tid;
+	case FACT_CPU:
+		return current_cpu(buffer);
+	default:
+		return 0;
+	}
+}
+
+static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	struct shared_thread_buffer *buffer = thread_buffer_of(firing);
+
+	if (fact == FACT_TIMESTAMP)
+		return agent_clock_ns(buffer, CLOCK_MONOTONIC);
+	if (fact != FACT_ARGUMENT)
+		return fetch_rare_fact(buffer, fact);
+	return subject < buffer->step->argument_count
+		       ? agent_operand(buffer, &buffer->step->arguments[subject])
+		       : 0;
+}
+
+const struct firing_operations agent_firing_operations = {
+	.fact = fetch_fact,
+	.read = read_target,
+};

@@ -1,0 +1,56 @@
+/*
+ * The agent's image is part of this executable; mk/resident.mk makes it. Loading it is what a
+ * dynamic linker does, at its smallest: copy it, and add its address to each pointer in it.
+ */
+#include "tracer/engine/jump/agent_image.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "dlang/runtime/bytes.h"
+#include "tracer/engine/jump/code_arena.h"
+
+__asm__(".pushsection .rodata\n"
+	"agent_bytes: .incbin \"" AGENT_IMAGE "\"\n"
+	"agent_bytes_end:\n"
+	".popsection");
+
+__attribute__((visibility("hidden"))) extern const uint8_t agent_bytes[], agent_bytes_end[];
+
+static void add_to_word(char *word, uint64_t addend)
+{
+	word_store(word, word_load(word) + addend);
+}
+
+static void relocate(char *image, uint64_t address)
+{
+	struct jump_landmarks offsets;
+	Elf64_Rela relocation;
+
+	memcpy(&offsets, image, sizeof offsets);
+	for (size_t at = offsets.relocations.start; at < offsets.relocations.end;
+	     at += sizeof relocation) {
+		memcpy(&relocation, image + at, sizeof relocation);
+		word_store(image + relocation.r_offset, address + relocation.r_addend);
+	}
+	for (size_t at = 0; at < sizeof offsets; at += WORD)
+		add_to_word(image + at, address);
+}
+
+bool agent_image_load(struct agent_image *agent, struct code_arenas *arenas)
+{
+	enum { CACHE_LINE = 64 };
+	size_t size = (uintptr_t)agent_bytes_end - (uintptr_t)agent_bytes;
+	struct code_arena *arena = code_arena_with_room(arenas, 0, size + CACHE_LINE);
+
+	if (!arena)
+		return false;
+	agent->start = align_up(code_arena_next(arena), CACHE_LINE);
+	buffer_repeat(&arena->pending, 0, agent->start - code_arena_next(arena));
+	buffer_append(&arena->pending, agent_bytes, size);
+
+	char *copy = arena->pending.bytes + arena->pending.length - size;
+	relocate(copy, agent->start);
+	memcpy(&agent->at, copy, sizeof agent->at);
+	return true;
+}

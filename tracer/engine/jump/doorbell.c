@@ -1,0 +1,69 @@
+/*
+ * One thread cannot wait for children and for a futex at once, and a target may have no right to
+ * send the tracer a signal. So a small thread waits for the futex. It touches nothing of the
+ * tracer's but one flag and the timer.
+ */
+#include "tracer/engine/jump/doorbell.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tracer/engine/jump/state.h"
+#include "tracer/run/core.h"
+
+struct doorbell {
+	struct tracer *tracer;
+	uint32_t *word;
+	pthread_t listener;
+	bool is_closing;
+};
+
+static void *listen_for_rings(void *context)
+{
+	/* The target could undo the ring that ends this thread. */
+	static const struct timespec longest_wait = { .tv_sec = 1 };
+	struct doorbell *doorbell = context;
+
+	for (uint32_t heard = 0; !__atomic_load_n(&doorbell->is_closing, __ATOMIC_SEQ_CST);) {
+		syscall(SYS_futex, doorbell->word, FUTEX_WAIT, heard, &longest_wait);
+
+		uint32_t rings = __atomic_load_n(doorbell->word, __ATOMIC_SEQ_CST);
+		if (rings != heard) {
+			__atomic_store_n(&doorbell->tracer->jumps->doorbell_has_rung, true,
+					 __ATOMIC_SEQ_CST);
+			timers_wake(&doorbell->tracer->timers);
+		}
+		heard = rings;
+	}
+	return NULL;
+}
+
+struct doorbell *doorbell_create(struct tracer *tracer, uint32_t *word)
+{
+	struct doorbell *doorbell = xcalloc(1, sizeof *doorbell);
+	sigset_t all, before;
+
+	doorbell->tracer = tracer;
+	doorbell->word = word;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	int failure = pthread_create(&doorbell->listener, NULL, listen_for_rings, doorbell);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!failure)
+		return doorbell;
+	free(doorbell);
+	return NULL;
+}
+
+void doorbell_destroy(struct doorbell *doorbell)
+{
+	if (!doorbell)
+		return;
+	__atomic_store_n(&doorbell->is_closing, true, __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(doorbell->word, 1, __ATOMIC_SEQ_CST);
+	syscall(SYS_futex, doorbell->word, FUTEX_WAKE, INT32_MAX);
+	pthread_join(doorbell->listener, NULL);
+	free(doorbell);
+}

@@ -1,0 +1,13 @@
+/* tracer/engine/jump/doorbell.h: how a target's thread gets the attention of a tracer that is in
+ * wait(). */
+#pragma once
+
+#include "base/common.h"
+
+struct doorbell;
+struct tracer;
+
+/* Whenever the shared word changes, sets doorbell_has_rung and wakes the tracer. NULL on failure.
+ */
+struct doorbell *doorbell_create(struct tracer *tracer, uint32_t *word);
+void doorbell_destroy(struct doorbell *doorbell);

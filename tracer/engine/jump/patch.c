@@ -1,0 +1,268 @@
+/*
+ * The life of a patch: it is created with its trampoline, applied over the traps, and retired by
+ * putting them back. A retired one is kept, since threads may still be in its trampoline.
+ */
+#include "tracer/engine/jump/patch.h"
+
+#include <string.h>
+
+#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/trampoline.h"
+#include "tracer/engine/jump/window.h"
+#include "tracer/run/lifecycle.h"
+#include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/vm_access.h"
+
+static size_t size_of(const struct patch *patch)
+{
+	return patch->covered.end - patch->covered.start;
+}
+
+static void destroy(struct patch *patch)
+{
+	VECTOR_EACH(stage, &patch->stages)
+		vector_deinit(&stage->triggers);
+	vector_deinit(&patch->stages);
+	free(patch->with_traps);
+	free(patch->with_jump);
+	free(patch);
+}
+
+static bool holds(const struct space *space, uint64_t address, const uint8_t *code, size_t size)
+{
+	uint8_t now[JUMP_SIZE];
+
+	return code && space_read(space, address, now, size) && memcmp(now, code, size) == 0;
+}
+
+/* The survey's word holds only for code that is as the file has it. */
+static bool read_code(const struct space *space, struct patch *patch)
+{
+	uint64_t start = patch->covered.start;
+	size_t size = size_of(patch);
+	const uint8_t *original = module_file_bytes(patch->module, start, size);
+
+	patch->with_traps = xmalloc(size);
+	patch->with_jump = xmalloc(size);
+	if (!original || !space_read(space, start, patch->with_traps, size))
+		return false;
+	memcpy(patch->with_jump, patch->with_traps, size);
+	for (size_t offset = 0; offset < size; offset++) {
+		const struct site *site = site_at(space, start + offset);
+
+		if (site)
+			memcpy(patch->with_jump + offset, site->original, arch.trap_size);
+	}
+	return memcmp(patch->with_jump, original, size) == 0 &&
+	       (!patch->island ||
+		holds(space, patch->island,
+		      module_file_bytes(patch->module, patch->island, JUMP_SIZE), JUMP_SIZE));
+}
+
+static void enter(struct engine *engine, struct patch *patch)
+{
+	vector_push(&engine->patches, patch);
+	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
+		map_put(&engine->patch_by_address, address, patch);
+	for (size_t i = 0; patch->island && i < JUMP_SIZE; i++)
+		map_put(&engine->islands, patch->island + i, patch);
+}
+
+const char *patch_create(struct engine *engine, const struct plan_program *program,
+			 const struct module *module, const struct window *window)
+{
+	struct patch *patch = xmalloc(sizeof *patch);
+
+	*patch = (struct patch){ .module = module,
+				 .covered = window->covered,
+				 .island = window->island };
+	for (uint64_t address = window->covered.start; address < window->covered.end; address++)
+		if (patch_covering(engine, address))
+			patch_retire(engine, patch_covering(engine, address));
+	if (!read_code(engine->space, patch)) {
+		destroy(patch);
+		return "its code in memory is not that of the file";
+	}
+	if (!trampoline_write(engine, program, patch, window)) {
+		destroy(patch);
+		return "no memory for a trampoline is within reach";
+	}
+	enter(engine, patch);
+	return NULL;
+}
+
+static void mark_sites(const struct patch *patch, struct space *space, bool jump)
+{
+	VECTOR_EACH(stage, &patch->stages) {
+		struct site *site =
+			stage->triggers.count ? map_get(&space->sites, stage->address) : NULL;
+
+		if (site) {
+			site->jumps = jump;
+			site->planted = !jump;
+			site->hits = 0;
+		}
+		if (site && jump)
+			stats_note_jump(space->engine, site);
+	}
+}
+
+static bool write_island(struct space *space, const struct patch *patch)
+{
+	struct jump_code jump;
+
+	if (!patch->island)
+		return true;
+	if (!jump_write_branch(patch->island, patch->trampoline.start, &jump))
+		return false;
+	copies_note_jump(&space->copies, patch->island, patch->covered.start, jump.bytes,
+			 jump.size);
+	return space_write(space, patch->island, jump.bytes, jump.size);
+}
+
+/* A crash between the steps leaves bytes that patch_retire() knows what to do with. */
+static void apply(struct engine *engine, struct patch *patch)
+{
+	patch->is_applied = true;
+	copies_note_jump(&engine->space->copies, patch->covered.start, patch->covered.start,
+			 patch->with_jump, patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
+	if (write_island(engine->space, patch) &&
+	    space_write(engine->space, patch->covered.start, patch->with_jump, size_of(patch)))
+		mark_sites(patch, engine->space, true);
+	else
+		patch_forget(engine, patch);
+}
+
+static int compare_trampolines(const void *a, const void *b)
+{
+	return COMPARE((*(struct patch *const *)a)->trampoline.start,
+		       (*(struct patch *const *)b)->trampoline.start);
+}
+
+void patches_apply(struct engine *engine)
+{
+	vector_sort(&engine->patches, compare_trampolines);
+	VECTOR_EACH(patch, &engine->patches)
+		if ((*patch)->module && !(*patch)->is_applied)
+			apply(engine, *patch);
+}
+
+/* The program may have changed its own code since. */
+static bool is_overwritten(const struct patch *patch, const struct space *space)
+{
+	uint8_t now[JUMP_SIZE];
+	size_t size = LESSER(size_of(patch), sizeof now);
+
+	return space_read(space, patch->covered.start, now, size)
+		       ? memcmp(now, patch->with_jump, size) != 0
+		       : !space_is_gone(space);
+}
+
+const struct site *jump_find_lost_site(const struct space *space, const struct module *module)
+{
+	if (!space->engine)
+		return NULL;
+	VECTOR_EACH(patch, &space->engine->patches)
+		if ((*patch)->module == module && is_overwritten(*patch, space))
+			VECTOR_EACH(stage, &(*patch)->stages)
+				if (stage->triggers.count)
+					return map_get(&space->sites, stage->address);
+	return NULL;
+}
+
+static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
+{
+	if (!is_overwritten(patch, space) &&
+	    space_write_back(space, patch->covered.start, code, size_of(patch)) && patch->island)
+		space_write_back(space, patch->island,
+				 module_file_bytes(patch->module, patch->island, JUMP_SIZE),
+				 JUMP_SIZE);
+}
+
+void patch_erase_from(const struct patch *patch, struct space *child)
+{
+	overwrite_jump(patch, child,
+		       module_file_bytes(patch->module, patch->covered.start, size_of(patch)));
+}
+
+void patch_forget(struct engine *engine, struct patch *patch)
+{
+	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
+		map_remove(&engine->patch_by_address, address);
+	for (size_t i = 0; patch->island && i < JUMP_SIZE; i++)
+		map_remove(&engine->islands, patch->island + i);
+	patch->module = NULL;
+}
+
+void patch_retire(struct engine *engine, struct patch *patch)
+{
+	if (!patch->module)
+		return;
+	if (patch->is_applied) {
+		overwrite_jump(patch, engine->space, patch->with_traps);
+		mark_sites(patch, engine->space, false);
+	}
+	patch_forget(engine, patch);
+	VECTOR_EACH(stage, &patch->stages)
+		if (stage->triggers.count)
+			promote_reconsider(engine, stage->address);
+}
+
+/* Five bytes cannot be changed under a running thread, nor behind the back of a forked child. */
+void patch_retire_while_running(struct engine *engine, struct patch *patch)
+{
+	struct thread *thread = space_live_thread(engine->space);
+
+	if (thread && patch->module)
+		lifecycle_adopt_all_early(thread);
+
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	VECTOR_EACH(each, &threads)
+		if (patch->island && !(*each)->running)
+			trampoline_enter_from_island(engine, *each);
+	patch_retire(engine, patch);
+}
+
+static void copy_patch(struct engine *engine, const struct patch *original,
+		       const struct space *parents)
+{
+	struct patch *patch = xmalloc(sizeof *patch);
+	size_t size = size_of(original);
+
+	*patch = (struct patch){
+		.module = space_module_at(engine->space, original->covered.start),
+		.covered = original->covered,
+		.trampoline = original->trampoline,
+		.island = original->island,
+		.with_traps = memcpy(xmalloc(size), original->with_traps, size),
+		.with_jump = memcpy(xmalloc(size), original->with_jump, size),
+		.is_applied = true,
+	};
+	trampoline_copy(engine, patch, original, parents);
+	enter(engine, patch);
+	mark_sites(patch, engine->space, true);
+}
+
+void patches_copy(struct engine *copy, const struct engine *original)
+{
+	VECTOR_EACH(patch, &original->patches)
+		if ((*patch)->module && (*patch)->is_applied)
+			copy_patch(copy, *patch, original->space);
+}
+
+void patches_destroy(struct engine *engine)
+{
+	VECTOR_EACH(patch, &engine->patches)
+		destroy(*patch);
+	vector_deinit(&engine->patches);
+	map_deinit(&engine->patch_by_address);
+	map_deinit(&engine->islands);
+	engine->patch_by_address = engine->islands = (struct map){ 0 };
+}
+
+struct patch *patch_covering(const struct engine *engine, uint64_t address)
+{
+	return map_get(&engine->patch_by_address, address);
+}

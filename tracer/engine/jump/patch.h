@@ -1,0 +1,53 @@
+/* tracer/engine/jump/patch.h: a jump over a window of code, and the trampoline that it leads to. */
+#pragma once
+
+#include "base/vector.h"
+#include "tracer/space/site.h"
+
+struct engine;
+struct plan_program;
+struct window;
+
+/* What a trampoline has for one instruction of the window, and lastly for the one after it. */
+struct stage {
+	uint64_t address;                /* the instruction's own */
+	uint64_t callout, resume;        /* in the trampoline; they are equal if no site is there */
+	VECTOR(struct trigger) triggers; /* one for each step of the plan */
+};
+
+struct patch {
+	const struct module *module; /* NULL once it is retired */
+	struct range covered, trampoline;
+	uint64_t island;                 /* see window.c; 0 if there is none */
+	uint8_t *with_traps, *with_jump; /* the covered bytes */
+	VECTOR(struct stage) stages;
+	bool is_applied;
+	unsigned frequent_bail_outs; /* in a row */
+};
+
+/*
+ * These two are for when all threads are parked, none of them in a trampoline. The first makes a
+ * trampoline in open code arenas, and gives the reason if it cannot; the second, once they are
+ * closed, writes the jumps of all that are new.
+ */
+const char *patch_create(struct engine *engine, const struct plan_program *program,
+			 const struct module *module, const struct window *window);
+void patches_apply(struct engine *engine);
+
+/* Puts the traps back. Threads that are in the trampoline find it as it was. */
+void patch_retire(struct engine *engine, struct patch *patch);
+void patch_retire_while_running(struct engine *engine, struct patch *patch);
+
+/* Gives a forked child that is to be let go the code as it was, with neither jump nor traps. */
+void patch_erase_from(const struct patch *patch, struct space *child);
+
+/* Retires it, and writes nothing. */
+void patch_forget(struct engine *engine, struct patch *patch);
+
+/* Gives a forked child's engine the jumps that the child has in its memory. */
+void patches_copy(struct engine *copy, const struct engine *original);
+
+void patches_destroy(struct engine *engine);
+
+/* The live one that covers an address of the program's. */
+struct patch *patch_covering(const struct engine *engine, uint64_t address);

@@ -1,0 +1,226 @@
+/*
+ * What would make jumps unsafe in a whole process, or change its results. Each is checked before
+ * the agent goes in. Those that can come about later are watched for: a thread that is about to
+ * make such a system call is held back until all jumps are out.
+ */
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "dlang/catalog.h"
+#include "dlang/compile/program.h"
+#include "dlang/options.h"
+#include "tracer/engine/jump/state.h"
+#include "tracer/image/image.h"
+#include "tracer/image/sweep.h"
+#include "tracer/os/procfs.h"
+#include "tracer/probe/hit.h"
+#include "tracer/run/core.h"
+#include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+
+static const char has_filter[] = "the process filters its system calls";
+static const char locks_memory[] = "the process locks its memory";
+static const char has_own_clock[] = "the process has a clock of its own";
+static const char limits_space[] = "the process has a limit on its address space";
+static const char uses_anchor[] = "the process uses the GS register or a shadow stack";
+
+uint64_t eligibility_load_signals(void)
+{
+	return signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+}
+
+const char *eligibility_of_run(const struct tracer *tracer)
+{
+	const struct options *options = tracer->options;
+
+	if (options->engine == ENGINE_TRAP)
+		return "-x engine=trap";
+	if (narrow_is_wanted(options))
+		return "--under and --depth need the tracer at every hit";
+	if (program_catalog(tracer->program)->points_into_globals)
+		return "a variable may point into a global one, which only the tracer has";
+	if (catalog_lets_locals_reach_outside(program_catalog(tracer->program)))
+		return "a variable that the process could overwrite may reach system() or "
+		       "freopen()";
+	if (options->dynvarsize != OPTION_UNSET &&
+	    catalog_has_thread_elements(program_catalog(tracer->program)))
+		return "only the tracer can hold all threads to one dynvarsize";
+	return tracer->jumps->cpu_refusal;
+}
+
+static bool shares_our_clock(pid_t tid)
+{
+	AUTO_FREE char *ours = procfs_link(getpid(), "ns/time");
+	AUTO_FREE char *theirs = procfs_link(tid, "ns/time");
+
+	return !ours || (theirs && text_equal(ours, theirs));
+}
+
+static bool may_map_freely(pid_t tid)
+{
+	struct rlimit limit;
+
+	return prlimit(tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+static const char *eligibility_of_thread(struct engine *engine, struct thread *thread)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+
+	if (!inferior_syscall_is_safe(thread))
+		return has_filter;
+	procfs_read(thread->tid, "status", &status);
+	if (!thread_registers(thread) || jump_get_anchor(&thread->registers) ||
+	    engine->space->sandbox.has_shadow_stack)
+		return uses_anchor;
+	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)
+		return locks_memory;
+	engine->ignores_faults |= strtoull(procfs_field(buffer_text(&status), "SigIgn"), NULL, 16) &
+				  eligibility_load_signals();
+	return NULL;
+}
+
+const char *eligibility_of_surroundings(const struct thread *thread)
+{
+	if (!shares_our_clock(thread->tid))
+		return has_own_clock;
+	return may_map_freely(thread->tid) ? NULL : limits_space;
+}
+
+const char *eligibility_of_processes(struct engine *engine)
+{
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	const char *refusal = eligibility_of_surroundings(threads.items[0]);
+
+	for (size_t i = 0; i < threads.count && !refusal; i++)
+		refusal = eligibility_of_thread(engine, threads.items[i]);
+	return refusal;
+}
+
+static bool code_conflicts(struct image *image)
+{
+	AUTO_PIECES struct pieces pieces = { .object = image->object };
+
+	while (!image->is_examined_for_jumps && !image->forbids_jumps && pieces_next(&pieces))
+		image->forbids_jumps = jump_code_conflicts(pieces.bytes, pieces.size_with_overlap);
+	image->is_examined_for_jumps = true;
+	return image->forbids_jumps;
+}
+
+const char *eligibility_of_modules(struct engine *engine)
+{
+	VECTOR_EACH(module, &engine->space->modules)
+		if (code_conflicts((*module)->image))
+			return uses_anchor;
+	return NULL;
+}
+
+bool jump_watches_syscall(long number)
+{
+	return number == SYS_prctl || number == SYS_seccomp || number == SYS_mlockall ||
+	       number == SYS_setns || number == SYS_prlimit64 || number == SYS_setrlimit ||
+	       jump_syscall_may_conflict(number);
+}
+
+static const char *refusal_for_prctl(int operation)
+{
+	if (operation == PR_SET_SECCOMP || operation == PR_SET_SYSCALL_USER_DISPATCH)
+		return has_filter;
+	return operation == PR_SET_TSC ? "the process restricts reading the clock" : NULL;
+}
+
+static const char *refusal_for_limit(struct thread *thread, int resource, uint64_t address)
+{
+	struct rlimit limit;
+
+	return resource == RLIMIT_AS &&
+			       thread->memory.read(thread, address, &limit, sizeof limit) &&
+			       limit.rlim_cur != RLIM_INFINITY
+		       ? limits_space
+		       : NULL;
+}
+
+/* A type of 0 stands for whatever the descriptor is. */
+static const char *refusal_for_setns(int types)
+{
+	return types == 0 || types & CLONE_NEWTIME ? has_own_clock : NULL;
+}
+
+static const char *refusal_for(struct thread *thread, const struct syscall_request *request)
+{
+	switch (request->number) {
+	case SYS_prctl:
+		return refusal_for_prctl((int)request->arguments[0]);
+	case SYS_seccomp:
+		return request->arguments[0] <= SECCOMP_SET_MODE_FILTER ? has_filter : NULL;
+	case SYS_mlockall:
+		return locks_memory;
+	case SYS_setns:
+		return refusal_for_setns((int)request->arguments[1]);
+	case SYS_setrlimit:
+		return refusal_for_limit(thread, (int)request->arguments[0], request->arguments[1]);
+	case SYS_prlimit64:
+		return refusal_for_limit(thread, (int)request->arguments[1], request->arguments[2]);
+	default:
+		return jump_syscall_conflicts(request) ? uses_anchor : NULL;
+	}
+}
+
+/*
+ * A fault whose signal is blocked or ignored makes the kernel unblock it and reset its action. So a
+ * thread loads from the program's memory only while neither is so, and otherwise asks the kernel.
+ */
+void jump_note_signal_mask(struct thread *thread, uint64_t mask)
+{
+	if (thread->buffer) {
+		thread->buffer->signal_mask = mask;
+		thread_buffer_refresh(thread->buffer);
+	}
+}
+
+static bool may_change_fault_mask(struct thread *thread, const struct syscall_request *request)
+{
+	uint64_t set;
+
+	return request->number == SYS_rt_sigprocmask && request->arguments[1] &&
+	       thread->memory.read(thread, request->arguments[1], &set, sizeof set) &&
+	       (set | thread->buffer->signal_mask) & eligibility_load_signals();
+}
+
+static bool begins_ignoring_faults(struct thread *thread, const struct syscall_request *request)
+{
+	int signal = (int)request->arguments[0];
+	struct signal_action action;
+
+	return request->number == SYS_rt_sigaction && (signal == SIGSEGV || signal == SIGBUS) &&
+	       thread->memory.read(thread, request->arguments[1], &action, sizeof action) &&
+	       action.handler == (uintptr_t)SIG_IGN;
+}
+
+bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
+{
+	struct thread *thread = hit->thread;
+	struct engine *engine = engine_of(thread->process->space);
+	const char *refusal = refusal_for(thread, request);
+
+	if (refusal) {
+		engine_refuse(engine, refusal);
+		hit->stay |= engine_is_installed(engine);
+	} else if (!engine->ignores_faults && begins_ignoring_faults(thread, request)) {
+		/* Parking sees every load to its end, and the thread buffers are told on the way.
+		 */
+		engine->ignores_faults = true;
+		if (engine_is_installed(engine))
+			engine_stop_the_world(engine);
+		hit->stay |= engine_is_installed(engine);
+	}
+	return thread->buffer && may_change_fault_mask(thread, request);
+}

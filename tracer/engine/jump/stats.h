@@ -1,0 +1,28 @@
+/* tracer/engine/jump/stats.h: the account that -x stats gives. */
+#pragma once
+
+#include "base/map.h"
+#include "tracer/engine/jump/agent/shared.h"
+
+struct engine;
+struct site;
+
+/* Zeroed at first. */
+struct stats {
+	struct map sites; /* by file and address, so that all processes count as one */
+	uint64_t trap_hits, trap_ns;
+	struct agent_tally jumps;
+	uint64_t bail_outs;
+};
+
+/* Reasons that are too common to list the sites of. */
+extern const char stats_not_hot[], stats_hook_waits[];
+
+void stats_deinit(struct stats *stats);
+
+/* The last word on a site counts. The reason lasts for ever. */
+void stats_note_trap(struct engine *engine, const struct site *site, const char *reason);
+void stats_note_jump(struct engine *engine, const struct site *site);
+
+void stats_add_trap(struct stats *stats, uint64_t length_ns);
+void stats_add_tally(struct stats *stats, struct agent_tally tally);

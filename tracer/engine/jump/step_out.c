@@ -1,0 +1,361 @@
+/*
+ * Threads that stop in a trampoline or in the agent.
+ *
+ * A signal handler must see the program's own pc and stack, and must not start a firing in the
+ * middle of another. Samples, detaching and patching want the same. So such a thread is first taken
+ * on to the program's code, with all signals but faults blocked:
+ *
+ *	in a trampoline   by single steps, of which there are few;
+ *	in the agent   at full speed, to a system call that it makes at its end when asked to.
+ *	                  The registers that it saved then put the thread just after its call-out.
+ *
+ * A signal that was being delivered is held meanwhile, and takes the place of the last step's. One
+ * that suspends the process has no handler to wait for, and is passed on at once.
+ *
+ * No other thread is heard during an escort, so it must end. It stalls if the thread waits for a
+ * page that another is to supply (userfaultfd), or runs in circles because its thread buffer is
+ *damaged.
+ */
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracer/engine/jump/bail_out.h"
+#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/trampoline.h"
+#include "tracer/os/task_stat.h"
+#include "tracer/probe/provider.h"
+#include "tracer/run/core.h"
+#include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/signal_routing.h"
+#include "tracer/task/signals.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/wait.h"
+
+enum { PATIENCE_NS = 250 * NS_PER_MS, LONGEST_FIRING_NS = NS_PER_SECOND, MOST_STALLS = 4 };
+
+struct step_out {
+	struct thread *thread;
+	struct engine *engine;
+	bool is_masked;
+	uint64_t own_mask;
+	VECTOR(siginfo_t) to_resend; /* faults' signals that somebody sent meanwhile */
+	bool is_entering_syscall;
+	uint64_t signal_stop; /* the thread's stop_count when it last stopped for a signal */
+	siginfo_t suspension; /* has been passed on, and is yet to be observed */
+
+	uint64_t next_look_ns;
+	uint64_t first_cpu_time_ns; /* the thread's at the first look; 0 until then */
+	bool has_stalled;
+	unsigned stalls;
+};
+
+static struct patch *patch_under(struct thread *thread)
+{
+	return trampoline_at(thread->buffer->engine, thread_position(thread).pc);
+}
+
+static bool is_in_agent(struct thread *thread)
+{
+	return thread_buffer_has_stack(thread->buffer, thread_position(thread).sp) &&
+	       !patch_under(thread) && !thread->buffer->is_wrecked;
+}
+
+static bool is_in_engine(struct thread *thread)
+{
+	return thread->buffer && (patch_under(thread) || is_in_agent(thread));
+}
+
+/* The same, for a thread that has just stopped. */
+static bool has_stopped_in_engine(struct thread *thread)
+{
+	if (thread->buffer)
+		trampoline_enter_from_island(thread->buffer->engine, thread);
+	return is_in_engine(thread);
+}
+
+static void mask_signals(struct step_out *step_out)
+{
+	if (!step_out->is_masked && thread_get_signal_mask(step_out->thread, &step_out->own_mask)) {
+		thread_set_signal_mask(step_out->thread, step_out->own_mask | ~signal_fault_bits());
+		step_out->is_masked = true;
+	}
+}
+
+static void unmask_signals(struct step_out *step_out)
+{
+	if (step_out->is_masked)
+		thread_set_signal_mask(step_out->thread, step_out->own_mask);
+	step_out->is_masked = false;
+}
+
+/* Deals with a fault in the engine's code. True if it is the program's own, and it is out. */
+static bool on_fault(struct thread *thread, const siginfo_t *info)
+{
+	const struct jump_landmarks *agent = &thread->buffer->engine->agent.at;
+
+	if (patch_under(thread))
+		return bail_out_fault(thread, patch_under(thread), info);
+	if (range_contains(agent->load, thread_position(thread).pc) && info->si_signo != SIGTRAP)
+		thread_set_pc(thread, agent->load_failed);
+	else
+		bail_out_crash(thread);
+	return false;
+}
+
+/* A fault of the program's own needs no remembering: it comes again when the thread goes on. */
+static void on_signal_meanwhile(struct step_out *step_out, int request)
+{
+	struct thread *thread = step_out->thread;
+	siginfo_t info;
+
+	if (!thread_get_signal_info(thread, &info))
+		return;
+	step_out->signal_stop = thread->stop_count;
+	routing_receive(thread, &info);
+	if (!signal_is_fault(&info))
+		vector_push(&step_out->to_resend, info);
+	else if (!(info.si_signo == SIGTRAP && request == PTRACE_SINGLESTEP) &&
+		 is_in_engine(thread))
+		on_fault(thread, &info);
+}
+
+/* One that merely waits for a CPU or a disk has not stalled. */
+static void look_for_stall(struct step_out *step_out)
+{
+	pid_t tid = step_out->thread->tid;
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	if (now_ns < step_out->next_look_ns)
+		return;
+	step_out->next_look_ns = now_ns + PATIENCE_NS;
+
+	uint64_t cpu_time_ns = task_cpu_time_ns(tid);
+	if (!step_out->first_cpu_time_ns)
+		step_out->first_cpu_time_ns = cpu_time_ns;
+	if (task_stat(tid, STAT_STATE) == 'S' ||
+	    cpu_time_ns - step_out->first_cpu_time_ns > LONGEST_FIRING_NS) {
+		step_out->has_stalled = true;
+		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	}
+}
+
+/* False if the thread has been killed. */
+static bool run_to_any_stop(struct step_out *step_out, int request)
+{
+	struct thread *thread = step_out->thread;
+
+	thread_continue(thread, request);
+	while (thread->running && !thread->exiting) {
+		look_for_stall(step_out);
+		reports_await_any(thread->tracer);
+	}
+	if (!reports_await(thread) || report_kind(thread) == STOP_EXEC)
+		return false;
+	report_take(thread);
+	thread->wants_interrupt_stop |= thread->at_interrupt_stop;
+	return true;
+}
+
+/* At its signal stop. The thread runs no instruction, and joins the others after the escort. */
+static bool pass_suspension(struct step_out *step_out)
+{
+	struct thread *thread = step_out->thread;
+
+	thread_get_signal_info(thread, &step_out->suspension);
+	thread->signal_to_pass = step_out->suspension.si_signo;
+	ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	return run_to_any_stop(step_out, PTRACE_CONT);
+}
+
+/* Runs the thread to its next signal or system call stop, or stall. False if it has been killed. */
+static bool advance(struct step_out *step_out, int request)
+{
+	struct thread *thread = step_out->thread;
+
+	mask_signals(step_out);
+	while (run_to_any_stop(step_out, request)) {
+		enum report_kind kind = report_kind(thread);
+
+		if (kind == STOP_SYSCALL) {
+			step_out->is_entering_syscall = !step_out->is_entering_syscall;
+			return true;
+		}
+		if (kind == STOP_INTERRUPT && step_out->has_stalled)
+			return true;
+		if (kind != STOP_SIGNAL)
+			continue;
+		if (WSTOPSIG(thread->report) != SIGSTOP) {
+			on_signal_meanwhile(step_out, request);
+			return true;
+		}
+		if (!pass_suspension(step_out))
+			break;
+	}
+	return false;
+}
+
+static bool go_on_in_trampoline(struct step_out *step_out)
+{
+	struct thread *thread = step_out->thread;
+	uint64_t pc = thread_position(thread).pc;
+
+	if (!advance(step_out, PTRACE_SINGLESTEP))
+		return false;
+	if (step_out->has_stalled && thread->at_interrupt_stop &&
+	    thread_position(thread).pc == pc) {
+		bail_out_stall(thread, patch_under(thread));
+		step_out->has_stalled = false;
+	}
+	return true;
+}
+
+/* A load that waits for its page fails. Anywhere else, the thread may have woken just now. */
+static void end_stall(struct step_out *step_out)
+{
+	const struct jump_landmarks *agent = &step_out->engine->agent.at;
+	struct thread *thread = step_out->thread;
+
+	step_out->has_stalled = false;
+	if (range_contains(agent->load, thread_position(thread).pc))
+		thread_set_pc(thread, agent->load_failed);
+	else if (++step_out->stalls >= MOST_STALLS)
+		bail_out_crash(thread);
+}
+
+/* Registers that are set as a system call begins would be taken for its arguments. */
+static bool go_on_in_agent(struct step_out *step_out)
+{
+	struct thread *thread = step_out->thread;
+	struct thread_buffer *buffer = thread->buffer;
+	bool bails_out = collect_serve(buffer) == REQUEST_BAIL_OUT;
+	bool is_done = range_contains(step_out->engine->agent.at.done, thread_position(thread).pc);
+
+	if (step_out->is_entering_syscall || !(bails_out || is_done)) {
+		buffer->shared->anchor.is_recalled = true;
+		return advance(step_out, PTRACE_SYSCALL);
+	}
+	buffer->shared->anchor.is_recalled = false;
+	if (bails_out)
+		unmask_signals(step_out);
+	bail_out_finish(thread, bails_out);
+	return thread_is_stopped(thread);
+}
+
+static bool needs_interrupt_stop(const struct thread *thread)
+{
+	return thread->wants_interrupt_stop || thread->group_stopped ||
+	       thread->process->course != COURSE_RUNNING;
+}
+
+/* With no reason to go all the way, it only ends a bail-out. False if the thread is killed. */
+static bool lead_out(struct step_out *step_out, bool holds_signal)
+{
+	struct thread *thread = step_out->thread;
+	bool is_alive = true;
+
+	thread_buffer_refresh(thread->buffer);
+	while (is_alive && is_in_engine(thread)) {
+		if (!holds_signal && !needs_interrupt_stop(thread) &&
+		    !(is_in_agent(thread) && thread->buffer->shared->request == REQUEST_BAIL_OUT))
+			break;
+		if (step_out->has_stalled && !step_out->is_entering_syscall)
+			end_stall(step_out);
+		else if (patch_under(thread))
+			is_alive = go_on_in_trampoline(step_out);
+		else
+			is_alive = go_on_in_agent(step_out);
+	}
+	return is_alive && thread_registers(thread);
+}
+
+/* Only a signal stop can deliver a signal. A step that does nothing brings one. */
+static bool regain_signal_stop(struct step_out *step_out)
+{
+	struct thread *thread = step_out->thread;
+	uint64_t pc = thread_position(thread).pc;
+
+	while (step_out->signal_stop != thread->stop_count) {
+		thread_set_pc(thread, step_out->engine->agent.at.idle);
+		if (!advance(step_out, PTRACE_SINGLESTEP))
+			return false;
+	}
+	thread_set_pc(thread, pc);
+	return true;
+}
+
+static void end_step_out(struct step_out *step_out)
+{
+	unmask_signals(step_out);
+	VECTOR_EACH(info, &step_out->to_resend)
+		routing_send(step_out->thread, info);
+	vector_deinit(&step_out->to_resend);
+	if (step_out->suspension.si_signo && thread_is_stopped(step_out->thread))
+		providers_observe(step_out->thread->tracer,
+				  (struct occurrence){ .kind = OCCURRENCE_SIGNAL,
+						       .thread = step_out->thread,
+						       .signal = &step_out->suspension });
+}
+
+static struct step_out begin_step_out(struct thread *thread)
+{
+	return (struct step_out){ .thread = thread,
+				  .engine = thread->buffer->engine,
+				  .next_look_ns = clock_now_ns(CLOCK_MONOTONIC) + PATIENCE_NS };
+}
+
+bool jump_on_signal(struct thread *thread, siginfo_t *info)
+{
+	if (!has_stopped_in_engine(thread))
+		return false;
+
+	struct step_out step_out = begin_step_out(thread);
+	uint64_t pc = thread_position(thread).pc;
+	bool delivers = false;
+
+	step_out.signal_stop = thread->stop_count;
+	if (signal_is_fault(info)) {
+		delivers = on_fault(thread, info);
+		if ((uintptr_t)info->si_addr == pc)
+			info->si_addr = (void *)(uintptr_t)thread_position(thread).pc;
+	} else if (signal_suspends(thread, info->si_signo)) {
+		if (pass_suspension(&step_out))
+			lead_out(&step_out, true);
+		end_step_out(&step_out);
+	} else {
+		delivers = lead_out(&step_out, true) && regain_signal_stop(&step_out);
+		end_step_out(&step_out);
+	}
+	if (delivers)
+		signals_deliver(thread, info->si_signo, info);
+	return true;
+}
+
+bool jump_on_interrupt_stop(struct thread *thread)
+{
+	if (!engine_is_installed(thread->process->space->engine))
+		withdraw_anchor(thread); /* it was in vfork when the engine withdrew */
+	if (!has_stopped_in_engine(thread))
+		return false;
+
+	struct step_out step_out = begin_step_out(thread);
+	bool is_alive = lead_out(&step_out, false);
+
+	end_step_out(&step_out);
+	if (is_alive && thread->at_interrupt_stop && needs_interrupt_stop(thread))
+		return false;
+	thread->wants_interrupt_stop = needs_interrupt_stop(thread);
+	return true;
+}
+
+/* Any stop satisfies an interrupt, so one that was meant for a bail-out is asked for again. */
+bool jump_on_syscall_stop(struct thread *thread, uint64_t sp)
+{
+	if (!thread->buffer || !thread_buffer_has_stack(thread->buffer, sp))
+		return false;
+	if (collect_serve(thread->buffer) == REQUEST_BAIL_OUT)
+		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	return true;
+}

@@ -1,0 +1,197 @@
+/*
+ * For a function whose entry and return are both probed, and which is short enough for one window:
+ *
+ *	before            after             trampoline
+ *	lea  1(%rdi),%eax jmp trampoline    call-out for the entry      first stage
+ *	ret                                 lea  1(%rdi),%eax
+ *	                                    call-out for the return     second stage
+ *	                                    ret
+ *	                                    jmp  back                   last stage
+ */
+#include "tracer/engine/jump/trampoline.h"
+
+#include <string.h>
+
+#include "tracer/engine/jump/publish.h"
+#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/window.h"
+#include "tracer/space/space.h"
+#include "tracer/task/thread.h"
+
+static struct site *site_of_stage(const struct engine *engine, const struct patch *patch,
+				  uint64_t address)
+{
+	return range_contains(patch->covered, address) ? map_get(&engine->space->sites, address)
+						       : NULL;
+}
+
+/* Plans come first, for they go into the code arenas too and a trampoline has to be in one piece.
+ */
+static void plan_stages(struct engine *engine, const struct plan_program *program,
+			struct patch *patch, const struct window *window, uint64_t *plans)
+{
+	uint64_t address = window->covered.start;
+
+	for (size_t i = window->first; i <= window->end; i++) {
+		struct site *site = site_of_stage(engine, patch, address);
+		struct stage stage = { .address = address };
+
+		if (site)
+			site_instruction(engine->space, site); /* while it can still be read */
+		for (size_t k = 0; site && k < site->triggers.count; k++)
+			vector_push(&stage.triggers, site->triggers.items[k]);
+		plans[patch->stages.count] = site ? publish_plan(engine, program, site) : 0;
+		vector_push(&patch->stages, stage);
+		address += i < window->end ? window->block.instructions[i].size : 0;
+	}
+}
+
+/* The survey decoded it at its address as linked. */
+static bool move_instruction(const struct instruction *linked, const struct stage *stage,
+			     struct jump_code *code)
+{
+	struct instruction instruction;
+
+	return instruction_decode(linked->bytes, linked->size, stage->address, &instruction) &&
+	       jump_write_moved(stage->resume, &instruction, code);
+}
+
+static bool write_stage(struct code_arena *arena, struct stage *stage, uint64_t plan,
+			const struct instruction *displaced)
+{
+	struct jump_code code;
+
+	stage->callout = code_arena_next(arena);
+	if (plan) {
+		jump_write_callout(plan, liveness_value(), &code);
+		buffer_append(&arena->pending, code.bytes, code.size);
+	}
+	stage->resume = code_arena_next(arena);
+	if (displaced ? !move_instruction(displaced, stage, &code)
+		      : !jump_write_branch(stage->resume, stage->address, &code))
+		return false;
+	buffer_append(&arena->pending, code.bytes, code.size);
+	return true;
+}
+
+bool trampoline_write(struct engine *engine, const struct plan_program *program,
+		      struct patch *patch, const struct window *window)
+{
+	uint64_t plans[COUNT_OF(window->block.instructions) + 1] = { 0 };
+
+	plan_stages(engine, program, patch, window, plans);
+
+	size_t count = patch->stages.count;
+	struct code_arena *arena = code_arena_with_room(&engine->arenas, patch->covered.start,
+							count * 2 * JUMP_LONGEST_CODE);
+	struct jump_code jump;
+
+	if (!arena)
+		return false;
+	patch->trampoline.start = code_arena_next(arena);
+	for (size_t i = 0; i < count; i++)
+		if (!write_stage(arena, &patch->stages.items[i], plans[i],
+				 i + 1 < count ? &window->block.instructions[window->first + i]
+					       : NULL))
+			return false;
+	patch->trampoline.end = code_arena_next(arena);
+	if (!jump_write_branch(patch->island ? patch->island : patch->covered.start,
+			       patch->trampoline.start, &jump))
+		return false;
+	if (patch->island)
+		jump_write_short_branch(patch->covered.start, patch->island, &jump);
+	memcpy(patch->with_jump, jump.bytes, jump.size);
+	return true;
+}
+
+static void copy_stage(struct engine *engine, struct patch *patch, const struct stage *original,
+		       const struct space *parents)
+{
+	struct stage stage = { original->address, original->callout, original->resume, { 0 } };
+	struct site *site = site_of_stage(engine, patch, stage.address);
+
+	VECTOR_EACH(trigger, &original->triggers)
+		vector_push(&stage.triggers, *trigger);
+	vector_push(&patch->stages, stage);
+	if (site)
+		site->instruction =
+			((const struct site *)map_get(&parents->sites, stage.address))->instruction;
+}
+
+void trampoline_copy(struct engine *engine, struct patch *patch, const struct patch *original,
+		     const struct space *parents)
+{
+	VECTOR_EACH(stage, &original->stages)
+		copy_stage(engine, patch, stage, parents);
+}
+
+/* --- Threads in trampolines --- */
+
+static int compare_with_trampoline(const void *key, const void *item)
+{
+	uint64_t pc = *(const uint64_t *)key;
+	struct range trampoline = (*(struct patch *const *)item)->trampoline;
+
+	return range_contains(trampoline, pc) ? 0 : COMPARE(pc, trampoline.start);
+}
+
+struct patch *trampoline_at(const struct engine *engine, uint64_t pc)
+{
+	struct patch **found = engine->patches.count == 0
+				       ? NULL
+				       : bsearch(&pc, engine->patches.items, engine->patches.count,
+						 sizeof *found, compare_with_trampoline);
+
+	return found ? *found : NULL;
+}
+
+const struct stage *trampoline_stage_at(const struct patch *patch, uint64_t pc)
+{
+	const struct stage *stage = &vector_last(&patch->stages);
+
+	while (stage->callout > pc)
+		stage--;
+	return stage;
+}
+
+void trampoline_enter_from_island(const struct engine *engine, struct thread *thread)
+{
+	const struct patch *patch = engine->islands.count
+					    ? map_get(&engine->islands, thread_position(thread).pc)
+					    : NULL;
+
+	if (patch && thread_position(thread).pc == patch->island)
+		thread_set_pc(thread, patch->trampoline.start);
+}
+
+/* Hooks run whenever their instruction is about to, so the one before a system call runs again. */
+void trampoline_admit(const struct engine *engine, struct thread *thread)
+{
+	const struct slots *slots = &engine->space->slots;
+	struct thread_position now = thread_position(thread);
+	struct thread_position own = { slots_true_pc(slots, now.pc), now.sp };
+	const struct patch *patch = patch_covering(engine, own.pc);
+	bool has_fired =
+		slots_pc_is_at_start(slots, now.pc) || position_equal(own, thread->fired_at);
+
+	if (!patch || (own.pc == patch->covered.start && !has_fired))
+		return;
+	VECTOR_EACH(stage, &patch->stages) {
+		bool is_last = stage == &vector_last(&patch->stages);
+
+		if (stage->address == own.pc)
+			thread_set_pc(thread,
+				      has_fired && !is_last ? stage->resume : stage->callout);
+	}
+	thread->fired_at = (struct thread_position){ 0 };
+}
+
+void trampoline_dismiss(const struct patch *patch, struct thread *thread)
+{
+	uint64_t pc = thread_position(thread).pc;
+	const struct stage *stage = trampoline_stage_at(patch, pc);
+
+	thread_set_pc(thread, stage->address);
+	if (stage->triggers.count && pc >= stage->resume)
+		thread->fired_at = thread_position(thread);
+}

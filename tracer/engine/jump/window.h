@@ -1,0 +1,17 @@
+/* tracer/engine/jump/window.h: choosing the instructions that a site's jump displaces. */
+#pragma once
+
+#include "tracer/image/basic_block.h"
+
+struct engine;
+struct site;
+
+struct window {
+	struct basic_block block; /* as linked */
+	size_t first, end;        /* the displaced ones, by their index there */
+	struct range covered; /* in the process; it may take in padding, or a system call's trap */
+	uint64_t island;      /* where a short jump leads on to the long one; or 0 */
+};
+
+/* Why there is none, or NULL. Any live patch that it overlaps lies wholly inside it. */
+const char *window_choose(struct engine *engine, struct site *site, struct window *out);

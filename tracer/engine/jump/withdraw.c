@@ -1,0 +1,173 @@
+/*
+ * Leaving a process as it was found: traps in place of jumps, no anchors, no mappings.
+ *
+ * A forked child has its parent's jumps and would share its parent's thread buffers. It loses the
+ * thread buffers before it runs. If it is followed it gets its own, and otherwise it loses the
+ * jumps too.
+ */
+#include <sys/syscall.h>
+
+#include "base/text.h"
+#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/trampoline.h"
+#include "tracer/os/procfs.h"
+#include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+
+void withdraw_from_trampolines(struct engine *engine)
+{
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+
+	VECTOR_EACH(thread, &threads) {
+		const struct patch *patch =
+			thread_is_stopped(*thread)
+				? trampoline_at(engine, thread_position(*thread).pc)
+				: NULL;
+
+		if (patch)
+			trampoline_dismiss(patch, *thread);
+	}
+}
+
+/* Generated code may have given the register a value of the program's own, which stays. */
+void withdraw_anchor(struct thread *thread)
+{
+	if (!thread->anchor || thread->buffer || !thread_is_stopped(thread) ||
+	    !thread_registers(thread))
+		return;
+	if (jump_get_anchor(&thread->registers) == thread->anchor)
+		jump_set_anchor(thread_edit_registers(thread), 0);
+	thread->anchor = 0;
+}
+
+/* A VM sharer can be let go while the jumps stay, and then passes through them. */
+void jump_before_detach(struct thread *thread)
+{
+	if (thread->buffer)
+		thread_buffer_abandon(thread);
+	else
+		withdraw_anchor(thread);
+}
+
+static void list_mappings(const struct engine *engine, struct engine *heir)
+{
+	VECTOR_EACH(arena, &engine->arenas)
+		vector_push(&heir->leftovers, arena->range);
+	if (engine->buffers.inode)
+		heir->leftover_thread_buffers = engine->buffers.inode;
+}
+
+/* Thread buffers are added while threads run, so only the kernel knows which of them a child has.
+ */
+static void add_thread_buffer_mappings(struct engine *engine, const struct thread *thread)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+
+	procfs_mappings(thread->tid, &mappings);
+	VECTOR_EACH(mapping, &mappings) {
+		if (mapping->inode != engine->leftover_thread_buffers || !mapping->shared ||
+		    !text_starts_with(mapping->path, "/memfd:" THREAD_BUFFER_FILE_NAME))
+			continue;
+		if (engine->leftovers.count > 0 &&
+		    vector_last(&engine->leftovers).end == mapping->range.start)
+			vector_last(&engine->leftovers).end = mapping->range.end;
+		else
+			vector_push(&engine->leftovers, mapping->range);
+	}
+}
+
+void withdraw_leftovers(struct engine *engine, struct thread *caller)
+{
+	int64_t result;
+
+	if (engine->leftover_thread_buffers)
+		add_thread_buffer_mappings(engine, caller);
+	VECTOR_EACH(range, &engine->leftovers)
+		inferior_syscall(caller,
+				 &(struct syscall_request){
+					 SYS_munmap, { range->start, range->end - range->start } },
+				 &result);
+	engine->leftovers.count = engine->leftover_thread_buffers = 0;
+}
+
+/* One that is stuck may be so in a page fault, in a trampoline. It then needs all that it has. */
+static bool abandon_stuck_threads(const struct thread_list *threads)
+{
+	bool has_any = false;
+
+	VECTOR_EACH(thread, threads) {
+		if ((*thread)->stuck && (*thread)->buffer) {
+			thread_buffer_abandon(*thread);
+			(*thread)->anchor = 0;
+			has_any = true;
+		}
+	}
+	return has_any;
+}
+
+void jump_withdraw(struct space *space)
+{
+	struct engine *engine = space->engine;
+	struct thread *caller = NULL;
+
+	if (!engine || engine->arenas.count == 0)
+		return;
+	withdraw_from_trampolines(engine);
+	VECTOR_EACH(patch, &engine->patches)
+		patch_retire(engine, *patch);
+	patches_destroy(engine);
+
+	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	bool keeps_memory = abandon_stuck_threads(&threads);
+	VECTOR_EACH(thread, &threads) {
+		jump_end_thread(*thread);
+		withdraw_anchor(*thread);
+		caller = (*thread)->parked && (*thread)->at_interrupt_stop ? *thread : caller;
+	}
+	if (!keeps_memory)
+		list_mappings(engine, engine);
+	if (caller)
+		withdraw_leftovers(engine, caller);
+	thread_buffers_close(engine);
+	code_arenas_deinit(&engine->arenas);
+	engine->agent = (struct agent_image){ 0 };
+}
+
+static void inherit_jumps(struct engine *engine, const struct engine *parents)
+{
+	code_arenas_copy(&engine->arenas, &parents->arenas);
+	engine->agent = parents->agent;
+	engine->watched = parents->watched;
+	engine->guard_table = parents->guard_table;
+	engine->leftover_thread_buffers = parents->buffers.inode;
+	patches_copy(engine, parents);
+}
+
+static void lose_jumps(struct engine *engine, const struct engine *parents)
+{
+	VECTOR_EACH(patch, &parents->patches)
+		if ((*patch)->module && (*patch)->is_applied)
+			patch_erase_from(*patch, engine->space);
+	list_mappings(parents, engine);
+}
+
+void jump_fork(struct space *child, const struct space *original)
+{
+	const struct engine *parents = original->engine;
+	if (!parents)
+		return;
+
+	struct engine *engine = engine_of(child);
+	bool is_followed = child->processes.items[0]->role != ROLE_VM_SHARER;
+
+	engine->refusal = parents->refusal;
+	engine->ignores_faults = parents->ignores_faults;
+	MAP_EACH(entry, &parents->interrupted)
+		map_put(&engine->interrupted, entry->key, entry->value);
+	if (is_followed && engine_is_installed(parents))
+		inherit_jumps(engine, parents);
+	else
+		lose_jumps(engine, parents);
+}

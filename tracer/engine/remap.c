@@ -1,0 +1,90 @@
+/*
+ * The address space is the program's. Two kinds of its calls to mmap(), mprotect(), madvise() and
+ * their kin concern us:
+ *
+ *  - One that touches our own memory, or needs its place. We move away before the call is made.
+ *  - One that touches a module's code, and so may discard our traps, move the code into huge pages
+ *    or make it writable. The jumps there become traps before the call, and every trap is checked
+ *    after it. No other thread runs in between, so none can pass a trap that has gone.
+ */
+#include "tracer/engine/remap.h"
+
+#include "tracer/engine/jump/jump.h"
+#include "tracer/probe/hit.h"
+#include "tracer/run/core.h"
+#include "tracer/run/lifecycle.h"
+#include "tracer/space/copies.h"
+#include "tracer/space/plant.h"
+#include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/wait.h"
+
+bool remap_concerns_syscall(long number)
+{
+	static const uint64_t no_arguments[MEMORY_CALL_ARGUMENTS];
+	struct memory_call unused;
+
+	return memory_call_decode(number, no_arguments, 0, &unused);
+}
+
+static bool touches_sites(const struct space *space, const struct memory_call *call)
+{
+	VECTOR_EACH(module, &space->modules)
+		if ((*module)->sites.count > 0 && memory_call_touches(call, module_code(*module)))
+			return true;
+	return false;
+}
+
+bool remap_before_syscall(struct hit *hit, const struct syscall_request *request)
+{
+	struct thread *thread = hit->thread;
+	struct space *space = thread->process->space;
+	struct memory_call call;
+
+	if (!memory_call_decode(request->number, request->arguments, space->heap_start, &call))
+		return false;
+	space->claimed = call;
+	if (jump_make_way(space, &call)) {
+		hit->stay = true;
+		return false;
+	}
+	slots_make_way(thread, &call);
+	thread->remaps_code = touches_sites(space, &call);
+	if (thread->remaps_code) {
+		lifecycle_adopt_all_early(thread);
+		jump_pause(space, &call);
+	}
+	thread->remapping = call;
+	thread->is_remapping = thread->remaps_code || jump_is_paused(space);
+	return thread->is_remapping;
+}
+
+static void check_code(struct thread *thread)
+{
+	struct space *space = thread->process->space;
+
+	stop_other_threads(thread);
+	space_scan(thread);
+	for (size_t i = 0; i < COUNT_OF(thread->remapping.ranges); i++) {
+		copies_erase_jumps(space, thread->remapping.ranges[i]);
+		sites_replant(space, thread->remapping.ranges[i]);
+	}
+}
+
+void remap_after_stop(struct thread *thread)
+{
+	struct space *space = thread->process->space;
+
+	if (!thread->is_remapping || space->restored)
+		return;
+	if (!thread->call.watched) {
+		thread->is_remapping = false;
+		if (thread->remaps_code)
+			check_code(thread);
+		jump_unpause(space);
+	} else if (thread->remaps_code) {
+		stop_other_threads(thread);
+		thread->tracer->exclusive_thread = thread;
+	}
+}

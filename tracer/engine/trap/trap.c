@@ -1,0 +1,135 @@
+/*
+ * One hit, from the stop to the resumption:
+ *
+ *	SIGTRAP -> is it ours? -> pc back on the site -> triggers -> displaced instruction
+ *
+ * The trap stays where it is throughout, so no other thread can slip past it.
+ */
+#include "tracer/engine/trap/trap.h"
+
+#include <sys/ptrace.h>
+
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/trap/displace.h"
+#include "tracer/probe/hit.h"
+#include "tracer/space/site.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+
+struct site *trap_behind(struct thread *thread)
+{
+	return site_at(thread->process->space, thread_position(thread).pc - arch.trap_pc_advance);
+}
+
+bool trap_signal_is_queued(const struct thread *thread)
+{
+	siginfo_t infos[16];
+	struct __ptrace_peeksiginfo_args range = { .nr = COUNT_OF(infos) };
+
+	for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, infos)) > 0;) {
+		for (long i = 0; i < count; i++)
+			if (infos[i].si_signo == SIGTRAP)
+				return true;
+		range.off += count;
+	}
+	return false;
+}
+
+bool trap_is_pending(struct thread *thread)
+{
+	uint64_t mask;
+
+	return thread->process && !thread->delivery.signal && trap_behind(thread) &&
+	       thread_get_signal_mask(thread, &mask) && !(mask & signal_bit(SIGTRAP)) &&
+	       trap_signal_is_queued(thread);
+}
+
+/*
+ * The kernel queues one SIGTRAP per thread. If somebody has sent one, that of a trap is dropped,
+ * and only the circumstances show that the trap was run: nothing else would have let a blocked
+ * signal through, or left the pc in the middle of an instruction.
+ */
+static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
+{
+	const struct instruction *instruction = site_instruction(thread->process->space, site);
+
+	return thread->blocks_sigtrap || (instruction && arch.trap_pc_advance > 0 &&
+					  arch.trap_pc_advance < instruction->size);
+}
+
+bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
+		       const struct resumption *resumption)
+{
+	struct thread_position here = thread_position(thread);
+	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
+	struct hit hit;
+
+	hit_init(&hit, thread->tracer, thread);
+	hit.site = site;
+	hit.resumption = resumption;
+	hit.from_loop = position_equal(here, thread->looped_to);
+	thread->looped_to = thread->fired_at = (struct thread_position){ 0 };
+
+	/* A trigger may add others, even before itself. It may also see the thread killed. */
+	for (size_t i = first; i < site->triggers.count && !hit.stay; i++) {
+		struct trigger trigger = site->triggers.items[i];
+
+		if (fires || trigger.kind->order == ORDER_HOOK)
+			trigger.kind->run(&hit, &trigger);
+		hit.resumption = NULL;
+		if (!thread_is_stopped(thread) || !thread_registers(thread))
+			return false;
+		while (!trigger_equal(&site->triggers.items[i], &trigger))
+			i++;
+	}
+	return !hit.stay;
+}
+
+static bool run_triggers(struct thread *thread, struct site *site)
+{
+	uint64_t address = site->address, start_ns = jump_before_trap(thread, site);
+	bool passes = trap_run_triggers(thread, site, 0, NULL);
+
+	jump_after_trap(thread, address, start_ns);
+	return passes;
+}
+
+static void pass_site(struct thread *thread, struct site *site)
+{
+	if (!run_triggers(thread, site))
+		return;
+	displace(thread, site);
+
+	/*
+	 * A loop back to the function's start leads to another site. That is passed in the same
+	 * stop, or a signal in between could move the code to another thread, which would see a new
+	 * call.
+	 */
+	if (thread->looped_to.pc && thread_is_stopped(thread) &&
+	    position_equal(thread_position(thread), thread->looped_to)) {
+		struct site *start = site_at(thread->process->space, thread->looped_to.pc);
+
+		if (start && run_triggers(thread, start))
+			displace(thread, start);
+	}
+}
+
+bool trap_handle(struct thread *thread, const siginfo_t *info)
+{
+	struct site *site = info->si_signo == SIGTRAP ? trap_behind(thread) : NULL;
+	bool was_sent = info->si_code <= 0;
+
+	if (!site || (was_sent ? !trap_hides_behind_signal(thread, site)
+			       : info->si_code != arch.trap_si_code))
+		return false;
+
+	thread->trap_count++;
+	if (site->is_rewritable)
+		site_reread_instruction(thread->process->space, site);
+	thread_set_pc(thread, site->address);
+	sigtrap_repair_mask(thread);
+	if (!was_sent || inferior_put_back_signal(thread, SIGTRAP))
+		pass_site(thread, site);
+	return true;
+}

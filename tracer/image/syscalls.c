@@ -1,0 +1,135 @@
+/*
+ * Every module is searched at start-up, so the search goes from cheap tests to dear ones. The
+ * instruction's bytes are sought first. Most finds are inside other instructions, as reading the
+ * surrounding function straight through shows. Only what is left is surveyed, for its number.
+ */
+#include "tracer/image/syscalls.h"
+
+#include <string.h>
+
+#include "arch/effect.h"
+#include "tracer/image/outline.h"
+#include "tracer/image/sweep.h"
+
+enum { UNKNOWN_NUMBER = -1, HIGHEST_NUMBER = 1023 };
+
+static void find_pattern(const struct object *object, struct address_list *out)
+{
+	AUTO_PIECES struct pieces pieces = { .object = object };
+	size_t last = arch.syscall_size - 1; /* its last byte is its rarest */
+
+	while (pieces_next(&pieces)) {
+		const uint8_t *end =
+			pieces.bytes + LESSER(pieces.size + last, pieces.size_with_overlap);
+
+		for (const uint8_t *found = pieces.bytes + last;
+		     found < end &&
+		     (found = memchr(found, arch.syscall[last], (size_t)(end - found)));
+		     found++) {
+			uint64_t address = pieces.address + (uint64_t)(found - last - pieces.bytes);
+
+			if (found[-1] == arch.syscall[last - 1] &&
+			    address % arch.instruction_alignment == 0 &&
+			    memcmp(found - last, arch.syscall, last) == 0)
+				vector_push(out, address);
+		}
+	}
+}
+
+/* The number that an instruction ending at an address puts in place for a system call. */
+static long number_set_before(const struct layout *layout, uint64_t address)
+{
+	for (uint64_t size = arch.instruction_alignment; size <= ARCH_LONGEST_INSTRUCTION;
+	     size += arch.instruction_alignment) {
+		struct instruction before;
+		struct effect effect;
+
+		if (size < sizeof(uint32_t) || !layout_decode(layout, address - size, &before) ||
+		    before.size != size)
+			continue;
+		instruction_effect(&before, &effect);
+		if (effect.kind == EFFECT_COMPUTE &&
+		    effect.destination == effect_syscall_register &&
+		    effect.base == EFFECT_NO_REGISTER && effect.index == EFFECT_NO_REGISTER &&
+		    effect.displacement <= HIGHEST_NUMBER)
+			return (long)effect.displacement;
+	}
+	return UNKNOWN_NUMBER;
+}
+
+/* Symbols are slower to read than frame ranges, and a large library seldom needs them. */
+static struct extent extent_around(const struct layout *layout, uint64_t address)
+{
+	const struct frame_range *frame = object_frame_at(layout->object, address);
+
+	return frame ? (struct extent){ frame->range, true } : layout_around(layout, address);
+}
+
+/* A sweep that is stopped by data proves nothing. */
+static bool all_are_inside_instructions(const struct layout *layout, struct range range,
+					const uint64_t *finds, size_t count)
+{
+	struct sweep sweep = sweep_over(layout->object, range);
+
+	for (size_t i = 0; i < count; i++) {
+		while (sweep.left.start < finds[i])
+			if (!sweep_next(&sweep))
+				return false;
+		if (sweep.left.start == finds[i])
+			return false;
+	}
+	return true;
+}
+
+static void check_eligibility(struct outline *outline, uint64_t address, struct syscall_sites *out)
+{
+	const struct junction *junction = map_get(&outline->junction_by_address, address);
+	unsigned marks = outline_marks(outline, address);
+	long number = UNKNOWN_NUMBER;
+
+	if (marks & (MARK_INSIDE | MARK_DATA))
+		return;
+	if (junction && junction->is_evaluated) {
+		if (value_is_constant(junction->number) && junction->number.anchor == ANCHOR_NONE)
+			number = (int)junction->number.base;
+	} else {
+		/* With no known way to it, only the usual pair of instructions is believed. */
+		number = number_set_before(outline->layout, address);
+		if (number == UNKNOWN_NUMBER && !junction)
+			return;
+	}
+	vector_push(out, (struct syscall_site){ address, number });
+}
+
+static void judge_all(struct layout *layout, struct extent extent, const uint64_t *finds,
+		      size_t count, struct syscall_sites *out)
+{
+	AUTO_OUTLINE struct outline outline = { .layout = layout,
+						.entry = extent.range.start,
+						.wants_numbers = true };
+
+	if (extent.is_exclusive) {
+		if (all_are_inside_instructions(layout, extent.range, finds, count))
+			return;
+		outline_draw(&outline);
+	}
+	for (size_t i = 0; i < count; i++)
+		check_eligibility(&outline, finds[i], out);
+}
+
+void syscall_sites_find(struct layout *layout, struct syscall_sites *out)
+{
+	AUTO_VECTOR struct address_list finds = { 0 };
+
+	find_pattern(layout->object, &finds);
+	for (size_t first = 0; first < finds.count;) {
+		struct extent extent = extent_around(layout, finds.items[first]);
+		size_t count = 1;
+
+		while (extent.is_exclusive && first + count < finds.count &&
+		       range_contains(extent.range, finds.items[first + count]))
+			count++;
+		judge_all(layout, extent, finds.items + first, count, out);
+		first += count;
+	}
+}

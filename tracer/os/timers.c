@@ -1,0 +1,95 @@
+/*
+ * The event loop blocks in wait(), and the signal of a kernel timer interrupts it. A signal that
+ * comes just before the wait begins would be missed, so once due the timer repeats until it is
+ * set again.
+ */
+#include "tracer/os/timers.h"
+
+#include "base/error.h"
+#include "tracer/run/tracer.h"
+
+enum { REPEAT_NS = 2 * NS_PER_MS };
+
+struct error *timers_init(struct timers *timers)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TRACER_WAKE_SIGNAL };
+
+	*timers = (struct timers){ 0 };
+	if (timer_create(CLOCK_MONOTONIC, &event, &timers->kernel_timer) < 0)
+		return error_from_errno("cannot create a timer (see ulimit -i)");
+	return NULL;
+}
+
+void timers_deinit(struct timers *timers)
+{
+	timer_delete(timers->kernel_timer);
+	vector_deinit(&timers->alarms);
+}
+
+/* 0 turns it off. */
+static void set_kernel_timer(const struct timers *timers, uint64_t due_ns)
+{
+	struct itimerspec setting = {
+		.it_value = { (time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND) },
+		.it_interval = { 0, REPEAT_NS },
+	};
+
+	timer_settime(timers->kernel_timer, TIMER_ABSTIME, &setting, NULL);
+}
+
+void timers_interrupt_from(struct timers *timers, uint64_t due_ns)
+{
+	if (timers->kernel_timer_due_ns != due_ns)
+		set_kernel_timer(timers, due_ns);
+	timers->kernel_timer_due_ns = due_ns;
+}
+
+void timers_wake(const struct timers *timers)
+{
+	set_kernel_timer(timers, 1);
+}
+
+/* The list is kept in order, the earliest first. */
+void timers_add(struct timers *timers, struct alarm *alarm)
+{
+	size_t index = timers->alarms.count;
+
+	while (index > 0 && timers->alarms.items[index - 1]->due_ns > alarm->due_ns)
+		index--;
+	vector_insert(&timers->alarms, index, alarm);
+}
+
+void timers_cancel(struct timers *timers, const struct alarm *alarm)
+{
+	vector_remove_value(&timers->alarms, alarm);
+}
+
+static void ring_earliest(struct timers *timers, struct tracer *tracer, uint64_t now_ns)
+{
+	struct alarm *alarm = timers->alarms.items[0];
+
+	vector_remove(&timers->alarms, 0);
+	if (alarm->period_ns) {
+		uint64_t missed = (now_ns - alarm->due_ns) / alarm->period_ns;
+
+		alarm->due_ns += alarm->period_ns * (alarm->catches_up ? 1 : missed + 1);
+		timers_add(timers, alarm);
+	}
+	alarm->ring(tracer, alarm);
+}
+
+static uint64_t earliest_due_ns(const struct timers *timers)
+{
+	return timers->alarms.count ? timers->alarms.items[0]->due_ns : 0;
+}
+
+void timers_ring(struct timers *timers, struct tracer *tracer)
+{
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	/* A bounded round, so that alarms that are always behind cannot starve the threads. */
+	for (size_t left = timers->alarms.count; left > 0; left--)
+		if (timers->alarms.count && earliest_due_ns(timers) <= now_ns)
+			ring_earliest(timers, tracer, now_ns);
+	timers_interrupt_from(timers, earliest_due_ns(timers));
+}

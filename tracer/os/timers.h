@@ -1,0 +1,40 @@
+/* tracer/os/timers.h: alarms for an event loop that sleeps in a system call. */
+#pragma once
+
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/vector.h"
+
+struct error;
+struct tracer;
+
+/* Its owner embeds it in a structure of its own. */
+struct alarm {
+	void (*ring)(struct tracer *tracer, struct alarm *alarm);
+	uint64_t due_ns;    /* on the monotonic clock */
+	uint64_t period_ns; /* 0 rings once */
+	bool catches_up;    /* rings for each period that passed while the tracer was busy */
+};
+
+struct timers {
+	timer_t kernel_timer;
+	uint64_t kernel_timer_due_ns;
+	VECTOR(struct alarm *) alarms;
+};
+
+struct error *timers_init(struct timers *timers);
+void timers_deinit(struct timers *timers);
+
+/* Borrows the alarm until it has rung for the last time or is cancelled. */
+void timers_add(struct timers *timers, struct alarm *alarm);
+void timers_cancel(struct timers *timers, const struct alarm *alarm);
+
+/* Rings the alarms that are due, and sees to it that the next one interrupts a wait. */
+void timers_ring(struct timers *timers, struct tracer *tracer);
+
+/* For a wait in which no alarms ring: interrupts it from this time on, or if 0 no longer. */
+void timers_interrupt_from(struct timers *timers, uint64_t due_ns);
+
+/* Interrupts the present or the next wait. A signal handler may call it. */
+void timers_wake(const struct timers *timers);

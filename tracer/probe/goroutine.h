@@ -1,0 +1,12 @@
+/* tracer/probe/goroutine.h: frames in Go, whose stacks move and pass from thread to thread. */
+#pragma once
+
+#include "base/common.h"
+
+struct hit;
+struct module;
+
+bool module_is_go(const struct module *module);
+
+/* The hit's frame as one of a task (dlang/runtime/firing.h) if a goroutine runs; else as it is. */
+uint64_t goroutine_frame(const struct hit *hit);

@@ -1,0 +1,206 @@
+/* The tracer's side of dlang/runtime/firing.h. */
+#include "tracer/probe/hit.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "dlang/options.h"
+#include "dlang/session_shared.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/os/memory.h"
+#include "tracer/probe/facts.h"
+#include "tracer/probe/goroutine.h"
+#include "tracer/probe/source/source.h"
+#include "tracer/probe/symbol_ids.h"
+#include "tracer/run/core.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+
+static struct hit *hit_of(struct firing *firing)
+{
+	return CONTAINER_OF(firing, struct hit, firing);
+}
+
+uint64_t hit_call_argument(struct hit *hit, unsigned index)
+{
+	const struct registers *registers = thread_registers(hit->thread);
+
+	return registers ? call_argument(registers, &hit->thread->memory, index) : 0;
+}
+
+uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value)
+{
+	hit->firing.argument_fault = code;
+	return value;
+}
+
+struct thread *hit_subject(const struct hit *hit)
+{
+	const struct process *target = tracer_find_process(hit->tracer, hit->tracer->target);
+
+	return hit->thread || !target ? hit->thread : process_live_thread(target);
+}
+
+static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	struct hit *hit = hit_of(firing);
+
+	if (fact == FACT_ARGUMENT && subject >= HIT_ARGUMENTS)
+		return 0;
+	if (fact == FACT_ARGUMENT)
+		return hit->argument ? hit->argument(hit, subject) : hit->values[subject];
+	if (fact != FACT_REGISTER)
+		return facts_number(hit, fact, subject);
+	if (!hit->thread || !thread_registers(hit->thread))
+		return 0;
+	return registers_by_index(&hit->thread->registers, subject);
+}
+
+static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
+		       size_t size)
+{
+	const struct hit *hit = hit_of(firing);
+
+	if (fact != TEXT_ARGUMENT)
+		facts_text(hit, fact, subject, text, size);
+	else if (size > 0)
+		*stpncpy(text, hit->text ? hit->text : "", size - 1) = '\0';
+}
+
+/* The part of these bytes that the overlay hides; its start is not below its end if none. */
+static struct range hidden_part(const struct overlay *overlay, uint64_t address, size_t size)
+{
+	return (struct range){ GREATER(address, overlay->address),
+			       LESSER(address + size, overlay->address + overlay->bytes.length) };
+}
+
+static size_t read_target(struct firing *firing, uint64_t address, void *bytes, size_t size)
+{
+	const struct hit *hit = hit_of(firing);
+	const struct thread *thread = hit_subject(hit);
+	uint64_t offset = address - HIT_RECORD_ADDRESS;
+
+	if (offset < hit->record_size) {
+		size = LESSER(size, hit->record_size - offset);
+		memcpy(bytes, (const char *)hit->record + offset, size);
+		return size;
+	}
+
+	size_t count = thread ? thread_copy_in(thread, address, bytes, size) : 0;
+	struct range hidden = hidden_part(&hit->overlay, address, count);
+
+	if (hidden.start < hidden.end)
+		memcpy((char *)bytes + (hidden.start - address),
+		       hit->overlay.bytes.bytes + (hidden.start - hit->overlay.address),
+		       hidden.end - hidden.start);
+	return count;
+}
+
+static enum variable_state locate_variable(struct firing *firing, uint32_t id, void *bytes,
+					   uint64_t *address)
+{
+	return source_locate(hit_of(firing), id, bytes, address);
+}
+
+static size_t write_target(struct firing *firing, uint64_t address, const void *bytes, size_t size)
+{
+	const struct hit *hit = hit_of(firing);
+	struct range hidden = hidden_part(&hit->overlay, address, size);
+
+	if (!hit->thread || hidden.start < hidden.end)
+		return 0;
+	return memory_copy_out(hit->thread->tid, address, bytes, size);
+}
+
+/* In the tracer's own probes, an address is taken to be one of $target's. */
+static uint64_t symbol_id_of(struct firing *firing, uint64_t address,
+			     enum symbol_precision precision)
+{
+	const struct hit *hit = hit_of(firing);
+	const struct process *process =
+		hit->thread ? hit->thread->process
+			    : tracer_find_process(hit->tracer, hit->tracer->target);
+
+	if (hit->thread)
+		symbol_ids_module_at(hit->thread, address);
+	return symbol_ids_intern(hit->tracer->symbol_ids, process ? process->space : NULL, address,
+				 precision);
+}
+
+static size_t take_stack(struct firing *firing, uint64_t id, uint64_t *symbol_ids, size_t limit)
+{
+	const struct hit *hit = hit_of(firing);
+
+	if (id != STACK_OF_FIRING)
+		return stacks_recall(&hit->tracer->stacks, id, symbol_ids, limit);
+	return hit->thread ? stacks_take(hit->thread, symbol_ids, limit) : 0;
+}
+
+static void chill(const struct tracer *tracer, uint64_t length_ns)
+{
+	struct timespec left = { (time_t)(length_ns / NS_PER_SECOND),
+				 (long)(length_ns % NS_PER_SECOND) };
+
+	while (nanosleep(&left, &left) < 0 && errno == EINTR && !tracer->stop_requested)
+		continue;
+}
+
+static bool intervene(struct firing *firing, enum intervention what, uint64_t value)
+{
+	const struct hit *hit = hit_of(firing);
+	const struct thread *thread = hit->thread;
+
+	if (what == INTERVENE_CHILL) {
+		chill(hit->tracer, value);
+		return true;
+	}
+
+	uint64_t signal = what == INTERVENE_STOP ? SIGSTOP : value;
+	return thread && signal < NSIG &&
+	       tgkill(thread->process->pid, thread->tid, (int)signal) == 0;
+}
+
+static const struct firing_operations operations = {
+	.fact = fetch_fact,
+	.text_fact = fetch_text,
+	.read = read_target,
+	.write = write_target,
+	.stack = take_stack,
+	.place = symbol_id_of,
+	.locate = locate_variable,
+	.intervene = intervene,
+};
+
+void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread)
+{
+	*hit = (struct hit){ .firing.operations = &operations, .tracer = tracer, .thread = thread };
+}
+
+void hit_fire(struct hit *hit, const struct probe *probe)
+{
+	struct tracer *tracer = hit->tracer;
+	struct thread *thread = hit->thread;
+	struct session_thread **variables = thread ? &thread->variables : &tracer->own_variables;
+
+	if (!probe->routines.count || !tracer->session ||
+	    (thread && !process_is_traced(thread->process)))
+		return;
+	if (thread && narrow_is_wanted(tracer->options) && !narrow_admits(hit, probe))
+		return;
+	if (thread && tracer->journal.is_open)
+		journal_note_firing(thread, probe);
+	if (!*variables)
+		*variables = session_add_thread(tracer->session);
+
+	uint64_t frame = hit->firing.frame;
+	if (options_follow_calls(tracer->options))
+		hit->firing.frame = goroutine_frame(hit);
+	jump_before_firing(tracer, thread);
+	if (hit->resumption)
+		session_resume(*variables, probe, &hit->firing, hit->resumption);
+	else
+		session_fire(*variables, probe, &hit->firing);
+	jump_after_firing(tracer);
+	hit->firing.frame = frame;
+}

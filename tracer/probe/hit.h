@@ -1,0 +1,63 @@
+/* tracer/probe/hit.h: a thread at a point of interest, as the clauses that fire there see it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "dlang/runtime/firing.h"
+
+struct probe;
+struct resumption;
+struct site;
+struct thread;
+struct tracer;
+
+enum { HIT_ARGUMENTS = 12 };
+
+/* No process has memory here, so it can stand for a structure that only the tracer has. */
+#define HIT_RECORD_ADDRESS (UINT64_C(0xff) << 48)
+
+/* Bytes that the clauses see, and cannot write, in place of the target's own at an address. */
+struct overlay {
+	uint64_t address;
+	struct buffer bytes;
+};
+
+/* Set what the probe needs after hit_init(), then fire. */
+struct hit {
+	struct firing firing;
+	struct tracer *tracer;
+	struct thread *thread; /* stopped; NULL for the tracer's own probes */
+	struct site *site;     /* NULL unless a trap was hit; the thread's pc is on it */
+
+	/* argN comes from the function if there is one, else from the values. */
+	uint64_t (*argument)(struct hit *hit, unsigned index);
+	const void *argument_data;
+	uint64_t values[HIT_ARGUMENTS];
+	const char *text;   /* the probe's argument of type string */
+	const void *record; /* what an argument that is HIT_RECORD_ADDRESS points to */
+	size_t record_size;
+	struct overlay overlay; /* whoever fills it frees its bytes */
+
+	struct debug_function
+		*body; /* the inlined copy or function that a probe is meant for, or NULL */
+
+	const struct resumption *resumption; /* if the firing has begun in the target */
+
+	bool from_loop;    /* the thread came here by a jump back to its function's start */
+	bool lacks_result; /* at the return of a split part: its caller will make the result */
+	bool stay;         /* set by a hook: the thread is not to pass the site yet */
+};
+
+void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread);
+
+/* Runs the probe's clauses, if it has any and the thread's process is traced. */
+void hit_fire(struct hit *hit, const struct probe *probe);
+
+/* The thread whose memory the clauses read: in the tracer's own probes one of $target's, or NULL.
+ */
+struct thread *hit_subject(const struct hit *hit);
+
+/* For hit->argument at a function's first instruction. */
+uint64_t hit_call_argument(struct hit *hit, unsigned index);
+
+/* For hit->argument to return when it has no true value to give. The clause faults. */
+uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value);

@@ -1,0 +1,22 @@
+/* tracer/probe/stacks.h: a thread's stack as places, and the stacks that ustackid() has kept. */
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+
+struct thread;
+
+/* Zeroed, it is empty and ready. */
+struct stacks {
+	VECTOR(struct kept_frame) frames;
+	struct map by_content;
+};
+
+void stacks_deinit(struct stacks *stacks);
+
+/* These store at most `limit` places, innermost first, and return how many. */
+size_t stacks_take(struct thread *thread, uint64_t *symbol_ids, size_t limit);
+size_t stacks_recall(const struct stacks *stacks, uint64_t id, uint64_t *symbol_ids, size_t limit);
+
+/* The same number for the same stack, all through the run. 0 is the empty stack. */
+uint64_t stacks_keep(struct thread *thread, size_t limit);

@@ -1,0 +1,396 @@
+/*
+ * A function that leaves by a jump has no result yet, and its time is not over. Both are known
+ * when its caller resumes, so a trap goes there. The return address on the stack is left alone.
+ *
+ * The call is recognised by the stack pointer that the caller will have. Tail calls in a row
+ * share that, and form a chain that fires from the newest on.
+ *
+ * A call that is abandoned never returns, and its chain must not fire when the caller comes to the
+ * same address in another way. So a chain is dropped when its call is made afresh, and set aside
+ * when an exception or longjmp passes over it. Coroutines switch by longjmp too, so a jump to a
+ * buffer that was filled during the call brings the chain back.
+ */
+#include "tracer/probe/tail_calls.h"
+
+#include "symbols/object.h"
+#include "tracer/image/image.h"
+#include "tracer/image/survey.h"
+#include "tracer/os/procfs.h"
+#include "tracer/probe/hit.h"
+#include "tracer/run/core.h"
+#include "tracer/run/lifecycle.h"
+#include "tracer/space/plant.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+#include "tracer/task/process.h"
+#include "tracer/task/thread.h"
+
+struct held_return {
+	const struct probe *probe;
+	uint64_t offset, frame;
+};
+
+struct chain {
+	struct thread_position resume;
+	pid_t tid;
+	uint64_t begun_at, abandoned_at; /* the second is 0 while the call is in progress */
+	VECTOR(struct held_return) returns;
+};
+
+struct jump_buffer {
+	uint64_t sp, filled_at;
+};
+
+struct tail_calls {
+	struct map chains;       /* by the caller's stack pointer */
+	struct map jump_buffers; /* by address */
+	uint64_t clock;          /* ticks for each moment that is noted above */
+};
+
+static struct tail_calls *calls_of(const struct thread *thread)
+{
+	return thread->process->space->tail_calls;
+}
+
+static void destroy_chain(struct chain *chain)
+{
+	vector_deinit(&chain->returns);
+	free(chain);
+}
+
+/* The chain of the call in progress that is to resume there, taken out of the table; or NULL. */
+static struct chain *take_chain(const struct thread *thread, struct thread_position resume)
+{
+	struct chain *chain = map_get(&calls_of(thread)->chains, resume.sp);
+
+	if (!chain || !position_equal(chain->resume, resume))
+		return NULL;
+	map_remove(&calls_of(thread)->chains, resume.sp);
+	if (!chain->abandoned_at)
+		return chain;
+	destroy_chain(chain);
+	return NULL;
+}
+
+/* Sets aside the thread's calls that would resume with a stack pointer from `low` to `high`. */
+static void abandon(const struct thread *thread, uint64_t low, uint64_t high)
+{
+	struct tail_calls *calls = calls_of(thread);
+
+	if (low > high)
+		low = 0; /* it is leaving a signal stack */
+	MAP_EACH(entry, &calls->chains) {
+		struct chain *chain = entry->value;
+
+		if (chain->tid == thread->tid && !chain->abandoned_at && entry->key >= low &&
+		    entry->key <= high)
+			chain->abandoned_at = ++calls->clock;
+	}
+}
+
+static void revive(const struct thread *thread, const struct jump_buffer *buffer)
+{
+	MAP_EACH(entry, &calls_of(thread)->chains) {
+		struct chain *chain = entry->value;
+
+		if (buffer->sp < chain->resume.sp && chain->begun_at < buffer->filled_at &&
+		    buffer->filled_at < chain->abandoned_at)
+			chain->abandoned_at = 0;
+	}
+}
+
+static uint64_t caller_sp(struct thread *thread)
+{
+	return call_return_sp(thread_registers(thread));
+}
+
+static void note_jump_buffer(struct tail_calls *calls, uint64_t address,
+			     struct jump_buffer contents)
+{
+	struct jump_buffer *buffer = map_get(&calls->jump_buffers, address);
+
+	if (!buffer)
+		map_put(&calls->jump_buffers, address, buffer = xmalloc(sizeof *buffer));
+	*buffer = contents;
+}
+
+static void on_setjmp(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	struct tail_calls *calls = calls_of(hit->thread);
+
+	note_jump_buffer(calls, hit_call_argument(hit, 0),
+			 (struct jump_buffer){ caller_sp(hit->thread), ++calls->clock });
+}
+
+/* A buffer that we did not see filled is older than every held return. */
+static void on_longjmp(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	const struct jump_buffer *buffer =
+		map_get(&calls_of(hit->thread)->jump_buffers, hit_call_argument(hit, 0));
+
+	abandon(hit->thread, caller_sp(hit->thread), buffer ? buffer->sp : UINT64_MAX);
+	if (buffer)
+		revive(hit->thread, buffer);
+}
+
+static void on_landing(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	struct thread *thread = hit->thread;
+
+	if (thread->unwinder_sp)
+		abandon(thread, thread->unwinder_sp, thread_position(thread).sp);
+	thread->unwinder_sp = 0;
+}
+
+/*
+ * Each language's runtime tells the unwinder where an exception is to land, for a catch or for a
+ * cleanup. That may be the very address that the abandoned call would have returned to.
+ */
+static void on_landing_chosen(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	static const struct trigger_kind kind = { "landing of an exception", ORDER_LANDING,
+						  .run = on_landing };
+	struct thread *thread = hit->thread;
+
+	if (tail_calls_trap_caller(thread->process->space, hit_call_argument(hit, 1), &kind))
+		thread->unwinder_sp = caller_sp(thread);
+}
+
+/* The name of each is that of the function that it watches. */
+static const struct trigger_kind watchers[] = {
+	{ "__sigsetjmp", ORDER_HOOK, .run = on_setjmp },
+	{ "_setjmp", ORDER_HOOK, .run = on_setjmp }, /* on aarch64 these two jump past its start */
+	{ "setjmp", ORDER_HOOK, .run = on_setjmp },
+	{ "longjmp", ORDER_HOOK, .run = on_longjmp },
+	{ "__longjmp_chk", ORDER_HOOK, .run = on_longjmp },
+	{ "_Unwind_SetIP", ORDER_HOOK, .run = on_landing_chosen },
+};
+
+void tail_calls_watch_module(struct space *space, struct module *module)
+{
+	for (size_t i = 0; space->tail_calls && i < COUNT_OF(watchers); i++)
+		site_add_trigger_by_name(space, module, watchers[i].name,
+					 (struct trigger){ .kind = &watchers[i] });
+}
+
+static void on_resume(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	struct chain *chain = take_chain(hit->thread, thread_position(hit->thread));
+
+	if (!chain)
+		return;
+	hit->argument = NULL;
+	hit->values[1] = call_result(thread_registers(hit->thread));
+	while (chain->returns.count) {
+		struct held_return held = vector_pop(&chain->returns);
+
+		hit->values[0] = held.offset;
+		hit->firing.frame = held.frame;
+		hit_fire(hit, held.probe);
+	}
+	destroy_chain(chain);
+}
+
+static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
+{
+	const struct instruction *call = site_instruction(hit->thread->process->space, hit->site);
+	struct thread_position resume = thread_position(hit->thread);
+
+	resume.pc += call ? call->size : 0;
+
+	struct chain *stale = take_chain(hit->thread, resume);
+	if (stale)
+		destroy_chain(stale);
+}
+
+/* There is none before the address that a signal handler or a coroutine returns to. */
+static void watch_call_before(struct space *space, uint64_t return_address)
+{
+	static const struct trigger_kind kind = { "call that ends in a tail call", ORDER_RESUME,
+						  .run = on_fresh_call };
+	struct module *module = space_module_at(space, return_address);
+	struct image *image = module->image;
+
+	for (size_t size = arch.instruction_alignment; size <= ARCH_LONGEST_INSTRUCTION;
+	     size += arch.instruction_alignment) {
+		uint64_t address = return_address - module->bias - size;
+		size_t available = 0;
+		const uint8_t *bytes = object_bytes(image->object, address, &available);
+		struct instruction call;
+
+		if (bytes && instruction_decode(bytes, available, address, &call) &&
+		    call.size == size && call.flow == FLOW_CALL &&
+		    !survey_refuse_trap(image->survey, address)) {
+			site_add_trigger(space, module, address, (struct trigger){ .kind = &kind });
+			sites_plant(space);
+			return;
+		}
+	}
+}
+
+/* Go moves its stacks, so a stack pointer would not find the call again. */
+static bool can_trap_at(const struct space *space, struct module *module, uint64_t address)
+{
+	struct range section;
+
+	if (!module || object_section(module->image->object, ".gopclntab", &section))
+		return false;
+	return site_at(space, address) ||
+	       !survey_refuse_trap(module->image->survey, address - module->bias);
+}
+
+bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct trigger_kind *kind)
+{
+	struct module *module = space_module_at(space, address);
+
+	if (!can_trap_at(space, module, address))
+		return false;
+	if (site_has_trigger(site_at(space, address), kind))
+		return true;
+
+	/* A child that has been forked already must not be taken to have inherited the trap. */
+	if (tracer_follows_children(space->tracer))
+		lifecycle_adopt_all_early(space_live_thread(space));
+	if (!space->tail_calls) {
+		space->tail_calls = xcalloc(1, sizeof *space->tail_calls);
+		VECTOR_EACH(each, &space->modules)
+			tail_calls_watch_module(space, *each);
+	}
+	site_add_trigger(space, module, address - module->bias, (struct trigger){ .kind = kind });
+	sites_plant(space);
+	return site_at(space, address) != NULL;
+}
+
+static struct chain *chain_for(struct thread *thread, struct thread_position resume)
+{
+	struct chain *chain = map_get(&calls_of(thread)->chains, resume.sp);
+
+	if (!chain) {
+		chain = xcalloc(1, sizeof *chain);
+		map_put(&calls_of(thread)->chains, resume.sp, chain);
+	}
+	if (chain->abandoned_at || !position_equal(chain->resume, resume)) {
+		chain->returns.count = chain->abandoned_at = 0;
+		chain->begun_at = ++calls_of(thread)->clock;
+	}
+	chain->resume = resume;
+	chain->tid = thread->tid;
+	return chain;
+}
+
+static const struct trigger_kind resume_kind = { "end of a tail call", ORDER_RESUME,
+						 .run = on_resume };
+
+static bool hold(struct thread *thread, struct thread_position resume, struct held_return held)
+{
+	if (!tail_calls_trap_caller(thread->process->space, resume.pc, &resume_kind))
+		return false;
+
+	struct chain *chain = chain_for(thread, resume);
+	vector_push(&chain->returns, held);
+	return true;
+}
+
+bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
+{
+	struct thread *thread = hit->thread;
+	struct space *space = thread->process->space;
+	struct thread_position resume = { .sp = caller_sp(thread) };
+
+	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc))
+		return false;
+
+	bool is_new_caller = !site_has_trigger(site_at(space, resume.pc), &resume_kind);
+
+	if (!hold(thread, resume, (struct held_return){ probe, offset, hit->firing.frame }))
+		return false;
+	if (is_new_caller)
+		watch_call_before(space, resume.pc);
+	return true;
+}
+
+bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t return_address)
+{
+	return hold(hit->thread,
+		    (struct thread_position){ return_address, thread_position(hit->thread).sp },
+		    (struct held_return){ probe, 0, hit->firing.frame });
+}
+
+uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp)
+{
+	const struct tail_calls *calls = calls_of(thread);
+	struct registers at_boundary = { 0 };
+
+	if (!calls)
+		return sp;
+	registers_set_sp(&at_boundary, sp);
+
+	const struct chain *chain = map_get(&calls->chains, call_return_sp(&at_boundary));
+	return sp - (chain && !chain->abandoned_at ? chain->returns.count : 0);
+}
+
+uint64_t tail_calls_frame(struct thread *thread)
+{
+	return tail_calls_frame_at(thread, thread_position(thread).sp);
+}
+
+static bool has_chains(const struct thread *thread)
+{
+	MAP_EACH(entry, &calls_of(thread)->chains) {
+		const struct chain *chain = entry->value;
+
+		if (chain->tid == thread->tid && !chain->abandoned_at)
+			return true;
+	}
+	return false;
+}
+
+/* Its own stack ends with it. Another thread may resume a coroutine that it has left. */
+void tail_calls_forget_thread(struct thread *thread)
+{
+	AUTO_MAPPINGS struct mappings mappings = { 0 };
+
+	if (!calls_of(thread) || !has_chains(thread))
+		return;
+	procfs_mappings(thread->tid, &mappings);
+
+	const struct mapping *stack = mappings_find(&mappings, thread_position(thread).sp);
+	abandon(thread, stack ? stack->range.start : 0, stack ? stack->range.end : UINT64_MAX);
+}
+
+struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t child)
+{
+	if (!original)
+		return NULL;
+
+	struct tail_calls *calls = xcalloc(1, sizeof *calls);
+	calls->clock = original->clock;
+	MAP_EACH(entry, &original->jump_buffers)
+		note_jump_buffer(calls, entry->key, *(const struct jump_buffer *)entry->value);
+	MAP_EACH(entry, &original->chains) {
+		const struct chain *parents = entry->value;
+		struct chain *chain = xmalloc(sizeof *chain);
+
+		*chain = (struct chain){ .resume = parents->resume,
+					 .tid = child,
+					 .begun_at = parents->begun_at,
+					 .abandoned_at = parents->abandoned_at };
+		VECTOR_EACH(held, &parents->returns)
+			vector_push(&chain->returns, *held);
+		map_put(&calls->chains, entry->key, chain);
+	}
+	return calls;
+}
+
+void tail_calls_destroy(struct tail_calls *calls)
+{
+	if (!calls)
+		return;
+	MAP_EACH(entry, &calls->chains)
+		destroy_chain(entry->value);
+	MAP_EACH(entry, &calls->jump_buffers)
+		free(entry->value);
+	map_deinit(&calls->chains);
+	map_deinit(&calls->jump_buffers);
+	free(calls);
+}

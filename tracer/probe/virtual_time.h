@@ -1,0 +1,21 @@
+/* tracer/probe/virtual_time.h: vtimestamp, a thread's CPU time less what tracing has cost it. */
+#pragma once
+
+#include "base/common.h"
+
+struct thread;
+
+/* The CPU time that a thread spends in the kernel to stop and go on again. Zeroed at first. */
+struct stop_costs {
+	bool measured;
+	uint64_t trap_ns, other_ns;
+};
+
+/* A thread's, as of its last reading. Zeroed at first. */
+struct virtual_clock {
+	uint64_t virtual_ns, cpu_ns;
+	uint64_t stop_count, trap_count;
+};
+
+/* For a stopped thread. Never 0, and greater at each stop than at the one before. */
+uint64_t virtual_time_ns(struct thread *thread);

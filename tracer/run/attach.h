@@ -1,0 +1,39 @@
+/* tracer/run/attach.h: taking hold of a process that is already running. */
+#pragma once
+
+#include "tracer/task/process.h"
+
+struct error;
+
+enum attach_time {
+	ATTACH_NOW,        /* every thread is seized and left parked */
+	ATTACH_WHEN_READY, /* as a rule it is only enlisted, and runs until attach_enlisted() */
+};
+
+/*
+ * Takes on a process, and its descendants if those are followed. Other reports are handled
+ * meanwhile, so call this and the next two between events, never from one.
+ */
+struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role role,
+			     enum attach_time time);
+
+/* Seizes and parks every unattached process. It fails only for one that was given with -p. */
+struct error *attach_enlisted(struct tracer *tracer);
+
+/* Parks an unattached process for the time of a job. On failure the process is no longer ours. */
+struct error *attach_briefly(struct process *process, void (*job)(struct process *process));
+
+/* Of the processes given with -p, for a follow option that was set after they were attached. */
+void attach_descendants(struct tracer *tracer);
+
+/* Why the kernel refused to let us trace a process, and what the user can do about it. */
+struct error *attach_explain_refusal(pid_t pid, int errno_value);
+
+/* Fails for a 32-bit program. */
+struct error *attach_check_word_size(pid_t tid);
+
+/* The value of kernel.yama.ptrace_scope; 0 if there is no Yama. */
+int attach_yama_scope(void);
+
+/* The ptrace options of every thread that we hold. */
+unsigned long attach_options(void);

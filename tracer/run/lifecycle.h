@@ -1,0 +1,28 @@
+/* tracer/run/lifecycle.h: threads and processes are born, run new programs, and die. */
+#pragma once
+
+struct syscall_request;
+struct thread;
+
+/* At a trap on a system call instruction: a child that it makes has to come under our trace. */
+void lifecycle_before_syscall(struct thread *thread, const struct syscall_request *request);
+
+/* The thread has made a thread or a process. */
+void lifecycle_on_birth(struct thread *parent);
+
+/* Holds every thread of the space, and adopts the children whose births await their turn. */
+void lifecycle_adopt_all_early(struct thread *thread);
+
+/* A newborn thread's first stop. */
+void lifecycle_on_start(struct thread *thread);
+
+/* Returns the thread that ran exec, which need not be the one that reported it. */
+struct thread *lifecycle_on_exec(struct thread *reporter);
+
+/* The first interrupt stop after an exec. */
+void lifecycle_on_new_image(struct thread *thread);
+
+/* The thread's last stop, with its memory still there. It may belong to no process yet. */
+void lifecycle_on_exiting(struct thread *thread);
+
+void lifecycle_on_death(struct thread *thread);

@@ -1,0 +1,369 @@
+/*
+ * No unprivileged process is told when another starts, so /proc is polled.
+ *
+ * A process is judged again only while it changes. Its name and the size of its memory are cheap
+ * to read, and exec or a new library alters one of them; its list of mappings is not cheap.
+ */
+#include "tracer/run/search/search.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/sink.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
+#include "dlang/options.h"
+#include "tracer/os/procfs.h"
+#include "tracer/os/task_stat.h"
+#include "tracer/probe/provider.h"
+#include "tracer/providers/usdt.h"
+#include "tracer/run/attach.h"
+#include "tracer/run/core.h"
+#include "tracer/run/enable.h"
+#include "tracer/run/search/excluded.h"
+#include "tracer/run/search/unattached.h"
+
+enum { POLL_PERIOD_NS = 100 * NS_PER_MS, AWAIT_PERIOD_NS = 5 * NS_PER_MS };
+
+/* A library is mapped in steps, of which only the first changes the size: so, two looks. */
+enum { LOOKS_AFTER_CHANGE = 2 };
+
+struct sighting {
+	char name[TASK_NAME_SIZE];
+	uint64_t size_bytes;
+	unsigned looks;
+	uint64_t round; /* the last in which it was seen */
+};
+
+struct search {
+	struct search_terms terms;
+	uid_t uid;
+	VECTOR(const struct clause *) seekers; /* those that look for static probes */
+	struct map sightings;                  /* by pid */
+	uint64_t round;
+	struct unattached_files files;
+	struct readers readers; /* as of this round */
+	struct alarm alarm;
+	bool is_due;
+};
+
+static void note_due(struct tracer *tracer, UNUSED struct alarm *alarm)
+{
+	tracer->search->is_due = true;
+}
+
+static struct search *search_of(struct tracer *tracer)
+{
+	if (!tracer->search) {
+		tracer->search = xcalloc(1, sizeof *tracer->search);
+		tracer->search->uid = getuid();
+	}
+	return tracer->search;
+}
+
+/* Those of the processes that the last round did not see; all, if `round` is a later one. */
+static void forget_sightings_before(struct search *search, uint64_t round)
+{
+	struct map kept = { 0 };
+
+	MAP_EACH(entry, &search->sightings) {
+		if (((const struct sighting *)entry->value)->round < round)
+			free(entry->value);
+		else
+			map_put(&kept, entry->key, entry->value);
+	}
+	map_deinit(&search->sightings);
+	search->sightings = kept;
+}
+
+void search_destroy(struct search *search)
+{
+	if (!search)
+		return;
+	forget_sightings_before(search, UINT64_MAX);
+	vector_deinit(&search->seekers);
+	vector_deinit(&search->readers.pids);
+	unattached_files_deinit(&search->files);
+	free(search);
+}
+
+bool search_takes_all(const struct tracer *tracer)
+{
+	return tracer->search && tracer->search->terms.all;
+}
+
+/* --- Judging a process --- */
+
+bool search_excludes(struct tracer *tracer, pid_t pid)
+{
+	return tracer->search && process_is_excluded(tracer, &tracer->search->readers, pid);
+}
+
+/* Kernel threads and zombies have no memory. */
+static bool is_users_and_free(const struct tracer *tracer, pid_t pid)
+{
+	struct task_status status;
+
+	return pid != getpid() && procfs_status(pid, &status) &&
+	       status.uid == tracer->search->uid && status.tracer_pid != getpid() &&
+	       task_stat(pid, STAT_SIZE_BYTES) != 0;
+}
+
+/* A quick test, for the many that belong to others. Only root can trace a process with two uids. */
+static bool may_be_users(const struct search *search, pid_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
+	struct stat folder;
+
+	return geteuid() == 0 || (stat(path, &folder) == 0 && folder.st_uid == search->uid);
+}
+
+static bool is_named(pid_t pid, const char *glob)
+{
+	char name[TASK_NAME_SIZE];
+
+	task_name(pid, name);
+	if (glob_is_literal(glob) && strlen(glob) >= sizeof name) /* the kernel cuts names short */
+		return strncmp(glob, name, sizeof name - 1) == 0;
+	return glob_matches(glob, name);
+}
+
+static bool has_changed_lately(struct search *search, pid_t pid)
+{
+	struct sighting *last = map_get(&search->sightings, pid);
+	struct sighting now = { .size_bytes = task_stat(pid, STAT_SIZE_BYTES),
+				.round = search->round };
+
+	task_name(pid, now.name);
+	if (!last)
+		map_put(&search->sightings, pid, last = xmalloc(sizeof *last));
+	else if (last->size_bytes == now.size_bytes && text_equal(last->name, now.name))
+		now.looks = LESSER(last->looks + 1, LOOKS_AFTER_CHANGE);
+	*last = now;
+	return now.looks < LOOKS_AFTER_CHANGE;
+}
+
+static bool has_sought_probes(struct tracer *tracer, pid_t pid)
+{
+	AUTO_UNATTACHED struct unattached unattached;
+
+	unattached_init(&unattached, tracer, &tracer->search->files, pid);
+	VECTOR_EACH(clause, &tracer->search->seekers) {
+		struct match match = { .tracer = tracer,
+				       .description = &(*clause)->description,
+				       .process = &unattached.process };
+
+		VECTOR_EACH(module, &unattached.space.modules) {
+			match.module = *module;
+			if (usdt_would_match(&match))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_wanted(struct tracer *tracer, pid_t pid)
+{
+	const struct search_terms *terms = &tracer->search->terms;
+
+	if (!is_users_and_free(tracer, pid))
+		return false;
+	if (terms->name)
+		return is_named(pid, terms->name);
+	return terms->all || has_sought_probes(tracer, pid);
+}
+
+/* --- Taking processes on --- */
+
+/* Yama refuses them all for one reason, which is given once. */
+static void take_on(struct tracer *tracer, pid_t pid)
+{
+	AUTO_ERROR struct error *error = attach_process(
+		tracer, pid, ROLE_GUEST, tracer->session ? ATTACH_NOW : ATTACH_WHEN_READY);
+
+	if (!error || task_stat(pid, STAT_SIZE_BYTES) == 0)
+		return;
+
+	const char *by_yama = strstr(error->message, "Yama");
+	tracer_notice(tracer, "%s", by_yama ? by_yama : error->message);
+}
+
+static void take_on_newcomers(struct tracer *tracer)
+{
+	struct search *search = tracer->search;
+	AUTO_VECTOR struct pid_list pids = { 0 };
+
+	procfs_processes(&pids);
+	search->round++;
+	search->readers.known = false;
+	VECTOR_EACH(pid, &pids)
+		if (!tracer->stop_requested && may_be_users(search, *pid) &&
+		    !tracer_find_process(tracer, *pid) && has_changed_lately(search, *pid) &&
+		    is_wanted(tracer, *pid) && !search_excludes(tracer, *pid))
+			take_on(tracer, *pid);
+	forget_sightings_before(search, search->round);
+}
+
+static void keep_searching(struct tracer *tracer)
+{
+	struct search *search = tracer->search;
+
+	tracer->open_ended = true;
+	if (search->alarm.ring)
+		return;
+	search->alarm = (struct alarm){ .ring = note_due, .period_ns = POLL_PERIOD_NS };
+	search->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + POLL_PERIOD_NS;
+	timers_add(&tracer->timers, &search->alarm);
+}
+
+/* Matching can make threads run, and so change the list. */
+static struct process *first_stopped(const struct tracer *tracer)
+{
+	VECTOR_EACH(process, &tracer->processes)
+		if ((*process)->course == COURSE_STOPPING)
+			return *process;
+	return NULL;
+}
+
+void search_again_if_due(struct tracer *tracer)
+{
+	if (!tracer->search || !tracer->search->is_due)
+		return;
+	tracer->search->is_due = false;
+	take_on_newcomers(tracer);
+	for (struct process *process; (process = first_stopped(tracer));) {
+		if (process_is_target(process))
+			match_new_modules(process);
+		process_resume(process);
+	}
+}
+
+struct error *search_by_terms(struct tracer *tracer)
+{
+	const struct search_terms *terms = tracer->search ? &tracer->search->terms : NULL;
+
+	if (!terms || (!terms->name && !terms->all))
+		return NULL;
+	take_on_newcomers(tracer);
+	if (terms->name && tracer->processes.count == 0 && !tracer->options->zdefs)
+		return error_create("no process that can be traced is named %s; -Z waits for one",
+				    terms->name);
+	keep_searching(tracer);
+	return NULL;
+}
+
+static struct error *list_probes_of(struct match match, pid_t pid)
+{
+	AUTO_UNATTACHED struct unattached unattached;
+
+	unattached_init(&unattached, match.tracer, &match.tracer->search->files, pid);
+	match.process = &unattached.process;
+	VECTOR_EACH(module, &unattached.space.modules) {
+		match.module = *module;
+		TRY(usdt_match_module(&match));
+	}
+	return NULL;
+}
+
+struct error *search_by_probes(struct match *match)
+{
+	struct tracer *tracer = match->tracer;
+	struct search *search = search_of(tracer);
+	AUTO_VECTOR struct pid_list pids = { 0 };
+
+	if (tracer->has_targets || search->terms.name || search->terms.all)
+		return NULL;
+	if (tracer->purpose == MATCH_TO_ENABLE) {
+		vector_push(&search->seekers, match->clause);
+		forget_sightings_before(search, UINT64_MAX);
+		keep_searching(tracer);
+		take_on_newcomers(tracer);
+		return NULL;
+	}
+	procfs_processes(&pids);
+	VECTOR_EACH(pid, &pids)
+		if (is_users_and_free(tracer, *pid))
+			TRY(list_probes_of(*match, *pid));
+	return NULL;
+}
+
+/* --- The user's terms --- */
+
+static struct error *find_user(const char *name, uid_t *uid)
+{
+	const struct passwd *account = getpwnam(name);
+	bool is_number = *name && !name[strspn(name, "0123456789")];
+	uint64_t number = strtoull(name, NULL, 10);
+
+	if (!account && (!is_number || number != (uid_t)number))
+		return error_create("--user %s: no such user", name);
+	*uid = account ? account->pw_uid : (uid_t)number;
+	if (*uid != getuid() && geteuid() != 0)
+		return error_create("--user %s: only root can trace another user's processes",
+				    name);
+	return NULL;
+}
+
+/* The first process to have the name that did not have it in the round before, or 0. */
+static pid_t find_new_namesake(struct tracer *tracer, struct map *namesakes, bool is_first_round)
+{
+	AUTO_VECTOR struct pid_list pids = { 0 };
+	struct map before = *namesakes;
+	pid_t found = 0;
+
+	*namesakes = (struct map){ 0 };
+	tracer->search->readers.known = false;
+	procfs_processes(&pids);
+	VECTOR_EACH(pid, &pids) {
+		if (!may_be_users(tracer->search, *pid) ||
+		    !is_named(*pid, tracer->search->terms.awaited))
+			continue;
+		map_put(namesakes, *pid, tracer);
+		if (!found && !is_first_round && !map_get(&before, *pid) &&
+		    is_users_and_free(tracer, *pid) && !search_excludes(tracer, *pid))
+			found = *pid;
+	}
+	map_deinit(&before);
+	return found;
+}
+
+/* One that ends before it is stopped is passed over. */
+static struct error *await_namesake(struct tracer *tracer, struct map *namesakes, pid_t *pid)
+{
+	const char *name = tracer->search->terms.awaited;
+
+	find_new_namesake(tracer, namesakes, true);
+	if (!tracer->options->quiet)
+		log_message(tracer->log, "waiting for %s to start; Ctrl-C gives up", name);
+	while (!tracer->stop_requested) {
+		nanosleep(&(struct timespec){ .tv_nsec = AWAIT_PERIOD_NS }, NULL);
+		*pid = find_new_namesake(tracer, namesakes, false);
+		if (!*pid)
+			continue;
+
+		struct error *error = tracer_take_target(tracer, *pid, ATTACH_NOW);
+		if (!error || task_stat(*pid, STAT_SIZE_BYTES) != 0)
+			return error;
+		error_free(error);
+	}
+	return error_create("gave up waiting for %s", name);
+}
+
+struct error *tracer_search(struct tracer *tracer, const struct search_terms *terms, pid_t *pid)
+{
+	struct search *search = search_of(tracer);
+	struct map namesakes = { 0 };
+
+	*pid = 0;
+	search->terms = *terms;
+	if (terms->user)
+		TRY(find_user(terms->user, &search->uid));
+	if (!terms->awaited)
+		return NULL;
+
+	struct error *error = await_namesake(tracer, &namesakes, pid);
+	map_deinit(&namesakes);
+	return error;
+}

@@ -1,0 +1,43 @@
+/*
+ * tracer/task/filter.h: -x seccomp, under which a command stops only at the system calls that
+ * matter. The kernel tells us of those by a filter stop, which comes where an entry stop would:
+ *
+ *	resumed freely:               filter stop -> exit stop
+ *	resumed to stop at any call:  entry stop -> filter stop -> exit stop
+ *
+ * A filter cannot be removed, and children inherit it. With no tracer to tell, the kernel fails
+ * those calls with ENOSYS. So a process that has ours is never detached; see release.c.
+ */
+#pragma once
+
+#include "base/common.h"
+
+struct __ptrace_syscall_info;
+struct error;
+struct thread;
+struct tracer;
+
+/* Of one process. Its children start with a copy. */
+struct filtering {
+	bool is_on;
+	bool bars_privilege; /* we had to set no_new_privs */
+	bool has_rival;      /* the program's own filter, which can refuse a call before we hear */
+};
+
+/* Refuses -x seccomp for anything but commands. */
+struct error *filter_check_targets(const struct tracer *tracer);
+
+/* Once the probes are known, while the commands are parked. One that refuses goes without. */
+void filter_install(struct tracer *tracer);
+
+/* Whether the thread can be resumed freely, and still be heard of at each call that matters. */
+bool filter_suffices(const struct thread *thread);
+
+/* Whether its filter makes the thread stop at this call. */
+bool filter_stops_at(const struct thread *thread, long number);
+
+/* True if the stop is the first that we hear of a call whose entry concerns us. */
+bool filter_on_stop(struct thread *thread, const struct __ptrace_syscall_info *info);
+
+/* When the targets have ended: whether some child of theirs still needs us. Says so. */
+bool filter_prolongs_run(struct tracer *tracer);

@@ -1,0 +1,68 @@
+/* tracer/task/process.h: a process that the tracer holds. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vector.h"
+#include "tracer/task/filter.h"
+#include "tracer/task/sigtrap.h"
+
+struct space;
+struct thread;
+struct tracer;
+
+enum process_role {
+	ROLE_COMMAND,    /* started by us, and killed when tracing ends */
+	ROLE_ATTACHED,   /* given with -p; the run lasts as long as it does */
+	ROLE_DESCENDANT, /* followed; likewise */
+	ROLE_GUEST,      /* named in a description or found by a search; its end changes nothing */
+	ROLE_VM_SHARER,  /* fires no probes: it is held only because it runs in patched memory */
+};
+
+enum process_course {
+	COURSE_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here */
+	COURSE_RUNNING,
+	COURSE_STOPPING,  /* each thread goes on to its next interrupt stop and stays there */
+	COURSE_LEAVING,   /* likewise, and once all are there it is let go */
+	COURSE_DISMISSED, /* a command that was killed or let go: only its end is still to come */
+};
+
+struct process {
+	struct tracer *tracer;
+	pid_t pid;
+	pid_t lineage; /* another pid that it answers to in descriptions: that of $target, say */
+	uint64_t start_ticks; /* if unattached: tells it from a later process with the same ID */
+	enum process_role role;
+	enum process_course course;
+	VECTOR(struct thread *) threads;
+	struct space *space;
+	bool stops_for_patching; /* it is parking so that jumps can go in or come out */
+	bool image_is_new;      /* it has just run exec, and is set up at its next interrupt stop */
+	uint64_t awaited_pc;    /* where a command is to be held next; see startup.c */
+	uint64_t detach_due_ns; /* see release.c */
+	pid_t debuggee;         /* the process that it is about to trace; see debugger.c */
+	struct signal_action sigtrap_action;
+	struct filtering filtering;
+	bool is_retained; /* it would have been let go but for its filter, and fires no probes */
+};
+
+/* The tracer owns it. It has no threads and no address space yet. */
+struct process *process_create(struct tracer *tracer, pid_t pid, enum process_role role);
+void process_destroy(struct process *process);
+
+/* A thread that has not exited, through which /proc shows the process; NULL if there is none. */
+struct thread *process_live_thread(const struct process *process);
+
+/* Whether its probes fire. */
+bool process_is_traced(const struct process *process);
+
+/* Whether we want it for its own sake, and will go on doing so. */
+bool process_is_target(const struct process *process);
+
+/* Whether the kernel kills it if the tracer is killed: a command, or a descendant of one. */
+bool process_dies_with_tracer(const struct process *process);
+
+/* Sets each thread on its way to an interrupt stop. */
+void process_stop_threads(struct process *process, enum process_course course);
+bool process_is_stopped(const struct process *process);
+void process_resume(struct process *process);

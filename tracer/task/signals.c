@@ -1,0 +1,208 @@
+/*
+ * A thread spends most of a hit stopped, so that is where most signals find it: about to run a
+ * displaced instruction in its slot, with the site's probes fired. A handler must not see a pc in
+ * the slot, yet going back to the site would fire the probes again. So the instruction is run
+ * first, by a single step. Where that cannot be (the instruction itself raised the signal, is a
+ * system call or waits for its memory), the thread does go back, and the hit is remembered until
+ * the handler returns.
+ *
+ * Each delivery is followed by an interrupt stop, which comes before the handler's first
+ * instruction. It shows whether there is a handler at all, and which signals that blocks.
+ *
+ * The handler's return has to be seen too. Where it goes through the vDSO it can have no hook,
+ * because the program's own unwinder knows a signal frame by the bytes of that code. The thread
+ * then stops at every system call until its handlers have returned, which one that leaves by
+ * longjmp never does.
+ */
+#include "tracer/task/signals.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+
+#include "tracer/engine/jump/jump.h"
+#include "tracer/os/procfs.h"
+#include "tracer/probe/provider.h"
+#include "tracer/space/site.h"
+#include "tracer/space/space.h"
+#include "tracer/task/attach_order.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/signal_routing.h"
+#include "tracer/task/syscall/call.h"
+#include "tracer/task/syscall/restart.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/wait.h"
+
+uint64_t signal_fault_bits(void)
+{
+	return signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE) |
+	       signal_bit(SIGTRAP) | signal_bit(SIGSYS);
+}
+
+bool signal_is_fault(const siginfo_t *info)
+{
+	return info->si_code > 0 && (signal_fault_bits() & signal_bit(info->si_signo));
+}
+
+bool signal_suspends(const struct thread *thread, int signal)
+{
+	struct task_status status;
+
+	if (signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
+		return signal == SIGSTOP;
+	return procfs_status(thread->tid, &status) &&
+	       !((status.caught_signals | status.ignored_signals) & signal_bit(signal));
+}
+
+/* The site whose instruction the thread is about to run in a slot, or NULL. */
+static struct site *site_being_passed(struct thread *thread)
+{
+	const struct space *space = thread->process->space;
+	uint64_t pc = thread_position(thread).pc;
+
+	if (!slots_pc_is_at_start(&space->slots, pc))
+		return NULL;
+	return site_at(space, slots_true_pc(&space->slots, pc));
+}
+
+static bool can_step_out_of_slot(struct thread *thread)
+{
+	const struct site *site = site_being_passed(thread);
+
+	return site && !site->has_stalled && !thread->blocks_sigtrap &&
+	       site->instruction.flow != FLOW_SYSCALL && site->instruction.flow != FLOW_HALT;
+}
+
+/*
+ * The step ends at another signal stop, where the first signal takes the second's place. If that
+ * is a fault, it will come again by itself. False if the thread is killed meanwhile.
+ */
+static bool step_to_signal_stop(struct thread *thread)
+{
+	siginfo_t second;
+
+	if (inferior_step(thread, false))
+		return true;
+	if (!thread->has_report || report_kind(thread) != STOP_SIGNAL ||
+	    !thread_get_signal_info(thread, &second))
+		return false;
+	report_take(thread);
+	routing_receive(thread, &second);
+	if (!signal_is_fault(&second))
+		routing_send(thread, &second);
+	return true;
+}
+
+/* A step that stalls loses the signal stop. One over the slot's jump back brings another. */
+static bool step_out_of_slot(struct thread *thread)
+{
+	struct site *site = site_being_passed(thread);
+	uint64_t pc = thread_position(thread).pc;
+
+	if (step_to_signal_stop(thread))
+		return true;
+	if (!thread->has_report || report_kind(thread) != STOP_INTERRUPT)
+		return false;
+	report_take(thread);
+	site->has_stalled = true;
+	thread_set_pc(thread, slots_jump_back(&thread->process->space->slots, pc));
+	if (!step_to_signal_stop(thread))
+		return false;
+	thread_set_pc(thread, pc);
+	return true;
+}
+
+static bool forget_interrupted_hit(struct thread *thread, struct thread_position position)
+{
+	for (size_t i = thread->interrupted_hits.count; i-- > 0;) {
+		if (position_equal(thread->interrupted_hits.items[i], position)) {
+			vector_remove(&thread->interrupted_hits, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Puts the thread where the program believes it to be. */
+static void show_true_position(struct thread *thread, siginfo_t *info)
+{
+	const struct slots *slots = &thread->process->space->slots;
+	struct delivery *delivery = &thread->delivery;
+
+	delivery->slot_pc = thread_position(thread).pc;
+	if (!recovery_pins_pc(thread))
+		thread_set_pc(thread, slots_true_pc(slots, delivery->slot_pc));
+	delivery->interrupted = thread_position(thread);
+	delivery->already_fired = slots_pc_is_at_start(slots, delivery->slot_pc) ||
+				  position_equal(thread->fired_at, delivery->interrupted);
+
+	if (signal_is_fault(info) && (uintptr_t)info->si_addr == delivery->slot_pc)
+		info->si_addr = (void *)(uintptr_t)delivery->interrupted.pc;
+}
+
+void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
+{
+	thread->wants_interrupt_stop = true;
+	if (signal == SIGTRAP ? !sigtrap_before_delivery(thread, info)
+			      : routing_forward(thread, info))
+		return;
+
+	/* A step is a trap too, and could undo what has just been done for a SIGTRAP. */
+	if (signal != SIGTRAP && !signal_is_fault(info) && can_step_out_of_slot(thread) &&
+	    !signal_suspends(thread, signal) && !step_out_of_slot(thread))
+		return;
+
+	restart_withdraw(thread);
+	recovery_before_delivery(thread);
+	show_true_position(thread, info);
+	ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
+	thread->delivery.signal = thread->signal_to_pass = signal;
+	thread->delivery.info = *info;
+	providers_observe(
+		thread->tracer,
+		(struct occurrence){ .kind = OCCURRENCE_SIGNAL, .thread = thread, .signal = info });
+}
+
+static void on_handler_entered(struct thread *thread, const struct delivery *delivery)
+{
+	/* A handler that left by longjmp may have left such a note behind. */
+	forget_interrupted_hit(thread, delivery->interrupted);
+	if (delivery->already_fired)
+		vector_push(&thread->interrupted_hits, delivery->interrupted);
+	thread->fired_at = (struct thread_position){ 0 };
+
+	thread->open_handlers += frame_convention.returns_to_vdso;
+	jump_note_handler(thread, delivery->interrupted.pc);
+	sigtrap_on_handler(thread, delivery->signal);
+	syscalls_end_call(thread, -EINTR);
+	providers_observe(thread->tracer, (struct occurrence){ .kind = OCCURRENCE_HANDLER,
+							       .thread = thread,
+							       .signal = &delivery->info });
+}
+
+void signals_after_delivery(struct thread *thread)
+{
+	struct delivery delivery = thread->delivery;
+
+	thread->delivery.signal = 0;
+	if (position_equal(thread_position(thread), delivery.interrupted)) {
+		thread_set_pc(thread, delivery.slot_pc);
+		if (routing_is_for_process(thread->process, &delivery.info))
+			ignored_signals_note(thread->process);
+	} else {
+		recovery_on_handler(thread, &delivery);
+		on_handler_entered(thread, &delivery);
+	}
+}
+
+void signals_after_return(struct thread *thread)
+{
+	struct thread_position position = thread_position(thread);
+
+	if (thread->open_handlers > 0)
+		thread->open_handlers--;
+	recovery_after_return(thread);
+	if (forget_interrupted_hit(thread, position))
+		thread->fired_at = position;
+	jump_note_handler_return(thread);
+}

@@ -1,0 +1,235 @@
+/*
+ * A trap must not go unheard. If its thread blocks SIGTRAP, or its process ignores it, the kernel
+ * unblocks the signal and resets its action to the default, all before the tracer is told. What
+ * they were cannot be asked afterwards, so we keep a copy of both, brought up to date wherever
+ * they can change: at the system calls that hooks.c watches, and when a handler starts.
+ *
+ * The mask is repaired after each trap, which is cheap. Repairing the action takes an injected
+ * call, and any thread's next trap may undo it. So it is left wrong until somebody could tell:
+ * when a SIGTRAP is delivered, when the program asks, at exec, and when we leave.
+ */
+#include "tracer/task/sigtrap.h"
+
+#include <sys/syscall.h>
+
+#include "tracer/engine/jump/jump.h"
+#include "tracer/os/procfs.h"
+#include "tracer/run/core.h"
+#include "tracer/space/space.h"
+#include "tracer/task/inferior.h"
+#include "tracer/task/process.h"
+#include "tracer/task/signals.h"
+#include "tracer/task/syscall/restart.h"
+#include "tracer/task/thread.h"
+#include "tracer/task/wait.h"
+
+enum { HANDLER_DEFAULT = 0, HANDLER_IGNORE = 1 };
+
+void sigtrap_learn_mask(struct thread *thread)
+{
+	uint64_t mask;
+
+	if (thread_get_signal_mask(thread, &mask)) {
+		thread->blocks_sigtrap = mask & signal_bit(SIGTRAP);
+		jump_note_signal_mask(thread, mask);
+	}
+}
+
+void sigtrap_repair_mask(struct thread *thread)
+{
+	uint64_t mask;
+
+	if (thread->blocks_sigtrap && thread_get_signal_mask(thread, &mask))
+		thread_set_signal_mask(thread, mask | signal_bit(SIGTRAP));
+}
+
+static bool kernel_has_default_action(const struct thread *thread)
+{
+	struct task_status status;
+
+	return procfs_status(thread->tid, &status) &&
+	       !((status.caught_signals | status.ignored_signals) & signal_bit(SIGTRAP));
+}
+
+static bool call_sigaction(struct thread *thread, uint64_t new_address, uint64_t old_address)
+{
+	struct syscall_request request = {
+		SYS_rt_sigaction, { SIGTRAP, new_address, old_address, sizeof(uint64_t) }
+	};
+	int64_t result;
+
+	return inferior_syscall(thread, &request, &result) && result == 0;
+}
+
+static void warn_of_lost_action(const struct thread *thread)
+{
+	if (thread_is_stopped(thread) && !inferior_syscall_is_safe(thread))
+		tracer_notice(
+			thread->tracer,
+			"pid %d catches or ignores SIGTRAP, and its seccomp filter keeps us from "
+			"putting that back if a probe resets it",
+			thread->process->pid);
+}
+
+void sigtrap_learn_action(struct thread *thread)
+{
+	struct signal_action *action = &thread->process->sigtrap_action;
+	uint64_t scratch = inferior_scratch_address(thread, sizeof *action);
+
+	*action = (struct signal_action){ 0 };
+	if (kernel_has_default_action(thread))
+		return;
+	if (!call_sigaction(thread, 0, scratch) ||
+	    !thread->memory.read(thread, scratch, action, sizeof *action))
+		warn_of_lost_action(thread);
+}
+
+bool sigtrap_repair_action(struct thread *thread)
+{
+	const struct signal_action *action = &thread->process->sigtrap_action;
+	uint64_t scratch = inferior_scratch_address(thread, sizeof *action);
+
+	if (action->handler == HANDLER_DEFAULT || !kernel_has_default_action(thread))
+		return false;
+	if (thread->memory.write(thread, scratch, action, sizeof *action) &&
+	    call_sigaction(thread, scratch, 0))
+		return true;
+	warn_of_lost_action(thread);
+	return false;
+}
+
+/* Until this thread's next report has been handled, no other runs into a trap. */
+static void run_exclusively(struct thread *thread)
+{
+	stop_other_threads(thread);
+	thread->tracer->exclusive_thread = thread;
+}
+
+static bool is_sigtrap_action_call(const struct syscall_request *request)
+{
+	return request->number == SYS_rt_sigaction && (int)request->arguments[0] == SIGTRAP;
+}
+
+/* A thread has room for one pending SIGTRAP, so this one would be lost behind a trap's. */
+static bool sends_sigtrap_to_thread(const struct syscall_request *request)
+{
+	if (request->number == SYS_tgkill || request->number == SYS_rt_tgsigqueueinfo)
+		return (int)request->arguments[2] == SIGTRAP;
+	return request->number == SYS_tkill && (int)request->arguments[1] == SIGTRAP;
+}
+
+bool sigtrap_concerns_syscall(long number)
+{
+	return number == SYS_rt_sigaction || number == SYS_rt_sigprocmask ||
+	       number == SYS_rt_sigreturn || number == SYS_tkill || number == SYS_tgkill ||
+	       number == SYS_rt_tgsigqueueinfo;
+}
+
+static bool may_change_mask_bit(struct thread *thread, const struct syscall_request *request)
+{
+	int how = (int)request->arguments[0];
+	uint64_t set;
+
+	if (!thread->memory.read(thread, request->arguments[1], &set, sizeof set))
+		return false;
+
+	bool named = set & signal_bit(SIGTRAP);
+	if (how == SIG_SETMASK)
+		return named != thread->blocks_sigtrap;
+	return named && (how == SIG_BLOCK) != thread->blocks_sigtrap;
+}
+
+/*
+ * Setting the action needs a solo as well as reading it: ignoring a signal discards those that
+ * are pending, and another thread's could be from a trap that we have yet to hear of.
+ */
+bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request *request)
+{
+	switch (request->number) {
+	case SYS_rt_sigprocmask:
+		return may_change_mask_bit(thread, request);
+	case SYS_rt_sigreturn:
+		return true;
+	case SYS_rt_sigaction:
+		if (!is_sigtrap_action_call(request))
+			return false;
+		run_exclusively(thread);
+		sigtrap_repair_action(thread);
+		return true;
+	case SYS_execve:
+	case SYS_execveat:
+		/* Only ignoring survives an exec, after which the process may no longer be ours. */
+		if (thread->process->sigtrap_action.handler == HANDLER_IGNORE) {
+			stop_other_threads(thread);
+			sigtrap_repair_action(thread);
+		}
+		return false;
+	default:
+		if (sends_sigtrap_to_thread(request))
+			run_exclusively(thread);
+		return sends_sigtrap_to_thread(request);
+	}
+}
+
+void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_request *request)
+{
+	struct signal_action *action = &thread->call.new_sigtrap_action;
+
+	if (!thread->process->space->prepared)
+		return;
+	if (is_sigtrap_action_call(request) || sends_sigtrap_to_thread(request))
+		run_exclusively(thread);
+	if (is_sigtrap_action_call(request) &&
+	    !thread->memory.read(thread, request->arguments[1], action, sizeof *action))
+		*action = thread->process->sigtrap_action;
+}
+
+void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request *request,
+			     int64_t result)
+{
+	if (!thread->process->space->prepared)
+		return;
+	if (request->number == SYS_rt_sigprocmask || request->number == SYS_rt_sigreturn)
+		sigtrap_learn_mask(thread);
+	else if (is_sigtrap_action_call(request) && result == 0)
+		thread->process->sigtrap_action = thread->call.new_sigtrap_action;
+}
+
+bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
+{
+	uint64_t handler = thread->process->sigtrap_action.handler;
+
+	/* The program's own trap, blocked or ignored, kills it just as it would untraced. */
+	if (handler == HANDLER_DEFAULT || (thread->blocks_sigtrap && signal_is_fault(info)))
+		return true;
+	if (handler == HANDLER_IGNORE)
+		return signal_is_fault(info);
+
+	run_exclusively(thread);
+	thread->signal_to_pass = SIGTRAP; /* so that an injected call puts it back in the queue */
+	if (!sigtrap_repair_action(thread) && thread->signal_to_pass)
+		return true;
+	/* Only the mask of a call such as ppoll() let it in, so that call has to be made again. */
+	if (thread->blocks_sigtrap && thread->at_interrupt_stop)
+		restart_interrupted_call(thread);
+	thread->wants_interrupt_stop = false; /* the next report is then this signal again */
+	return false;
+}
+
+void sigtrap_on_handler(struct thread *thread, int signal)
+{
+	struct signal_action *action = &thread->process->sigtrap_action;
+
+	sigtrap_learn_mask(thread);
+	if (signal == SIGTRAP && (action->flags & SA_RESETHAND))
+		action->handler = HANDLER_DEFAULT;
+}
+
+void sigtrap_after_exec(struct thread *thread)
+{
+	struct signal_action *action = &thread->process->sigtrap_action;
+	bool ignored = action->handler == HANDLER_IGNORE;
+
+	*action = (struct signal_action){ .handler = ignored ? HANDLER_IGNORE : HANDLER_DEFAULT };
+	sigtrap_repair_action(thread);
+}

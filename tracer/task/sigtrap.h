@@ -1,0 +1,41 @@
+/* tracer/task/sigtrap.h: keeps SIGTRAP the target's own, although our traps raise it too. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/common.h"
+
+struct syscall_request;
+struct thread;
+
+/* The kernel's struct sigaction, which is not libc's. */
+struct signal_action {
+	uint64_t handler, flags, restorer, mask;
+};
+
+/* These are for a stopped thread that has no trap of ours pending. */
+void sigtrap_learn_mask(struct thread *thread);
+void sigtrap_learn_action(struct thread *thread);
+
+/* After one of our traps. */
+void sigtrap_repair_mask(struct thread *thread);
+
+/* Puts the action back if a trap has reset it. True if that took an injected call. */
+bool sigtrap_repair_action(struct thread *thread);
+
+/* Whether the instructions that make this call need a trap. */
+bool sigtrap_concerns_syscall(long number);
+
+/* At a trap on a system call instruction. True if the call must be seen to its end. */
+bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request *request);
+void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_request *request);
+void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request *request,
+			     int64_t result);
+
+/* For the target's own SIGTRAP. False if it is not to be delivered at this stop. */
+bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info);
+
+/* A handler for the signal is about to run. */
+void sigtrap_on_handler(struct thread *thread, int signal);
+
+void sigtrap_after_exec(struct thread *thread);
