@@ -84,3 +84,11 @@ void log_end_progress(const struct log *log)
 	erase_progress(log->messages);
 	sink_flush(log->messages);
 }
+
+void log_passage(const struct log *log, const struct buffer *text)
+{
+	if (log->output)
+		sink_flush(log->output);
+	text_append_escaped(&log->messages->pending, text->bytes, text->length);
+	sink_flush(log->messages);
+}

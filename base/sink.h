@@ -38,3 +38,6 @@ void log_message(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 
  */
 void log_progress(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);
 void log_end_progress(const struct log *log);
+
+/* Writes whole lines among the messages, with no prefix. */
+void log_passage(const struct log *log, const struct buffer *text);

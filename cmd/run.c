@@ -74,7 +74,7 @@ static void destroy_tracer(struct tracer *tracer)
 	sigset_t all, before;
 
 	sigfillset(&all);
-	sigdelset(&all, TRACER_WAKE_SIGNAL);
+	sigdelset(&all, TIMERS_SIGNAL);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	signals_guard(NULL);
 	tracer_destroy(tracer);

@@ -118,7 +118,7 @@ static void on_signal(int number, siginfo_t *info, UNUSED void *context)
 {
 	int saved = errno;
 
-	if (number != TRACER_WAKE_SIGNAL)
+	if (number != TIMERS_SIGNAL)
 		respond(number, info);
 	errno = saved;
 }
@@ -136,7 +136,7 @@ static void take_over(int number)
 	if (ignored)
 		sigaddset(&state.ignored_at_start, number);
 	sigfillset(&action.sa_mask);
-	if (number == TRACER_WAKE_SIGNAL || roles[number] == CRASHES ||
+	if (number == TIMERS_SIGNAL || roles[number] == CRASHES ||
 	    (roles[number] != IS_LEFT_ALONE && !ignored))
 		sigaction(number, &action, NULL);
 }

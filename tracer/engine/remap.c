@@ -10,13 +10,17 @@
 #include "tracer/engine/remap.h"
 
 #include "tracer/engine/jump/jump.h"
+#include "tracer/engine/state.h"
+#include "tracer/engine/trap/slot_areas.h"
 #include "tracer/probe/hit.h"
-#include "tracer/run/core.h"
-#include "tracer/run/lifecycle.h"
+#include "tracer/space/birth.h"
 #include "tracer/space/copies.h"
+#include "tracer/space/memory_call.h"
+#include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"
 
@@ -39,7 +43,7 @@ static bool touches_sites(const struct space *space, const struct memory_call *c
 bool remap_before_syscall(struct hit *hit, const struct syscall_request *request)
 {
 	struct thread *thread = hit->thread;
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 	struct memory_call call;
 
 	if (!memory_call_decode(request->number, request->arguments, space->heap_start, &call))
@@ -50,41 +54,47 @@ bool remap_before_syscall(struct hit *hit, const struct syscall_request *request
 		return false;
 	}
 	slots_make_way(thread, &call);
-	thread->remaps_code = touches_sites(space, &call);
-	if (thread->remaps_code) {
-		lifecycle_adopt_all_early(thread);
+	bool remaps_code = touches_sites(space, &call);
+	if (remaps_code) {
+		birth_adopt_all_early(thread);
 		jump_pause(space, &call);
 	}
-	thread->remapping = call;
-	thread->is_remapping = thread->remaps_code || jump_is_paused(space);
-	return thread->is_remapping;
+	struct remapping *remapping = &engine_thread(thread)->remapping;
+	remapping->call = call;
+	remapping->kind = remaps_code             ? REMAPS_CODE
+			  : jump_is_paused(space) ? REMAPS_OUR_MEMORY
+						  : REMAPS_NOTHING;
+	return remapping->kind != REMAPS_NOTHING;
 }
 
-static void check_code(struct thread *thread)
+static void check_code(struct thread *thread, const struct memory_call *call)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 
 	stop_other_threads(thread);
 	space_scan(thread);
-	for (size_t i = 0; i < COUNT_OF(thread->remapping.ranges); i++) {
-		copies_erase_jumps(space, thread->remapping.ranges[i]);
-		sites_replant(space, thread->remapping.ranges[i]);
+	for (size_t i = 0; i < COUNT_OF(call->ranges); i++) {
+		copies_erase_jumps(space, call->ranges[i]);
+		sites_replant(space, call->ranges[i]);
 	}
 }
 
 void remap_after_stop(struct thread *thread)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 
-	if (!thread->is_remapping || space->restored)
+	struct remapping *remapping = &engine_thread(thread)->remapping;
+	bool remaps_code = remapping->kind == REMAPS_CODE;
+
+	if (remapping->kind == REMAPS_NOTHING || space->restored)
 		return;
 	if (!thread->call.watched) {
-		thread->is_remapping = false;
-		if (thread->remaps_code)
-			check_code(thread);
+		remapping->kind = REMAPS_NOTHING;
+		if (remaps_code)
+			check_code(thread, &remapping->call);
 		jump_unpause(space);
-	} else if (thread->remaps_code) {
+	} else if (remaps_code) {
 		stop_other_threads(thread);
-		thread->tracer->exclusive_thread = thread;
+		thread->tasks->queue.exclusive_thread = thread;
 	}
 }

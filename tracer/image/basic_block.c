@@ -10,8 +10,10 @@
 
 #include "arch/jump.h"
 #include "tracer/image/arrivals.h"
+#include "tracer/image/layout.h"
 #include "tracer/image/outline.h"
 #include "tracer/image/sweep.h"
+#include "tracer/image/value.h"
 
 enum { LONGEST_PADDING = 32 };
 

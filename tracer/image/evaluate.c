@@ -5,9 +5,11 @@
  * its state widens, which can happen only a few times. A jump table has a state too, so that the
  * hundreds of jumps and cases of an interpreter need not be joined each with each.
  */
+#include "tracer/image/outline.h"
 #include "tracer/image/state.h"
 #include "tracer/image/sweep.h"
 #include "tracer/image/table.h"
+#include "tracer/image/value.h"
 
 struct block {
 	uint64_t address;

@@ -5,8 +5,10 @@
  * way that evaluation could not follow, whose exits must not be missed: the labels of a threaded
  * interpreter, a receiver of __builtin_longjmp, the place where Go resumes after recover().
  */
+#include "tracer/image/layout.h"
 #include "tracer/image/outline.h"
 #include "tracer/image/sweep.h"
+#include "tracer/image/value.h"
 
 enum {
 	WELL_AIMED_SIZE = 4, /* a branch this long hardly hits an instruction by chance */

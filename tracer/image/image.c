@@ -14,6 +14,7 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "symbols/cfi.h"
 #include "symbols/object.h"
@@ -21,9 +22,6 @@
 #include "tracer/os/descriptors.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/space/space.h"
-#include "tracer/task/process.h"
 
 enum { COMPARED_BYTES = 1024 }; /* the headers and, as a rule, the build ID */
 
@@ -84,7 +82,7 @@ static int open_by_descriptor(const struct mapped_file *file, struct stat *statu
 
 	procfs_descriptors(file->tid, &descriptors);
 	VECTOR_EACH(descriptor, &descriptors) {
-		AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", file->tid, *descriptor);
+		AUTO_FREE char *path = procfs_path(file->tid, "fd/%d", *descriptor);
 		int fd = open_if_mapped(file, path, false, status);
 
 		if (fd >= 0)
@@ -96,10 +94,10 @@ static int open_by_descriptor(const struct mapped_file *file, struct stat *statu
 static int open_mapped_file(const struct mapped_file *file, struct stat *status)
 {
 	const struct mapping *mapping = file->mapping;
-	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", file->tid, mapping->path);
-	AUTO_FREE char *executable = xasprintf("/proc/%d/exe", file->tid);
-	AUTO_FREE char *for_root = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
-					     mapping->range.start, mapping->range.end);
+	AUTO_FREE char *inside = procfs_path(file->tid, "root%s", mapping->path);
+	AUTO_FREE char *executable = procfs_path(file->tid, "exe");
+	AUTO_FREE char *for_root = procfs_path(file->tid, "map_files/%" PRIx64 "-%" PRIx64,
+					       mapping->range.start, mapping->range.end);
 	const struct {
 		const char *path;
 		bool by_name;
@@ -122,10 +120,10 @@ static int open_mapped_file(const struct mapped_file *file, struct stat *status)
 	return fd;
 }
 
-static struct image *find_image(const struct tracer *tracer, const struct mapping *mapping,
+static struct image *find_image(const struct images *images, const struct mapping *mapping,
 				struct timespec changed)
 {
-	VECTOR_EACH(each, &tracer->images) {
+	VECTOR_EACH(each, images) {
 		struct image *image = *each;
 
 		if (image->device == mapping->device && image->inode == mapping->inode &&
@@ -147,7 +145,7 @@ static bool read_target(void *context, uint64_t address, void *bytes, size_t siz
 /* Takes over the descriptor, which is negative if there is no file. */
 static struct error *open_object(struct mapped_file *file, int fd, struct object **out)
 {
-	AUTO_FREE char *root = xasprintf("/proc/%d/root", file->tid);
+	AUTO_FREE char *root = procfs_path(file->tid, "root");
 	struct image_reader reader = { read_target, file };
 
 	if (fd >= 0)
@@ -155,13 +153,13 @@ static struct error *open_object(struct mapped_file *file, int fd, struct object
 	return object_open_image(reader, file->header_address, file->mapping->path, root, out);
 }
 
-static struct image *add_image(struct tracer *tracer, const struct mapping *mapping,
+static struct image *add_image(struct images *images, const struct mapping *mapping,
 			       struct object *object, struct timespec changed)
 {
 	struct image *image = xmalloc(sizeof *image);
 
 	*image = (struct image){
-		.index = tracer->images.count,
+		.index = images->count,
 		.object = object,
 		.survey = survey_create(object),
 		.device = mapping->device,
@@ -170,75 +168,66 @@ static struct image *add_image(struct tracer *tracer, const struct mapping *mapp
 	};
 	image->path = arena_strdup(&image->arena, mapping->path);
 	image->name = path_basename(image->path);
-	vector_push(&tracer->images, image);
+	vector_push(images, image);
 	return image;
 }
 
-/* An address space can do without its descriptor (see vm_access.c), and a file cannot. */
-static bool secure_descriptor(struct tracer *tracer, int *fd)
+static bool secure_descriptor(struct images *images, int *fd)
 {
 	if (*fd < 0 || descriptor_may_be_kept(*fd))
 		return true;
-	VECTOR_EACH(process, &tracer->processes) {
-		struct space *space = (*process)->space;
 
-		if (space && space->memory_fd >= 0 && (*process)->threads.count > 0) {
-			dup3(*fd, space->memory_fd, O_CLOEXEC);
-			close(*fd);
-			*fd = space->memory_fd;
-			space->memory_fd = -1;
-			return true;
-		}
-	}
+	int moved = images->move_to_spare_descriptor(images, *fd);
 	close(*fd);
+	*fd = moved;
 	errno = EMFILE;
-	return false;
+	return moved >= 0;
 }
 
-static struct error *image_of(struct tracer *tracer, struct mapped_file *file, struct image **out)
+static struct error *image_of(struct images *images, struct mapped_file *file, struct image **out)
 {
 	const struct mapping *mapping = file->mapping;
 	struct object *object;
 	struct stat status;
 	int fd = open_mapped_file(file, &status);
 
-	*out = find_image(tracer, mapping, status.st_ctim);
+	*out = find_image(images, mapping, status.st_ctim);
 	if (*out || (fd < 0 && file->header_size == 0)) {
 		close_at_scope_end(&fd);
 		return NULL;
 	}
-	if (!secure_descriptor(tracer, &fd))
+	if (!secure_descriptor(images, &fd))
 		return error_from_errno("cannot keep it open (see ulimit -Hn)");
 	TRY(open_object(file, fd, &object));
 	if (object_machine(object) == arch.elf_machine)
-		*out = add_image(tracer, mapping, object, status.st_ctim);
+		*out = add_image(images, mapping, object, status.st_ctim);
 	else
 		object_close(object);
 	return NULL;
 }
 
-struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
+struct error *image_of_mapping(struct images *images, pid_t tid, const struct mappings *all,
 			       const struct mapping *mapping, struct image **out)
 {
 	struct mapped_file file = { .tid = tid, .mapping = mapping };
 
 	*out = NULL;
 	if (read_header(&file, all))
-		return image_of(tracer, &file, out);
+		return image_of(images, &file, out);
 
 	/* The header may have been moved into anonymous memory along with the code. */
 	if (!file.header_address)
-		error_free(image_of(tracer, &file, out));
+		error_free(image_of(images, &file, out));
 	return NULL;
 }
 
-struct error *image_of_file(struct tracer *tracer, pid_t pid, const struct mapping *mapping,
+struct error *image_of_file(struct images *images, pid_t pid, const struct mapping *mapping,
 			    struct image **out)
 {
-	return image_of(tracer, &(struct mapped_file){ .tid = pid, .mapping = mapping }, out);
+	return image_of(images, &(struct mapped_file){ .tid = pid, .mapping = mapping }, out);
 }
 
-void image_destroy(struct image *image)
+static void image_destroy(struct image *image)
 {
 	cfi_destroy(image->cfi);
 	survey_destroy(image->survey);
@@ -247,10 +236,17 @@ void image_destroy(struct image *image)
 	free(image);
 }
 
-void image_report_damage(struct tracer *tracer, struct image *image)
+void images_deinit(struct images *images)
+{
+	VECTOR_EACH(image, images)
+		image_destroy(*image);
+	vector_deinit(images);
+}
+
+void image_report_damage(struct notices *notices, struct image *image)
 {
 	for (struct error *complaint; (complaint = object_take_complaint(image->object));) {
-		tracer_notice(tracer, "%s", complaint->message);
+		notice(notices, "%s", complaint->message);
 		error_free(complaint);
 	}
 }

@@ -5,15 +5,16 @@
 #include <time.h>
 
 #include "base/arena.h"
+#include "base/vector.h"
 
 struct error;
 struct mapping;
 struct mappings;
-struct tracer;
+struct notices;
 
 /* It lasts as long as the tracer, so that its addresses can be named after its processes end. */
 struct image {
-	size_t index; /* in tracer->images */
+	size_t index; /* in struct images */
 	const char *path;
 	const char *name; /* the base name, which is the module's name in probes */
 	struct object *object;
@@ -33,15 +34,26 @@ struct image {
 	struct timespec changed;
 };
 
+/* Every file met so far. */
+struct images {
+	VECTOR_FIELDS(struct image *);
+
+	/*
+	 * Called when a file has been opened with one of the last descriptors. It moves the file to
+	 * a descriptor that can be spared, and returns that; or -1.
+	 */
+	int (*move_to_spare_descriptor)(struct images *images, int fd);
+};
+
 /* The image behind one of a thread's mappings. NULL, with no error, if that is no ELF file. */
-struct error *image_of_mapping(struct tracer *tracer, pid_t tid, const struct mappings *all,
+struct error *image_of_mapping(struct images *images, pid_t tid, const struct mappings *all,
 			       const struct mapping *mapping, struct image **out);
 
 /* The same for a process that we do not hold, by the file alone. NULL if that cannot be opened. */
-struct error *image_of_file(struct tracer *tracer, pid_t pid, const struct mapping *mapping,
+struct error *image_of_file(struct images *images, pid_t pid, const struct mapping *mapping,
 			    struct image **out);
 
-void image_destroy(struct image *image);
+void images_deinit(struct images *images);
 
 /* Passes on to the user what its reader found wrong with the file. */
-void image_report_damage(struct tracer *tracer, struct image *image);
+void image_report_damage(struct notices *notices, struct image *image);

@@ -9,6 +9,7 @@
 #include "arch/effect.h"
 #include "base/map.h"
 #include "symbols/object.h"
+#include "tracer/image/survey.h"
 #include "tracer/image/sweep.h"
 
 enum {

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "tracer/image/layout.h"
 #include "tracer/image/sweep.h"
+#include "tracer/image/value.h"
 
 enum { MOST_ROUNDS = 32 };
 

@@ -1,6 +1,8 @@
 #include "tracer/image/state.h"
 
+#include "tracer/image/outline.h"
 #include "tracer/image/table.h"
+#include "tracer/image/value.h"
 
 void state_at_entry(struct state *out)
 {

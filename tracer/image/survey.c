@@ -10,10 +10,12 @@
 #include "tracer/image/arrivals.h"
 #include "tracer/image/basic_block.h"
 #include "tracer/image/imports.h"
+#include "tracer/image/layout.h"
 #include "tracer/image/outline.h"
 #include "tracer/image/rseq.h"
 #include "tracer/image/split.h"
 #include "tracer/image/syscalls.h"
+#include "tracer/image/value.h"
 
 struct survey {
 	struct layout layout;

@@ -8,8 +8,11 @@
 #include <string.h>
 
 #include "arch/effect.h"
+#include "tracer/image/layout.h"
 #include "tracer/image/outline.h"
+#include "tracer/image/survey.h"
 #include "tracer/image/sweep.h"
+#include "tracer/image/value.h"
 
 enum { UNKNOWN_NUMBER = -1, HIGHEST_NUMBER = 1023 };
 

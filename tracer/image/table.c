@@ -11,6 +11,9 @@
 #include <string.h>
 
 #include "base/bits.h"
+#include "tracer/image/layout.h"
+#include "tracer/image/outline.h"
+#include "tracer/image/value.h"
 
 enum { LONGEST_TABLE = 1 << 14 };
 

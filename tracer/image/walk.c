@@ -4,6 +4,7 @@
  * What comes after a call is code only if the callee returns, which cannot be known in general. So
  * it is walked last, and taken for code unless something says that it is data.
  */
+#include "tracer/image/layout.h"
 #include "tracer/image/outline.h"
 #include "tracer/image/sweep.h"
 

@@ -17,6 +17,7 @@
 
 #include "base/error.h"
 #include "base/sink.h"
+#include "tracer/os/ptrace.h"
 
 #define OLDEST_LINUX "5.4"
 
@@ -51,8 +52,7 @@ static _Noreturn void await_end(pid_t parent)
 
 static bool stop_child(pid_t child)
 {
-	return ptrace(PTRACE_SEIZE, child, 0, 0) == 0 &&
-	       ptrace(PTRACE_INTERRUPT, child, 0, 0) == 0 &&
+	return ptrace_seize(child, 0) && ptrace_interrupt(child) &&
 	       TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child;
 }
 
@@ -67,7 +67,7 @@ static struct error *check_ptrace(void)
 		await_end(self);
 	if (child < 0)
 		return NULL;
-	if (stop_child(child) && ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof info, &info) < 0)
+	if (stop_child(child) && !ptrace_get_syscall_info(child, &info))
 		error = error_from_errno("udtrace needs Linux " OLDEST_LINUX " or later, and no "
 					 "sandbox that refuses PTRACE_GET_SYSCALL_INFO");
 	kill(child, SIGKILL);

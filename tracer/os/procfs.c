@@ -13,6 +13,16 @@
 
 enum { LARGEST_FILE = 256 << 20 };
 
+char *procfs_path(pid_t tid, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *name = xvasprintf(format, arguments);
+	va_end(arguments);
+	return xasprintf("/proc/%d/%s", tid, name);
+}
+
 bool procfs_read(pid_t tid, const char *name, struct buffer *out)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/%s", tid, name);

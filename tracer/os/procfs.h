@@ -13,6 +13,9 @@
 
 struct buffer;
 
+/* The path /proc/TID/NAME, with the name formatted as by printf(). The caller frees it. */
+char *procfs_path(pid_t tid, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* Appends /proc/TID/NAME. False if it cannot be read. */
 bool procfs_read(pid_t tid, const char *name, struct buffer *out);
 

@@ -11,11 +11,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/attach.h"
+#include "tracer/os/refusal.h"
 
 enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATOR, YAMA_NOBODY };
 
-int attach_yama_scope(void)
+static int yama_scope(void)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
@@ -23,7 +23,7 @@ int attach_yama_scope(void)
 	return (int)strtol(buffer_text(&text), NULL, 10);
 }
 
-struct error *attach_check_word_size(pid_t tid)
+struct error *refusal_check_word_size(pid_t tid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/exe", tid);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -83,19 +83,19 @@ static struct error *explain_to_unprivileged(pid_t pid, const struct task_status
 		return error_create(
 			"it has closed its memory to debuggers (it is not dumpable); only "
 			"root can trace it");
-	if (attach_yama_scope() == YAMA_DESCENDANTS && target->ppid != getpid())
+	if (yama_scope() == YAMA_DESCENDANTS && target->ppid != getpid())
 		return error_create(
 			"Yama lets you trace only what the tracer starts "
 			"(kernel.yama.ptrace_scope is 1); start the program with -c, or run: "
 			"sudo sysctl kernel.yama.ptrace_scope=0");
-	if (attach_yama_scope() == YAMA_ADMINISTRATOR)
+	if (yama_scope() == YAMA_ADMINISTRATOR)
 		return error_create(
 			"Yama lets only root trace (kernel.yama.ptrace_scope is 2); run: "
 			"sudo sysctl kernel.yama.ptrace_scope=0");
 	return NULL;
 }
 
-struct error *attach_explain_refusal(pid_t pid, int errno_value)
+struct error *refusal_explain(pid_t pid, int errno_value)
 {
 	struct task_status target, self;
 
@@ -103,7 +103,7 @@ struct error *attach_explain_refusal(pid_t pid, int errno_value)
 		return error_create("no such process; ps lists the ones that exist");
 	if (target.tracer_pid)
 		return explain_other_tracer(target.tracer_pid);
-	if (attach_yama_scope() == YAMA_NOBODY)
+	if (yama_scope() == YAMA_NOBODY)
 		return error_create(
 			"Yama forbids all tracing (kernel.yama.ptrace_scope is 3); only a "
 			"reboot with a lower setting changes that");

@@ -6,13 +6,12 @@
 #include "tracer/os/timers.h"
 
 #include "base/error.h"
-#include "tracer/run/tracer.h"
 
 enum { REPEAT_NS = 2 * NS_PER_MS };
 
 struct error *timers_init(struct timers *timers)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TRACER_WAKE_SIGNAL };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMERS_SIGNAL };
 
 	*timers = (struct timers){ 0 };
 	if (timer_create(CLOCK_MONOTONIC, &event, &timers->kernel_timer) < 0)
@@ -64,7 +63,7 @@ void timers_cancel(struct timers *timers, const struct alarm *alarm)
 	vector_remove_value(&timers->alarms, alarm);
 }
 
-static void ring_earliest(struct timers *timers, struct tracer *tracer, uint64_t now_ns)
+static void ring_earliest(struct timers *timers, uint64_t now_ns)
 {
 	struct alarm *alarm = timers->alarms.items[0];
 
@@ -75,7 +74,7 @@ static void ring_earliest(struct timers *timers, struct tracer *tracer, uint64_t
 		alarm->due_ns += alarm->period_ns * (alarm->catches_up ? 1 : missed + 1);
 		timers_add(timers, alarm);
 	}
-	alarm->ring(tracer, alarm);
+	alarm->ring(alarm);
 }
 
 static uint64_t earliest_due_ns(const struct timers *timers)
@@ -83,13 +82,13 @@ static uint64_t earliest_due_ns(const struct timers *timers)
 	return timers->alarms.count ? timers->alarms.items[0]->due_ns : 0;
 }
 
-void timers_ring(struct timers *timers, struct tracer *tracer)
+void timers_ring(struct timers *timers)
 {
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 
 	/* A bounded round, so that alarms that are always behind cannot starve the threads. */
 	for (size_t left = timers->alarms.count; left > 0; left--)
 		if (timers->alarms.count && earliest_due_ns(timers) <= now_ns)
-			ring_earliest(timers, tracer, now_ns);
+			ring_earliest(timers, now_ns);
 	timers_interrupt_from(timers, earliest_due_ns(timers));
 }

@@ -1,17 +1,19 @@
 /* tracer/os/timers.h: alarms for an event loop that sleeps in a system call. */
 #pragma once
 
+#include <signal.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/vector.h"
 
 struct error;
-struct tracer;
+/* It interrupts waits, so it needs a handler that does nothing, without SA_RESTART. */
+#define TIMERS_SIGNAL SIGRTMAX
 
 /* Its owner embeds it in a structure of its own. */
 struct alarm {
-	void (*ring)(struct tracer *tracer, struct alarm *alarm);
+	void (*ring)(struct alarm *alarm);
 	uint64_t due_ns;    /* on the monotonic clock */
 	uint64_t period_ns; /* 0 rings once */
 	bool catches_up;    /* rings for each period that passed while the tracer was busy */
@@ -31,7 +33,7 @@ void timers_add(struct timers *timers, struct alarm *alarm);
 void timers_cancel(struct timers *timers, const struct alarm *alarm);
 
 /* Rings the alarms that are due, and sees to it that the next one interrupts a wait. */
-void timers_ring(struct timers *timers, struct tracer *tracer);
+void timers_ring(struct timers *timers);
 
 /* For a wait in which no alarms ring: interrupts it from this time on, or if 0 no longer. */
 void timers_interrupt_from(struct timers *timers, uint64_t due_ns);

@@ -16,10 +16,13 @@
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/stacks.h"
 #include "tracer/probe/unwind.h"
 #include "tracer/probe/virtual_time.h"
-#include "tracer/run/core.h"
 #include "tracer/task/process.h"
+#include "tracer/task/syscall/call.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum { KB = 1024, DEEPEST_STACK = 1 << 16 };
@@ -40,7 +43,7 @@ static pid_t live_tid(const struct hit *hit, uint64_t pid)
 	if ((pid_t)pid == firing_pid(hit))
 		return firing_tid(hit);
 
-	const struct process *process = tracer_find_process(hit->tracer, (pid_t)pid);
+	const struct process *process = tasks_find_process(hit->probes->tasks, (pid_t)pid);
 	const struct thread *thread = process ? process_live_thread(process) : NULL;
 	return thread ? thread->tid : (pid_t)pid;
 }
@@ -118,13 +121,14 @@ static void append_link(pid_t tid, const char *name, struct buffer *out)
 static uint64_t thread_state(const struct hit *hit, pid_t tid)
 {
 	uint64_t state = task_stat(tid, STAT_STATE);
-	const struct thread *thread = map_get(&hit->tracer->threads, (uint64_t)tid);
+	const struct thread *thread = map_get(&hit->probes->tasks->threads, (uint64_t)tid);
 
 	if (state != 't' || !thread)
 		return state;
-	if (thread->group_stopped)
+	if (thread->status.is_group_stopped)
 		return 'T';
-	return thread->at_interrupt_stop && thread->call.phase == CALL_INTERRUPTED ? 'S' : 'R';
+	return thread_is_at_interrupt_stop(thread) && thread->call.phase == CALL_INTERRUPTED ? 'S'
+											     : 'R';
 }
 
 static uint64_t caller(struct thread *thread)
@@ -278,7 +282,7 @@ uint64_t facts_number(const struct hit *hit, enum fact fact, uint64_t subject)
 	case FACT_CPU:
 		return thread ? task_stat(thread->tid, STAT_CPU) : (uint64_t)sched_getcpu();
 	case FACT_ERRNO:
-		return thread ? (uint64_t)thread->last_errno : 0;
+		return thread ? (uint64_t)probe_thread(thread)->last_errno : 0;
 	case FACT_TIMESTAMP:
 		return clock_now_ns(CLOCK_MONOTONIC);
 	case FACT_WALLTIMESTAMP:

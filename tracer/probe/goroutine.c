@@ -11,6 +11,7 @@
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/thread.h"

@@ -7,14 +7,18 @@
 
 #include "dlang/options.h"
 #include "dlang/session_shared.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/facts.h"
 #include "tracer/probe/goroutine.h"
+#include "tracer/probe/narrow.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
+#include "tracer/probe/stacks.h"
 #include "tracer/probe/symbol_ids.h"
-#include "tracer/run/core.h"
+#include "tracer/space/space.h"
+#include "tracer/task/journal.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 static struct hit *hit_of(struct firing *firing)
@@ -37,7 +41,7 @@ uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t valu
 
 struct thread *hit_subject(const struct hit *hit)
 {
-	const struct process *target = tracer_find_process(hit->tracer, hit->tracer->target);
+	const struct process *target = tasks_find_process(hit->probes->tasks, hit->probes->target);
 
 	return hit->thread || !target ? hit->thread : process_live_thread(target);
 }
@@ -120,12 +124,12 @@ static uint64_t symbol_id_of(struct firing *firing, uint64_t address,
 	const struct hit *hit = hit_of(firing);
 	const struct process *process =
 		hit->thread ? hit->thread->process
-			    : tracer_find_process(hit->tracer, hit->tracer->target);
+			    : tasks_find_process(hit->probes->tasks, hit->probes->target);
 
 	if (hit->thread)
 		symbol_ids_module_at(hit->thread, address);
-	return symbol_ids_intern(hit->tracer->symbol_ids, process ? process->space : NULL, address,
-				 precision);
+	return symbol_ids_intern(hit->probes->symbol_ids, process ? process_space(process) : NULL,
+				 address, precision);
 }
 
 static size_t take_stack(struct firing *firing, uint64_t id, uint64_t *symbol_ids, size_t limit)
@@ -133,16 +137,16 @@ static size_t take_stack(struct firing *firing, uint64_t id, uint64_t *symbol_id
 	const struct hit *hit = hit_of(firing);
 
 	if (id != STACK_OF_FIRING)
-		return stacks_recall(&hit->tracer->stacks, id, symbol_ids, limit);
+		return stacks_recall(&hit->probes->stacks, id, symbol_ids, limit);
 	return hit->thread ? stacks_take(hit->thread, symbol_ids, limit) : 0;
 }
 
-static void chill(const struct tracer *tracer, uint64_t length_ns)
+static void chill(const struct probes *probes, uint64_t length_ns)
 {
 	struct timespec left = { (time_t)(length_ns / NS_PER_SECOND),
 				 (long)(length_ns % NS_PER_SECOND) };
 
-	while (nanosleep(&left, &left) < 0 && errno == EINTR && !tracer->stop_requested)
+	while (nanosleep(&left, &left) < 0 && errno == EINTR && !probes->tasks->stop_requested)
 		continue;
 }
 
@@ -152,7 +156,7 @@ static bool intervene(struct firing *firing, enum intervention what, uint64_t va
 	const struct thread *thread = hit->thread;
 
 	if (what == INTERVENE_CHILL) {
-		chill(hit->tracer, value);
+		chill(hit->probes, value);
 		return true;
 	}
 
@@ -172,35 +176,36 @@ static const struct firing_operations operations = {
 	.intervene = intervene,
 };
 
-void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread)
+void hit_init(struct hit *hit, struct probes *probes, struct thread *thread)
 {
-	*hit = (struct hit){ .firing.operations = &operations, .tracer = tracer, .thread = thread };
+	*hit = (struct hit){ .firing.operations = &operations, .probes = probes, .thread = thread };
 }
 
 void hit_fire(struct hit *hit, const struct probe *probe)
 {
-	struct tracer *tracer = hit->tracer;
+	struct probes *probes = hit->probes;
 	struct thread *thread = hit->thread;
-	struct session_thread **variables = thread ? &thread->variables : &tracer->own_variables;
+	struct session_thread **variables =
+		thread ? &probe_thread(thread)->variables : &probes->own_variables;
 
-	if (!probe->routines.count || !tracer->session ||
+	if (!probe->routines.count || !probes->session ||
 	    (thread && !process_is_traced(thread->process)))
 		return;
-	if (thread && narrow_is_wanted(tracer->options) && !narrow_admits(hit, probe))
+	if (thread && narrow_is_wanted(probes->options) && !narrow_admits(hit, probe))
 		return;
-	if (thread && tracer->journal.is_open)
+	if (thread && probes->tasks->journal.is_open)
 		journal_note_firing(thread, probe);
 	if (!*variables)
-		*variables = session_add_thread(tracer->session);
+		*variables = session_add_thread(probes->session);
 
 	uint64_t frame = hit->firing.frame;
-	if (options_follow_calls(tracer->options))
+	if (options_follow_calls(probes->options))
 		hit->firing.frame = goroutine_frame(hit);
-	jump_before_firing(tracer, thread);
+	probes->callbacks->before_firing(probes, thread);
 	if (hit->resumption)
 		session_resume(*variables, probe, &hit->firing, hit->resumption);
 	else
 		session_fire(*variables, probe, &hit->firing);
-	jump_after_firing(tracer);
+	probes->callbacks->after_firing(probes);
 	hit->firing.frame = frame;
 }

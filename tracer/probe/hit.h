@@ -8,7 +8,7 @@ struct probe;
 struct resumption;
 struct site;
 struct thread;
-struct tracer;
+struct probes;
 
 enum { HIT_ARGUMENTS = 12 };
 
@@ -24,7 +24,7 @@ struct overlay {
 /* Set what the probe needs after hit_init(), then fire. */
 struct hit {
 	struct firing firing;
-	struct tracer *tracer;
+	struct probes *probes;
 	struct thread *thread; /* stopped; NULL for the tracer's own probes */
 	struct site *site;     /* NULL unless a trap was hit; the thread's pc is on it */
 
@@ -47,7 +47,7 @@ struct hit {
 	bool stay;         /* set by a hook: the thread is not to pass the site yet */
 };
 
-void hit_init(struct hit *hit, struct tracer *tracer, struct thread *thread);
+void hit_init(struct hit *hit, struct probes *probes, struct thread *thread);
 
 /* Runs the probe's clauses, if it has any and the thread's process is traced. */
 void hit_fire(struct hit *hit, const struct probe *probe);

@@ -8,10 +8,12 @@
 #include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 /* The first is about half a second's work. */
 enum { PROBES_BEFORE_PROGRESS = 16000, PROBES_PER_PROGRESS = 2000 };
@@ -72,7 +74,8 @@ bool module_is_named(const struct space *space, const struct module *module, con
 
 bool match_names_module(const struct match *match)
 {
-	return module_is_named(match->process->space, match->module, match->description->module);
+	return module_is_named(process_space(match->process), match->module,
+			       match->description->module);
 }
 
 bool match_is_aimed_at_module(const struct match *match)
@@ -88,24 +91,25 @@ static void count_probe(const struct match *match)
 
 	if (match->initial && match->module && count >= PROBES_BEFORE_PROGRESS &&
 	    count % PROBES_PER_PROGRESS == 0)
-		log_progress(match->tracer->log, "%zu probes so far, now in %.32s", count,
+		log_progress(match->probes->log, "%zu probes so far, now in %.32s", count,
 			     match->module->image->name);
 }
 
 struct error *match_check_interrupt(const struct match *match)
 {
-	return match->tracer->stop_requested ? error_create("interrupted while matching probes")
-					     : NULL;
+	return match->probes->tasks->stop_requested
+		       ? error_create("interrupted while matching probes")
+		       : NULL;
 }
 
 static struct error *check_limit(const struct match *match, const struct probe *probe)
 {
-	uint64_t limit = match->tracer->options->maxprobes;
+	uint64_t limit = match->probes->options->maxprobes;
 
 	if (!match->module || probe->id <= limit)
 		return NULL;
 	return program_description_error(
-		match->tracer->program, match->clause, "D_PROC_LIMIT",
+		match->probes->program, match->clause, "D_PROC_LIMIT",
 		"this description goes over the limit of %" PRIu64 " probes; name a module or a "
 		"function, write entry or return where an empty name means every instruction, or "
 		"raise -x maxprobes",
@@ -115,7 +119,7 @@ static struct error *check_limit(const struct match *match, const struct probe *
 /* A description that another stands in for must not be reported as one that never matched. */
 void match_note_covered(const struct match *match, struct probe *probe)
 {
-	struct probe_list *matches = &match->tracer->matches[match->clause->number];
+	struct probe_list *matches = &match->probes->matching.by_clause[match->clause->number];
 
 	if (matches->count == 0)
 		vector_push(matches, probe);
@@ -123,7 +127,8 @@ void match_note_covered(const struct match *match, struct probe *probe)
 
 static bool uses_foreign_name(const struct match *match, const struct clause *clause)
 {
-	return match->module && means_libc(clause->description.module, match->process->space);
+	return match->module &&
+	       means_libc(clause->description.module, process_space(match->process));
 }
 
 /*
@@ -161,16 +166,16 @@ struct error *match_enable(const struct match *match, struct probe *probe)
 	     index--)
 		if (routine_clause(probe->routines.items[index - 1])->number == number)
 			return NULL;
-	TRY(program_compile(match->tracer->program, match->clause, probe, &routine));
+	TRY(program_compile(match->probes->program, match->clause, probe, &routine));
 	vector_insert(&probe->routines, index, routine);
-	vector_push(&match->tracer->matches[number], probe);
+	vector_push(&match->probes->matching.by_clause[number], probe);
 	return NULL;
 }
 
 void match_needs_target(const struct match *match)
 {
-	if (!match->tracer->needs_target)
-		match->tracer->needs_target = match->clause;
+	if (!match->probes->matching.needs_target)
+		match->probes->matching.needs_target = match->clause;
 }
 
 struct error *match_enable_among(const struct match *match, struct probe *const *probes,
@@ -200,13 +205,13 @@ char *match_provider_name(const struct match *match, const char *prefix)
 }
 
 /* The name of a C++ function can be very long, and each of its instructions can be a probe. */
-static const char *intern_field(struct tracer *tracer, const char *text)
+static const char *intern_field(struct probes *probes, const char *text)
 {
-	char *kept = map_get_name(&tracer->probe_fields, text);
+	char *kept = map_get_name(&probes->matching.fields, text);
 
 	if (!kept) {
-		kept = arena_strdup(&tracer->probes.arena, text);
-		map_put_name(&tracer->probe_fields, kept, kept);
+		kept = arena_strdup(&probes->table.arena, text);
+		map_put_name(&probes->matching.fields, kept, kept);
 	}
 	return kept;
 }
@@ -215,21 +220,31 @@ static const char *intern_field(struct tracer *tracer, const char *text)
 struct probe *match_module_probe(const struct match *match, struct probe_name name,
 				 enum probe_layer layer)
 {
-	struct tracer *tracer = match->tracer;
+	struct probes *probes = match->probes;
 
-	name = (struct probe_name){ intern_field(tracer, name.provider),
-				    intern_field(tracer, name.module),
-				    intern_field(tracer, name.function),
-				    intern_field(tracer, name.name) };
+	name = (struct probe_name){ intern_field(probes, name.provider),
+				    intern_field(probes, name.module),
+				    intern_field(probes, name.function),
+				    intern_field(probes, name.name) };
 
 	AUTO_FREE char *key = xasprintf("%zu:%s:%s:%p:%s", match->module->image->index,
 					name.provider, name.module, name.function, name.name);
-	struct probe *probe = map_get_name(&tracer->probes_by_key, key);
+	struct probe *probe = map_get_name(&probes->matching.probes_by_key, key);
 
 	if (!probe) {
-		probe = probe_table_add(&tracer->probes, name, layer);
-		map_put_name(&tracer->probes_by_key, arena_strdup(&tracer->probes.arena, key),
-			     probe);
+		probe = probe_table_add(&probes->table, name, layer);
+		map_put_name(&probes->matching.probes_by_key,
+			     arena_strdup(&probes->table.arena, key), probe);
 	}
 	return probe;
+}
+
+struct error *match_nothing_error(const struct match *match, const char *tag, const char *advice)
+{
+	const struct probe_name *name = match->description;
+
+	return program_description_error(
+		match->probes->program, match->clause, tag,
+		"probe description %s:%s:%s:%s does not match any probes%s", name->provider,
+		name->module, name->function, name->name, advice);
 }

@@ -4,13 +4,11 @@
 
 #include "base/vector.h"
 
-struct error;
 struct hit;
-struct module;
+
 struct options;
 struct probe;
-struct space;
-struct tracer;
+struct thread;
 
 /* Where one thread is in that graph. */
 struct narrowing {
@@ -22,14 +20,11 @@ struct narrowing {
 
 bool narrow_is_wanted(const struct options *options);
 
-/* Adds the triggers that notice calls of the function, if the module has it. */
-void narrow_watch_module(struct space *space, struct module *module);
-
-/* Fails if no module so far has the function. */
-struct error *narrow_check(const struct tracer *tracer);
-
 /* Whether the probe never fires, as it is where the dynamic linker begins or ends a lookup. */
 bool narrow_leaves_out(const struct options *options, const struct probe *probe);
 
 /* Whether the probe may fire. Every probe of a thread is offered here, so that it keeps track. */
 bool narrow_admits(const struct hit *hit, const struct probe *probe);
+
+/* Whether a frame of the thread is within a call of the function that --under names. */
+bool narrow_is_under(struct thread *thread, uint64_t frame);

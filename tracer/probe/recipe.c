@@ -2,6 +2,10 @@
 
 #include "arch/jump.h"
 #include "dlang/probe.h"
+#include "dlang/runtime/bytecode.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/step_kind.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/space/site.h"
 
 bool recipe_reads_argument(const struct recipe *recipe, unsigned index)

@@ -1,8 +1,9 @@
 /* tracer/probe/recipe.h: what a trigger does, said so that the target can do it by itself. */
 #pragma once
 
-#include "tracer/engine/jump/agent/plan.h"
+#include "arch/usdt.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/step_kind.h"
 
 struct space;
 struct trigger;

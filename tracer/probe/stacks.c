@@ -4,10 +4,13 @@
  */
 #include "tracer/probe/stacks.h"
 
+#include "base/notice.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/symbol_ids.h"
 #include "tracer/probe/unwind.h"
-#include "tracer/run/core.h"
+#include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum { MOST_FRAMES = 1 << 24 };
@@ -30,7 +33,7 @@ size_t stacks_take(struct thread *thread, uint64_t *symbol_ids, size_t limit)
 	for (size_t i = 0; i < count; i++) {
 		symbol_ids_module_at(thread, symbol_ids[i]);
 		symbol_ids[i] = symbol_ids_intern(
-			thread->tracer->symbol_ids, thread->process->space, symbol_ids[i],
+			thread_probes(thread)->symbol_ids, thread_space(thread), symbol_ids[i],
 			are_returns[i] ? PRECISION_RETURN_ADDRESS : PRECISION_ADDRESS);
 	}
 	return count;
@@ -71,11 +74,12 @@ uint64_t stacks_keep(struct thread *thread, size_t limit)
 	uint64_t id = 0;
 
 	for (size_t i = stacks_take(thread, symbol_ids, limit); i-- > 0;) {
-		id = keep_frame(&thread->tracer->stacks, (struct kept_frame){ symbol_ids[i], id });
+		id = keep_frame(&thread_probes(thread)->stacks,
+				(struct kept_frame){ symbol_ids[i], id });
 		if (!id) {
-			tracer_notice(thread->tracer,
-				      "ustackid() has kept %d frames, and gives 0 for new stacks",
-				      MOST_FRAMES);
+			notice(thread->tasks->notices,
+			       "ustackid() has kept %d frames, and gives 0 for new stacks",
+			       MOST_FRAMES);
 			break;
 		}
 	}

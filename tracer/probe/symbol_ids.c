@@ -8,11 +8,13 @@
  */
 #include "tracer/probe/symbol_ids.h"
 
+#include "dlang/session.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/imports.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
@@ -30,7 +32,7 @@ struct place {
 };
 
 struct symbol_ids {
-	struct tracer *tracer;
+	struct probes *probes;
 	struct arena arena;
 	VECTOR(const struct place *) table;
 	VECTOR(struct map) by_address; /* for no image, then for each */
@@ -39,11 +41,11 @@ struct symbol_ids {
 	struct map bare_pages; /* where a look at /proc has found no module */
 };
 
-struct symbol_ids *symbol_ids_create(struct tracer *tracer)
+struct symbol_ids *symbol_ids_create(struct probes *probes)
 {
 	struct symbol_ids *symbol_ids = xcalloc(1, sizeof *symbol_ids);
 
-	symbol_ids->tracer = tracer;
+	symbol_ids->probes = probes;
 	return symbol_ids;
 }
 
@@ -69,15 +71,15 @@ void symbol_ids_destroy(struct symbol_ids *symbol_ids)
  */
 struct module *symbol_ids_module_at(struct thread *thread, uint64_t address)
 {
-	struct symbol_ids *symbol_ids = thread->tracer->symbol_ids;
-	struct module *module = space_module_at(thread->process->space, address);
+	struct symbol_ids *symbol_ids = thread_probes(thread)->symbol_ids;
+	struct module *module = space_module_at(thread_space(thread), address);
 	uint64_t page = address >> PAGE_BITS ^ (uint64_t)thread->process->pid << PID_SHIFT;
 
 	if (module || map_get(&symbol_ids->bare_pages, page))
 		return module;
 
 	space_scan(thread);
-	module = space_module_at(thread->process->space, address);
+	module = space_module_at(thread_space(thread), address);
 	if (symbol_ids->bare_pages.count == MOST_BARE_PAGES)
 		map_deinit(&symbol_ids->bare_pages);
 	if (!module)
@@ -116,7 +118,7 @@ static const struct import_stubs *stubs_of(struct symbol_ids *symbol_ids, const 
 	VECTOR_EACH(stub, stubs)
 		stub->name =
 			arena_printf(&symbol_ids->arena, "%s@plt",
-				     source_shown_name(symbol_ids->tracer->source, stub->name));
+				     source_shown_name(symbol_ids->probes->source, stub->name));
 	return stubs;
 }
 
@@ -202,7 +204,7 @@ void symbol_ids_name(void *symbol_ids, uint64_t place, struct symbol_id_name *ou
 	const struct import_stub *stub = stub_at(all, row->image, start);
 	out->module = row->image->name;
 	out->module_offset = row->linked_address - object_span(row->image->object).start;
-	out->symbol = stub ? stub->name : source_name_at(all->tracer->source, row->image, start);
+	out->symbol = stub ? stub->name : source_name_at(all->probes->source, row->image, start);
 	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
 }
 
@@ -215,6 +217,6 @@ const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t pla
 	*count = 0;
 	if (!row || !row->image)
 		return NULL;
-	return source_frames_at(all->tracer->source, row->image, address_within_function(row),
+	return source_frames_at(all->probes->source, row->image, address_within_function(row),
 				count);
 }

@@ -8,10 +8,10 @@ struct module;
 struct symbol_id_name;
 struct symbol_ids;
 struct space;
-struct tracer;
+struct probes;
 struct thread;
 
-struct symbol_ids *symbol_ids_create(struct tracer *tracer);
+struct symbol_ids *symbol_ids_create(struct probes *probes);
 void symbol_ids_destroy(struct symbol_ids *symbol_ids);
 
 /* The module at an address of a stopped thread, also one that was mapped unseen; or NULL. */

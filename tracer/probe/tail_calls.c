@@ -17,13 +17,17 @@
 #include "tracer/image/survey.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
-#include "tracer/run/core.h"
-#include "tracer/run/lifecycle.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/birth.h"
+#include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 struct held_return {
 	const struct probe *probe;
@@ -49,7 +53,7 @@ struct tail_calls {
 
 static struct tail_calls *calls_of(const struct thread *thread)
 {
-	return thread->process->space->tail_calls;
+	return probe_space(thread_space(thread))->tail_calls;
 }
 
 static void destroy_chain(struct chain *chain)
@@ -137,9 +141,9 @@ static void on_landing(struct hit *hit, const struct trigger *trigger UNUSED)
 {
 	struct thread *thread = hit->thread;
 
-	if (thread->unwinder_sp)
-		abandon(thread, thread->unwinder_sp, thread_position(thread).sp);
-	thread->unwinder_sp = 0;
+	if (probe_thread(thread)->unwinder_sp)
+		abandon(thread, probe_thread(thread)->unwinder_sp, thread_position(thread).sp);
+	probe_thread(thread)->unwinder_sp = 0;
 }
 
 /*
@@ -152,8 +156,8 @@ static void on_landing_chosen(struct hit *hit, const struct trigger *trigger UNU
 						  .run = on_landing };
 	struct thread *thread = hit->thread;
 
-	if (tail_calls_trap_caller(thread->process->space, hit_call_argument(hit, 1), &kind))
-		thread->unwinder_sp = caller_sp(thread);
+	if (tail_calls_trap_caller(thread_space(thread), hit_call_argument(hit, 1), &kind))
+		probe_thread(thread)->unwinder_sp = caller_sp(thread);
 }
 
 /* The name of each is that of the function that it watches. */
@@ -168,7 +172,7 @@ static const struct trigger_kind watchers[] = {
 
 void tail_calls_watch_module(struct space *space, struct module *module)
 {
-	for (size_t i = 0; space->tail_calls && i < COUNT_OF(watchers); i++)
+	for (size_t i = 0; probe_space(space)->tail_calls && i < COUNT_OF(watchers); i++)
 		site_add_trigger_by_name(space, module, watchers[i].name,
 					 (struct trigger){ .kind = &watchers[i] });
 }
@@ -193,7 +197,7 @@ static void on_resume(struct hit *hit, const struct trigger *trigger UNUSED)
 
 static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
 {
-	const struct instruction *call = site_instruction(hit->thread->process->space, hit->site);
+	const struct instruction *call = site_instruction(thread_space(hit->thread), hit->site);
 	struct thread_position resume = thread_position(hit->thread);
 
 	resume.pc += call ? call->size : 0;
@@ -249,10 +253,10 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 		return true;
 
 	/* A child that has been forked already must not be taken to have inherited the trap. */
-	if (tracer_follows_children(space->tracer))
-		lifecycle_adopt_all_early(space_live_thread(space));
-	if (!space->tail_calls) {
-		space->tail_calls = xcalloc(1, sizeof *space->tail_calls);
+	if (tasks_follow_children(space->spaces->tasks))
+		birth_adopt_all_early(vm_live_thread(&space->vm));
+	if (!probe_space(space)->tail_calls) {
+		probe_space(space)->tail_calls = xcalloc(1, sizeof *probe_space(space)->tail_calls);
 		VECTOR_EACH(each, &space->modules)
 			tail_calls_watch_module(space, *each);
 	}
@@ -283,7 +287,7 @@ static const struct trigger_kind resume_kind = { "end of a tail call", ORDER_RES
 
 static bool hold(struct thread *thread, struct thread_position resume, struct held_return held)
 {
-	if (!tail_calls_trap_caller(thread->process->space, resume.pc, &resume_kind))
+	if (!tail_calls_trap_caller(thread_space(thread), resume.pc, &resume_kind))
 		return false;
 
 	struct chain *chain = chain_for(thread, resume);
@@ -294,7 +298,7 @@ static bool hold(struct thread *thread, struct thread_position resume, struct he
 bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t offset)
 {
 	struct thread *thread = hit->thread;
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 	struct thread_position resume = { .sp = caller_sp(thread) };
 
 	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc))

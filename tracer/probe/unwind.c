@@ -16,11 +16,13 @@
 #include "tracer/image/image.h"
 #include "tracer/image/imports.h"
 #include "tracer/probe/symbol_ids.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 enum { WORD = sizeof(uint64_t), SMALLEST_PAGE = 4096 };
 
@@ -66,7 +68,7 @@ static enum cfi_outcome step_by_cfi(struct walk *walk, const struct module *modu
 /* At a function's first instruction, at a return or in a stub of the PLT, where it has no frame. */
 static bool is_at_edge(const struct walk *walk, const struct module *module)
 {
-	struct space *space = walk->thread->process->space;
+	struct space *space = thread_space(walk->thread);
 	uint64_t linked = walk->frame.pc - module->bias;
 	const struct symbol *symbol = object_symbol_at(module->image->object, linked);
 	struct site *site = site_at(space, walk->frame.pc);
@@ -155,7 +157,7 @@ size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_return
 	if (limit == 0 || !start(&walk, thread))
 		return 0;
 
-	const struct slots *slots = &thread->process->space->slots;
+	const struct slots *slots = &thread->process->vm->slots;
 	uint64_t signature = frame_signature_mask(thread->tid);
 	size_t count = 0;
 

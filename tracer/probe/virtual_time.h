@@ -5,12 +5,6 @@
 
 struct thread;
 
-/* The CPU time that a thread spends in the kernel to stop and go on again. Zeroed at first. */
-struct stop_costs {
-	bool measured;
-	uint64_t trap_ns, other_ns;
-};
-
 /* A thread's, as of its last reading. Zeroed at first. */
 struct virtual_clock {
 	uint64_t virtual_ns, cpu_ns;

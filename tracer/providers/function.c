@@ -8,6 +8,7 @@
 #include "tracer/providers/function.h"
 
 #include "arch/jump.h"
+#include "base/notice.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
@@ -15,10 +16,13 @@
 #include "tracer/image/survey.h"
 #include "tracer/probe/goroutine.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/narrow.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/recipe.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/probe/tail_calls.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -32,7 +36,7 @@ struct function function_at(struct space *space, struct module *module, uint64_t
 
 static const struct instruction *displaced_instruction(const struct hit *hit)
 {
-	return site_instruction(hit->thread->process->space, hit->site);
+	return site_instruction(thread_space(hit->thread), hit->site);
 }
 
 /* Where the thread will be after the displaced instruction, as linked. False if it will fault. */
@@ -86,7 +90,7 @@ static void on_jump_within(struct hit *hit, const struct trigger *trigger)
 	uint64_t next;
 
 	if (next_address(hit, &next) && next == shape->address)
-		hit->thread->looped_to =
+		probe_thread(hit->thread)->looped_to =
 			(struct thread_position){ next + hit->site->module->bias,
 						  thread_position(hit->thread).sp };
 }
@@ -123,7 +127,7 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 static const char *describe_frame(struct recipe *recipe)
 {
 	recipe->has_frame = true;
-	if (options_follow_calls(recipe->space->tracer->options) &&
+	if (options_follow_calls(space_probes(recipe->space)->options) &&
 	    module_is_go(recipe->site->module))
 		return "only the tracer can tell one goroutine's calls from another's";
 	return NULL;
@@ -168,19 +172,18 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 {
 	const struct function_shape *shape = trigger->data;
 	const struct probe *probe = trigger->probe;
-	bool must_wait = needs_true_end(hit->tracer->options, probe);
+	bool must_wait = needs_true_end(hit->probes->options, probe);
 
 	/* A narrowed graph shows what a function reaches by a jump beneath it, not after it. */
-	if (is_return_instruction(hit) || (!must_wait && !narrow_is_wanted(hit->tracer->options)))
+	if (is_return_instruction(hit) || (!must_wait && !narrow_is_wanted(hit->probes->options)))
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
 		return true;
-	if (must_wait && !narrow_leaves_out(hit->tracer->options, probe))
-		tracer_notice(
-			hit->tracer,
-			"%s`%s leaves by a jump, and no trap can await its end: that return fires "
-			"early, with no true result or time",
-			probe->name.module, probe->name.function);
+	if (must_wait && !narrow_leaves_out(hit->probes->options, probe))
+		notice(hit->probes->notices,
+		       "%s`%s leaves by a jump, and no trap can await its end: that return fires "
+		       "early, with no true result or time",
+		       probe->name.module, probe->name.function);
 	return false;
 }
 
@@ -211,7 +214,7 @@ static const char *describe_exit(struct recipe *recipe)
 		       function_shape_contains(shape, exit->target - bias))))
 		return "whether it leaves its function is only known when it is hit";
 	if (exit->flow != FLOW_RETURN &&
-	    needs_true_end(recipe->space->tracer->options, recipe->trigger->probe))
+	    needs_true_end(space_probes(recipe->space)->options, recipe->trigger->probe))
 		return "it is a tail call, whose return has to be held";
 	recipe_add_constant(recipe, recipe->site->address - bias - shape->address);
 	recipe_add_argument(recipe, jump_result_operand());
@@ -249,15 +252,15 @@ static const char *const shared_with_head = "only the tracer can tell a call of 
 					    "the rest of a call of its function";
 
 /* This reads debug information, so it is asked only for a clause that reads an argument. */
-static bool is_disguised_clone(struct tracer *tracer, const struct site *entry)
+static bool is_disguised_clone(struct probes *probes, const struct site *entry)
 {
-	return source_disguised_clone(tracer->source, entry->module,
+	return source_disguised_clone(probes->source, entry->module,
 				      entry->address - entry->module->bias);
 }
 
 static uint64_t first_entry_argument(struct hit *hit, unsigned index)
 {
-	return is_disguised_clone(hit->tracer, hit->site) ? source_declared_argument(hit, index)
+	return is_disguised_clone(hit->probes, hit->site) ? source_declared_argument(hit, index)
 							  : hit_call_argument(hit, index);
 }
 
@@ -295,7 +298,8 @@ static const char *describe_first_entry(struct recipe *recipe)
 {
 	if (function_has_head(recipe->trigger->data))
 		return shared_with_head;
-	if (reads_any_argument(recipe) && is_disguised_clone(recipe->space->tracer, recipe->site))
+	if (reads_any_argument(recipe) &&
+	    is_disguised_clone(space_probes(recipe->space), recipe->site))
 		return describe_clone_entry(recipe);
 	return describe_entry(recipe);
 }

@@ -10,27 +10,32 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
+#include "tracer/engine/resolver_call.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/recipe.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
-#include "tracer/run/attach.h"
-#include "tracer/run/core.h"
-#include "tracer/run/search/search.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 enum { MOST_SAVED_BYTES = 1 << 20 };
 
@@ -64,7 +69,7 @@ static uint64_t ask_resolver(struct thread *thread, const struct module *module,
 
 	size = memory_copy_in(thread->tid, variables.start, before, size);
 
-	uint64_t address = inferior_resolver_call(thread, module->bias + resolver);
+	uint64_t address = resolver_call(thread, module->bias + resolver);
 
 	size = memory_copy_in(thread->tid, variables.start, after, size);
 	for (size_t i = 0; i < size; i++)
@@ -87,7 +92,7 @@ bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver
 		   struct function *out)
 {
 	uint64_t address = (uintptr_t)map_get(&module->implementations, resolver);
-	struct thread *thread = space_thread_in_hand(space);
+	struct thread *thread = vm_stopped_thread(&space->vm);
 
 	if (!address && module->relocated && thread)
 		address = ask_resolver(thread, module, resolver);
@@ -101,18 +106,18 @@ bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver
 static bool may_be_probed(const struct space *space, const struct module *module,
 			  const struct symbol *symbol)
 {
-	const struct tracer *tracer = space->tracer;
+	const struct probes *probes = space_probes(space);
 
-	for (size_t i = 0; i < program_clause_count(tracer->program); i++) {
+	for (size_t i = 0; i < program_clause_count(probes->program); i++) {
 		const struct probe_name *description =
-			&program_clause(tracer->program, i)->description;
+			&program_clause(probes->program, i)->description;
 
 		if (pid_is_described(description) &&
 		    module_is_named(space, module, description->module) &&
 		    pid_names_symbol(description->function, symbol))
 			return true;
 	}
-	return tracer->options->under && demangle_matches(tracer->options->under, symbol->stem);
+	return probes->options->under && demangle_matches(probes->options->under, symbol->stem);
 }
 
 static void list_resolvers(const struct space *space, const struct module *module,
@@ -126,59 +131,25 @@ static void list_resolvers(const struct space *space, const struct module *modul
 			vector_push(out, symbol->address);
 }
 
-static void resolve_probed(struct process *process)
+void ifunc_resolve_probed(struct process *process)
 {
-	VECTOR_EACH(module, &process->space->modules) {
+	VECTOR_EACH(module, &process_space(process)->modules) {
 		AUTO_VECTOR struct address_list resolvers = { 0 };
 		struct function unused;
 
-		list_resolvers(process->space, *module, &resolvers);
+		list_resolvers(process_space(process), *module, &resolvers);
 		VECTOR_EACH(resolver, &resolvers)
-			ifunc_resolve(process->space, *module, *resolver, &unused);
+			ifunc_resolve(process_space(process), *module, *resolver, &unused);
 	}
 }
 
-/* Each process comes up once. */
-static struct process *next_to_resolve(const struct tracer *tracer)
+bool ifunc_is_any_probed(const struct space *space)
 {
-	VECTOR_EACH(process, &tracer->processes) {
-		struct space *space = (*process)->space;
-		AUTO_VECTOR struct address_list resolvers = { 0 };
+	AUTO_VECTOR struct address_list resolvers = { 0 };
 
-		if ((*process)->course != COURSE_UNATTACHED || space->ifuncs_are_known)
-			continue;
-		space->ifuncs_are_known = true;
-		VECTOR_EACH(module, &space->modules)
-			list_resolvers(space, *module, &resolvers);
-		if (resolvers.count)
-			return *process;
-	}
-	return NULL;
-}
-
-static bool has_pid_probes(const struct tracer *tracer)
-{
-	for (size_t i = 0; i < program_clause_count(tracer->program); i++)
-		if (pid_is_described(&program_clause(tracer->program, i)->description))
-			return true;
-	return tracer->options->under != NULL;
-}
-
-struct error *ifunc_resolve_ahead(struct tracer *tracer)
-{
-	if (search_takes_all(tracer) || !has_pid_probes(tracer))
-		return NULL;
-	for (struct process *process; (process = next_to_resolve(tracer));) {
-		bool was_given = process->role == ROLE_ATTACHED;
-		struct error *error = attach_briefly(process, resolve_probed);
-
-		if (error && was_given)
-			return error;
-		if (error)
-			tracer_notice(tracer, "%s", error->message);
-		error_free(error);
-	}
-	return NULL;
+	VECTOR_EACH(module, &space->modules)
+		list_resolvers(space, *module, &resolvers);
+	return resolvers.count > 0;
 }
 
 /* --- Waiting for the program to ask --- */
@@ -197,7 +168,7 @@ static const char *arm(struct function function, const struct probe *probe)
 
 static void on_resolved(struct hit *hit, const struct trigger *trigger)
 {
-	struct space *space = hit->thread->process->space;
+	struct space *space = thread_space(hit->thread);
 	const struct instruction *instruction = site_instruction(space, hit->site);
 	const struct probe_name *name = &trigger->probe->name;
 	const char *refusal = "its resolver gives no address in a known file";
@@ -209,8 +180,8 @@ static void on_resolved(struct hit *hit, const struct trigger *trigger)
 	    implementation_at(space, call_result(thread_registers(hit->thread)), &function))
 		refusal = arm(function, trigger->probe);
 	if (refusal)
-		tracer_notice(hit->tracer, "%s`%s:%s is not traced: %s", name->module,
-			      name->function, name->name, refusal);
+		notice(hit->probes->notices, "%s`%s:%s is not traced: %s", name->module,
+		       name->function, name->name, refusal);
 	sites_plant(space);
 }
 

@@ -3,18 +3,17 @@
 
 #include "tracer/providers/function.h"
 
-struct error;
-struct tracer;
+struct process;
 
 /* Asks the resolver, at an address as linked. False if it cannot be called yet. */
 bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver,
 		   struct function *out);
 
-/*
- * Only a thread of the process can call a resolver. So an unattached process is stopped for a
- * moment before its modules are matched, if the program names any IFUNC in them.
- */
-struct error *ifunc_resolve_ahead(struct tracer *tracer);
+/* Whether the program names an IFUNC in any module of the space. */
+bool ifunc_is_any_probed(const struct space *space);
+
+/* Asks the resolvers of those. The process is stopped. */
+void ifunc_resolve_probed(struct process *process);
 
 /* Arms an entry or a return probe as soon as the program itself has called the resolver. */
 void ifunc_arm_when_resolved(struct function resolver, const struct probe *probe);

@@ -5,6 +5,7 @@
  */
 #include "tracer/providers/inlined.h"
 
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/options.h"
 #include "symbols/demangle.h"
@@ -13,9 +14,12 @@
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/providers/pid.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -44,7 +48,7 @@ static const char *probe_function(const struct match *match, const struct debug_
 		object_symbol_named(match->module->image->object, copy->symbol, NULL);
 
 	return proper ? pid_function_name(match, proper)
-		      : source_shown_name(match->tracer->source, copy->symbol);
+		      : source_shown_name(match->probes->source, copy->symbol);
 }
 
 static struct error *offer_copy(struct match *match, const char *provider,
@@ -60,7 +64,7 @@ static struct error *offer_copy(struct match *match, const char *provider,
 		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
 	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, copy->entry, copy);
 	TRY(match_enable(match, probe));
-	site_add_trigger(match->process->space, module, copy->entry,
+	site_add_trigger(process_space(match->process), module, copy->entry,
 			 (struct trigger){ &kind, probe, copy });
 	return NULL;
 }
@@ -79,11 +83,11 @@ static struct error *offer_copies(struct match *match, const char *provider,
 			refused = *copy;
 	}
 	if (refused)
-		tracer_notice(match->tracer,
-			      "%zu of %zu inlined copies in %s are not traced, to be safe; for one "
-			      "of %s, %s",
-			      refusals, copies->count, image->name, refused->name,
-			      survey_refuse_trap(image->survey, refused->entry));
+		notice(match->probes->notices,
+		       "%zu of %zu inlined copies in %s are not traced, to be safe; for one "
+		       "of %s, %s",
+		       refusals, copies->count, image->name, refused->name,
+		       survey_refuse_trap(image->survey, refused->entry));
 	return NULL;
 }
 
@@ -93,7 +97,7 @@ static struct error *find_copies(const struct match *match, size_t most_entries,
 	AUTO_VECTOR struct debug_function_list all = { 0 };
 	struct debug_info *info;
 
-	TRY(source_debug_info(match->tracer->source, match->module->image, &info));
+	TRY(source_debug_info(match->probes->source, match->module->image, &info));
 	TRY(debug_inlined_copies(info, most_entries, &all));
 	VECTOR_EACH(copy, &all)
 		if (is_described(match, *copy))
@@ -108,9 +112,9 @@ struct error *inlined_offer(struct match *match, const char *provider)
 	const struct probe_name *description = match->description;
 
 	if (error && match_is_aimed_at_module(match))
-		tracer_notice(match->tracer, "inlined copies are not traced: %s", error->message);
+		notice(match->probes->notices, "inlined copies are not traced: %s", error->message);
 	if (copies.count > 0 && glob_matches(description->name, "return"))
-		tracer_notice(match->tracer, "inlined copies fire entry but not return");
+		notice(match->probes->notices, "inlined copies fire entry but not return");
 	if (!glob_matches(description->name, "entry"))
 		return NULL;
 	return offer_copies(match, provider, &copies);
@@ -120,8 +124,8 @@ bool inlined_are_traced(const struct match *match)
 {
 	struct debug_info *info = NULL;
 
-	if (match->tracer->options->inlines)
-		error_free(source_debug_info(match->tracer->source, match->module->image, &info));
+	if (match->probes->options->inlines)
+		error_free(source_debug_info(match->probes->source, match->module->image, &info));
 	return info != NULL;
 }
 
@@ -145,7 +149,7 @@ static size_t count_functions(const struct debug_function_list *copies)
 /* Split DWARF can be large behind a small skeleton, so the entries have a limit too. */
 void inlined_tell_of_glob(const struct match *match)
 {
-	const struct options *options = match->tracer->options;
+	const struct options *options = match->probes->options;
 	const struct module *module = match->module;
 	const char *glob = match->description->function;
 	AUTO_VECTOR struct debug_function_list copies = { 0 };
@@ -157,9 +161,9 @@ void inlined_tell_of_glob(const struct match *match)
 
 	size_t count = count_functions(&copies);
 	if (count > 0)
-		tracer_notice(match->tracer,
-			      "%s`%s matches %zu function%s with inlined calls, such as %s, and "
-			      "those calls are not seen; -x inlines fires entry for them",
-			      module->image->name, glob, count, count == 1 ? "" : "s",
-			      copies.items[0]->name);
+		notice(match->probes->notices,
+		       "%s`%s matches %zu function%s with inlined calls, such as %s, and "
+		       "those calls are not seen; -x inlines fires entry for them",
+		       module->image->name, glob, count, count == 1 ? "" : "s",
+		       copies.items[0]->name);
 }

@@ -1,7 +1,7 @@
 /* tracer/providers/inlined.h: the pid provider's entry probes at inlined copies (-x inlines). */
 #pragma once
 
-#include "tracer/probe/provider.h"
+#include "tracer/providers/provider.h"
 
 /* Enables the entry probe of each matching function that match->module has copies of. */
 struct error *inlined_offer(struct match *match, const char *provider);

@@ -2,10 +2,11 @@
 #include "tracer/providers/kernel.h"
 
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
 
 /* Of Solaris, illumos, macOS, FreeBSD and Linux. */
 static const char *const kernel_providers[] = {
@@ -33,13 +34,13 @@ static bool is_named_by(const struct program *program, const char *provider)
 }
 
 /* BEGIN, END and tick alone would only print headings and empty tables. */
-static bool traces_anything(const struct tracer *tracer)
+static bool traces_anything(const struct probes *probes)
 {
-	for (size_t i = 0; i < program_clause_count(tracer->program); i++)
-		VECTOR_EACH(probe, &tracer->matches[i])
+	for (size_t i = 0; i < program_clause_count(probes->program); i++)
+		VECTOR_EACH(probe, &probes->matching.by_clause[i])
 			if ((*probe)->layer != LAYER_TRACER)
 				return true;
-	return tracer->needs_target != NULL;
+	return probes->matching.needs_target != NULL;
 }
 
 static void list_named_providers(const struct program *program, struct buffer *out)
@@ -64,22 +65,22 @@ static const struct clause *first_kernel_clause(const struct program *program)
 	return NULL;
 }
 
-struct error *kernel_report_skipped(struct tracer *tracer)
+struct error *kernel_report_skipped(struct probes *probes)
 {
-	const struct clause *first = first_kernel_clause(tracer->program);
+	const struct clause *first = first_kernel_clause(probes->program);
 	AUTO_BUFFER struct buffer names = { 0 };
 
 	if (!first)
 		return NULL;
-	list_named_providers(tracer->program, &names);
-	if (tracer->purpose == MATCH_TO_ENABLE && !tracer->options->zdefs &&
-	    !traces_anything(tracer))
+	list_named_providers(probes->program, &names);
+	if (probes->matching.purpose == MATCH_TO_ENABLE && !probes->options->zdefs &&
+	    !traces_anything(probes))
 		return program_description_error(
-			tracer->program, first, "D_PDESC_ZERO",
+			probes->program, first, "D_PDESC_ZERO",
 			"the probes of %s are in the kernel, and this tracer runs outside it; the "
 			"syscall provider shows where a program enters the kernel",
 			buffer_text(&names));
-	tracer_notice(tracer, "skipping the clauses on %s: those probes are in the kernel",
-		      buffer_text(&names));
+	notice(probes->notices, "skipping the clauses on %s: those probes are in the kernel",
+	       buffer_text(&names));
 	return NULL;
 }

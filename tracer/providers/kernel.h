@@ -5,10 +5,10 @@
 
 struct clause;
 struct error;
-struct tracer;
+struct probes;
 
 bool clause_needs_kernel(const struct clause *clause);
 
 /* Once all clauses are matched: says which are skipped, or fails if that leaves nothing to trace.
  */
-struct error *kernel_report_skipped(struct tracer *tracer);
+struct error *kernel_report_skipped(struct probes *probes);

@@ -9,6 +9,7 @@
 #include "arch/effect.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
@@ -16,10 +17,13 @@
 #include "tracer/image/survey.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/probe/tail_calls.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -42,7 +46,7 @@ static bool names_function(const char *pattern, const char *name)
 static const struct instruction *call_at(const struct hit *hit)
 {
 	const struct instruction *instruction =
-		site_instruction(hit->thread->process->space, hit->site);
+		site_instruction(thread_space(hit->thread), hit->site);
 
 	return instruction && instruction->flow == FLOW_CALL ? instruction : NULL;
 }
@@ -82,7 +86,7 @@ static bool slot_holds(const struct hit *hit, uint64_t slot, uint64_t address)
 
 static bool is_the_call(const struct hit *hit, const struct import_site *site)
 {
-	const struct instruction *branch = site_instruction(hit->thread->process->space, hit->site);
+	const struct instruction *branch = site_instruction(thread_space(hit->thread), hit->site);
 	uint64_t destination;
 
 	if (!site->slot)
@@ -124,14 +128,14 @@ static void await_return(struct hit *hit, const struct trigger *trigger)
 		return;
 	if (!call)
 		call_return_address(thread_registers(hit->thread), &hit->thread->memory, &address);
-	if (ends_its_function(hit->thread->process->space, address))
+	if (ends_its_function(thread_space(hit->thread), address))
 		return;
 	hit->firing.frame = callee_frame(hit);
 	if (!(call ? tail_calls_await_call(hit, probe, address)
 		   : tail_calls_hold_return(hit, probe, 0)))
-		tracer_notice(hit->tracer,
-			      "a return from %s is not traced: its caller in %s cannot take a trap",
-			      probe->name.function, probe->name.module);
+		notice(hit->probes->notices,
+		       "a return from %s is not traced: its caller in %s cannot take a trap",
+		       probe->name.function, probe->name.module);
 }
 
 static struct error *offer(struct match *match, const char *provider,
@@ -139,20 +143,20 @@ static struct error *offer(struct match *match, const char *provider,
 {
 	struct image *image = match->module->image;
 	struct probe_name name = { provider, image->name,
-				   source_shown_name(match->tracer->source, site->name),
+				   source_shown_name(match->probes->source, site->name),
 				   kind->name };
 	const char *refusal =
 		site->is_in_stub ? NULL : survey_refuse_trap(image->survey, site->address);
 
 	if (refusal) {
-		tracer_notice(match->tracer, "a call of %s in %s is not traced: %s", name.function,
-			      name.module, refusal);
+		notice(match->probes->notices, "a call of %s in %s is not traced: %s",
+		       name.function, name.module, refusal);
 		return NULL;
 	}
 
 	struct probe *probe = match_module_probe(match, name, LAYER_LIBRARY);
 	TRY(match_enable(match, probe));
-	site_add_trigger(match->process->space, match->module, site->address,
+	site_add_trigger(process_space(match->process), match->module, site->address,
 			 (struct trigger){ kind, probe, site });
 	return NULL;
 }

@@ -3,17 +3,22 @@
  * Its probes come into being when a description names them.
  */
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "symbols/dwarf/lines.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 static bool is_described(const struct probe_name *description)
 {
@@ -41,8 +46,8 @@ static struct error *offer_start(struct match *match, const char *provider,
 
 	const char *refusal = survey_refuse_trap(module->image->survey, start->address);
 	if (refusal) {
-		tracer_notice(match->tracer, "lines of %s in %s are not traced, to be safe: %s",
-			      start->function->name, name.module, refusal);
+		notice(match->probes->notices, "lines of %s in %s are not traced, to be safe: %s",
+		       start->function->name, name.module, refusal);
 		return NULL;
 	}
 
@@ -50,7 +55,7 @@ static struct error *offer_start(struct match *match, const char *provider,
 		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
 	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, start->address, start->function);
 	TRY(match_enable(match, probe));
-	site_add_trigger(match->process->space, module, start->address,
+	site_add_trigger(process_space(match->process), module, start->address,
 			 (struct trigger){ &kind, probe, start->function });
 	return NULL;
 }
@@ -60,7 +65,7 @@ static struct error *find_starts(const struct match *match, const char *line,
 {
 	struct debug_info *info;
 
-	TRY(source_debug_info(match->tracer->source, match->module->image, &info));
+	TRY(source_debug_info(match->probes->source, match->module->image, &info));
 	return debug_line_starts(info, match->description->function, line, starts);
 }
 
@@ -125,9 +130,9 @@ static struct error *explain(struct match *match, struct buffer *advice)
 			": a line probe is line$target:MODULE:FILE:LINE, and MODULE may be empty");
 	if (!is_described(match->description))
 		return NULL;
-	VECTOR_EACH(process, &match->tracer->processes) {
+	VECTOR_EACH(process, &match->probes->tasks->processes) {
 		match->process = *process;
-		VECTOR_EACH(module, &(*process)->space->modules) {
+		VECTOR_EACH(module, &process_space(*process)->modules) {
 			match->module = *module;
 			if (!match->module->is_vdso && match_names_module(match) &&
 			    advise_on_module(match, advice))

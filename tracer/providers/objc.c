@@ -10,7 +10,10 @@
 #include "base/text.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/probe/match.h"
 #include "tracer/providers/pid.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 
 static bool is_described(const struct probe_name *description)

@@ -9,17 +9,22 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
+#include "tracer/providers/function.h"
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/inlined.h"
+#include "tracer/providers/provider.h"
 #include "tracer/providers/stripped.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 
@@ -92,13 +97,13 @@ static struct error *enable(struct search *search, const char *function, const c
 
 static const char *shown(const struct search *search, const char *symbol)
 {
-	return source_shown_name(search->match->tracer->source, symbol);
+	return source_shown_name(search->match->probes->source, symbol);
 }
 
 static void refuse(struct search *search, const char *function, const char *name, const char *why)
 {
-	tracer_notice(search->match->tracer, "%s`%s:%s is not traced, to be safe: %s",
-		      search->match->module->image->name, function, name, why);
+	notice(search->match->probes->notices, "%s`%s:%s is not traced, to be safe: %s",
+	       search->match->module->image->name, function, name, why);
 }
 
 static struct error *offer_boundary(struct search *search, const struct candidate *candidate,
@@ -181,8 +186,8 @@ static struct error *offer_instructions(struct search *search, const struct cand
 		survey_instructions(function->module->image->survey, function->shape, &addresses);
 
 	if (omission && !glob_is_literal(search->match->description->name))
-		tracer_notice(search->match->tracer, "an instruction of %s`%s is not traced: %s",
-			      function->module->image->name, body_name, omission);
+		notice(search->match->probes->notices, "an instruction of %s`%s is not traced: %s",
+		       function->module->image->name, body_name, omission);
 	VECTOR_EACH(address, &addresses)
 		TRY(offer_instruction(search, candidate, body_name, *address));
 	return NULL;
@@ -209,11 +214,11 @@ static bool minds_folding(const struct search *search)
 {
 	const struct match *match = search->match;
 
-	if (match->tracer->options->optional)
+	if (match->probes->options->optional)
 		return false;
 	return search->names_functions ||
 	       (match_is_aimed_at_module(match) &&
-		!module_is_named(match->process->space, match->module, "libSystem"));
+		!module_is_named(process_space(match->process), match->module, "libSystem"));
 }
 
 static armer *entry_armer(const struct candidate *candidate)
@@ -247,14 +252,15 @@ static struct error *offer_function(struct search *search, const struct candidat
 
 static struct function function_of(const struct search *search, const struct symbol *symbol)
 {
-	return function_at(search->match->process->space, search->match->module, symbol->address);
+	return function_at(process_space(search->match->process), search->match->module,
+			   symbol->address);
 }
 
 const char *pid_function_name(const struct match *match, const struct symbol *symbol)
 {
 	struct object *object = match->module->image->object;
 
-	return source_shown_name(match->tracer->source,
+	return source_shown_name(match->probes->source,
 				 object_public_alias(object, object_origin(object, symbol))->stem);
 }
 
@@ -262,15 +268,16 @@ static struct error *offer_ifunc(struct search *search, const struct symbol *sym
 {
 	struct candidate candidate = { pid_function_name(search->match, symbol), .ifunc = symbol };
 
-	candidate.is_resolver = !ifunc_resolve(search->match->process->space, search->match->module,
-					       symbol->address, &candidate.function);
+	candidate.is_resolver =
+		!ifunc_resolve(process_space(search->match->process), search->match->module,
+			       symbol->address, &candidate.function);
 	if (candidate.is_resolver)
 		candidate.function = function_of(search, symbol);
 	if (candidate.is_resolver && search->match->module->relocated && search->names_functions)
-		tracer_notice(search->match->tracer,
-			      "%s`%s is traced only if the program has yet to call its IFUNC "
-			      "resolver, which gave us no answer",
-			      search->match->module->image->name, candidate.name);
+		notice(search->match->probes->notices,
+		       "%s`%s is traced only if the program has yet to call its IFUNC "
+		       "resolver, which gave us no answer",
+		       search->match->module->image->name, candidate.name);
 	return offer_function(search, &candidate);
 }
 
@@ -297,7 +304,7 @@ static bool means_one_body(const struct search *search, const char *pattern,
 			   const struct symbol *symbol)
 {
 	if (suffix_destructor_variant(symbol->stem) &&
-	    (search->match->tracer->options->mangled || symbol_is_mangled(pattern)))
+	    (search->match->probes->options->mangled || symbol_is_mangled(pattern)))
 		return true;
 	return symbol->derivation && !demangle_matches(pattern, symbol->stem);
 }
@@ -359,13 +366,13 @@ static struct error *offer_unnamed(struct search *search, const char *pattern)
 	stripped_list_unnamed(module->image->object, &addresses);
 	VECTOR_EACH(address, &addresses) {
 		const char *name =
-			source_name_at(search->match->tracer->source, module->image, *address);
+			source_name_at(search->match->probes->source, module->image, *address);
 
 		if (!name || !glob_matches(pattern, name))
 			continue;
 
 		struct function function =
-			function_at(search->match->process->space, module, *address);
+			function_at(process_space(search->match->process), module, *address);
 		vector_push(&candidates, { .name = name, .function = function });
 		for (size_t i = 1; i < function.shape->parts.count; i++)
 			map_put(&cold_parts, function.shape->parts.items[i].start, search);
@@ -381,7 +388,7 @@ static struct error *offer_address(struct search *search)
 {
 	struct module *module = search->match->module;
 	const char *name = search->match->description->name;
-	struct function place = { search->match->process->space, module, NULL };
+	struct function place = { process_space(search->match->process), module, NULL };
 	struct probe *probe;
 	uint64_t address;
 
@@ -431,7 +438,7 @@ static struct error *offer_cold_parts(struct search *search, const char *pattern
 
 static struct error *offer_all(struct search *search)
 {
-	const struct options *options = search->match->tracer->options;
+	const struct options *options = search->match->probes->options;
 	const char *function = search->match->description->function;
 
 	if (text_equal(function, "-"))
@@ -472,7 +479,8 @@ struct error *pid_match_function(struct match *match, struct probe_name name,
 	struct search search = begin_search(match, name.provider, name.module);
 	struct candidate candidate = {
 		.name = name.function,
-		.function = function_at(match->process->space, match->module, linked_address),
+		.function =
+			function_at(process_space(match->process), match->module, linked_address),
 	};
 	struct error *error = offer_function(&search, &candidate);
 

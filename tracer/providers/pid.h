@@ -1,7 +1,7 @@
 /* tracer/providers/pid.h: shared by the pid provider, its caveats and its explanations. */
 #pragma once
 
-#include "tracer/probe/provider.h"
+#include "tracer/providers/provider.h"
 
 struct symbol;
 struct symbol_list;

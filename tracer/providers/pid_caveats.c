@@ -1,14 +1,17 @@
 /* What the compiler and the linker did to a function, where its probes cannot make up for it. */
 #include "base/error.h"
+#include "base/notice.h"
 #include "dlang/options.h"
 #include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 
 void pid_tell_if_folded(const struct match *match, const char *name, const struct symbol *body)
@@ -23,18 +26,17 @@ void pid_tell_if_folded(const struct match *match, const char *name, const struc
 		    count++ == 0)
 			first = other;
 	if (first)
-		tracer_notice(
-			match->tracer,
-			"%s`%s has the same address as %s%s, so its probes fire for the calls "
-			"of %s",
-			image->name, name, source_shown_name(match->tracer->source, first->stem),
-			count > 1 ? " and others" : "", count > 1 ? "them all" : "both");
+		notice(match->probes->notices,
+		       "%s`%s has the same address as %s%s, so its probes fire for the calls "
+		       "of %s",
+		       image->name, name, source_shown_name(match->probes->source, first->stem),
+		       count > 1 ? " and others" : "", count > 1 ? "them all" : "both");
 }
 
 static const struct debug_function *inlining_caller(const struct match *match,
 						    const struct symbol *body)
 {
-	struct source_info *source = match->tracer->source;
+	struct source_info *source = match->probes->source;
 	struct debug_function *caller = NULL;
 	struct debug_function *function =
 		source_local_function(source, match->module, body->address);
@@ -50,24 +52,24 @@ void pid_tell_if_inlined(const struct match *match, const char *name,
 {
 	const char *module = match->module->image->name;
 
-	if (match->tracer->options->inlines)
+	if (match->probes->options->inlines)
 		return;
 
 	const struct debug_function *caller = inlining_caller(match, bodies->items[0]);
 	if (caller) {
-		tracer_notice(match->tracer,
-			      "%s`%s is also inlined, as in %s, and inlined calls are not seen; "
-			      "-x inlines fires entry for them",
-			      module, name, caller->name);
+		notice(match->probes->notices,
+		       "%s`%s is also inlined, as in %s, and inlined calls are not seen; "
+		       "-x inlines fires entry for them",
+		       module, name, caller->name);
 		return;
 	}
 	VECTOR_EACH(body, bodies)
 		if ((*body)->derivation == DERIVED_PART)
-			tracer_notice(match->tracer,
-				      "the beginning of %s`%s is also inlined, and calls that end "
-				      "there are not seen; -x inlines fires entry for them, given "
-				      "debug information",
-				      module, name);
+			notice(match->probes->notices,
+			       "the beginning of %s`%s is also inlined, and calls that end "
+			       "there are not seen; -x inlines fires entry for them, given "
+			       "debug information",
+			       module, name);
 }
 
 static bool may_drop_result(const struct match *match, const struct symbol *body)
@@ -78,7 +80,7 @@ static bool may_drop_result(const struct match *match, const struct symbol *body
 			survey_function(match->module->image->survey, body->address));
 
 	const struct debug_function *clone =
-		source_disguised_clone(match->tracer->source, match->module, body->address);
+		source_disguised_clone(match->probes->source, match->module, body->address);
 	return clone && (clone->is_reshaped || !clone->is_exported);
 }
 
@@ -86,9 +88,8 @@ void pid_tell_if_result_is_doubtful(const struct match *match, const struct prob
 				    const struct symbol *body)
 {
 	if (function_result_is_read(probe) && may_drop_result(match, body))
-		tracer_notice(match->tracer,
-			      "%s`%s is optimised for its callers, and returns a true result only "
-			      "if some caller uses it",
-			      probe->name.module,
-			      source_shown_name(match->tracer->source, body->name));
+		notice(match->probes->notices,
+		       "%s`%s is optimised for its callers, and returns a true result only "
+		       "if some caller uses it",
+		       probe->name.module, source_shown_name(match->probes->source, body->name));
 }

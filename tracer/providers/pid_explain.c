@@ -8,14 +8,16 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/providers/inlined.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/stripped.h"
-#include "tracer/run/core.h"
-#include "tracer/run/enable.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 /* What the modules that a description names hold. */
 struct findings {
@@ -30,14 +32,14 @@ struct findings {
 
 static struct error *reject(const struct match *match, const char *tag, const char *why)
 {
-	return program_description_error(match->tracer->program, match->clause, tag, "%s", why);
+	return program_description_error(match->probes->program, match->clause, tag, "%s", why);
 }
 
 static struct error *check_pid(const struct match *match)
 {
 	const char *digits = match->description->provider + strlen("pid");
 
-	if (text_equal(digits, "0") && !match->tracer->open_ended)
+	if (text_equal(digits, "0") && !match->probes->tasks->open_ended)
 		return reject(
 			match, "D_PROC_BADPID",
 			"the pid provider needs a process: start one with -c COMMAND or attach "
@@ -72,11 +74,11 @@ struct error *pid_check_description(struct match *match)
 
 static const char *name_without_parameters(const struct match *match, const struct symbol *symbol)
 {
-	const char *name = source_shown_name(match->tracer->source, symbol->stem);
+	const char *name = source_shown_name(match->probes->source, symbol->stem);
 
 	if (name == symbol->stem)
 		return name;
-	return arena_strndup(&match->tracer->probes.arena, name, strcspn(name, "("));
+	return arena_strndup(&match->probes->table.arena, name, strcspn(name, "("));
 }
 
 static bool adds_a_prefix(const char *name, const char *asked)
@@ -93,9 +95,9 @@ static void examine_module(const struct match *match, struct findings *findings)
 	size_t count;
 
 	suggestions_offer(&findings->modules, image->name);
-	suggestions_offer(&findings->modules,
-			  arena_strndup(&match->tracer->probes.arena, image->name,
-					strcspn(image->name, ".")));
+	suggestions_offer(
+		&findings->modules,
+		arena_strndup(&match->probes->table.arena, image->name, strcspn(image->name, ".")));
 	if (match->module->is_vdso || !match_names_module(match))
 		return;
 	findings->module_count++;
@@ -126,14 +128,14 @@ static bool examine_processes(struct match *match, struct findings *findings)
 {
 	bool any = false;
 
-	VECTOR_EACH(process, &match->tracer->processes) {
+	VECTOR_EACH(process, &match->probes->tasks->processes) {
 		match->process = *process;
 
 		AUTO_FREE char *provider = match_provider_name(match, "pid");
 		if (!provider)
 			continue;
 		any = true;
-		VECTOR_EACH(module, &(*process)->space->modules) {
+		VECTOR_EACH(module, &process_space(*process)->modules) {
 			match->module = *module;
 			examine_module(match, findings);
 		}

@@ -16,16 +16,21 @@
 #include <sys/syscall.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
@@ -242,7 +247,7 @@ static const struct trigger_kind return_kind = { "lock return", ORDER_EXIT, .run
 static void add_trigger(const struct match *match, uint64_t address,
 			const struct trigger_kind *kind, const struct entry_point *entry_point)
 {
-	site_add_trigger(match->process->space, match->module, address,
+	site_add_trigger(process_space(match->process), match->module, address,
 			 (struct trigger){ .kind = kind, .data = entry_point });
 }
 
@@ -277,8 +282,8 @@ static void watch_function(const struct match *match, const struct entry_point *
 		const char *refusal = survey_function(image->survey, symbol->address)->refusal;
 
 		if (refusal) {
-			tracer_notice(match->tracer, "plockstat does not see %s: %s", name,
-				      refusal);
+			notice(match->probes->notices, "plockstat does not see %s: %s", name,
+			       refusal);
 			continue;
 		}
 		add_trigger(match, symbol->address, &entry_kind, entry_point);
@@ -301,7 +306,7 @@ static void watch(const struct match *match, const struct probe_set *set, enum l
 {
 	enum effect relevant = event == RELEASE ? GIVES : event == FAILURE ? GIVES | TAKES : TAKES;
 
-	if (event == SPIN || event == SPUN || match->tracer->purpose != MATCH_TO_ENABLE)
+	if (event == SPIN || event == SPUN || match->probes->matching.purpose != MATCH_TO_ENABLE)
 		return;
 	for (size_t i = 0; i < COUNT_OF(lock_functions); i++)
 		if (lock_functions[i].type == type && (lock_functions[i].effect & relevant))
@@ -382,7 +387,7 @@ static void free_operations(struct operations *operations)
 	free(operations);
 }
 
-static void observe(void *state, UNUSED struct tracer *tracer, const struct occurrence *occurrence)
+static void observe(void *state, UNUSED struct probes *probes, const struct occurrence *occurrence)
 {
 	struct plockstat *plockstat = state;
 
@@ -392,7 +397,7 @@ static void observe(void *state, UNUSED struct tracer *tracer, const struct occu
 	}
 }
 
-static void *create(UNUSED struct tracer *tracer)
+static void *create(UNUSED struct probes *probes)
 {
 	return xcalloc(1, sizeof(struct plockstat));
 }

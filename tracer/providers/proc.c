@@ -14,11 +14,16 @@
 #include "base/error.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum event {
@@ -87,7 +92,7 @@ static void fire(const struct proc *proc, enum event event, struct thread *threa
 {
 	struct hit hit;
 
-	hit_init(&hit, thread->tracer, thread);
+	hit_init(&hit, thread_probes(thread), thread);
 	hit.values[0] = arg0;
 	hit.values[1] = arg1;
 	hit.values[2] = arg2;
@@ -113,7 +118,7 @@ static void on_start(const struct proc *proc, struct thread *thread)
 static bool is_last_to_exit(const struct thread *thread)
 {
 	VECTOR_EACH(other, &thread->process->threads)
-		if (*other != thread && !(*other)->exiting)
+		if (*other != thread && !thread_is_exiting(*other))
 			return false;
 	return true;
 }
@@ -125,8 +130,9 @@ static void on_thread_exit(const struct proc *proc, struct thread *thread)
 	if (!is_enabled(proc, EXIT) || !is_last_to_exit(thread))
 		return;
 
-	int status =
-		WIFSTOPPED(thread->report) ? (int)thread_event_message(thread) : thread->report;
+	int status = thread->status.stop.kind == STOP_DEATH
+			     ? thread->status.stop.exit_status
+			     : (int)ptrace_event_message(thread->tid);
 	int killed = WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
 	fire(proc, EXIT, thread, WIFSIGNALED(status) ? killed : CLD_EXITED, 0, 0);
 }
@@ -136,7 +142,7 @@ static void on_exec_attempt(const struct proc *proc, struct thread *thread, uint
 	char path[PATH_MAX];
 	struct hit hit;
 
-	hit_init(&hit, thread->tracer, thread);
+	hit_init(&hit, thread_probes(thread), thread);
 	hit.values[0] = path_address;
 	hit.text = memory_copy_in_string(thread->tid, path_address, path, sizeof path) ? path : "";
 	hit_fire(&hit, proc->probes[EXEC]);
@@ -162,7 +168,7 @@ static void on_delivery(const struct proc *proc, struct thread *thread, const si
 	    (status.caught_signals & signal_bit(info->si_signo)) ||
 	    has_no_effect(&status, info->si_signo))
 		return;
-	hit_init(&hit, thread->tracer, thread);
+	hit_init(&hit, thread_probes(thread), thread);
 	hit.values[0] = info->si_signo;
 	hit.values[1] = HIT_RECORD_ADDRESS;
 	hit.record = info;
@@ -288,7 +294,7 @@ static void on_syscall_exit(const struct proc *proc, struct thread *thread,
 		fire(proc, SIGNAL_CLEAR, thread, result, 0, 0);
 }
 
-static void observe(void *state, UNUSED struct tracer *tracer, const struct occurrence *occurrence)
+static void observe(void *state, UNUSED struct probes *probes, const struct occurrence *occurrence)
 {
 	struct thread *thread = occurrence->thread;
 
@@ -350,13 +356,13 @@ static struct error *match_probes(struct match *match)
 	for (enum event event = 0; event < EVENT_COUNT; event++) {
 		if (is_enabled(proc, event)) {
 			match_needs_target(match);
-			match->tracer->traces_syscalls |= definitions[event].needs_syscalls;
+			match->probes->tasks->traces_syscalls |= definitions[event].needs_syscalls;
 		}
 	}
 	return NULL;
 }
 
-static void *create(struct tracer *tracer)
+static void *create(struct probes *probes)
 {
 	struct proc *proc = xcalloc(1, sizeof *proc);
 
@@ -368,7 +374,7 @@ static void *create(struct tracer *tracer)
 		signature->arguments = definition->arguments;
 		for (size_t i = 0; i < COUNT_OF(definition->arguments); i++)
 			signature->count += definition->arguments[i].type != NULL;
-		proc->probes[event] = probe_table_add(&tracer->probes, name, LAYER_SYSCALL);
+		proc->probes[event] = probe_table_add(&probes->table, name, LAYER_SYSCALL);
 		proc->probes[event]->signature = signature;
 	}
 	return proc;

@@ -9,10 +9,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tracer/os/task_clock.h"
+#include "tracer/os/timers.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
 #include "tracer/providers/sampler.h"
-#include "tracer/run/core.h"
+#include "tracer/task/occurrence.h"
+#include "tracer/task/tasks.h"
 
 enum { SHORTEST_PERIOD_NS = 200 * 1000 };
 
@@ -37,6 +41,7 @@ static const struct unit {
 };
 
 struct metronome {
+	struct probes *probes;
 	struct probe *probe;
 	struct alarm alarm;      /* it has the period; only that of tick-N rings */
 	struct sampler *sampler; /* of profile-N, once it runs */
@@ -49,12 +54,13 @@ struct profile {
 
 /* --- Firing --- */
 
-static void tick(struct tracer *tracer, struct alarm *alarm)
+static void tick(struct alarm *alarm)
 {
+	const struct metronome *metronome = CONTAINER_OF(alarm, struct metronome, alarm);
 	struct hit hit;
 
-	hit_init(&hit, tracer, NULL);
-	hit_fire(&hit, CONTAINER_OF(alarm, struct metronome, alarm)->probe);
+	hit_init(&hit, metronome->probes, NULL);
+	hit_fire(&hit, metronome->probe);
 }
 
 static bool is_tick(const struct metronome *metronome)
@@ -62,20 +68,20 @@ static bool is_tick(const struct metronome *metronome)
 	return text_starts_with(metronome->probe->name.name, "tick-");
 }
 
-static void start(struct profile *profile, struct metronome *metronome, struct tracer *tracer)
+static void start(struct profile *profile, struct metronome *metronome, struct probes *probes)
 {
 	uint64_t period_ns = metronome->alarm.period_ns;
 
 	if (is_tick(metronome)) {
 		metronome->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns;
-		timers_add(&tracer->timers, &metronome->alarm);
+		timers_add(&probes->tasks->timers, &metronome->alarm);
 	} else {
 		metronome->sampler =
-			sampler_create(tracer, metronome->probe, period_ns, &profile->spare_clocks);
+			sampler_create(probes, metronome->probe, period_ns, &profile->spare_clocks);
 	}
 }
 
-static void observe(void *state, struct tracer *tracer, const struct occurrence *occurrence)
+static void observe(void *state, struct probes *probes, const struct occurrence *occurrence)
 {
 	struct profile *profile = state;
 
@@ -84,7 +90,7 @@ static void observe(void *state, struct tracer *tracer, const struct occurrence 
 			sampler_observe((*metronome)->sampler, occurrence);
 		else if (occurrence->kind == OCCURRENCE_RUN_BEGINS &&
 			 (*metronome)->probe->routines.count)
-			start(profile, *metronome, tracer);
+			start(profile, *metronome, probes);
 	}
 }
 
@@ -110,12 +116,13 @@ static uint64_t parse_period_ns(const char *name)
 	return 0;
 }
 
-static void add_metronome(struct profile *profile, struct tracer *tracer, const char *name)
+static void add_metronome(struct profile *profile, struct probes *probes, const char *name)
 {
-	struct probe_name full = { "profile", "", "", arena_strdup(&tracer->probes.arena, name) };
+	struct probe_name full = { "profile", "", "", arena_strdup(&probes->table.arena, name) };
 	struct metronome *metronome = xcalloc(1, sizeof *metronome);
 
-	metronome->probe = probe_table_add(&tracer->probes, full, LAYER_TRACER);
+	metronome->probes = probes;
+	metronome->probe = probe_table_add(&probes->table, full, LAYER_TRACER);
 	metronome->alarm = (struct alarm){
 		.ring = tick,
 		.period_ns = parse_period_ns(name),
@@ -140,7 +147,7 @@ static struct error *match_probes(struct match *match)
 	struct profile *profile = match->state;
 
 	if (is_new_probe(profile, match->description))
-		add_metronome(profile, match->tracer, match->description->name);
+		add_metronome(profile, match->probes, match->description->name);
 	VECTOR_EACH(metronome, &profile->metronomes) {
 		TRY(match_enable_among(match, &(*metronome)->probe, 1));
 		if ((*metronome)->probe->routines.count && !is_tick(*metronome))
@@ -161,13 +168,13 @@ static struct error *explain(struct match *match, struct buffer *advice)
 	return NULL;
 }
 
-static void *create(struct tracer *tracer)
+static void *create(struct probes *probes)
 {
 	struct profile *profile = xcalloc(1, sizeof *profile);
 
 	profile->spare_clocks = task_clock_allowance();
 	for (size_t i = 0; i < COUNT_OF(listed_names); i++)
-		add_metronome(profile, tracer, listed_names[i]);
+		add_metronome(profile, probes, listed_names[i]);
 	return profile;
 }
 

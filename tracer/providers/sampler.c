@@ -15,17 +15,25 @@
 #include <inttypes.h>
 
 #include "arch/sample.h"
+#include "base/notice.h"
 #include "dlang/options.h"
+#include "tracer/engine/engine.h"
 #include "tracer/os/scheduling.h"
 #include "tracer/os/task_clock.h"
 #include "tracer/os/task_stat.h"
+#include "tracer/os/timers.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
 #include "tracer/space/space.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/stop.h"
 #include "tracer/task/syscall/restart.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4, MISSES_WORTH_A_NOTICE = 100 };
@@ -44,7 +52,7 @@ struct subject {
 
 struct sampler {
 	struct alarm alarm;
-	struct tracer *tracer;
+	struct probes *probes;
 	const struct probe *probe;
 	size_t *spare_clocks;
 	uint64_t phase_ns;          /* of the clock of the last thread that was born */
@@ -91,7 +99,7 @@ static void close_clock(struct sampler *sampler, struct subject *subject)
 /* Where clauses run inside the thread, self-> changes without a stop and would not fit a sample. */
 static bool can_use_clock(const struct thread *thread)
 {
-	return !thread->buffer;
+	return !engine_fires_inside(thread);
 }
 
 /* There are few clocks, and a pool of idle threads must not keep them from those that work. */
@@ -139,7 +147,7 @@ static void on_birth(struct sampler *sampler, const struct thread *thread)
 {
 	struct subject *subject = subject_of(sampler, thread);
 
-	if (!sampler->tracer->options->wallclock && offer_clock(sampler, subject, thread))
+	if (!sampler->probes->options->wallclock && offer_clock(sampler, subject, thread))
 		task_clock_set_phase(subject->clock, thread->tid, next_phase_ns(sampler));
 }
 
@@ -168,7 +176,7 @@ static void forget_released_threads(struct sampler *sampler)
 	AUTO_VECTOR VECTOR(pid_t) released = { 0 };
 
 	MAP_EACH(entry, &sampler->subjects)
-		if (!map_get(&sampler->tracer->threads, entry->key))
+		if (!map_get(&sampler->probes->tasks->threads, entry->key))
 			vector_push(&released, (pid_t)entry->key);
 	VECTOR_EACH(tid, &released)
 		forget(sampler, *tid);
@@ -181,8 +189,8 @@ static void fire(struct sampler *sampler, struct thread *thread, bool in_kernel,
 {
 	struct hit hit;
 
-	hit_init(&hit, sampler->tracer, thread);
-	hit.values[1] = slots_true_pc(&thread->process->space->slots, thread_position(thread).pc);
+	hit_init(&hit, sampler->probes, thread);
+	hit.values[1] = slots_true_pc(&thread->process->vm->slots, thread_position(thread).pc);
 	hit.values[0] = in_kernel ? hit.values[1] : 0;
 	for (; count > 0; count--) {
 		note_progress(sampler, SAMPLED);
@@ -267,7 +275,7 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 		return;
 	subject->stop = scheduling_read(thread->tid);
 	subject->setbacks = is_set_back(subject, thread) ? subject->setbacks + 1 : 0;
-	if (sampler->tracer->options->wallclock) {
+	if (sampler->probes->options->wallclock) {
 		fire(sampler, thread, syscall_just_ran(&thread->registers, &thread->code),
 		     subject->looks);
 	} else {
@@ -283,11 +291,11 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 static void look_at(struct sampler *sampler, struct thread *thread, struct look look)
 {
 	struct subject *subject = subject_of(sampler, thread);
-	bool wallclock = sampler->tracer->options->wallclock;
+	bool wallclock = sampler->probes->options->wallclock;
 
 	note_progress(sampler, NO_RUNNABLE_THREAD);
 	subject->looks++;
-	if (subject->is_interrupted || (!wallclock && !thread->running))
+	if (subject->is_interrupted || (!wallclock && !thread_is_running(thread)))
 		return;
 	look.earlier_preemptions =
 		GREATER(subject->look.seen.preemptions, subject->stop.preemptions);
@@ -321,18 +329,18 @@ static struct look begin_look(struct sampler *sampler)
 				      delay_ns <= 2 * sampler->shortest_delay_ns + JITTER_NS };
 }
 
-static void look_at_threads(struct tracer *tracer, struct alarm *alarm)
+static void look_at_threads(struct alarm *alarm)
 {
 	struct sampler *sampler = CONTAINER_OF(alarm, struct sampler, alarm);
 	struct look look = begin_look(sampler);
 
 	note_progress(sampler, NO_THREAD);
 	forget_released_threads(sampler);
-	VECTOR_EACH(process, &tracer->processes) {
+	VECTOR_EACH(process, &sampler->probes->tasks->processes) {
 		if (!process_is_traced(*process) || (*process)->course != COURSE_RUNNING)
 			continue;
 		VECTOR_EACH(thread, &(*process)->threads)
-			if (!(*thread)->exiting && !(*thread)->group_stopped)
+			if (!thread_is_exiting(*thread) && !(*thread)->status.is_group_stopped)
 				look_at(sampler, *thread, look);
 	}
 }
@@ -349,8 +357,8 @@ static void explain_if_empty(const struct sampler *sampler)
 	};
 
 	if (sampler->progress != SAMPLED)
-		tracer_notice(sampler->tracer, "%s took no samples: %s", sampler->probe->name.name,
-			      reasons[sampler->progress]);
+		notice(sampler->probes->notices, "%s took no samples: %s",
+		       sampler->probe->name.name, reasons[sampler->progress]);
 }
 
 /* Looks miss a thread that is brief, or that is stopped at a probe whenever the tracer has the CPU.
@@ -363,20 +371,19 @@ static void report_missed_time(const struct sampler *sampler)
 		missed_ns += missed_ns_of(entry->value);
 
 	uint64_t missed = missed_ns / sampler->alarm.period_ns;
-	if (!sampler->tracer->options->wallclock &&
+	if (!sampler->probes->options->wallclock &&
 	    missed > sampler->samples / 2 + MISSES_WORTH_A_NOTICE)
-		tracer_notice(sampler->tracer,
-			      "%s missed about %" PRIu64 "%% of the CPU time, in threads without a "
-			      "clock from perf_event_open; try a lower rate, or no other probes",
-			      sampler->probe->name.name,
-			      100 * missed / (missed + sampler->samples));
+		notice(sampler->probes->notices,
+		       "%s missed about %" PRIu64 "%% of the CPU time, in threads without a "
+		       "clock from perf_event_open; try a lower rate, or no other probes",
+		       sampler->probe->name.name, 100 * missed / (missed + sampler->samples));
 }
 
 void sampler_observe(struct sampler *sampler, const struct occurrence *occurrence)
 {
 	switch (occurrence->kind) {
 	case OCCURRENCE_STOP:
-		if (report_kind(occurrence->thread) == STOP_EXEC)
+		if (occurrence->thread->status.stop.kind == STOP_EXEC)
 			forget(sampler,
 			       occurrence->thread->tid); /* its samples are of code that is gone */
 		fire_clock_samples(sampler, occurrence->thread);
@@ -401,7 +408,7 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 	}
 }
 
-struct sampler *sampler_create(struct tracer *tracer, const struct probe *probe, uint64_t period_ns,
+struct sampler *sampler_create(struct probes *probes, const struct probe *probe, uint64_t period_ns,
 			       size_t *spare_clocks)
 {
 	struct sampler *sampler = xmalloc(sizeof *sampler);
@@ -410,12 +417,12 @@ struct sampler *sampler_create(struct tracer *tracer, const struct probe *probe,
 		.alarm = { .ring = look_at_threads,
 			   .due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns,
 			   .period_ns = period_ns },
-		.tracer = tracer,
+		.probes = probes,
 		.probe = probe,
 		.spare_clocks = spare_clocks,
 		.shortest_delay_ns = period_ns,
 	};
-	timers_add(&tracer->timers, &sampler->alarm);
+	timers_add(&probes->tasks->timers, &sampler->alarm);
 	return sampler;
 }
 
@@ -423,7 +430,7 @@ void sampler_destroy(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	timers_cancel(&sampler->tracer->timers, &sampler->alarm);
+	timers_cancel(&sampler->probes->tasks->timers, &sampler->alarm);
 	while (sampler->subjects.count)
 		forget(sampler, (pid_t)map_next(&sampler->subjects, NULL)->key);
 	map_deinit(&sampler->subjects);

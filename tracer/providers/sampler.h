@@ -6,10 +6,10 @@
 struct occurrence;
 struct probe;
 struct sampler;
-struct tracer;
+struct probes;
 
 /* It starts at once. `spare_clocks` counts the task clocks that all samplers may still open. */
-struct sampler *sampler_create(struct tracer *tracer, const struct probe *probe, uint64_t period_ns,
+struct sampler *sampler_create(struct probes *probes, const struct probe *probe, uint64_t period_ns,
 			       size_t *spare_clocks);
 void sampler_destroy(struct sampler *sampler); /* takes NULL too */
 

@@ -5,6 +5,7 @@
 #include "tracer/providers/stripped.h"
 
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/sink.h"
 #include "base/text.h"
 #include "dlang/options.h"
@@ -12,10 +13,13 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/imports.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 void stripped_fetch_symbols(const struct match *match)
 {
@@ -26,13 +30,14 @@ void stripped_fetch_symbols(const struct match *match)
 	    object_symbol_named(image->object, match->description->function, NULL))
 		return;
 	image->was_sought = true;
-	log_progress(match->tracer->log, "asking debuginfod for the symbols of %.32s", image->name);
+	log_progress(match->probes->log, "asking debuginfod for the symbols of %.32s", image->name);
 
 	AUTO_ERROR struct error *error =
-		debuginfod_supply(&match->tracer->debuginfod, image->object);
-	log_end_progress(match->tracer->log);
-	if (error && !match->tracer->stop_requested)
-		tracer_notice(match->tracer, "no symbols for %s: %s", image->name, error->message);
+		debuginfod_supply(&match->probes->debuginfod, image->object);
+	log_end_progress(match->probes->log);
+	if (error && !match->probes->tasks->stop_requested)
+		notice(match->probes->notices, "no symbols for %s: %s", image->name,
+		       error->message);
 }
 
 void stripped_list_unnamed(struct object *object, struct address_list *out)
@@ -86,13 +91,13 @@ void stripped_warn_of_glob(const struct match *match)
 	bool means_everything = !function[strspn(function, "*")];
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (glob_is_literal(function) || match->tracer->options->unnamed ||
+	if (glob_is_literal(function) || match->probes->options->unnamed ||
 	    !(match_is_aimed_at_module(match) || means_everything) ||
 	    !object_is_stripped(image->object))
 		return;
 	if (match_is_aimed_at_module(match))
 		stripped_describe(image->object, image->name, &text);
 	else
-		describe_new_libraries(match->process->space, &text);
-	tracer_notice(match->tracer, "%s", buffer_text(&text));
+		describe_new_libraries(process_space(match->process), &text);
+	notice(match->probes->notices, "%s", buffer_text(&text));
 }

@@ -10,15 +10,20 @@
 #include <seccomp.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "dlang/runtime/bytecode.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
+#include "tracer/providers/syscall_forms.h"
 #include "tracer/providers/syscall_names.h"
 #include "tracer/providers/syscall_types.h"
-#include "tracer/run/core.h"
+#include "tracer/task/occurrence.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum { CALL_NUMBERS = 512, LARGEST_ERRNO = 4095 };
@@ -55,12 +60,12 @@ static struct probe_name name_of(const char *module, const char *function, enum 
 	return (struct probe_name){ "syscall", module, function, end_names[end] };
 }
 
-static struct probe *add_probe(struct tracer *tracer, struct probe_name name, const char *meaning)
+static struct probe *add_probe(struct probes *probes, struct probe_name name, const char *meaning)
 {
-	struct probe *probe = probe_table_add(&tracer->probes, name, LAYER_SYSCALL);
+	struct probe *probe = probe_table_add(&probes->table, name, LAYER_SYSCALL);
 
 	probe->signature =
-		syscall_signature(&tracer->probes.arena, meaning, name.name == end_names[RETURN]);
+		syscall_signature(&probes->table.arena, meaning, name.name == end_names[RETURN]);
 	return probe;
 }
 
@@ -91,7 +96,7 @@ static void add_aliases(struct syscall *call, struct arena *arena)
 	}
 }
 
-static void *create(struct tracer *tracer)
+static void *create(struct probes *probes)
 {
 	struct syscalls *syscalls = xcalloc(1, sizeof *syscalls);
 
@@ -101,14 +106,13 @@ static void *create(struct tracer *tracer)
 
 		if (!name)
 			continue;
-		vector_push(&syscalls->calls,
-			    { .name = arena_strdup(&tracer->probes.arena, name) });
+		vector_push(&syscalls->calls, { .name = arena_strdup(&probes->table.arena, name) });
 
 		struct syscall *call = syscalls->by_number[number] = &vector_last(&syscalls->calls);
 		for (enum end end = ENTRY; end < ENDS; end++)
 			call->probes[end] =
-				add_probe(tracer, name_of("vmlinux", call->name, end), call->name);
-		add_aliases(call, &tracer->probes.arena);
+				add_probe(probes, name_of("vmlinux", call->name, end), call->name);
+		add_aliases(call, &probes->table.arena);
 	}
 	return syscalls;
 }
@@ -160,9 +164,9 @@ static struct error *enable_alias(const struct match *match, const struct syscal
 				  struct alias *alias, enum end end)
 {
 	if (!alias->probes[end])
-		alias->probes[end] = add_probe(match->tracer, name_of(call->name, alias->name, end),
+		alias->probes[end] = add_probe(match->probes, name_of(call->name, alias->name, end),
 					       alias->meaning);
-	alias->may_fire[end] = !script_names_call_apart(match->tracer->program, call, alias, end);
+	alias->may_fire[end] = !script_names_call_apart(match->probes->program, call, alias, end);
 	return match_enable(match, alias->probes[end]);
 }
 
@@ -193,7 +197,7 @@ static struct error *match_probes(struct match *match)
 	if (*match->count == count_before)
 		TRY(match_aliases(match, true));
 	if (*match->count > count_before) {
-		match->tracer->traces_syscalls = true;
+		match->probes->tasks->traces_syscalls = true;
 		match_needs_target(match);
 	}
 	return NULL;
@@ -226,7 +230,7 @@ static const char *find_call_on_path(const struct syscalls *syscalls, const stru
 }
 
 /* A script that reads more arguments than the call on a path has knows that there are others. */
-static void warn_of_mixed_calls(const struct syscalls *syscalls, struct tracer *tracer,
+static void warn_of_mixed_calls(const struct syscalls *syscalls, struct probes *probes,
 				const struct clause *clause)
 {
 	const char *glob = clause->description.function;
@@ -235,17 +239,16 @@ static void warn_of_mixed_calls(const struct syscalls *syscalls, struct tracer *
 	if (!on_path)
 		return;
 
-	size_t count = syscall_signature(&tracer->probes.arena, on_path, false)->count;
+	size_t count = syscall_signature(&probes->table.arena, on_path, false)->count;
 	VECTOR_EACH(call, &syscalls->calls) {
 		if ((arguments_read(call->probes[ENTRY], clause) & 1) &&
 		    !(arguments_read(call->probes[ENTRY], NULL) >> count) &&
 		    syscall_begins_with(call->name, "int ")) {
-			tracer_notice(
-				tracer,
-				"syscall::%s mixes calls whose arg0 differ: it is a path in %s, "
-				"but not in %s. Name the calls: %s alone also covers those that "
-				"replaced it",
-				glob, on_path, call->name, on_path);
+			notice(probes->notices,
+			       "syscall::%s mixes calls whose arg0 differ: it is a path in %s, "
+			       "but not in %s. Name the calls: %s alone also covers those that "
+			       "replaced it",
+			       glob, on_path, call->name, on_path);
 			return;
 		}
 	}
@@ -327,19 +330,18 @@ static bool name_has_fired(const struct syscalls *syscalls, const char *name, en
 	return false;
 }
 
-static void report_shadowed(const struct syscalls *syscalls, struct tracer *tracer)
+static void report_shadowed(const struct syscalls *syscalls, struct probes *probes)
 {
 	VECTOR_EACH(call, &syscalls->calls)
 		VECTOR_EACH(alias, &call->aliases)
 			for (enum end end = ENTRY; end < ENDS; end++)
 				if (alias->shadowed_by[end] &&
 				    !name_has_fired(syscalls, alias->name, end))
-					tracer_notice(
-						tracer,
-						"syscall::%s:%s never fired: its calls went to "
-						"%s, which the script names too",
-						alias->name, end_names[end],
-						alias->shadowed_by[end]);
+					notice(probes->notices,
+					       "syscall::%s:%s never fired: its calls went to "
+					       "%s, which the script names too",
+					       alias->name, end_names[end],
+					       alias->shadowed_by[end]);
 }
 
 /* --- Firing --- */
@@ -357,7 +359,7 @@ static void fire(const struct occurrence *occurrence, const struct probe *probe,
 				     occurrence->kind == OCCURRENCE_SYSCALL_EXIT,
 				     occurrence->result };
 
-	hit_init(&hit, occurrence->thread->tracer, occurrence->thread);
+	hit_init(&hit, thread_probes(occurrence->thread), occurrence->thread);
 	if (call.has_returned)
 		hit.values[0] = hit.values[1] = is_failure(call.result) ? -1 : call.result;
 	else if (!successor)
@@ -381,14 +383,13 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 	struct syscall *call = call_of(syscalls, number);
 
 	if (end == RETURN)
-		occurrence->thread->last_errno =
+		probe_thread(occurrence->thread)->last_errno =
 			is_failure(occurrence->result) ? (int)-occurrence->result : 0;
 	if (!call) {
 		if (number >= 0)
-			tracer_notice(
-				occurrence->thread->tracer,
-				"system call %ld fires no probes: libseccomp has no name for it",
-				number);
+			notice(occurrence->thread->tasks->notices,
+			       "system call %ld fires no probes: libseccomp has no name for it",
+			       number);
 		return;
 	}
 
@@ -402,19 +403,19 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 		fire(occurrence, call->probes[end], NULL);
 }
 
-static void observe(void *state, struct tracer *tracer, const struct occurrence *occurrence)
+static void observe(void *state, struct probes *probes, const struct occurrence *occurrence)
 {
-	if (!tracer->traces_syscalls)
+	if (!probes->tasks->traces_syscalls)
 		return;
 	if (occurrence->kind == OCCURRENCE_SYSCALL_ENTRY)
 		on_call(state, occurrence, ENTRY);
 	else if (occurrence->kind == OCCURRENCE_SYSCALL_EXIT)
 		on_call(state, occurrence, RETURN);
 	else if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
-		for (size_t i = 0; i < program_clause_count(tracer->program); i++)
-			warn_of_mixed_calls(state, tracer, program_clause(tracer->program, i));
-	else if (occurrence->kind == OCCURRENCE_RUN_ENDS && !tracer->options->optional)
-		report_shadowed(state, tracer);
+		for (size_t i = 0; i < program_clause_count(probes->program); i++)
+			warn_of_mixed_calls(state, probes, program_clause(probes->program, i));
+	else if (occurrence->kind == OCCURRENCE_RUN_ENDS && !probes->options->optional)
+		report_shadowed(state, probes);
 }
 
 /* One that has no name is wanted for the notice. */

@@ -11,19 +11,24 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
-#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/engine.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/recipe.h"
-#include "tracer/probe/runtimes.h"
 #include "tracer/probe/source/source.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/providers/pid.h"
+#include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
 #include "tracer/providers/usdt_argument.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -50,9 +55,9 @@ static uint64_t read_argument(struct hit *hit, unsigned index)
 		return 0;
 	if (!site->arguments[index].refusal)
 		return usdt_argument_read(&site->arguments[index], hit);
-	tracer_notice(hit->tracer, "arg%u of %s in %s cannot be read: %s", index,
-		      trigger->probe->name.name, trigger->probe->name.module,
-		      site->arguments[index].refusal);
+	notice(hit->probes->notices, "arg%u of %s in %s cannot be read: %s", index,
+	       trigger->probe->name.name, trigger->probe->name.module,
+	       site->arguments[index].refusal);
 	return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
 }
 
@@ -62,8 +67,8 @@ static void fire(struct hit *hit, const struct trigger *trigger)
 
 	if (site->first_hit_is_awaited) {
 		site->first_hit_is_awaited = false;
-		runtimes_note_firing(hit->tracer, site->note);
-		jump_note_site(hit->thread->process->space, hit->site);
+		runtimes_note_firing(hit->probes, site->note);
+		engine_note_site(thread_space(hit->thread), hit->site);
 	}
 	hit->argument = read_argument;
 	hit->argument_data = trigger;
@@ -214,7 +219,7 @@ static bool is_matched(const struct match *match, const struct usdt_note *note)
 /* A script for several releases of a runtime lists both names, and expects one to match. */
 static bool is_covered_by_present_name(const struct match *match, const struct usdt_note *note)
 {
-	const struct program *program = match->tracer->program;
+	const struct program *program = match->probes->program;
 	uint32_t group = match->clause->group;
 	struct match other = *match;
 
@@ -237,12 +242,12 @@ static struct error *enable(const struct match *match, const struct usdt_note *n
 	AUTO_FREE char *provider = match_provider_name(match, note->provider);
 
 	if (!is_sound(image->object, note)) {
-		tracer_notice(match->tracer, "%s in %s is not traced: its note is damaged",
-			      note->name, image->name);
+		notice(match->probes->notices, "%s in %s is not traced: its note is damaged",
+		       note->name, image->name);
 		return NULL;
 	}
 
-	const char *function = source_shown_name(match->tracer->source, site->function);
+	const char *function = source_shown_name(match->probes->source, site->function);
 	struct probe_name name = { provider, image->name, function,
 				   described_name(note, match->description) };
 	struct probe *probe = match_module_probe(match, name, LAYER_RUNTIME);
@@ -255,8 +260,8 @@ static struct error *enable(const struct match *match, const struct usdt_note *n
 		return NULL;
 	}
 	TRY(match_enable(match, probe));
-	if (match->tracer->purpose == MATCH_TO_ENABLE) {
-		site_add_trigger(match->process->space, match->module, note->address,
+	if (match->probes->matching.purpose == MATCH_TO_ENABLE) {
+		site_add_trigger(process_space(match->process), match->module, note->address,
 				 (struct trigger){ &site_kind, probe, site });
 		switch_on(match, note);
 	}
@@ -316,7 +321,7 @@ static struct error *explain(struct match *match, struct buffer *advice)
 				   "means each of your processes");
 	else if (strstr(match->description->name, "__"))
 		buffer_append_text(advice, "; write - for each __ in the name of a static probe");
-	else if (text_ends_with(provider, "*") && !match->tracer->has_targets)
+	else if (text_ends_with(provider, "*") && !match->probes->target)
 		buffer_append_text(advice,
 				   "; none of your processes has it now, and -Z waits for one");
 	runtimes_explain(match->description, advice);

@@ -13,6 +13,7 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/hit.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/thread.h"

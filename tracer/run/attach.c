@@ -14,7 +14,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "tracer/os/procfs.h"
+#include "tracer/os/ptrace.h"
+#include "tracer/os/refusal.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/os/vm_sharing.h"
 #include "tracer/run/core.h"
@@ -24,15 +27,10 @@
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
 #include "tracer/task/attach_order.h"
+#include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
-
-unsigned long attach_options(void)
-{
-	return PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-	       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEVFORKDONE | PTRACE_O_TRACEEXEC |
-	       PTRACE_O_TRACEEXIT;
-}
+#include "tracer/task/vm.h"
 
 /* A thread that has exited cannot be seized; one that is ours already will be reported. */
 static bool refusal_is_harmless(pid_t tid)
@@ -46,10 +44,10 @@ static bool refusal_is_harmless(pid_t tid)
 static struct error *seize_each(struct process *process, const struct pid_list *tids)
 {
 	VECTOR_EACH(tid, tids) {
-		if (map_get(&process->tracer->threads, *tid))
+		if (map_get(&process->tasks->threads, *tid))
 			continue;
-		if (ptrace(PTRACE_SEIZE, *tid, 0, attach_options()) == 0) {
-			thread_join_process(thread_create(process->tracer, *tid), process);
+		if (ptrace_seize(*tid, TRACE_OPTIONS)) {
+			thread_join_process(thread_create(process->tasks, *tid), process);
 			if (attach_order_is_urgent(*tid))
 				thread_interrupt(vector_last(&process->threads));
 			continue;
@@ -57,7 +55,7 @@ static struct error *seize_each(struct process *process, const struct pid_list *
 
 		int errno_value = errno;
 		if (!refusal_is_harmless(*tid))
-			return attach_explain_refusal(*tid, errno_value);
+			return refusal_explain(*tid, errno_value);
 	}
 	return NULL;
 }
@@ -74,7 +72,7 @@ static struct error *seize_new_threads(struct process *process, bool *found)
 	struct error *error = seize_each(process, &tids);
 
 	for (size_t i = held; i < process->threads.count; i++)
-		if (!process->threads.items[i]->wants_interrupt_stop)
+		if (!process->threads.items[i]->resume.wants_interrupt_stop)
 			thread_interrupt(process->threads.items[i]);
 	*found = process->threads.count > held;
 	return error;
@@ -91,8 +89,8 @@ static struct error *seize_and_stop(struct tracer *tracer, struct process *proce
 	while (found) {
 		process = events_await_stopped(tracer, pid);
 		if (!process)
-			return error_create(tracer->stop_requested ? "interrupted"
-								   : "it has exited");
+			return error_create(tracer->tasks.stop_requested ? "interrupted"
+									 : "it has exited");
 		TRY(seize_new_threads(process, &found));
 	}
 	return NULL;
@@ -103,24 +101,25 @@ static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 	struct task_status status;
 
 	if (!procfs_status(pid, &status))
-		return attach_explain_refusal(pid, ESRCH);
+		return refusal_explain(pid, ESRCH);
 	if (status.tgid == getpid())
 		return error_create("that is the tracer itself");
 	if (status.tgid != pid)
 		return error_create("that is a thread of process %d; give that ID", status.tgid);
-	if (tracer_find_process(tracer, pid))
+	if (tasks_find_process(&tracer->tasks, pid))
 		return error_create("it is held already");
-	if (vm_is_shared(pid, status.ppid) && !tracer_find_process(tracer, status.ppid))
+	if (vm_is_shared(pid, status.ppid) && !tasks_find_process(&tracer->tasks, status.ppid))
 		return error_create(
 			"it runs in the memory of its parent; trace pid %d with -x follow",
 			status.ppid);
-	return attach_check_word_size(pid);
+	return refusal_check_word_size(pid);
 }
 
 static struct process *process_sharing_memory_with(const struct process *process)
 {
-	VECTOR_EACH(other, &process->tracer->processes)
-		if ((*other)->space != process->space && vm_is_shared((*other)->pid, process->pid))
+	VECTOR_EACH(other, &process->tasks->processes)
+		if (process_space(*other) != process_space(process) &&
+		    vm_is_shared((*other)->pid, process->pid))
 			return *other;
 	return NULL;
 }
@@ -129,24 +128,24 @@ static struct process *process_sharing_memory_with(const struct process *process
 static struct error *settle_space(struct process *process)
 {
 	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
-	if (!process->space->is_provisional)
+	if (!process_space(process)->is_provisional)
 		return NULL;
 
 	const struct process *sharer = process_sharing_memory_with(process);
 	if (sharer) {
-		space_share(process, sharer->space);
+		vm_join(sharer->vm, process);
 		return NULL;
 	}
-	if (process->space->is_open && space_is_gone(process->space))
+	if (process->vm->is_open && vm_is_gone(process->vm))
 		space_vacate(process);
-	TRY(attach_check_word_size(process->pid));
-	TRY(space_open_memory(process));
+	TRY(refusal_check_word_size(process->pid));
+	TRY(vm_open(process));
 
-	struct thread *thread = space_thread_in_hand(process->space);
+	struct thread *thread = vm_stopped_thread(process->vm);
 	if (!thread)
 		return error_create("it is frozen, or in an uninterruptible sleep (state D); try "
 				    "again when it runs");
-	process->space->is_provisional = false;
+	process_space(process)->is_provisional = false;
 	loader_survey_space(process, thread->tid, false);
 	return NULL;
 }
@@ -154,7 +153,7 @@ static struct error *settle_space(struct process *process)
 /* On failure the process is let go. */
 static struct error *seize(struct process *process)
 {
-	struct tracer *tracer = process->tracer;
+	struct tracer *tracer = tracer_of(process->tasks);
 	pid_t pid = process->pid;
 
 	process->course = COURSE_STOPPING;
@@ -164,9 +163,9 @@ static struct error *seize(struct process *process)
 				      : error_create("it has exited");
 	if (!error)
 		error = settle_space(process);
-	if (error && (process = tracer_find_process(tracer, pid))) {
+	if (error && (process = tasks_find_process(&tracer->tasks, pid))) {
 		if (process->threads.count)
-			release_process(process);
+			process_release(process);
 		else
 			process_destroy(process);
 		release_stopped(tracer);
@@ -184,11 +183,11 @@ static bool survey_from_outside(struct process *process)
 	struct task_status status;
 
 	if (!procfs_status(process->pid, &status) || status.tracer_pid || status.state == 'Z' ||
-	    process_sharing_memory_with(process) || (error = space_open_memory(process)) ||
-	    process->space->memory_fd < 0)
+	    process_sharing_memory_with(process) || (error = vm_open(process)) ||
+	    process->vm->memory_fd < 0)
 		return false;
 	loader_survey_space(process, process->pid, false);
-	return process->space->libraries_mapped;
+	return process_space(process)->libraries_mapped;
 }
 
 static struct error *take_one(struct tracer *tracer, pid_t pid, enum process_role role,
@@ -196,9 +195,9 @@ static struct error *take_one(struct tracer *tracer, pid_t pid, enum process_rol
 {
 	TRY(check_pid(tracer, pid));
 
-	struct process *process = process_create(tracer, pid, role);
-	space_vacate(process);
-	process->space->is_provisional = true;
+	struct process *process = process_create(&tracer->tasks, pid, role);
+	space_create(&tracer->spaces, process);
+	process_space(process)->is_provisional = true;
 	process->start_ticks = task_stat(pid, STAT_START_TICKS);
 	process->course = COURSE_UNATTACHED;
 	return time == ATTACH_WHEN_READY && survey_from_outside(process) ? NULL : seize(process);
@@ -207,7 +206,7 @@ static struct error *take_one(struct tracer *tracer, pid_t pid, enum process_rol
 /* One that was born as we took hold of its parent has a copy of a provisional space. */
 static void await_if_newborn(struct tracer *tracer, pid_t pid)
 {
-	struct process *child = tracer_find_process(tracer, pid);
+	struct process *child = tasks_find_process(&tracer->tasks, pid);
 
 	if (child && child->course == COURSE_STOPPING)
 		child = events_await_stopped(tracer, pid);
@@ -218,13 +217,13 @@ static void await_if_newborn(struct tracer *tracer, pid_t pid)
 /* Followed ones, and those that run in its memory and so will meet its traps. */
 static void take_children(struct tracer *tracer, pid_t pid)
 {
-	const struct process *parent = tracer_find_process(tracer, pid);
+	const struct process *parent = tasks_find_process(&tracer->tasks, pid);
 	AUTO_VECTOR struct pid_list children = { 0 };
 
 	if (!parent)
 		return;
 
-	bool follow = tracer_follows_children(tracer);
+	bool follow = tasks_follow_children(&tracer->tasks);
 	enum process_role role = !follow                      ? ROLE_VM_SHARER
 				 : parent->role == ROLE_GUEST ? ROLE_GUEST
 							      : ROLE_DESCENDANT;
@@ -235,17 +234,18 @@ static void take_children(struct tracer *tracer, pid_t pid)
 	procfs_children(pid, &children);
 	VECTOR_EACH(child, &children) {
 		await_if_newborn(tracer, *child);
-		if (*child == getpid() || tracer_find_process(tracer, *child) ||
+		if (*child == getpid() || tasks_find_process(&tracer->tasks, *child) ||
 		    (vm_is_shared(pid, *child) ? time != ATTACH_NOW : !follow) ||
 		    (follow && search_excludes(tracer, *child)))
 			continue;
 
 		AUTO_ERROR struct error *error = take_one(tracer, *child, role, time);
 		if (!error) {
-			tracer_find_process(tracer, *child)->lineage = lineage;
+			tasks_find_process(&tracer->tasks, *child)->lineage = lineage;
 			take_children(tracer, *child);
 		} else if (!refusal_is_harmless(*child)) {
-			tracer_notice(tracer, "pid %d is not traced: %s", *child, error->message);
+			notice(&tracer->notices, "pid %d is not traced: %s", *child,
+			       error->message);
 		}
 	}
 }
@@ -254,7 +254,7 @@ void attach_descendants(struct tracer *tracer)
 {
 	AUTO_VECTOR struct pid_list pids = { 0 };
 
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role == ROLE_ATTACHED)
 			vector_push(&pids, (*process)->pid);
 	VECTOR_EACH(pid, &pids)
@@ -266,14 +266,14 @@ struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role
 {
 	TRY(error_wrap(take_one(tracer, pid, role, time), "failed to grab pid %d", pid));
 	take_children(tracer, pid);
-	return tracer_find_process(tracer, pid)
+	return tasks_find_process(&tracer->tasks, pid)
 		       ? NULL
 		       : error_create("failed to grab pid %d: it has exited", pid);
 }
 
 static struct process *first_unattached(const struct tracer *tracer)
 {
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->course == COURSE_UNATTACHED)
 			return *process;
 	return NULL;
@@ -286,12 +286,12 @@ struct error *attach_enlisted(struct tracer *tracer)
 		bool was_given = process->role == ROLE_ATTACHED;
 		struct error *error = error_wrap(seize(process), "failed to grab pid %d", pid);
 
-		if (error && (was_given || tracer->stop_requested))
+		if (error && (was_given || tracer->tasks.stop_requested))
 			return error;
 		if (!error)
 			take_children(tracer, pid);
 		else if (!refusal_is_harmless(pid))
-			tracer_notice(tracer, "%s", error->message);
+			notice(&tracer->notices, "%s", error->message);
 		error_free(error);
 	}
 	return NULL;
@@ -299,7 +299,7 @@ struct error *attach_enlisted(struct tracer *tracer)
 
 struct error *attach_briefly(struct process *process, void (*job)(struct process *process))
 {
-	struct tracer *tracer = process->tracer;
+	struct tracer *tracer = tracer_of(process->tasks);
 	pid_t pid = process->pid;
 
 	TRY(error_wrap(seize(process), "failed to grab pid %d", pid));

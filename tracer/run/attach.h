@@ -4,6 +4,7 @@
 #include "tracer/task/process.h"
 
 struct error;
+struct tracer;
 
 enum attach_time {
 	ATTACH_NOW,        /* every thread is seized and left parked */
@@ -25,15 +26,3 @@ struct error *attach_briefly(struct process *process, void (*job)(struct process
 
 /* Of the processes given with -p, for a follow option that was set after they were attached. */
 void attach_descendants(struct tracer *tracer);
-
-/* Why the kernel refused to let us trace a process, and what the user can do about it. */
-struct error *attach_explain_refusal(pid_t pid, int errno_value);
-
-/* Fails for a 32-bit program. */
-struct error *attach_check_word_size(pid_t tid);
-
-/* The value of kernel.yama.ptrace_scope; 0 if there is no Yama. */
-int attach_yama_scope(void);
-
-/* The ptrace options of every thread that we hold. */
-unsigned long attach_options(void);

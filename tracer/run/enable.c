@@ -8,30 +8,40 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/engine.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
+#include "tracer/probe/match.h"
 #include "tracer/probe/narrow.h"
-#include "tracer/probe/provider.h"
-#include "tracer/probe/runtimes.h"
+#include "tracer/probe/probes.h"
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/kernel.h"
+#include "tracer/providers/pid.h"
+#include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
+#include "tracer/providers/under.h"
 #include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/hooks.h"
 #include "tracer/run/search/search.h"
 #include "tracer/run/startup.h"
+#include "tracer/run/tracer.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/filter.h"
+#include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
+#include "tracer/task/vm.h"
 
 static struct error *match_builtin_probes(struct match match)
 {
 	for (size_t i = 0; i < provider_count; i++) {
-		match.state = match.tracer->provider_states[i];
+		match.state = match.probes->provider_states[i];
 		if (providers[i]->match)
 			TRY(providers[i]->match(&match));
 	}
@@ -51,21 +61,21 @@ static struct error *offer_module(struct match match)
 {
 	for (size_t i = 0; i < provider_count; i++) {
 		TRY(match_check_interrupt(&match));
-		match.state = match.tracer->provider_states[i];
+		match.state = match.probes->provider_states[i];
 		if (providers[i]->match_module)
 			TRY(providers[i]->match_module(&match));
 	}
-	image_report_damage(match.tracer, match.module->image);
+	image_report_damage(match.probes->notices, match.module->image);
 	return NULL;
 }
 
 static struct error *match_module(struct match match)
 {
-	match.tracer->notices.are_held = true;
+	match.probes->notices->are_held = true;
 
 	struct error *error = offer_module(match);
 
-	match.tracer->notices.are_held = false;
+	match.probes->notices->are_held = false;
 	return error;
 }
 
@@ -73,10 +83,10 @@ static struct error *match_new_modules_of(struct match match, struct process *pr
 {
 	match.process = process;
 	if (!process_is_target(process) || !may_match_modules(match.clause) ||
-	    search_takes_all(match.tracer))
+	    search_takes_all(tracer_of(match.probes->tasks)))
 		return NULL;
-	for (size_t i = 0; i < process->space->modules.count; i++) {
-		match.module = process->space->modules.items[i];
+	for (size_t i = 0; i < process_space(process)->modules.count; i++) {
+		match.module = process_space(process)->modules.items[i];
 		if (!match.module->matched)
 			TRY(match_module(match));
 	}
@@ -85,48 +95,51 @@ static struct error *match_new_modules_of(struct match match, struct process *pr
 
 static struct match match_for(struct tracer *tracer, size_t clause_number, size_t *count)
 {
-	const struct clause *clause = program_clause(tracer->program, clause_number);
+	const struct clause *clause = program_clause(tracer->probes.program, clause_number);
 
 	return (struct match){
-		.tracer = tracer,
+		.probes = &tracer->probes,
 		.clause = clause,
 		.description = &clause->description,
 		.count = count,
-		.initial = !tracer->matched,
+		.initial = !tracer->probes.matching.is_done,
 	};
 }
 
 static void mark_modules_matched(const struct process *process)
 {
-	VECTOR_EACH(module, &process->space->modules) {
+	VECTOR_EACH(module, &process_space(process)->modules) {
 		if (!(*module)->matched)
-			narrow_watch_module(process->space, *module);
+			under_watch_module(process_space(process), *module);
 		(*module)->matched = true;
 	}
-	process->tracer->patches_code |= process->space->unplanted.count > 0;
+	tracer_of(process->tasks)->spaces.patches_code |=
+		process_space(process)->unplanted.count > 0;
 }
 
 void match_new_modules(struct process *process)
 {
-	struct tracer *tracer = process->tracer;
+	struct tracer *tracer = tracer_of(process->tasks);
 
-	for (size_t i = 0; tracer->matched && i < program_clause_count(tracer->program); i++) {
+	for (size_t i = 0;
+	     tracer->probes.matching.is_done && i < program_clause_count(tracer->probes.program);
+	     i++) {
 		size_t count = 0;
 		AUTO_ERROR struct error *error =
 			match_new_modules_of(match_for(tracer, i, &count), process);
 
-		if (error && !tracer->stop_requested)
-			tracer_notice(tracer, "some new probes are not enabled: %s",
-				      error->message);
+		if (error && !tracer->tasks.stop_requested)
+			notice(&tracer->notices, "some new probes are not enabled: %s",
+			       error->message);
 	}
-	notices_release(tracer);
-	if (tracer->matched)
+	notices_release(&tracer->notices);
+	if (tracer->probes.matching.is_done)
 		mark_modules_matched(process);
 
-	struct thread *thread = space_thread_in_hand(process->space);
-	if (tracer->patches_code && thread)
+	struct thread *thread = vm_stopped_thread(process->vm);
+	if (tracer->spaces.patches_code && thread)
 		hooks_install(thread);
-	jump_note_modules(process->space);
+	engine_note_modules(process_space(process));
 }
 
 /* The pid in a provider's name such as pid123 or php123; 0 if there is none. */
@@ -143,16 +156,16 @@ static pid_t pid_named_by(const char *provider)
 
 static struct error *attach_named_process(const struct match *match)
 {
-	struct tracer *tracer = match->tracer;
+	struct tracer *tracer = tracer_of(match->probes->tasks);
 	pid_t pid = pid_named_by(match->description->provider);
 
-	if (!pid || pid == tracer->target || tracer_find_process(tracer, pid))
+	if (!pid || pid == tracer->probes.target || tasks_find_process(&tracer->tasks, pid))
 		return NULL;
 
 	AUTO_ERROR struct error *error = attach_process(tracer, pid, ROLE_GUEST, ATTACH_WHEN_READY);
 	if (!error)
 		return NULL;
-	return program_description_error(tracer->program, match->clause,
+	return program_description_error(tracer->probes.program, match->clause,
 					 pid == getpid() ? "D_PROC_DYN" : "D_PROC_GRAB", "%s",
 					 error->message);
 }
@@ -160,7 +173,7 @@ static struct error *attach_named_process(const struct match *match)
 static bool names_only_the_executable(struct match match, struct process *process)
 {
 	match.process = process;
-	match.module = space_executable(process->space);
+	match.module = space_executable(process_space(process));
 	return match.module && glob_is_literal(match.description->module) &&
 	       match_names_module(&match);
 }
@@ -168,10 +181,10 @@ static bool names_only_the_executable(struct match match, struct process *proces
 /* Commands wait just after exec for as long as no description needs more. */
 static struct error *advance_commands(const struct match *match, enum evaltime point)
 {
-	struct tracer *tracer = match->tracer;
+	struct tracer *tracer = tracer_of(match->probes->tasks);
 	AUTO_VECTOR struct pid_list pids = { 0 };
 
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role == ROLE_COMMAND &&
 		    !(match->clause && names_only_the_executable(*match, *process)))
 			vector_push(&pids, (*process)->pid);
@@ -183,25 +196,69 @@ static struct error *advance_commands(const struct match *match, enum evaltime p
 /* For a description that only a process's modules can satisfy. */
 static struct error *prepare_processes(struct match *match)
 {
-	struct tracer *tracer = match->tracer;
+	struct tracer *tracer = tracer_of(match->probes->tasks);
 
 	if (search_takes_all(tracer))
-		return tracer->purpose == MATCH_TO_ENABLE && !tracer->options->zdefs
+		return tracer->probes.matching.purpose == MATCH_TO_ENABLE && !tracer->options->zdefs
 			       ? match_nothing_error(
 					 match, "D_PDESC_ZERO",
 					 ": --all patches no code, and so has only the "
 					 "syscall, proc and profile probes; --name has all")
 			       : NULL;
-	tracer->patches_code = true;
+	tracer->spaces.patches_code = true;
 	TRY(attach_named_process(match));
 	return tracer->options->evaltime == EVALTIME_AUTO
 		       ? advance_commands(match, EVALTIME_PREINIT)
 		       : NULL;
 }
 
+/* Each process comes up once. */
+static struct process *next_to_resolve(const struct tracer *tracer)
+{
+	VECTOR_EACH(process, &tracer->tasks.processes) {
+		struct space *space = process_space(*process);
+
+		if ((*process)->course != COURSE_UNATTACHED || probe_space(space)->ifuncs_are_known)
+			continue;
+		probe_space(space)->ifuncs_are_known = true;
+		if (ifunc_is_any_probed(space))
+			return *process;
+	}
+	return NULL;
+}
+
+static bool has_pid_probes(const struct tracer *tracer)
+{
+	for (size_t i = 0; i < program_clause_count(tracer->probes.program); i++)
+		if (pid_is_described(&program_clause(tracer->probes.program, i)->description))
+			return true;
+	return tracer->options->under != NULL;
+}
+
+/*
+ * Only a thread of the process can call a resolver. So an unattached process is stopped for a
+ * moment before its modules are matched, if the program names any IFUNC in them.
+ */
+static struct error *resolve_ifuncs_ahead(struct tracer *tracer)
+{
+	if (search_takes_all(tracer) || !has_pid_probes(tracer))
+		return NULL;
+	for (struct process *process; (process = next_to_resolve(tracer));) {
+		bool was_given = process->role == ROLE_ATTACHED;
+		struct error *error = attach_briefly(process, ifunc_resolve_probed);
+
+		if (error && was_given)
+			return error;
+		if (error)
+			notice(&tracer->notices, "%s", error->message);
+		error_free(error);
+	}
+	return NULL;
+}
+
 static struct error *find_probes(struct match match)
 {
-	struct tracer *tracer = match.tracer;
+	struct tracer *tracer = tracer_of(match.probes->tasks);
 
 	TRY(match_builtin_probes(match));
 	if (!may_match_modules(match.clause))
@@ -210,12 +267,12 @@ static struct error *find_probes(struct match match)
 	bool is_built_in = *match.count > 0;
 	if (!is_built_in)
 		TRY(prepare_processes(&match));
-	if ((!is_built_in || tracer->purpose == MATCH_TO_LIST) &&
+	if ((!is_built_in || tracer->probes.matching.purpose == MATCH_TO_LIST) &&
 	    (!*match.description->provider || !glob_is_literal(match.description->provider)))
 		TRY(search_by_probes(&match));
-	TRY(ifunc_resolve_ahead(tracer));
-	for (size_t i = 0; i < tracer->processes.count; i++)
-		TRY(match_new_modules_of(match, tracer->processes.items[i]));
+	TRY(resolve_ifuncs_ahead(tracer));
+	for (size_t i = 0; i < tracer->tasks.processes.count; i++)
+		TRY(match_new_modules_of(match, tracer->tasks.processes.items[i]));
 	return NULL;
 }
 
@@ -228,33 +285,46 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	/* It may well use the kernel's types, but its variables can still matter to other clauses.
 	 */
 	if (clause_needs_kernel(match.clause)) {
-		error_free(program_compile(tracer->program, match.clause, NULL, &unused));
+		error_free(program_compile(tracer->probes.program, match.clause, NULL, &unused));
 		return NULL;
 	}
 	TRY(find_probes(match));
 	log_end_progress(tracer->log);
 	if (count > 0)
 		return NULL;
-	if (tracer->purpose == MATCH_TO_ENABLE && !tracer->options->zdefs)
+	if (tracer->probes.matching.purpose == MATCH_TO_ENABLE && !tracer->options->zdefs)
 		return match_explain_nothing(tracer, match.clause);
-	return program_compile(tracer->program, match.clause, NULL, &unused);
+	return program_compile(tracer->probes.program, match.clause, NULL, &unused);
 }
 
 /* The function that --under names can be in a library, and so can a type or a variable. */
 static enum evaltime first_hold(const struct tracer *tracer)
 {
 	const struct options *options = tracer->options;
-	bool needs_libraries = options->under || program_needs_libraries(tracer->program);
+	bool needs_libraries = options->under || program_needs_libraries(tracer->probes.program);
 
 	return options->evaltime == EVALTIME_AUTO && needs_libraries ? EVALTIME_PREINIT
 								     : options->evaltime;
 }
 
+static struct error *check_filter_targets(const struct tracer *tracer)
+{
+	bool only_commands = tracer->tasks.processes.count > 0 && !tracer->search;
+
+	VECTOR_EACH(process, &tracer->tasks.processes)
+		only_commands &= (*process)->role == ROLE_COMMAND;
+	if (!tracer->options->seccomp || only_commands)
+		return NULL;
+	return error_create("-x seccomp is only for commands started with -c: its filter cannot be "
+			    "removed, so a process could not be left as it was found");
+}
+
 /* What had to wait for the scripts, their pragmas included. */
 static struct error *settle_targets(struct tracer *tracer)
 {
-	VECTOR_EACH(process, &tracer->processes)
-		if ((*process)->role == ROLE_COMMAND && tracer->purpose == MATCH_TO_ENABLE)
+	VECTOR_EACH(process, &tracer->tasks.processes)
+		if ((*process)->role == ROLE_COMMAND &&
+		    tracer->probes.matching.purpose == MATCH_TO_ENABLE)
 			runtimes_prepare(process_live_thread(*process));
 	if (tracer->options->follow)
 		attach_descendants(tracer);
@@ -266,30 +336,31 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 {
 	size_t clause_count = program_clause_count(program);
 
-	tracer->program = program;
-	tracer->purpose = purpose;
-	tracer->matches = xcalloc(clause_count, sizeof *tracer->matches);
+	tracer->probes.program = program;
+	tracer->probes.matching.purpose = purpose;
+	tracer->probes.matching.by_clause =
+		xcalloc(clause_count, sizeof *tracer->probes.matching.by_clause);
 
-	TRY(filter_check_targets(tracer));
+	TRY(check_filter_targets(tracer));
 	TRY(settle_targets(tracer));
-	tracer->patches_code |= tracer->options->under != NULL;
-	TRY(advance_commands(&(struct match){ .tracer = tracer }, first_hold(tracer)));
-	TRY(ifunc_resolve_ahead(tracer));
+	tracer->spaces.patches_code |= tracer->options->under != NULL;
+	TRY(advance_commands(&(struct match){ .probes = &tracer->probes }, first_hold(tracer)));
+	TRY(resolve_ifuncs_ahead(tracer));
 	for (size_t i = 0; i < clause_count; i++)
 		TRY(match_clause(tracer, i));
-	notices_release(tracer);
-	TRY(kernel_report_skipped(tracer));
+	notices_release(&tracer->notices);
+	TRY(kernel_report_skipped(&tracer->probes));
 	TRY(program_finish(program));
 
 	/* A guest may have come too late for the first clauses, so the run tries them all again. */
-	tracer->matched = true;
-	VECTOR_EACH(process, &tracer->processes)
+	tracer->probes.matching.is_done = true;
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role != ROLE_GUEST)
 			mark_modules_matched(*process);
-	return narrow_check(tracer);
+	return under_check(&tracer->probes);
 }
 
 const struct probe_list *tracer_matches(const struct tracer *tracer, size_t clause_number)
 {
-	return &tracer->matches[clause_number];
+	return &tracer->probes.matching.by_clause[clause_number];
 }

@@ -4,7 +4,7 @@
 
 struct clause;
 struct error;
-struct match;
+
 struct process;
 struct tracer;
 
@@ -16,5 +16,3 @@ struct error *match_explain_nothing(struct tracer *tracer, const struct clause *
 
 /* At the end of a run: names the descriptions that -Z has let pass, and that never matched. */
 void match_report_unmatched(struct tracer *tracer);
-
-struct error *match_nothing_error(const struct match *match, const char *tag, const char *advice);

@@ -7,23 +7,31 @@
 
 #include <sys/wait.h>
 
-#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/engine.h"
 #include "tracer/engine/remap.h"
-#include "tracer/engine/trap/trap.h"
 #include "tracer/os/procfs.h"
-#include "tracer/probe/provider.h"
+#include "tracer/os/ptrace.h"
+#include "tracer/os/timers.h"
+#include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
 #include "tracer/run/lifecycle.h"
 #include "tracer/run/release.h"
 #include "tracer/space/copies.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/journal.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signal_routing.h"
 #include "tracer/task/signals.h"
+#include "tracer/task/sigtrap.h"
+#include "tracer/task/stop.h"
 #include "tracer/task/syscall/call.h"
+#include "tracer/task/syscall/recovery.h"
 #include "tracer/task/syscall/restart.h"
 #include "tracer/task/syscall/short_io.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
 #include "tracer/task/wait.h"
 
 static void on_signal(struct thread *thread)
@@ -33,42 +41,48 @@ static void on_signal(struct thread *thread)
 	if (!thread_get_signal_info(thread, &info))
 		return;
 	routing_receive(thread, &info);
-	if (!jump_on_signal(thread, &info) && !trap_handle(thread, &info) &&
-	    !copies_on_signal(thread, &info))
-		signals_deliver(thread, WSTOPSIG(thread->report), &info);
+	if (!engine_take_signal(thread, &info))
+		signals_deliver(thread, thread->status.stop.signal, &info);
+}
+
+static void on_syscall_stop(struct thread *thread)
+{
+	struct __ptrace_syscall_info info;
+
+	if (syscalls_read_stop(thread, &info) &&
+	    !engine_take_syscall_stop(thread, info.stack_pointer))
+		syscalls_on_stop(thread, &info);
 }
 
 static void on_interrupt_stop(struct thread *thread)
 {
-	thread->wants_interrupt_stop = false;
-	if (thread->delivery.signal)
+	thread->resume.wants_interrupt_stop = false;
+	if (thread->signals.delivery.signal)
 		signals_after_delivery(thread);
-	if (thread->newborn)
+	if (thread->status.life == LIFE_NEWBORN)
 		lifecycle_on_start(thread);
 	else if (thread->process->image_is_new)
 		lifecycle_on_new_image(thread);
 	else
 		restart_interrupted_call(thread);
-	providers_observe(thread->tracer, (struct occurrence){ .kind = OCCURRENCE_INTERRUPT_STOP,
-							       .thread = thread });
+	tasks_announce((struct occurrence){ .kind = OCCURRENCE_INTERRUPT_STOP, .thread = thread });
 	short_io_continue(thread);
 	recovery_after_interrupt_stop(thread);
 }
 
 static void dispatch(struct thread *thread)
 {
-	report_take(thread);
-	providers_observe(thread->tracer,
-			  (struct occurrence){ .kind = OCCURRENCE_STOP, .thread = thread });
+	status_on_turn(&thread->status);
+	tasks_announce((struct occurrence){ .kind = OCCURRENCE_STOP, .thread = thread });
 	journal_begin(thread);
-	if (thread->stuck)
+	if (thread->status.block == BLOCK_STUCK)
 		sigtrap_learn_mask(thread); /* it could not be asked when the others were */
-	thread->stuck = false;
-	if (thread->stop_count == 1)
+	status_on_dispatch(&thread->status);
+	if (thread->status.stop_count == 1)
 		recovery_at_first_stop(thread);
 
 	bool is_dealt_with = inferior_ends_step(thread) || short_io_take_stop(thread);
-	switch (report_kind(thread)) {
+	switch (thread->status.stop.kind) {
 	case STOP_SIGNAL:
 		if (!is_dealt_with)
 			on_signal(thread);
@@ -76,45 +90,40 @@ static void dispatch(struct thread *thread)
 	case STOP_SYSCALL:
 	case STOP_SECCOMP:
 		if (!is_dealt_with)
-			syscalls_on_stop(thread);
+			on_syscall_stop(thread);
 		break;
 	case STOP_INTERRUPT:
-		if (!jump_on_interrupt_stop(thread))
+		if (!engine_take_interrupt_stop(thread))
 			on_interrupt_stop(thread);
 		break;
-	case STOP_VFORK:
-		thread->in_vfork = true;
-		lifecycle_on_birth(thread);
-		break;
 	case STOP_CLONE:
+	case STOP_VFORK:
 		lifecycle_on_birth(thread);
-		break;
-	case STOP_VFORK_DONE:
-		thread->in_vfork = false;
 		break;
 	case STOP_EXEC:
 		thread = lifecycle_on_exec(thread);
 		break;
+	case STOP_VFORK_DONE:
 	case STOP_EXIT: /* wait.c does not let it wait its turn */
 		break;
 	case STOP_DEATH:
 		lifecycle_on_death(thread);
 		return;
 	}
-	remap_after_stop(thread);
+	engine_after_stop(thread);
 	thread_resume(thread);
 	journal_end(thread);
 }
 
 void events_step(struct tracer *tracer)
 {
-	struct thread *thread = wait_next(tracer);
+	struct thread *thread = wait_next(&tracer->tasks);
 
 	if (thread) {
 		/* A solo lasts one report, unless its handler renews it or the call is yet to run.
 		 */
-		if (report_kind(thread) != STOP_SECCOMP)
-			tracer->exclusive_thread = NULL;
+		if (thread->status.stop.kind != STOP_SECCOMP)
+			tracer->tasks.queue.exclusive_thread = NULL;
 		dispatch(thread);
 	}
 	release_stopped(tracer);
@@ -123,12 +132,10 @@ void events_step(struct tracer *tracer)
 /* A thread that has been interrupted and is still in the kernel will stop as it comes out. */
 static void mark_stuck_threads(const struct tracer *tracer)
 {
-	MAP_EACH(entry, &tracer->threads) {
+	MAP_EACH(entry, &tracer->tasks.threads) {
 		struct thread *thread = entry->value;
-		struct task_status status;
-
-		if (thread->running && thread->wants_interrupt_stop && !thread->stuck)
-			thread->stuck = procfs_status(thread->tid, &status) && status.state == 'D';
+		if (thread->resume.wants_interrupt_stop)
+			thread_check_if_stuck(thread);
 	}
 }
 
@@ -136,20 +143,20 @@ void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pi
 {
 	uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
 
-	timers_interrupt_from(&tracer->timers, patience_ends_ns);
+	timers_interrupt_from(&tracer->tasks.timers, patience_ends_ns);
 	while (!is_done(tracer, pid)) {
 		events_step(tracer);
 		if (clock_now_ns(CLOCK_MONOTONIC) >= patience_ends_ns)
 			mark_stuck_threads(tracer);
 	}
-	timers_interrupt_from(&tracer->timers, 0);
+	timers_interrupt_from(&tracer->tasks.timers, 0);
 }
 
 static bool is_stopped_or_lost(struct tracer *tracer, pid_t pid)
 {
-	const struct process *process = tracer_find_process(tracer, pid);
+	const struct process *process = tasks_find_process(&tracer->tasks, pid);
 
-	return !process || process->course == COURSE_DISMISSED || tracer->stop_requested ||
+	return !process || process->course == COURSE_DISMISSED || tracer->tasks.stop_requested ||
 	       (process->course == COURSE_STOPPING && process_is_stopped(process));
 }
 
@@ -157,7 +164,7 @@ struct process *events_await_stopped(struct tracer *tracer, pid_t pid)
 {
 	events_run_until(tracer, is_stopped_or_lost, pid);
 
-	struct process *process = tracer_find_process(tracer, pid);
+	struct process *process = tasks_find_process(&tracer->tasks, pid);
 	return process && process->course == COURSE_STOPPING && process_is_stopped(process)
 		       ? process
 		       : NULL;

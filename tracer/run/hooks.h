@@ -5,7 +5,7 @@
 
 struct process;
 struct space;
-struct syscall_set;
+
 struct thread;
 
 /*
@@ -19,9 +19,3 @@ void hooks_survey(const struct space *space);
 
 /* The same for a program that needs them although no probe does: one with a leak checker. */
 void hooks_install_if_expected(struct process *process);
-
-/* A process with several threads needs a few more. */
-void hooks_note_new_thread(struct space *space);
-
-/* The system calls to stop for where their hooks are jumps. */
-void hooks_list_syscalls(const struct space *space, struct syscall_set *out);

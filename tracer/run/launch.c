@@ -11,12 +11,17 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "tracer/os/ptrace.h"
+#include "tracer/os/refusal.h"
 #include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
 #include "tracer/space/space.h"
 #include "tracer/task/privilege.h"
+#include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 enum { EXIT_NOT_STARTED = 127 };
 
@@ -61,17 +66,17 @@ static struct error *fork_child(const struct command *command, pid_t *pid, int *
 
 static struct error *seize_child(struct tracer *tracer, pid_t pid)
 {
-	if (ptrace(PTRACE_SEIZE, pid, 0, attach_options() | PTRACE_O_EXITKILL) < 0) {
-		struct error *error = attach_explain_refusal(pid, errno);
+	if (!ptrace_seize(pid, TRACE_OPTIONS | PTRACE_O_EXITKILL)) {
+		struct error *error = refusal_explain(pid, errno);
 
 		kill(pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 		return error;
 	}
 
-	struct process *process = process_create(tracer, pid, ROLE_COMMAND);
-	thread_join_process(thread_create(tracer, pid), process);
-	space_vacate(process);
+	struct process *process = process_create(&tracer->tasks, pid, ROLE_COMMAND);
+	thread_join_process(thread_create(&tracer->tasks, pid), process);
+	space_create(&tracer->spaces, process);
 	return NULL;
 }
 
@@ -79,7 +84,7 @@ static struct process *run_to_exec(struct tracer *tracer, pid_t pid)
 {
 	struct process *process;
 
-	while ((process = tracer_find_process(tracer, pid)) && !process->image_is_new)
+	while ((process = tasks_find_process(&tracer->tasks, pid)) && !process->image_is_new)
 		events_step(tracer);
 	if (process)
 		process_stop_threads(process, COURSE_STOPPING);
@@ -92,10 +97,10 @@ static struct error *check_program(const struct process *process)
 		return error_create(
 			"it is a set-id or file-capability program, and would run without "
 			"its privilege; trace it as root, or trace a plain copy of it");
-	if (!process->space->is_open)
+	if (!process->vm->is_open)
 		return error_create(
 			"its memory is closed to us, as it is when the file cannot be read");
-	return attach_check_word_size(process->pid);
+	return refusal_check_word_size(process->pid);
 }
 
 struct error *launch_command(struct tracer *tracer, const struct command *command, pid_t *pid)

@@ -1,17 +1,10 @@
 /* tracer/run/lifecycle.h: threads and processes are born, run new programs, and die. */
 #pragma once
 
-struct syscall_request;
 struct thread;
-
-/* At a trap on a system call instruction: a child that it makes has to come under our trace. */
-void lifecycle_before_syscall(struct thread *thread, const struct syscall_request *request);
 
 /* The thread has made a thread or a process. */
 void lifecycle_on_birth(struct thread *parent);
-
-/* Holds every thread of the space, and adopts the children whose births await their turn. */
-void lifecycle_adopt_all_early(struct thread *thread);
 
 /* A newborn thread's first stop. */
 void lifecycle_on_start(struct thread *thread);

@@ -13,7 +13,8 @@
  */
 #include "tracer/run/release.h"
 
-#include "tracer/engine/jump/jump.h"
+#include "base/notice.h"
+#include "tracer/engine/engine.h"
 #include "tracer/os/procfs.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
@@ -23,77 +24,37 @@
 #include "tracer/task/attach_order.h"
 #include "tracer/task/debugger.h"
 #include "tracer/task/process.h"
+#include "tracer/task/sigtrap.h"
 #include "tracer/task/syscall/restart.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-
-static void start_leaving(struct process *process)
-{
-	if (process->course != COURSE_DISMISSED && process->course != COURSE_UNATTACHED)
-		process_stop_threads(process, COURSE_LEAVING);
-}
-
-/* VM sharers have no reason to stay without it, and it cannot go while they keep the traps in. */
-void release_process(struct process *process)
-{
-	if (process->role == ROLE_VM_SHARER)
-		start_leaving(process);
-	else
-		VECTOR_EACH(sharer, &process->space->processes)
-			start_leaving(*sharer);
-}
-
-void release_with_notice(struct process *process, const char *reason)
-{
-	if (process_is_target(process))
-		tracer_notice(process->tracer, "pid %d is no longer traced: %s", process->pid,
-			      reason);
-	release_process(process);
-}
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 
 static struct thread *held_thread(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if ((*thread)->parked && (*thread)->at_interrupt_stop)
+		if (thread_is_held(*thread) && thread_is_at_interrupt_stop(*thread))
 			return *thread;
 	return NULL;
 }
 
-/* False if some thread is inside a system call that may have been made from a slot. */
-static bool vacate_slots(const struct space *space)
-{
-	bool vacated = true;
-
-	VECTOR_EACH(process, &space->processes) {
-		VECTOR_EACH(each, &(*process)->threads) {
-			struct thread *thread = *each;
-
-			if (thread->parked)
-				thread_set_pc(thread, slots_true_pc(&space->slots,
-								    thread_position(thread).pc));
-			else if (!thread->exiting)
-				vacated = false;
-		}
-	}
-	return vacated;
-}
-
 static void restore(struct process *process)
 {
-	struct space *space = process->space;
+	struct space *space = process_space(process);
 	struct thread *helper = held_thread(process);
 
 	if (!space->restored) {
-		if (helper && space->prepared)
+		if (helper && space->vm.takes_traps)
 			space_scan(helper); /* a library may be halfway out */
-		if (process->role != ROLE_VM_SHARER && process->tracer->session)
-			sites_report_lost_traps(space);
-		space_restore(space);
-		VECTOR_EACH(sharer, &space->processes)
+		if (process->role != ROLE_VM_SHARER && tracer_of(process->tasks)->probes.session)
+			engine_report_lost_sites(space);
+		engine_restore_code(space);
+		VECTOR_EACH(sharer, &space->vm.processes)
 			if (held_thread(*sharer))
 				sigtrap_repair_action(held_thread(*sharer));
 	}
-	if (vacate_slots(space) && helper)
-		slots_unmap(helper);
+	engine_unmap(space, helper);
 }
 
 /* A command is our child, so its end is reported even when it is not traced. */
@@ -101,8 +62,8 @@ static void dismiss_command(struct process *process)
 {
 	while (process->threads.count)
 		thread_destroy(vector_last(&process->threads));
-	thread_join_process(thread_create(process->tracer, process->pid), process);
-	process->threads.items[0]->exiting = true;
+	thread_join_process(thread_create(process->tasks, process->pid), process);
+	status_on_exit(&process->threads.items[0]->status);
 	process->course = COURSE_DISMISSED;
 	space_vacate(process);
 }
@@ -112,15 +73,16 @@ static void detach_held_threads(struct process *process)
 	AUTO_VECTOR struct pid_list tids = { 0 };
 
 	VECTOR_EACH(thread, &process->threads) {
-		if ((*thread)->parked) {
+		if (thread_is_held(*thread)) {
 			restart_before_detach(*thread);
 			vector_push(&tids, (*thread)->tid);
 		}
 	}
 	attach_order_sort(process, &tids);
 	while (tids.count) {
-		struct thread *thread = map_get(&process->tracer->threads, vector_pop(&tids));
+		struct thread *thread = map_get(&process->tasks->threads, vector_pop(&tids));
 
+		engine_before_detach(thread);
 		if (thread_detach(thread))
 			thread_destroy(thread);
 	}
@@ -130,7 +92,8 @@ static void detach_held_threads(struct process *process)
 static bool holds_threads(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!(*thread)->exiting || (*thread)->tid != process->pid || (*thread)->has_report)
+		if (!thread_is_exiting(*thread) || (*thread)->tid != process->pid ||
+		    thread_is_queued(*thread))
 			return true;
 	return false;
 }
@@ -138,7 +101,7 @@ static bool holds_threads(const struct process *process)
 static void retain(struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		jump_before_detach(*thread);
+		engine_before_detach(*thread);
 	space_vacate(process);
 	process->sigtrap_action = (struct signal_action){ 0 }; /* no trap will reset it now */
 	process->is_retained = true;
@@ -153,7 +116,7 @@ static bool awaits_vfork(struct process *process)
 	if (!process->detach_due_ns)
 		process->detach_due_ns = now_ns + NS_PER_SECOND;
 	VECTOR_EACH(thread, &process->threads)
-		if ((*thread)->in_vfork && !(*thread)->exiting && !(*thread)->stuck)
+		if ((*thread)->status.block == BLOCK_VFORK && !thread_is_exiting(*thread))
 			return now_ns < process->detach_due_ns;
 	return false;
 }
@@ -175,14 +138,14 @@ static void let_go(struct process *process)
 void release_for_now(struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!(*thread)->parked)
+		if (!thread_is_held(*thread))
 			return;
-	if (process->space->prepared)
+	if (process->vm->takes_traps)
 		return;
 	detach_held_threads(process);
 	if (process->threads.count == 0) {
 		process->course = COURSE_UNATTACHED;
-		process->space->is_provisional = true;
+		process_space(process)->is_provisional = true;
 	}
 }
 
@@ -196,7 +159,7 @@ static void kill_command(struct process *process)
 
 static bool space_is_kept(const struct space *space)
 {
-	VECTOR_EACH(process, &space->processes)
+	VECTOR_EACH(process, &space->vm.processes)
 		if ((*process)->course == COURSE_RUNNING || (*process)->course == COURSE_STOPPING)
 			return true;
 	return false;
@@ -204,7 +167,7 @@ static bool space_is_kept(const struct space *space)
 
 static bool space_is_stopped(const struct space *space)
 {
-	VECTOR_EACH(process, &space->processes)
+	VECTOR_EACH(process, &space->vm.processes)
 		if ((*process)->course == COURSE_LEAVING && !process_is_stopped(*process))
 			return false;
 	return true;
@@ -212,19 +175,19 @@ static bool space_is_stopped(const struct space *space)
 
 static void release_if_stopped(struct process *process)
 {
-	struct space *space = process->space;
+	struct space *space = process_space(process);
 	bool is_kept = space_is_kept(space);
 
 	if (!process_is_stopped(process) || debugger_has_to_wait(process) ||
 	    (!is_kept && !space->restored && !space_is_stopped(space)))
 		return;
-	if (process->role == ROLE_COMMAND && process->tracer->leaving) {
+	if (process->role == ROLE_COMMAND && process->tasks->leaving) {
 		kill_command(process);
 		return;
 	}
-	if (process->filtering.is_on && process->tracer->leaving) {
-		tracer_notice(process->tracer, "-x seccomp: killing the command's children, which "
-					       "cannot run without the tracer");
+	if (process->filtering.is_on && process->tasks->leaving) {
+		notice(process->tasks->notices, "-x seccomp: killing the command's children, which "
+						"cannot run without the tracer");
 		kill_command(process);
 		return;
 	}
@@ -238,9 +201,9 @@ static void release_if_stopped(struct process *process)
 
 static void release_each_stopped(struct tracer *tracer)
 {
-	for (size_t i = tracer->processes.count; i-- > 0;)
-		if (tracer->processes.items[i]->course == COURSE_LEAVING)
-			release_if_stopped(tracer->processes.items[i]);
+	for (size_t i = tracer->tasks.processes.count; i-- > 0;)
+		if (tracer->tasks.processes.items[i]->course == COURSE_LEAVING)
+			release_if_stopped(tracer->tasks.processes.items[i]);
 }
 
 /* A process that waits for another to be let go may come first in the list. */
@@ -249,7 +212,7 @@ void release_stopped(struct tracer *tracer)
 	bool has_debugger = false;
 
 	release_each_stopped(tracer);
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		has_debugger |= (*process)->debuggee != 0;
 	if (has_debugger)
 		release_each_stopped(tracer);
@@ -258,36 +221,36 @@ void release_stopped(struct tracer *tracer)
 static bool only_stuck_threads_remain(struct tracer *tracer, pid_t pid UNUSED)
 {
 	release_stopped(tracer);
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		VECTOR_EACH(thread, &(*process)->threads)
-			if ((!(*thread)->stuck || (*thread)->has_report) &&
-			    (!(*thread)->exiting || !process_live_thread(*process)))
+			if (((*thread)->status.block != BLOCK_STUCK || thread_is_queued(*thread)) &&
+			    (!thread_is_exiting(*thread) || !process_live_thread(*process)))
 				return false;
 	return true;
 }
 
 void release_all(struct tracer *tracer)
 {
-	tracer->leaving = true;
-	for (size_t i = tracer->processes.count; i-- > 0;) {
-		struct process *process = tracer->processes.items[i];
+	tracer->tasks.leaving = true;
+	for (size_t i = tracer->tasks.processes.count; i-- > 0;) {
+		struct process *process = tracer->tasks.processes.items[i];
 
 		if (process->course == COURSE_DISMISSED)
 			kill_command(process);
 		else if (process->course == COURSE_UNATTACHED)
 			process_destroy(process);
 		else
-			start_leaving(process);
+			process_start_leaving(process);
 	}
 	events_run_until(tracer, only_stuck_threads_remain, 0);
-	while (tracer->processes.count) {
-		struct process *process = vector_last(&tracer->processes);
+	while (tracer->tasks.processes.count) {
+		struct process *process = vector_last(&tracer->tasks.processes);
 
 		if (process->role != ROLE_COMMAND)
-			tracer_notice(tracer,
-				      "a thread of pid %d hangs in the kernel; it is free once the "
-				      "tracer has exited",
-				      process->pid);
+			notice(&tracer->notices,
+			       "a thread of pid %d hangs in the kernel; it is free once the "
+			       "tracer has exited",
+			       process->pid);
 		process_destroy(process);
 	}
 }

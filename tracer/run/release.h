@@ -4,14 +4,8 @@
 struct process;
 struct tracer;
 
-/* Sets it on its way out. The event loop does the rest, through release_stopped(). */
-void release_process(struct process *process);
-
 /* Makes a parked process that has no traps an unattached one again, if it can. */
 void release_for_now(struct process *process);
-
-/* The same, for a process that cannot be traced on without harm. */
-void release_with_notice(struct process *process, const char *reason);
 
 /* Lets go of those that are leaving and have come to rest. */
 void release_stopped(struct tracer *tracer);

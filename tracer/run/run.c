@@ -2,12 +2,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/engine.h"
+#include "tracer/os/timers.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/provider.h"
-#include "tracer/probe/runtimes.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
+#include "tracer/providers/runtimes.h"
+#include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/enable.h"
 #include "tracer/run/events.h"
@@ -15,7 +19,10 @@
 #include "tracer/run/hooks.h"
 #include "tracer/run/release.h"
 #include "tracer/run/search/search.h"
+#include "tracer/run/tracer.h"
+#include "tracer/space/space.h"
 #include "tracer/task/filter.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
@@ -23,8 +30,8 @@ enum { FLUSH_PERIOD_NS = 50 * NS_PER_MS, SUSPEND_PATIENCE = 40 /* flush periods 
 
 void tracer_request_stop(struct tracer *tracer)
 {
-	tracer->stop_requested = true;
-	timers_wake(&tracer->timers);
+	tracer->tasks.stop_requested = true;
+	timers_wake(&tracer->tasks.timers);
 }
 
 void tracer_request_suspend(struct tracer *tracer)
@@ -35,7 +42,8 @@ void tracer_request_suspend(struct tracer *tracer)
 static bool is_stopped_by_job_control(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!(*thread)->exiting && !((*thread)->group_stopped && (*thread)->running))
+		if (!thread_is_exiting(*thread) &&
+		    !((*thread)->status.is_group_stopped && thread_is_running(*thread)))
 			return false;
 	return true;
 }
@@ -47,16 +55,16 @@ static bool is_stopped_by_job_control(const struct process *process)
 static void consider_suspending(struct tracer *tracer)
 {
 	tracer->suspend_requested--;
-	VECTOR_EACH(process, &tracer->processes) {
+	VECTOR_EACH(process, &tracer->tasks.processes) {
 		if ((*process)->role == ROLE_ATTACHED || (*process)->role == ROLE_GUEST) {
 			tracer->suspend_requested = 0;
-			tracer_notice(tracer,
-				      "not suspending, which would freeze pid %d; Ctrl-C detaches",
-				      (*process)->pid);
+			notice(&tracer->notices,
+			       "not suspending, which would freeze pid %d; Ctrl-C detaches",
+			       (*process)->pid);
 			return;
 		}
 	}
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role == ROLE_COMMAND && (*process)->course == COURSE_RUNNING &&
 		    !is_stopped_by_job_control(*process))
 			return;
@@ -64,19 +72,26 @@ static void consider_suspending(struct tracer *tracer)
 	raise(SIGSTOP);
 }
 
-static void do_chores(struct tracer *tracer, struct alarm *alarm UNUSED)
+struct chores {
+	struct alarm alarm;
+	struct tracer *tracer;
+};
+
+static void do_chores(struct alarm *alarm)
 {
-	jump_do_chores(tracer);
-	session_flush(tracer->session);
+	struct tracer *tracer = CONTAINER_OF(alarm, struct chores, alarm)->tracer;
+
+	engines_do_chores(tracer->engines);
+	session_flush(tracer->probes.session);
 	if (tracer->suspend_requested)
 		consider_suspending(tracer);
 }
 
 static bool targets_have_ended(const struct tracer *tracer)
 {
-	if (!tracer->has_targets || tracer->open_ended)
+	if (!tracer->probes.target || tracer->tasks.open_ended)
 		return false;
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role != ROLE_GUEST && (*process)->role != ROLE_VM_SHARER)
 			return false;
 	return true;
@@ -84,75 +99,77 @@ static bool targets_have_ended(const struct tracer *tracer)
 
 static bool is_over(struct tracer *tracer)
 {
-	return tracer->stop_requested || tracer->failure || session_is_over(tracer->session) ||
-	       (targets_have_ended(tracer) && !filter_prolongs_run(tracer));
+	return tracer->tasks.stop_requested || tracer->tasks.failure ||
+	       session_is_over(tracer->probes.session) ||
+	       (targets_have_ended(tracer) && !filter_prolongs_run(&tracer->tasks));
 }
 
 static void fire_own_probe(struct tracer *tracer, uint32_t id)
 {
 	struct hit hit;
 
-	hit_init(&hit, tracer, NULL);
-	hit_fire(&hit, probe_table_find(&tracer->probes, id));
+	hit_init(&hit, &tracer->probes, NULL);
+	hit_fire(&hit, probe_table_find(&tracer->probes.table, id));
 }
 
 static void loop(struct tracer *tracer)
 {
-	struct alarm chores = {
-		.ring = do_chores,
-		.due_ns = clock_now_ns(CLOCK_MONOTONIC) + FLUSH_PERIOD_NS,
-		.period_ns = FLUSH_PERIOD_NS,
+	struct chores chores = {
+		.alarm = { .ring = do_chores,
+			   .due_ns = clock_now_ns(CLOCK_MONOTONIC) + FLUSH_PERIOD_NS,
+			   .period_ns = FLUSH_PERIOD_NS },
+		.tracer = tracer,
 	};
 
-	timers_add(&tracer->timers, &chores);
-	providers_observe(tracer, (struct occurrence){ .kind = OCCURRENCE_RUN_BEGINS });
-	VECTOR_EACH(process, &tracer->processes)
+	timers_add(&tracer->tasks.timers, &chores.alarm);
+	providers_observe(&tracer->probes, &(struct occurrence){ .kind = OCCURRENCE_RUN_BEGINS });
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		process_resume(*process);
 	for (;;) {
-		timers_ring(&tracer->timers, tracer);
+		timers_ring(&tracer->tasks.timers);
 		search_again_if_due(tracer);
-		jump_step(tracer);
+		engines_step(tracer->engines);
 		if (is_over(tracer))
 			break;
 		events_step(tracer);
 		if (is_over(tracer))
 			break;
 	}
-	timers_cancel(&tracer->timers, &chores);
+	timers_cancel(&tracer->tasks.timers, &chores.alarm);
 }
 
 static void finish(struct tracer *tracer)
 {
 	release_all(tracer);
-	if (tracer->stop_requested)
-		session_note_interrupt(tracer->session);
+	if (tracer->tasks.stop_requested)
+		session_note_interrupt(tracer->probes.session);
 	fire_own_probe(tracer, PROBE_END);
-	if (tracer->own_variables)
-		session_remove_thread(tracer->session, tracer->own_variables);
-	tracer->own_variables = NULL;
-	tracer->session = NULL;
-	jump_report(tracer);
+	if (tracer->probes.own_variables)
+		session_remove_thread(tracer->probes.session, tracer->probes.own_variables);
+	tracer->probes.own_variables = NULL;
+	probes_set_session(&tracer->probes, NULL);
+	engines_report(tracer->engines);
 
-	providers_observe(tracer, (struct occurrence){ .kind = OCCURRENCE_RUN_ENDS });
+	providers_observe(&tracer->probes, &(struct occurrence){ .kind = OCCURRENCE_RUN_ENDS });
 	match_report_unmatched(tracer);
-	runtimes_report(tracer);
-	if (tracer->options->under && !tracer->under_was_called)
-		tracer_notice(tracer, "--under: %s was never called", tracer->options->under);
+	runtimes_report(&tracer->probes);
+	if (tracer->options->under && !tracer->probes.under.was_called)
+		notice(&tracer->notices, "--under: %s was never called", tracer->options->under);
 
-	size_t children = tracer->unfollowed_children;
+	size_t children = tracer->spaces.unfollowed_children;
 	if (children)
-		tracer_notice(tracer,
-			      "%zu child process%s not traced; -x follow traces children too",
-			      children, children == 1 ? " was" : "es were");
-	notices_sum_up(tracer);
+		notice(&tracer->notices,
+		       "%zu child process%s not traced; -x follow traces children too", children,
+		       children == 1 ? " was" : "es were");
+	notices_sum_up(&tracer->notices);
 }
 
 /* Matching can make threads run, and so change the list. */
 static void for_each_target(struct tracer *tracer, void (*job)(struct process *process))
 {
-	for (size_t i = 0; i < tracer->processes.count; i++)
-		if (process_is_target(tracer->processes.items[i]))
-			job(tracer->processes.items[i]);
+	for (size_t i = 0; i < tracer->tasks.processes.count; i++)
+		if (process_is_target(tracer->tasks.processes.items[i]))
+			job(tracer->tasks.processes.items[i]);
 }
 
 static void prepare(struct process *process)
@@ -160,8 +177,8 @@ static void prepare(struct process *process)
 	if (process->course != COURSE_UNATTACHED)
 		return;
 	match_new_modules(process);
-	if (process->tracer->patches_code)
-		hooks_survey(process->space);
+	if (tracer_of(process->tasks)->spaces.patches_code)
+		hooks_survey(process_space(process));
 }
 
 static void arm(struct process *process)
@@ -172,17 +189,18 @@ static void arm(struct process *process)
 
 static struct error *take_failure(struct tracer *tracer)
 {
-	struct error *failure = tracer->failure;
+	struct error *failure = tracer->tasks.failure;
 
-	tracer->failure = NULL;
+	tracer->tasks.failure = NULL;
 	return failure;
 }
 
 struct error *tracer_run(struct tracer *tracer, struct session *session)
 {
-	if (tracer->needs_target && !tracer->processes.count && !tracer->open_ended)
+	if (tracer->probes.matching.needs_target && !tracer->tasks.processes.count &&
+	    !tracer->tasks.open_ended)
 		return program_description_error(
-			tracer->program, tracer->needs_target, "D_PROC_NONE",
+			tracer->probes.program, tracer->probes.matching.needs_target, "D_PROC_NONE",
 			"these probes fire only in a traced process: start one with -c COMMAND, "
 			"attach "
 			"with -p PID, or choose some with --name GLOB or --all");
@@ -191,12 +209,13 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	TRY(attach_enlisted(tracer));
 	for_each_target(tracer, arm);
 	TRY(take_failure(tracer));
-	filter_install(tracer);
-	tracer->session = session;
-	jump_begin(tracer);
+	providers_list_syscalls(&tracer->probes, &tracer->tasks.filtered);
+	filter_install(&tracer->tasks);
+	probes_set_session(&tracer->probes, session);
+	engines_begin(tracer->engines);
 	if (tracer->options->explain)
 		explain_probes(tracer);
-	tracer->journal.is_open = tracer->options->explain;
+	tracer->tasks.journal.is_open = tracer->options->explain;
 	fire_own_probe(tracer, PROBE_BEGIN);
 	session_flush(session);
 	if (!is_over(tracer))

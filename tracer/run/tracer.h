@@ -1,7 +1,7 @@
 /*
  * tracer/run/tracer.h: holds processes with ptrace and fires a program's probes in them.
  *
- * The calls come in the order of this file. The tracer's timer sends TRACER_WAKE_SIGNAL to
+ * The calls come in the order of this file. The tracer's timer sends TIMERS_SIGNAL to
  * interrupt its waits, so the caller gives that a handler that does nothing, without SA_RESTART.
  */
 #pragma once
@@ -11,8 +11,8 @@
 
 #include "dlang/session.h"
 #include "dlang/target.h"
-
-#define TRACER_WAKE_SIGNAL SIGRTMAX
+#include "tracer/os/timers.h"
+#include "tracer/probe/probes.h"
 
 struct buffer;
 struct error;
@@ -51,18 +51,9 @@ struct search_terms {
  */
 struct error *tracer_search(struct tracer *tracer, const struct search_terms *terms, pid_t *pid);
 
-enum match_purpose {
-	MATCH_TO_ENABLE,
-	MATCH_TO_LIST, /* a description that matches nothing is no error */
-};
-
 /* Finds the probes of each clause and compiles the clause for them. Borrows the program. */
 struct error *tracer_match(struct tracer *tracer, struct program *program,
 			   enum match_purpose purpose);
-
-struct probe_list {
-	VECTOR_FIELDS(struct probe *);
-};
 
 /* The probes that tracer_match() found for a clause. */
 const struct probe_list *tracer_matches(const struct tracer *tracer, size_t clause_number);

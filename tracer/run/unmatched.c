@@ -1,23 +1,16 @@
 /* What is said of a description that matches no probe. */
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/providers/kernel.h"
+#include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
 #include "tracer/run/enable.h"
-
-struct error *match_nothing_error(const struct match *match, const char *tag, const char *advice)
-{
-	const struct probe_name *name = match->description;
-
-	return program_description_error(
-		match->tracer->program, match->clause, tag,
-		"probe description %s:%s:%s:%s does not match any probes%s", name->provider,
-		name->module, name->function, name->name, advice);
-}
 
 static const char **field_of(struct probe_name *name, size_t index)
 {
@@ -35,7 +28,7 @@ static void suggest_known_probes(const struct match *match, struct buffer *advic
 		struct suggestions near = { .misspelt = *field_of(&loosened, i) };
 
 		*field_of(&loosened, i) = "";
-		VECTOR_EACH(probe, &match->tracer->probes.probes)
+		VECTOR_EACH(probe, &match->probes->table.probes)
 			if (probe_name_matches(&loosened, &(*probe)->name))
 				suggestions_offer(&near, *field_of(&(*probe)->name, i));
 		suggestions_append(&near, advice);
@@ -48,24 +41,24 @@ static void suggest_function(const struct match *match, struct buffer *advice)
 {
 	const struct probe_name *name = match->description;
 
-	if (match->tracer->target && !*name->provider && !*name->module && !*name->function)
+	if (match->probes->target && !*name->provider && !*name->module && !*name->function)
 		buffer_printf(advice, "\nfor the calls of a function, write pid$target::%s:entry",
 			      name->name);
 }
 
 struct error *match_explain_nothing(struct tracer *tracer, const struct clause *clause)
 {
-	struct match match = { .tracer = tracer,
+	struct match match = { .probes = &tracer->probes,
 			       .clause = clause,
 			       .description = &clause->description };
 	AUTO_BUFFER struct buffer advice = { 0 };
 
 	if (clause->probe_id)
 		return program_description_error(
-			tracer->program, clause, "D_PDESC_INVAL",
+			tracer->probes.program, clause, "D_PDESC_INVAL",
 			"invalid probe identifier %u: Unknown probe identifier", clause->probe_id);
 	for (size_t i = 0; i < provider_count; i++) {
-		match.state = tracer->provider_states[i];
+		match.state = tracer->probes.provider_states[i];
 		if (providers[i]->explain)
 			TRY(providers[i]->explain(&match, &advice));
 	}
@@ -78,16 +71,17 @@ void match_report_unmatched(struct tracer *tracer)
 {
 	if (tracer->options->optional)
 		return;
-	for (size_t i = 0; i < program_clause_count(tracer->program); i++) {
-		const struct clause *clause = program_clause(tracer->program, i);
+	for (size_t i = 0; i < program_clause_count(tracer->probes.program); i++) {
+		const struct clause *clause = program_clause(tracer->probes.program, i);
 		const struct probe_name *name = &clause->description;
 
-		if (tracer->matches[i].count > 0 || clause_needs_kernel(clause))
+		if (tracer->probes.matching.by_clause[i].count > 0 || clause_needs_kernel(clause))
 			continue;
 		if (clause->probe_id)
-			tracer_notice(tracer, "no probe ever had the ID %u", clause->probe_id);
+			notice(&tracer->notices, "no probe ever had the ID %u", clause->probe_id);
 		else
-			tracer_notice(tracer, "probe description %s:%s:%s:%s never matched a probe",
-				      name->provider, name->module, name->function, name->name);
+			notice(&tracer->notices,
+			       "probe description %s:%s:%s:%s never matched a probe",
+			       name->provider, name->module, name->function, name->name);
 	}
 }

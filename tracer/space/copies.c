@@ -10,18 +10,22 @@
 
 #include <string.h>
 
+#include "base/notice.h"
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/image/image.h"
-#include "tracer/run/core.h"
+#include "tracer/os/procfs.h"
 #include "tracer/space/copy_repair.h"
+#include "tracer/space/likeness.h"
+#include "tracer/space/module.h"
+#include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signals.h"
+#include "tracer/task/sigtrap.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 void copies_note_jump(struct copies *copies, uint64_t address, uint64_t origin,
@@ -86,14 +90,14 @@ static bool is_trap_in_memory(const struct space *space, uint64_t address)
 {
 	uint8_t code[ARCH_LONGEST_TRAP];
 
-	return space_read(space, address, code, arch.trap_size) &&
+	return vm_read(&space->vm, address, code, arch.trap_size) &&
 	       memcmp(code, arch.trap, arch.trap_size) == 0;
 }
 
 /* Where the thread goes on, or 0. If the copy cannot be written, the original stands in for it. */
 static uint64_t find_and_repair(struct thread *thread, bool is_trap)
 {
-	struct copy_search search = { .space = thread->process->space };
+	struct copy_search search = { .space = thread_space(thread) };
 	uint64_t pc = thread_position(thread).pc, resume_pc = 0;
 
 	procfs_mappings(thread->tid, &search.mappings);
@@ -122,7 +126,7 @@ static uint64_t find_and_repair(struct thread *thread, bool is_trap)
 /* Where the thread goes on, or 0. Another may have run into the same patch and got it repaired. */
 static uint64_t recover_from_trap(struct thread *thread, uint64_t pc)
 {
-	const struct space *space = thread->process->space;
+	const struct space *space = thread_space(thread);
 
 	if (is_trap_in_file(space, pc - arch.trap_pc_advance))
 		return 0;
@@ -133,7 +137,7 @@ static uint64_t recover_from_trap(struct thread *thread, uint64_t pc)
 
 static uint64_t recover_from_wild_jump(struct thread *thread, uint64_t pc)
 {
-	const struct copies *copies = &thread->process->space->copies;
+	const struct copies *copies = &thread_space(thread)->copies;
 	uint64_t resume_pc = copies->jumps.count ? find_and_repair(thread, false) : 0;
 
 	return resume_pc ? resume_pc : (uintptr_t)map_get(&copies->repaired, pc);
@@ -143,7 +147,7 @@ bool copies_on_signal(struct thread *thread, const siginfo_t *info)
 {
 	uint64_t resume_pc = 0;
 
-	if (!thread->process->space->prepared || !signal_is_fault(info))
+	if (!thread->process->vm->takes_traps || !signal_is_fault(info))
 		return false;
 
 	uint64_t pc = thread_position(thread).pc;
@@ -169,10 +173,10 @@ void copies_erase_jumps(struct space *space, struct range range)
 			module ? module_file_bytes(module, jump->address, jump->size) : NULL;
 		uint8_t now[JUMP_SIZE];
 
-		if (code && !jump_covers(space, jump->address) &&
-		    space_read(space, jump->address, now, jump->size) &&
+		if (code && !space_jump_covers(space, jump->address) &&
+		    vm_read(&space->vm, jump->address, now, jump->size) &&
 		    memcmp(now, jump->bytes, jump->size) == 0)
-			space_write_back(space, jump->address, code, jump->size);
+			vm_write_back(&space->vm, jump->address, code, jump->size);
 	}
 }
 
@@ -189,7 +193,7 @@ static const struct site *site_mapped_again(const struct module *module,
 
 		VECTOR_EACH(site, &module->sites)
 			if (segment.is_executable && range_contains(shown, (*site)->address) &&
-			    site_has_probes(*site))
+			    (*site)->has_probes)
 				return *site;
 	}
 	return NULL;
@@ -199,7 +203,7 @@ void copies_report_second_mappings(const struct space *space)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
-	if (!space->prepared || !space_mappings(space, &mappings))
+	if (!space->vm.takes_traps || !vm_mappings(&space->vm, &mappings))
 		return;
 	VECTOR_EACH(mapping, &mappings) {
 		if (!mapping->executable || !mapping->inode ||
@@ -211,11 +215,10 @@ void copies_report_second_mappings(const struct space *space)
 							  : NULL;
 
 			if (site)
-				tracer_notice(
-					space->tracer,
-					"the program has mapped the code at and around %s`%s a "
-					"second time, and no probes fire there",
-					(*module)->image->name, site_function_name(site));
+				notice(space->spaces->notices,
+				       "the program has mapped the code at and around %s`%s a "
+				       "second time, and no probes fire there",
+				       (*module)->image->name, site_function_name(site));
 		}
 	}
 }

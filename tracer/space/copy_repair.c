@@ -2,13 +2,16 @@
 
 #include <string.h>
 
+#include "base/notice.h"
 #include "symbols/object.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/image/image.h"
-#include "tracer/run/core.h"
+#include "tracer/os/procfs.h"
+#include "tracer/space/likeness.h"
+#include "tracer/space/module.h"
+#include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 void excerpt_free(struct excerpt *excerpt)
 {
@@ -25,7 +28,7 @@ struct excerpt copy_read_around(const struct copy_search *search, uint64_t addre
 	struct range range = { address - LESSER(address - mapping->range.start, reach),
 			       address + LESSER(mapping->range.end - address, reach) };
 	struct excerpt excerpt = { range, xmalloc(range.end - range.start) };
-	if (!space_read(search->space, range.start, excerpt.bytes, range.end - range.start))
+	if (!vm_read(&search->space->vm, range.start, excerpt.bytes, range.end - range.start))
 		excerpt.range = (struct range){ 0 };
 	return excerpt;
 }
@@ -56,9 +59,9 @@ static bool erase_patch(struct copy_search *search, uint64_t original, size_t si
 		size > arch.trap_size ? map_get(&space->copies.jumps, original) : NULL;
 	const uint8_t *code = module_file_bytes(search->best.module, original, size);
 
-	if (site_at(space, address) || jump_covers(space, address))
+	if (site_at(space, address) || space_jump_covers(space, address))
 		return true;
-	if (!code || !space_write(space, writable_alias(&search->mappings, address), code, size))
+	if (!code || !vm_write(&space->vm, writable_alias(&search->mappings, address), code, size))
 		return false;
 	map_put(&space->copies.repaired,
 		jump ? written_jump_target(jump) + offset : address + arch.trap_pc_advance,
@@ -82,10 +85,10 @@ bool copy_repair(struct copy_search *search, const struct excerpt *copy)
 
 	const struct symbol *symbol = object_symbol_at(best->module->image->object,
 						       search->original - best->module->bias);
-	tracer_notice(space->tracer, "the program has made a copy of %s`%s, %s",
-		      best->module->image->name, symbol ? symbol->name : "?",
-		      is_repaired ? "in which no probes fire"
-				  : "from which our patches cannot be taken out: restart it");
+	notice(space->spaces->notices, "the program has made a copy of %s`%s, %s",
+	       best->module->image->name, symbol ? symbol->name : "?",
+	       is_repaired ? "in which no probes fire"
+			   : "from which our patches cannot be taken out: restart it");
 	return is_repaired;
 }
 

@@ -7,9 +7,16 @@
 
 #include "base/text.h"
 #include "tracer/image/image.h"
+#include "tracer/os/procfs.h"
+#include "tracer/space/copies.h"
 #include "tracer/space/copy_repair.h"
+#include "tracer/space/likeness.h"
+#include "tracer/space/module.h"
+#include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/vm.h"
 
 enum { LARGEST_SEARCHED = 1 << 30, KEY_SIZE = 4 };
 
@@ -139,7 +146,7 @@ static bool may_hold_copies(const struct space *space, const struct mapping *map
 	return mapping->executable && may_be_written &&
 	       mapping->range.end - mapping->range.start <= LARGEST_SEARCHED &&
 	       !is_code_of_module(space, mapping) &&
-	       !slots_fill_range(&space->slots, mapping->range);
+	       !slots_fill_range(&space->vm.slots, mapping->range);
 }
 
 void copies_repair_all(struct space *space)
@@ -147,8 +154,8 @@ void copies_repair_all(struct space *space)
 	struct copy_search search = { .space = space };
 	struct index index = { 0 };
 
-	if (space->prepared)
-		space_mappings(space, &search.mappings);
+	if (space->vm.takes_traps)
+		vm_mappings(&space->vm, &search.mappings);
 	VECTOR_EACH(mapping, &search.mappings) {
 		if (!may_hold_copies(space, mapping))
 			continue;

@@ -4,6 +4,8 @@
 
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/space/module.h"
+#include "tracer/space/proof.h"
 #include "tracer/space/space.h"
 
 enum { NAMELESS_REACH = 32, LONGEST_FAR_JUMP = 16 };

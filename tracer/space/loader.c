@@ -9,15 +9,12 @@
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/probe/hit.h"
-#include "tracer/probe/recipe.h"
-#include "tracer/run/enable.h"
-#include "tracer/run/hooks.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 /* A dynamic linker that does not export its state calls the hook only when it is done. */
 static bool is_between_changes(const struct space *space, const struct module *linker)
@@ -25,7 +22,7 @@ static bool is_between_changes(const struct space *space, const struct module *l
 	uint64_t address = linker ? module_symbol_address(linker, "_r_debug") : 0;
 	struct r_debug state;
 
-	return !address || !space_read(space, address, &state, sizeof state) ||
+	return !address || !vm_read(&space->vm, address, &state, sizeof state) ||
 	       (state.r_map && state.r_state == RT_CONSISTENT);
 }
 
@@ -35,23 +32,6 @@ static void note_libraries_mapped(struct space *space)
 	space->libraries_mapped = true;
 	VECTOR_EACH(module, &space->modules)
 		(*module)->relocated = true;
-}
-
-static void on_change(struct hit *hit, const struct trigger *trigger UNUSED)
-{
-	struct process *process = hit->thread->process;
-	struct space *space = process->space;
-
-	if (!is_between_changes(space, hit->site->module))
-		return;
-	space_scan(hit->thread);
-	if (!space->libraries_mapped)
-		note_libraries_mapped(space);
-	for (size_t i = 0; i < space->processes.count; i++)
-		if (process_is_target(space->processes.items[i]))
-			match_new_modules(space->processes.items[i]);
-	if (thread_is_stopped(hit->thread))
-		hooks_install(hit->thread);
 }
 
 /* `ld.so PROGRAM` makes the kernel take the dynamic linker for the executable. */
@@ -71,10 +51,10 @@ static bool looks_like_a_program(const struct module *module)
 
 void loader_identify_module(struct space *space, struct module *module)
 {
-	bool has_entry = range_contains(module->range, space->entry_address);
+	bool has_entry = range_contains(module->range, space->vm.entry_address);
 
 	if (has_entry && is_linker_run_by_hand(space, module))
-		space->interpreter_address = space->entry_address;
+		space->interpreter_address = space->vm.entry_address;
 	module->is_interpreter = range_contains(module->range, space->interpreter_address);
 	module->is_executable = has_entry && !module->is_interpreter;
 }
@@ -84,7 +64,7 @@ void loader_identify_program(struct space *space)
 {
 	VECTOR_EACH(module, &space->modules) {
 		if (looks_like_a_program(*module) && !space_executable(space) &&
-		    space->interpreter_address == space->entry_address) {
+		    space->interpreter_address == space->vm.entry_address) {
 			(*module)->is_executable = true;
 			free(space->started_as);
 			space->started_as = xstrdup((*module)->image->name);
@@ -92,22 +72,12 @@ void loader_identify_program(struct space *space)
 	}
 }
 
-void loader_watch_module(struct space *space, struct module *module)
-{
-	static const struct trigger_kind kind = { "library change", ORDER_HOOK, on_change,
-						  recipe_for_hook };
-
-	if (module->is_interpreter || (module->is_executable && !space->interpreter_address))
-		site_add_trigger_by_name(space, module, LOADER_HOOK_NAME,
-					 (struct trigger){ .kind = &kind });
-}
-
 void loader_survey_space(struct process *process, pid_t tid, bool at_exec)
 {
-	struct space *space = process->space;
+	struct space *space = process_space(process);
 	char path[PATH_MAX];
 
-	space->entry_address = procfs_auxiliary_value(tid, AT_ENTRY);
+	space->vm.entry_address = procfs_auxiliary_value(tid, AT_ENTRY);
 	if (!space->interpreter_address)
 		space->interpreter_address = procfs_auxiliary_value(tid, AT_BASE);
 	space->heap_start = task_stat(tid, STAT_HEAP_START);
@@ -120,4 +90,16 @@ void loader_survey_space(struct process *process, pid_t tid, bool at_exec)
 		space->libraries_mapped = !space->interpreter_address;
 	else if (is_between_changes(space, space_module_at(space, space->interpreter_address)))
 		note_libraries_mapped(space);
+}
+
+bool loader_note_change(struct thread *thread, const struct module *linker)
+{
+	struct space *space = thread_space(thread);
+
+	if (!is_between_changes(space, linker))
+		return false;
+	space_scan(thread);
+	if (!space->libraries_mapped)
+		note_libraries_mapped(space);
+	return true;
 }

@@ -8,6 +8,7 @@
 struct module;
 struct process;
 struct space;
+struct thread;
 
 /* The function that the dynamic linker calls, for debuggers, around each change. */
 #define LOADER_HOOK_NAME "_dl_debug_state"
@@ -19,5 +20,5 @@ void loader_survey_space(struct process *process, pid_t tid, bool at_exec);
 void loader_identify_module(struct space *space, struct module *module);
 void loader_identify_program(struct space *space);
 
-/* Adds the trigger that hears of changes, if the dynamic linker is in this module. */
-void loader_watch_module(struct space *space, struct module *module);
+/* At LOADER_HOOK_NAME. True if a change is complete, and the list of modules now shows it. */
+bool loader_note_change(struct thread *thread, const struct module *linker);

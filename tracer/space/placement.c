@@ -58,7 +58,7 @@ static uint64_t highest_place_in(const struct search *search, struct range windo
 static uint64_t map_in_first_window(struct thread *thread, const struct range *windows,
 				    size_t count, size_t size)
 {
-	struct search search = { .claimed = &thread->process->space->claimed, .size = size };
+	struct search search = { .claimed = &thread_space(thread)->claimed, .size = size };
 	uint64_t place = 0;
 	int64_t start;
 

@@ -7,16 +7,16 @@
 
 #include <string.h>
 
-#include "tracer/engine/jump/jump.h"
+#include "base/notice.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
 
@@ -52,8 +52,8 @@ static struct range range_of(struct run run)
 
 static bool read_excerpt(const struct space *space, const struct excerpt *memory)
 {
-	return space_read(space, memory->range.start, memory->bytes,
-			  memory->range.end - memory->range.start);
+	return vm_read(&space->vm, memory->range.start, memory->bytes,
+		       memory->range.end - memory->range.start);
 }
 
 static bool has_trap(const struct excerpt *memory, const struct site *site)
@@ -83,8 +83,8 @@ static void plant_run(const struct space *space, struct run run, const struct ma
 			is_changed = true;
 		}
 	}
-	if (!is_changed || space_write(space, range.start, excerpt_at(&memory, range.start),
-				       range.end - range.start))
+	if (!is_changed || vm_write(&space->vm, range.start, excerpt_at(&memory, range.start),
+				    range.end - range.start))
 		return;
 	is_read = read_excerpt(space, &memory);
 	for (size_t i = 0; i < run.count; i++)
@@ -95,7 +95,7 @@ static void plant_list(const struct space *space, struct site_list *list)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
-	if (list->count == 0 || !space_mappings(space, &mappings))
+	if (list->count == 0 || !vm_mappings(&space->vm, &mappings))
 		return;
 	vector_sort(list, compare_sites);
 	for (size_t done = 0; done < list->count;) {
@@ -113,34 +113,33 @@ static bool is_worth_a_notice(const struct space *space, const struct site *site
 {
 	uint8_t byte;
 
-	return !site->planted && space_read(space, site->address, &byte, 1);
+	return !site->planted && vm_read(&space->vm, site->address, &byte, 1);
 }
 
 void sites_plant(struct space *space)
 {
-	if (!space->prepared)
+	if (!space->vm.takes_traps)
 		return;
 	if (space->has_stale_jumps)
-		tracer_notice(space->tracer,
-			      "an earlier tracer has left its jumps in pid %d, so probes in the "
-			      "functions that have them may not fire",
-			      space->processes.items[0]->pid);
+		notice(space->spaces->notices,
+		       "an earlier tracer has left its jumps in pid %d, so probes in the "
+		       "functions that have them may not fire",
+		       space->vm.processes.items[0]->pid);
 	plant_list(space, &space->unplanted);
 	VECTOR_EACH(site, &space->unplanted)
 		if (is_worth_a_notice(space, *site))
-			tracer_notice(
-				space->tracer,
-				"%s`%s is not fully traced: its code in memory is not that of "
-				"the file, or cannot be written",
-				(*site)->module->image->name, site_function_name(*site));
+			notice(space->spaces->notices,
+			       "%s`%s is not fully traced: its code in memory is not that of "
+			       "the file, or cannot be written",
+			       (*site)->module->image->name, site_function_name(*site));
 	space->unplanted.count = 0;
 }
 
-static void report_lost(const struct space *space, const struct site *site)
+void site_report_lost(const struct space *space, const struct site *site)
 {
-	tracer_notice(space->tracer,
-		      "%s`%s was not fully traced: the program has replaced its code",
-		      site->module->image->name, site_function_name(site));
+	notice(space->spaces->notices,
+	       "%s`%s was not fully traced: the program has replaced its code",
+	       site->module->image->name, site_function_name(site));
 }
 
 void sites_replant(struct space *space, struct range range)
@@ -155,9 +154,9 @@ void sites_replant(struct space *space, struct range range)
 	plant_list(space, &sites);
 	VECTOR_EACH(site, &sites) {
 		site_reread_instruction(space, *site);
-		jump_note_site(space, *site);
-		if (site_has_probes(*site) && is_worth_a_notice(space, *site))
-			report_lost(space, *site);
+		space->spaces->callbacks->on_site_change(space, *site);
+		if ((*site)->has_probes && is_worth_a_notice(space, *site))
+			site_report_lost(space, *site);
 	}
 }
 
@@ -184,8 +183,8 @@ static void lift_run(const struct space *space, struct run run)
 		if (has_trap(&memory, run.sites[i]))
 			memcpy(excerpt_at(&memory, run.sites[i]->address), run.sites[i]->original,
 			       arch.trap_size);
-	if (space_write_back(space, memory.range.start, bytes,
-			     memory.range.end - memory.range.start))
+	if (vm_write_back(&space->vm, memory.range.start, bytes,
+			  memory.range.end - memory.range.start))
 		for (size_t i = 0; i < run.count; i++)
 			run.sites[i]->planted = false;
 }
@@ -216,20 +215,16 @@ static const struct site *find_lost_trap(const struct space *space, struct run r
 	return NULL;
 }
 
-void sites_report_lost_traps(const struct space *space)
+const struct site *sites_find_lost_trap(const struct space *space, const struct module *module)
 {
-	VECTOR_EACH(module, &space->modules) {
-		AUTO_VECTOR struct site_list planted = { 0 };
-		const struct site *lost = jump_find_lost_site(space, *module);
-		struct run run;
+	AUTO_VECTOR struct site_list planted = { 0 };
+	const struct site *lost = NULL;
+	struct run run;
 
-		list_planted(*module, &planted);
-		for (size_t done = 0; done < planted.count && !lost; done += run.count) {
-			run = run_at(&planted, done, UINT64_MAX);
-			lost = find_lost_trap(space, run);
-		}
-		if (lost)
-			report_lost(space, lost);
+	list_planted(module, &planted);
+	for (size_t done = 0; done < planted.count && !lost; done += run.count) {
+		run = run_at(&planted, done, UINT64_MAX);
+		lost = find_lost_trap(space, run);
 	}
-	copies_report_second_mappings(space);
+	return lost;
 }

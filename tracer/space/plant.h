@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 struct module;
+struct site;
 struct space;
 
 /* Writes the traps of all new sites. */
@@ -15,5 +16,8 @@ void sites_replant(struct space *space, struct range range);
 /* Puts the original bytes back. */
 void sites_lift(struct space *space, struct module *module);
 
-/* Tells the user of traps that the program has written over, one for each module, or evades. */
-void sites_report_lost_traps(const struct space *space);
+/* A site of the module whose trap the program has written over, or NULL. */
+const struct site *sites_find_lost_trap(const struct space *space, const struct module *module);
+
+/* Tells the user of such a site. */
+void site_report_lost(const struct space *space, const struct site *site);

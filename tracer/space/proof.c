@@ -4,12 +4,12 @@
 
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { SAMPLE_OF_CODE = 256, LONGEST_SWEEP = 1 << 20 };
 
@@ -65,7 +65,7 @@ bool proof_module_is_loaded(const struct module *module, const struct mappings *
 
 static bool is_our_patch(const struct space *space, const struct excerpt *memory, uint64_t address)
 {
-	return jump_covers(space, address) ||
+	return space_jump_covers(space, address) ||
 	       (map_get(&space->sites, address) &&
 		memcmp(excerpt_at(memory, address), arch.trap, arch.trap_size) == 0);
 }
@@ -97,7 +97,7 @@ bool proof_code_is_present(const struct space *space, const struct module *modul
 				  bytes };
 
 	return code.start < code.end &&
-	       space_read(space, code.start, bytes, memory.range.end - code.start) &&
+	       vm_read(&space->vm, code.start, bytes, memory.range.end - code.start) &&
 	       is_as_in_file(space, module, &memory, memory.range);
 }
 
@@ -129,7 +129,7 @@ static bool starts_an_instruction(const struct space *space, const struct site *
 		return false;
 
 	AUTO_FREE uint8_t *bytes = xmalloc(size);
-	if (!space_read(space, start, bytes, size))
+	if (!vm_read(&space->vm, start, bytes, size))
 		return false;
 
 	const uint8_t *file = object_view(

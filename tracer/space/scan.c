@@ -5,21 +5,21 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "symbols/object.h"
 #include "symbols/segments.h"
-#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/image/image.h"
 #include "tracer/os/descriptors.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/run/lifecycle.h"
-#include "tracer/run/release.h"
+#include "tracer/space/birth.h"
 #include "tracer/space/loader.h"
+#include "tracer/space/module.h"
 #include "tracer/space/proof.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 /* Any part will do, as some programs move their own code and data into anonymous huge pages. */
 static bool is_still_mapped(const struct space *space, const struct module *module,
@@ -41,8 +41,8 @@ static void drop_unmapped_modules(struct space *space, const struct mappings *ma
 			continue;
 
 		/* A child forked while it was there needs its copy of the sites. */
-		if (module->sites.count && space_live_thread(space))
-			lifecycle_adopt_all_early(space_live_thread(space));
+		if (module->sites.count && vm_live_thread(&space->vm))
+			birth_adopt_all_early(vm_live_thread(&space->vm));
 		space_drop_module(space, module);
 	}
 }
@@ -79,7 +79,7 @@ static bool is_loaded(const struct space *space, const struct module *module,
 
 	if (module->bias && object_has_fixed_address(object))
 		return false;
-	return module->bias + object_entry_point(object) == space->entry_address ||
+	return module->bias + object_entry_point(object) == space->vm.entry_address ||
 	       proof_module_is_loaded(module, mappings);
 }
 
@@ -102,17 +102,18 @@ static bool locate_module(const struct space *space, struct image *image,
 static void add_module(struct process *process, pid_t tid, const struct mappings *mappings,
 		       const struct mapping *mapping)
 {
-	struct space *space = process->space;
+	struct space *space = process_space(process);
 	struct image *image;
 	struct module found;
 	AUTO_ERROR struct error *error =
-		image_of_mapping(space->tracer, tid, mappings, mapping, &image);
+		image_of_mapping(&space->spaces->images, tid, mappings, mapping, &image);
 
 	/* Traps are not safe in a process unless all of its code has its hooks. */
 	if (error && error->errno_value == EMFILE && process_is_traced(process))
-		release_with_notice(process, DESCRIPTORS_ADVICE);
+		process_release_because(process, DESCRIPTORS_ADVICE);
 	else if (error && mapping->executable)
-		tracer_notice(space->tracer, "%s has no probes: %s", mapping->path, error->message);
+		notice(space->spaces->notices, "%s has no probes: %s", mapping->path,
+		       error->message);
 	if (!image || !locate_module(space, image, mappings, mapping, &found))
 		return;
 
@@ -153,19 +154,19 @@ static bool is_part_of_a_module(const struct space *space, const struct mapping 
 static bool has_thread_buffer(const struct mappings *mappings)
 {
 	VECTOR_EACH(mapping, mappings)
-		if (text_starts_with(mapping->path, "/memfd:" THREAD_BUFFER_FILE_NAME))
+		if (text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME))
 			return true;
 	return false;
 }
 
 void space_scan_process(struct process *process, pid_t tid)
 {
-	struct space *space = process->space;
+	struct space *space = process_space(process);
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
 	if (!procfs_mappings(tid, &mappings))
 		return;
-	if (!space->prepared)
+	if (!space->vm.takes_traps)
 		space->has_stale_jumps = has_thread_buffer(&mappings);
 	drop_unmapped_modules(space, &mappings);
 	VECTOR_EACH(mapping, &mappings)

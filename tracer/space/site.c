@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/image/image.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 static struct site *create_site(struct space *space, struct module *module, uint64_t address)
 {
-	struct site *site = xmalloc(sizeof *site);
+	struct site *site = xcalloc(1, space->spaces->callbacks->site_size());
 
 	*site = (struct site){ .address = address, .module = module };
 	map_put(&space->sites, address, site);
@@ -18,8 +18,7 @@ static struct site *create_site(struct space *space, struct module *module, uint
 	return site;
 }
 
-static struct site *find_or_create_site(struct space *space, struct module *module,
-					uint64_t linked_address)
+struct site *site_need(struct space *space, struct module *module, uint64_t linked_address)
 {
 	struct site *site = map_get(&space->sites, module->bias + linked_address);
 	size_t size;
@@ -34,48 +33,6 @@ static struct site *find_or_create_site(struct space *space, struct module *modu
 	memcpy(site->original, bytes, arch.trap_size);
 	vector_push(&space->unplanted, site);
 	return site;
-}
-
-void site_add_trigger(struct space *space, struct module *module, uint64_t linked_address,
-		      struct trigger trigger)
-{
-	struct site *site = find_or_create_site(space, module, linked_address);
-	size_t index = 0;
-
-	if (!site)
-		return;
-	VECTOR_EACH(other, &site->triggers) {
-		if (trigger_equal(other, &trigger))
-			return;
-		index += other->kind->order <= trigger.kind->order;
-	}
-	jump_note_site(space, site);
-	vector_insert(&site->triggers, index, trigger);
-}
-
-void site_add_trigger_by_name(struct space *space, struct module *module, const char *name,
-			      struct trigger trigger)
-{
-	for (const struct symbol *symbol = NULL;
-	     (symbol = object_symbol_named(module->image->object, name, symbol));)
-		if (symbol->kind == SYMBOL_FUNCTION)
-			site_add_trigger(space, module, symbol->address, trigger);
-}
-
-bool site_has_trigger(const struct site *site, const struct trigger_kind *kind)
-{
-	for (size_t i = 0; site && i < site->triggers.count; i++)
-		if (site->triggers.items[i].kind == kind)
-			return true;
-	return false;
-}
-
-bool site_has_probes(const struct site *site)
-{
-	VECTOR_EACH(trigger, &site->triggers)
-		if (trigger->kind->order != ORDER_HOOK)
-			return true;
-	return false;
 }
 
 const char *site_function_name(const struct site *site)
@@ -97,7 +54,6 @@ void sites_forget(struct space *space, struct module *module)
 
 	VECTOR_EACH(site, &module->sites) {
 		map_remove(&space->sites, (*site)->address);
-		vector_deinit(&(*site)->triggers);
 		free(*site);
 	}
 	vector_deinit(&module->sites);
@@ -112,11 +68,10 @@ void sites_copy(struct space *space, struct module *module, const struct module 
 
 		site->planted = (*each)->planted;
 		site->is_rewritable = (*each)->is_rewritable;
-		if (!(*each)->planted && !(*each)->jumps && !space->prepared)
+		if (!(*each)->planted && !(*each)->jumps && !space->vm.takes_traps)
 			vector_push(&space->unplanted, site);
 		memcpy(site->original, (*each)->original, sizeof site->original);
-		VECTOR_EACH(trigger, &(*each)->triggers)
-			vector_push(&site->triggers, *trigger);
+		site->has_probes = (*each)->has_probes;
 	}
 }
 
@@ -134,7 +89,7 @@ static struct instruction read_instruction(const struct space *space, const stru
 	size_t size = sizeof bytes;
 	struct instruction instruction;
 
-	while (size > 0 && !space_read(space, site->address, bytes, size))
+	while (size > 0 && !vm_read(&space->vm, site->address, bytes, size))
 		size--;
 	for (size_t offset = 0; offset + arch.trap_size <= size; offset++) {
 		const struct site *covering = site_at(space, site->address + offset);

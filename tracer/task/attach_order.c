@@ -16,10 +16,10 @@
 
 #include "base/buffer.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
 #include "tracer/task/process.h"
 #include "tracer/task/syscall/classes.h"
 #include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 #define WATCH_NS (UINT64_C(2) * NS_PER_SECOND)
@@ -48,12 +48,12 @@ bool attach_order_is_urgent(pid_t tid)
 /* Not every kernel lists a thread's children, so what it has done and is doing counts too. */
 static bool attracts_signals(const struct process *process, pid_t tid, long call)
 {
-	const struct thread *thread = map_get(&process->tracer->threads, tid);
+	const struct thread *thread = map_get(&process->tasks->threads, tid);
 	AUTO_FREE char *name = xasprintf("task/%d/children", tid);
 	AUTO_BUFFER struct buffer children = { 0 };
 
-	return tid == process->pid || (thread && thread->children.count) || call == SYS_wait4 ||
-	       call == SYS_waitid || call == SYS_clone || call == SYS_clone3 ||
+	return tid == process->pid || (thread && thread->signals.children.count) ||
+	       call == SYS_wait4 || call == SYS_waitid || call == SYS_clone || call == SYS_clone3 ||
 	       (procfs_read(process->pid, name, &children) && children.length > 0);
 }
 
@@ -85,8 +85,8 @@ void attach_order_sort(const struct process *process, struct pid_list *tids)
 
 bool ignored_signals_call_for_watch(const struct thread *thread)
 {
-	return thread->ignored_signal_ns &&
-	       clock_now_ns(CLOCK_MONOTONIC) - thread->ignored_signal_ns < WATCH_NS;
+	return thread->signals.last_ignored_ns &&
+	       clock_now_ns(CLOCK_MONOTONIC) - thread->signals.last_ignored_ns < WATCH_NS;
 }
 
 /* A thread that sleeps may be in a call that began unseen, and a stop brings that into view. */
@@ -99,12 +99,12 @@ void ignored_signals_note(const struct process *process)
 	VECTOR_EACH(each, &process->threads) {
 		struct thread *thread = *each;
 
-		if (!ignored_signals_call_for_watch(thread) && !thread->exiting &&
+		if (!ignored_signals_call_for_watch(thread) && !thread_is_exiting(thread) &&
 		    !syscall_find_fragile(current_call(thread->tid)))
 			continue;
-		thread->ignored_signal_ns = now_ns;
+		thread->signals.last_ignored_ns = now_ns;
 		thread->call.watched = true;
-		if (thread->running && !thread->entries_are_seen)
+		if (thread_is_running(thread) && !thread->entries_are_seen)
 			thread_interrupt(thread);
 	}
 }

@@ -4,12 +4,9 @@
 #include "base/common.h"
 
 struct process;
-struct space;
+struct vm;
 struct syscall_request;
 struct thread;
-
-/* Whether the program is likely to do so, and so needs hooks whatever the script. */
-bool debugger_is_expected(const struct space *space);
 
 /* At a hook or a system call stop. True if the process is let go before the call. */
 bool debugger_before_syscall(struct thread *thread, const struct syscall_request *request);

@@ -14,19 +14,21 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/notice.h"
 #include "dlang/options.h"
 #include "tracer/os/procfs.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/attach.h"
-#include "tracer/run/core.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/syscall/call.h"
+#include "tracer/task/syscall/set.h"
 #include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"
 
 enum {
-	NUMBERS = 512, /* every call from here on stops, as does any of another ABI */
+	NUMBERS = SYSCALL_SET_SIZE, /* every call from here on stops, as does any of another ABI */
 	OUR_MARK = 0xd7ac,
 	STOP = SECCOMP_RET_TRACE | OUR_MARK,
 };
@@ -48,10 +50,10 @@ static bool is_watched(long number)
 	       (arch.forgets_syscalls && (number == SYS_clone || number == SYS_clone3));
 }
 
-static bool must_stop_at(const struct tracer *tracer, long number)
+static bool must_stop_at(const struct tasks *tasks, long number)
 {
 	return number < 0 || number >= NUMBERS || number == SYS_seccomp || number == SYS_prctl ||
-	       is_watched(number) || providers_want_syscall(tracer, number);
+	       is_watched(number) || syscall_set_has(&tasks->filtered, number);
 }
 
 static void add_load(struct rules *rules, size_t offset)
@@ -70,7 +72,7 @@ static void add_skip_if(struct rules *rules, uint16_t comparison, uint32_t value
 }
 
 /* One test for each run of numbers with the same verdict. False if no call would go free. */
-static bool compose(struct rules *rules, const struct tracer *tracer)
+static bool compose(struct rules *rules, const struct tasks *tasks)
 {
 	bool frees_some = false;
 
@@ -79,10 +81,10 @@ static bool compose(struct rules *rules, const struct tracer *tracer)
 	add_verdict(rules, true);
 	add_load(rules, offsetof(struct seccomp_data, nr));
 	for (long number = 0; number < NUMBERS; number++) {
-		bool stops = must_stop_at(tracer, number);
+		bool stops = must_stop_at(tasks, number);
 
 		frees_some |= !stops;
-		if (stops != must_stop_at(tracer, number + 1)) {
+		if (stops != must_stop_at(tasks, number + 1)) {
 			add_skip_if(rules, BPF_JGT, number);
 			add_verdict(rules, stops);
 		}
@@ -93,27 +95,15 @@ static bool compose(struct rules *rules, const struct tracer *tracer)
 
 /* --- Installing them --- */
 
-struct error *filter_check_targets(const struct tracer *tracer)
-{
-	bool only_commands = tracer->processes.count > 0 && !tracer->search;
-
-	VECTOR_EACH(process, &tracer->processes)
-		only_commands &= (*process)->role == ROLE_COMMAND;
-	if (!tracer->options->seccomp || only_commands)
-		return NULL;
-	return error_create("-x seccomp is only for commands started with -c: its filter cannot be "
-			    "removed, so a process could not be left as it was found");
-}
-
 static bool ask_for_filter_stops(const struct process *process, bool wanted)
 {
 	unsigned long options =
-		attach_options() | PTRACE_O_EXITKILL | (wanted ? PTRACE_O_TRACESECCOMP : 0);
+		TRACE_OPTIONS | PTRACE_O_EXITKILL | (wanted ? PTRACE_O_TRACESECCOMP : 0);
 	bool all_agree = true;
 
 	VECTOR_EACH(thread, &process->threads)
-		if (!(*thread)->exiting)
-			all_agree &= ptrace(PTRACE_SETOPTIONS, (*thread)->tid, 0, options) == 0;
+		if (!thread_is_exiting(*thread))
+			all_agree &= ptrace_set_options((*thread)->tid, options);
 	return all_agree;
 }
 
@@ -165,7 +155,7 @@ static const char *install_in(struct process *process, const struct rules *rules
 	struct thread *thread = process_live_thread(process);
 
 	VECTOR_EACH(each, &process->threads)
-		if (!(*each)->exiting && !inferior_syscall_is_safe(*each))
+		if (!thread_is_exiting(*each) && !inferior_syscall_is_safe(*each))
 			return "it has a filter of its own";
 	if (!thread || !ask_for_filter_stops(process, true))
 		return "one of its threads cannot be stopped";
@@ -178,24 +168,24 @@ static const char *install_in(struct process *process, const struct rules *rules
 }
 
 /* Of several filters' verdicts the harshest counts, and any refusal is harsher than a stop. */
-static void warn_of_inherited_filter(struct tracer *tracer)
+static void warn_of_inherited_filter(struct tasks *tasks)
 {
 	struct task_status ours;
 
 	if (procfs_status(getpid(), &ours) && ours.seccomp_mode)
-		tracer_notice(tracer,
-			      "-x seccomp: calls that the container's or sandbox's own filter "
-			      "refuses fire no probes");
+		notice(tasks->notices,
+		       "-x seccomp: calls that the container's or sandbox's own filter "
+		       "refuses fire no probes");
 }
 
-void filter_install(struct tracer *tracer)
+void filter_install(struct tasks *tasks)
 {
 	AUTO_VECTOR struct rules rules = { 0 };
 
-	if (!tracer->options->seccomp || !tracer->traces_syscalls || !compose(&rules, tracer))
+	if (!tasks->options->seccomp || !tasks->traces_syscalls || !compose(&rules, tasks))
 		return;
-	for (size_t i = 0; i < tracer->processes.count; i++) {
-		struct process *process = tracer->processes.items[i];
+	for (size_t i = 0; i < tasks->processes.count; i++) {
+		struct process *process = tasks->processes.items[i];
 
 		if (process->role != ROLE_COMMAND || !process_is_target(process))
 			continue;
@@ -203,10 +193,10 @@ void filter_install(struct tracer *tracer)
 		const char *refusal = install_in(process, &rules);
 		if (refusal) {
 			ask_for_filter_stops(process, false);
-			tracer_notice(tracer, "-x seccomp: pid %d stops at every system call: %s",
-				      process->pid, refusal);
+			notice(tasks->notices, "-x seccomp: pid %d stops at every system call: %s",
+			       process->pid, refusal);
 		} else {
-			warn_of_inherited_filter(tracer);
+			warn_of_inherited_filter(tasks);
 		}
 	}
 }
@@ -222,7 +212,7 @@ bool filter_suffices(const struct thread *thread)
 
 bool filter_stops_at(const struct thread *thread, long number)
 {
-	return thread->process->filtering.is_on && must_stop_at(thread->tracer, number);
+	return thread->process->filtering.is_on && must_stop_at(thread->tasks, number);
 }
 
 static bool installs_filter(const struct syscall_request *request)
@@ -263,14 +253,13 @@ bool filter_on_stop(struct thread *thread, const struct __ptrace_syscall_info *i
 	return true;
 }
 
-bool filter_prolongs_run(struct tracer *tracer)
+bool filter_prolongs_run(struct tasks *tasks)
 {
-	VECTOR_EACH(process, &tracer->processes) {
+	VECTOR_EACH(process, &tasks->processes) {
 		if ((*process)->filtering.is_on) {
-			tracer_notice(
-				tracer,
-				"-x seccomp: waiting for the command's children, which cannot "
-				"run without the tracer; Ctrl-C kills them");
+			notice(tasks->notices,
+			       "-x seccomp: waiting for the command's children, which cannot "
+			       "run without the tracer; Ctrl-C kills them");
 			return true;
 		}
 	}

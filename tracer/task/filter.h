@@ -15,7 +15,7 @@
 struct __ptrace_syscall_info;
 struct error;
 struct thread;
-struct tracer;
+struct tasks;
 
 /* Of one process. Its children start with a copy. */
 struct filtering {
@@ -24,11 +24,8 @@ struct filtering {
 	bool has_rival;      /* the program's own filter, which can refuse a call before we hear */
 };
 
-/* Refuses -x seccomp for anything but commands. */
-struct error *filter_check_targets(const struct tracer *tracer);
-
-/* Once the probes are known, while the commands are parked. One that refuses goes without. */
-void filter_install(struct tracer *tracer);
+/* Once tasks->filtered is set, while the commands are parked. One that refuses goes without. */
+void filter_install(struct tasks *tasks);
 
 /* Whether the thread can be resumed freely, and still be heard of at each call that matters. */
 bool filter_suffices(const struct thread *thread);
@@ -40,4 +37,4 @@ bool filter_stops_at(const struct thread *thread, long number);
 bool filter_on_stop(struct thread *thread, const struct __ptrace_syscall_info *info);
 
 /* When the targets have ended: whether some child of theirs still needs us. Says so. */
-bool filter_prolongs_run(struct tracer *tracer);
+bool filter_prolongs_run(struct tasks *tasks);

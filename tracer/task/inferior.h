@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include "base/common.h"
+#include "arch/arch.h"
 
-struct syscall_request;
 struct thread;
 
 /* False if the thread has a seccomp filter of its own, which could kill it for a call of ours. */
@@ -28,9 +27,6 @@ bool inferior_finds_frozen(struct thread *thread);
 /* Stack that the thread is not using, for the arguments of an injected call. */
 uint64_t inferior_scratch_address(struct thread *thread, size_t size);
 
-/* Calls an IFUNC's resolver. 0 if it faults or makes a system call. */
-uint64_t inferior_resolver_call(struct thread *thread, uint64_t resolver);
-
 /* At a signal stop: returns the signal to the queue, to be delivered later. */
 bool inferior_put_back_signal(struct thread *thread, int signal);
 
@@ -48,3 +44,22 @@ void inferior_step_until_asleep(struct thread *thread);
 
 /* First thing at every stop. True if the stop is the end of that step, and needs no more. */
 bool inferior_ends_step(struct thread *thread);
+
+/* --- The steps of an inferior call, for those that are more than a system call --- */
+
+/* What the thread gets back afterwards. */
+struct inferior_call {
+	struct thread *thread;
+	struct registers registers;
+	uint64_t signal_mask;
+	bool was_held;
+};
+
+/* Each of these is false if the thread is killed meanwhile. */
+bool inferior_call_begin(struct inferior_call *call, struct thread *thread,
+			 uint64_t signals_to_block);
+bool inferior_advance(struct thread *thread, int request, bool is_in_syscall);
+bool inferior_call_end(const struct inferior_call *call);
+
+/* The address of a system call instruction that the thread can be sent to, or 0. */
+uint64_t inferior_syscall_instruction(const struct thread *thread);

@@ -3,8 +3,10 @@
 #include <string.h>
 #include <sys/ptrace.h>
 
-#include "tracer/run/core.h"
-#include "tracer/run/explain/explain.h"
+#include "base/sink.h"
+#include "dlang/probe.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"
 
@@ -12,7 +14,7 @@ enum { CALL_WIDTH = 48, LONGEST_JOURNAL = 4096 };
 
 static const char *reason_for_stop(const struct thread *thread)
 {
-	switch (report_kind(thread)) {
+	switch (thread->status.stop.kind) {
 	case STOP_SIGNAL:
 		return "it has stopped for a signal";
 	case STOP_SYSCALL:
@@ -27,7 +29,7 @@ static const char *reason_for_stop(const struct thread *thread)
 
 void journal_begin(const struct thread *thread)
 {
-	struct journal *journal = &thread->tracer->journal;
+	struct journal *journal = &thread->tasks->journal;
 
 	if (!journal->is_open)
 		return;
@@ -38,7 +40,7 @@ void journal_begin(const struct thread *thread)
 
 void journal_append(const struct thread *thread, const char *format, ...)
 {
-	struct buffer *text = &thread->tracer->journal.text;
+	struct buffer *text = &thread->tasks->journal.text;
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -53,34 +55,18 @@ void journal_append(const struct thread *thread, const char *format, ...)
 
 void journal_note_firing(const struct thread *thread, const struct probe *probe)
 {
-	thread->tracer->journal.has_firing = true;
+	thread->tasks->journal.has_firing = true;
 	journal_append(thread, "\tfire %s:%s, and run its bytecode", probe->name.function,
 		       probe->name.name);
 }
 
 void journal_end(const struct thread *thread)
 {
-	struct journal *journal = &thread->tracer->journal;
+	struct journal *journal = &thread->tasks->journal;
 
 	if (!journal->is_open || !journal->has_firing)
 		return;
 	buffer_append_char(&journal->text, '\n');
-	explain_print(thread->tracer, &journal->text);
+	log_passage(thread->tasks->notices->log, &journal->text);
 	journal->is_open = false;
-}
-
-const char *journal_request_name(int request)
-{
-	switch (request) {
-	case PTRACE_SYSCALL:
-		return "PTRACE_SYSCALL";
-	case PTRACE_SYSEMU:
-		return "PTRACE_SYSEMU";
-	case PTRACE_SINGLESTEP:
-		return "PTRACE_SINGLESTEP";
-	case PTRACE_LISTEN:
-		return "PTRACE_LISTEN";
-	default:
-		return "PTRACE_CONT";
-	}
 }

@@ -20,9 +20,6 @@ void journal_end(const struct thread *thread);
 void journal_note_firing(const struct thread *thread, const struct probe *probe);
 void journal_append(const struct thread *thread, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* A line that says what was called, then a tab, then why. Needs tracer/run/core.h. */
+/* A line that says what was called, then a tab, then why. Needs tasks.h. */
 #define JOURNAL(thread, ...)                                                                       \
-	((thread)->tracer->journal.is_open ? journal_append(thread, __VA_ARGS__) : (void)0)
-
-/* "PTRACE_CONT" and the like, for the requests that resume a thread. */
-const char *journal_request_name(int request);
+	((thread)->tasks->journal.is_open ? journal_append(thread, __VA_ARGS__) : (void)0)

@@ -14,13 +14,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/run/release.h"
-#include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 
 static bool tracer_is_privileged(void)
 {
@@ -56,7 +57,7 @@ static bool loses_privilege(pid_t tid, const char *path)
 
 bool privilege_was_lost(pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);
+	AUTO_FREE char *path = procfs_path(pid, "exe");
 
 	return loses_privilege(pid, path);
 }
@@ -65,10 +66,10 @@ bool privilege_was_lost(pid_t pid)
 static char *path_from_outside(pid_t tid, int folder_fd, const char *path)
 {
 	if (path[0] == '/')
-		return xasprintf("/proc/%d/root%s", tid, path);
+		return procfs_path(tid, "root%s", path);
 	if (folder_fd == AT_FDCWD)
-		return xasprintf("/proc/%d/cwd/%s", tid, path);
-	return xasprintf("/proc/%d/fd/%d%s%s", tid, folder_fd, *path ? "/" : "", path);
+		return procfs_path(tid, "cwd/%s", path);
+	return procfs_path(tid, "fd/%d%s%s", folder_fd, *path ? "/" : "", path);
 }
 
 void privilege_at_syscall_entry(struct thread *thread, const struct syscall_request *request)
@@ -87,20 +88,19 @@ void privilege_at_syscall_entry(struct thread *thread, const struct syscall_requ
 									      reachable))
 		return;
 	if (filtering->is_on || filtering->bars_privilege) {
-		tracer_notice(thread->tracer,
-			      "pid %d runs %s without its privilege, because of -x seccomp",
-			      thread->process->pid, path);
+		notice(thread->tasks->notices,
+		       "pid %d runs %s without its privilege, because of -x seccomp",
+		       thread->process->pid, path);
 		return;
 	}
 	if (process_is_target(thread->process))
-		tracer_notice(
-			thread->tracer,
-			"pid %d is no longer traced: it runs %s, which would lose its privilege",
-			thread->process->pid, path);
-	if (thread->process != thread->process->space->processes.items[0])
+		notice(thread->tasks->notices,
+		       "pid %d is no longer traced: it runs %s, which would lose its privilege",
+		       thread->process->pid, path);
+	if (thread->process != thread->process->vm->processes.items[0])
 		thread->process->role = ROLE_VM_SHARER; /* a vfork child, whose parent stays */
-	release_process(thread->process);
-	thread->parked = true; /* here, for the next interrupt stop would be too late */
+	process_release(thread->process);
+	status_on_hold(&thread->status); /* here, for the next interrupt stop would be too late */
 }
 
 /* We could no longer take the traps out of such a process's children, which would die of them. */
@@ -110,6 +110,6 @@ bool privilege_before_syscall(struct thread *thread, const struct syscall_reques
 	    request->arguments[1] != 0 || tracer_is_privileged() ||
 	    thread->process->role == ROLE_VM_SHARER)
 		return false;
-	release_with_notice(thread->process, "it has closed its memory to debuggers");
+	process_release_because(thread->process, "it has closed its memory to debuggers");
 	return true;
 }

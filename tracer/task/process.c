@@ -1,17 +1,20 @@
 #include "tracer/task/process.h"
 
-#include "tracer/run/core.h"
-#include "tracer/space/space.h"
+#include "base/notice.h"
+#include "tracer/task/syscall/short_io.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 
-struct process *process_create(struct tracer *tracer, pid_t pid, enum process_role role)
+struct process *process_create(struct tasks *tasks, pid_t pid, enum process_role role)
 {
 	struct process *process = xmalloc(sizeof *process);
 
 	*process = (struct process){
-		.tracer = tracer, .pid = pid, .lineage = pid, .role = role, .course = COURSE_RUNNING
+		.tasks = tasks, .pid = pid, .lineage = pid, .role = role, .course = COURSE_RUNNING
 	};
-	vector_push(&tracer->processes, process);
+	vector_push(&tasks->processes, process);
 	return process;
 }
 
@@ -20,15 +23,15 @@ void process_destroy(struct process *process)
 	while (process->threads.count)
 		thread_destroy(vector_last(&process->threads));
 	vector_deinit(&process->threads);
-	space_leave(process);
-	vector_remove_value(&process->tracer->processes, process);
+	vm_leave(process);
+	vector_remove_value(&process->tasks->processes, process);
 	free(process);
 }
 
 struct thread *process_live_thread(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!(*thread)->exiting)
+		if (!thread_is_exiting(*thread))
 			return *thread;
 	return NULL;
 }
@@ -41,12 +44,12 @@ bool process_is_target(const struct process *process)
 
 bool process_is_traced(const struct process *process)
 {
-	return process->tracer->session && process_is_target(process);
+	return process->tasks->is_tracing && process_is_target(process);
 }
 
 bool process_dies_with_tracer(const struct process *process)
 {
-	const struct process *founder = tracer_find_process(process->tracer, process->lineage);
+	const struct process *founder = tasks_find_process(process->tasks, process->lineage);
 
 	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
 }
@@ -62,17 +65,17 @@ void process_stop_threads(struct process *process, enum process_course course)
  * A thread in vfork or stuck runs no code before it reports again. A first thread that has exited
  * is not reported until all the others have.
  */
-static bool is_at_rest(const struct thread *thread)
+static bool is_out_of_action(const struct thread *thread)
 {
-	if (thread->exiting)
+	if (thread_is_exiting(thread))
 		return thread->tid == thread->process->pid;
-	return !thread->has_report && (thread->parked || thread->in_vfork || thread->stuck);
+	return !thread_is_queued(thread) && (thread_is_held(thread) || thread_is_blocked(thread));
 }
 
 bool process_is_stopped(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!is_at_rest(*thread))
+		if (!is_out_of_action(*thread))
 			return false;
 	return process_live_thread(process) != NULL;
 }
@@ -83,10 +86,34 @@ void process_resume(struct process *process)
 		return;
 	process->course = COURSE_RUNNING;
 	VECTOR_EACH(thread, &process->threads) {
-		if ((*thread)->parked) {
-			(*thread)->parked = false;
-			(*thread)->wants_interrupt_stop |= short_io_is_pending(*thread);
+		if (thread_is_held(*thread)) {
+			status_on_unhold(&(*thread)->status);
+			(*thread)->resume.wants_interrupt_stop |= short_io_is_pending(*thread);
 			thread_resume(*thread);
 		}
 	}
+}
+
+void process_start_leaving(struct process *process)
+{
+	if (process->course != COURSE_DISMISSED && process->course != COURSE_UNATTACHED)
+		process_stop_threads(process, COURSE_LEAVING);
+}
+
+/* VM sharers have no reason to stay without it, and it cannot go while they keep the traps in. */
+void process_release(struct process *process)
+{
+	if (process->role == ROLE_VM_SHARER)
+		process_start_leaving(process);
+	else
+		VECTOR_EACH(sharer, &process->vm->processes)
+			process_start_leaving(*sharer);
+}
+
+void process_release_because(struct process *process, const char *reason)
+{
+	if (process_is_target(process))
+		notice(process->tasks->notices, "pid %d is no longer traced: %s", process->pid,
+		       reason);
+	process_release(process);
 }

@@ -7,9 +7,9 @@
 #include "tracer/task/filter.h"
 #include "tracer/task/sigtrap.h"
 
-struct space;
+struct vm;
 struct thread;
-struct tracer;
+struct tasks;
 
 enum process_role {
 	ROLE_COMMAND,    /* started by us, and killed when tracing ends */
@@ -28,17 +28,17 @@ enum process_course {
 };
 
 struct process {
-	struct tracer *tracer;
+	struct tasks *tasks;
 	pid_t pid;
 	pid_t lineage; /* another pid that it answers to in descriptions: that of $target, say */
 	uint64_t start_ticks; /* if unattached: tells it from a later process with the same ID */
 	enum process_role role;
 	enum process_course course;
 	VECTOR(struct thread *) threads;
-	struct space *space;
+	struct vm *vm;
 	bool stops_for_patching; /* it is parking so that jumps can go in or come out */
-	bool image_is_new;      /* it has just run exec, and is set up at its next interrupt stop */
-	uint64_t awaited_pc;    /* where a command is to be held next; see startup.c */
+	bool image_is_new; /* it has just run exec, and is set up at its next interrupt stop */
+
 	uint64_t detach_due_ns; /* see release.c */
 	pid_t debuggee;         /* the process that it is about to trace; see debugger.c */
 	struct signal_action sigtrap_action;
@@ -47,7 +47,7 @@ struct process {
 };
 
 /* The tracer owns it. It has no threads and no address space yet. */
-struct process *process_create(struct tracer *tracer, pid_t pid, enum process_role role);
+struct process *process_create(struct tasks *tasks, pid_t pid, enum process_role role);
 void process_destroy(struct process *process);
 
 /* A thread that has not exited, through which /proc shows the process; NULL if there is none. */
@@ -66,3 +66,12 @@ bool process_dies_with_tracer(const struct process *process);
 void process_stop_threads(struct process *process, enum process_course course);
 bool process_is_stopped(const struct process *process);
 void process_resume(struct process *process);
+
+/* Sets it on its way out. The event loop lets it go once its threads are held. */
+void process_start_leaving(struct process *process);
+
+/* The same for all processes of its VM, unless it is there only because it shares that. */
+void process_release(struct process *process);
+
+/* Likewise, for a process that cannot be traced on without harm. The user is told why. */
+void process_release_because(struct process *process, const char *reason);

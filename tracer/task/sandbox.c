@@ -16,15 +16,15 @@
 #include "base/text.h"
 #include "dlang/options.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/run/release.h"
-#include "tracer/space/space.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/sigtrap.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
-/* Of Linux 5.11 and 6.4. */
-enum { SET_SYSCALL_USER_DISPATCH = 59, GET_SYSCALL_USER_DISPATCH_CONFIG = 0x4211 };
+enum { SET_SYSCALL_USER_DISPATCH = 59 }; /* of Linux 5.11 */
 
 #define SIGTRAP_AT_RISK                                                                            \
 	"it catches or ignores SIGTRAP and filters its system calls, so we could not put that "    \
@@ -32,15 +32,12 @@ enum { SET_SYSCALL_USER_DISPATCH = 59, GET_SYSCALL_USER_DISPATCH_CONFIG = 0x4211
 
 void sandbox_learn(struct thread *thread)
 {
-	struct sandbox *sandbox = &thread->process->space->sandbox;
-	struct {
-		uint64_t mode, selector, offset, length;
-	} dispatch = { 0 };
+	struct sandbox *sandbox = &thread->process->vm->sandbox;
+	bool dispatches = ptrace_dispatches_syscalls(thread->tid);
 	AUTO_BUFFER struct buffer status = { 0 };
 
-	ptrace((int)GET_SYSCALL_USER_DISPATCH_CONFIG, thread->tid, sizeof dispatch, &dispatch);
-	sandbox->dispatches_syscalls |= dispatch.mode != 0;
-	sandbox->checks_syscall_pc |= dispatch.mode != 0;
+	sandbox->dispatches_syscalls |= dispatches;
+	sandbox->checks_syscall_pc |= dispatches;
 	procfs_read(thread->tid, "status", &status);
 	sandbox->has_shadow_stack |= text_starts_with(
 		procfs_field(buffer_text(&status), "x86_Thread_features"), "shstk");
@@ -50,7 +47,7 @@ struct error *sandbox_refuse_traps(const struct thread *thread)
 {
 	struct task_status status;
 
-	if (thread->tracer->options->unguarded || inferior_syscall_is_safe(thread) ||
+	if (thread->tasks->options->unguarded || inferior_syscall_is_safe(thread) ||
 	    !procfs_status(thread->tid, &status) ||
 	    !((status.caught_signals | status.ignored_signals) & signal_bit(SIGTRAP)))
 		return NULL;
@@ -75,7 +72,7 @@ static bool examine_filter(struct thread *thread, uint64_t address)
 				 program.len * sizeof *rules))
 		return false;
 	for (size_t i = 0; i < program.len; i++)
-		thread->process->space->sandbox.checks_syscall_pc |= reads_pc(&rules[i]);
+		thread->process->vm->sandbox.checks_syscall_pc |= reads_pc(&rules[i]);
 	return true;
 }
 
@@ -103,7 +100,7 @@ static bool takes_over_sigtrap(struct thread *thread, const struct syscall_reque
 bool sandbox_before_syscall(struct thread *thread, const struct syscall_request *request)
 {
 	struct process *process = thread->process;
-	struct sandbox *sandbox = &process->space->sandbox;
+	struct sandbox *sandbox = &process->vm->sandbox;
 	bool dispatches = is_prctl(request, SET_SYSCALL_USER_DISPATCH) && request->arguments[1];
 	bool restricts = dispatches || (installs_filter(request) &&
 					examine_filter(thread, request->arguments[2]));
@@ -111,8 +108,8 @@ bool sandbox_before_syscall(struct thread *thread, const struct syscall_request 
 				    : takes_over_sigtrap(thread, request) &&
 					      !inferior_syscall_is_safe(thread);
 
-	if (is_at_risk && !thread->tracer->options->unguarded && process->role != ROLE_VM_SHARER) {
-		release_with_notice(process, SIGTRAP_AT_RISK);
+	if (is_at_risk && !thread->tasks->options->unguarded && process->role != ROLE_VM_SHARER) {
+		process_release_because(process, SIGTRAP_AT_RISK);
 		return true;
 	}
 	sandbox->dispatches_syscalls |= dispatches;

@@ -18,8 +18,11 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/syscall/call.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"
 
@@ -71,12 +74,12 @@ bool routing_is_for_process(const struct process *process, const siginfo_t *info
 /* Those that have been waited for are forgotten whenever the list would have to grow. */
 void routing_note_child(struct thread *parent, pid_t child)
 {
-	bool is_full = parent->children.count == parent->children.capacity;
+	bool is_full = parent->signals.children.count == parent->signals.children.capacity;
 
-	for (size_t i = parent->children.count; is_full && i-- > 0;)
-		if (kill(parent->children.items[i], 0) < 0 && errno == ESRCH)
-			vector_remove(&parent->children, i);
-	vector_push(&parent->children, child);
+	for (size_t i = parent->signals.children.count; is_full && i-- > 0;)
+		if (kill(parent->signals.children.items[i], 0) < 0 && errno == ESRCH)
+			vector_remove(&parent->signals.children, i);
+	vector_push(&parent->signals.children, child);
 }
 
 /* NULL if the child was made before the attach and the kernel lists no children, or its maker is
@@ -86,7 +89,7 @@ static struct thread *maker_of(const struct process *process, pid_t child)
 	AUTO_FREE char *word = xasprintf("%d", child);
 
 	VECTOR_EACH(thread, &process->threads)
-		VECTOR_EACH(each, &(*thread)->children)
+		VECTOR_EACH(each, &(*thread)->signals.children)
 			if (*each == child)
 				return *thread;
 	VECTOR_EACH(thread, &process->threads) {
@@ -107,7 +110,7 @@ static struct thread *recipient_of(const struct process *process, const siginfo_
 
 	if (info->si_signo == SIGCHLD && info->si_code > SI_USER)
 		maker = maker_of(process, procfs_translate_id(process->pid, info->si_pid));
-	return maker ? maker : map_get(&process->tracer->threads, process->pid);
+	return maker ? maker : map_get(&process->tasks->threads, process->pid);
 }
 
 /* /proc shows the mask that a call such as ppoll() sets for a while, where ptrace does not. */
@@ -115,8 +118,9 @@ static bool would_handle(const struct thread *thread, int signal)
 {
 	struct task_status status;
 
-	return !thread->exiting && !thread->in_vfork && !thread->group_stopped &&
-	       procfs_status(thread->tid, &status) && status.state != 'D' &&
+	return !thread_is_exiting(thread) && !thread_is_blocked(thread) &&
+	       !thread->status.is_group_stopped && procfs_status(thread->tid, &status) &&
+	       status.state != 'D' &&
 	       (status.caught_signals & ~status.blocked_signals & signal_bit(signal));
 }
 
@@ -130,8 +134,8 @@ static bool is_about_to_refuse(struct thread *thread)
 	syscall_in_progress(&thread->registers, &call);
 
 	bool is_yet_to_run =
-		report_kind(thread) == STOP_SECCOMP ||
-		(report_kind(thread) != STOP_INTERRUPT && thread->call.phase == CALL_NONE);
+		thread->status.stop.kind == STOP_SECCOMP ||
+		(thread->status.stop.kind != STOP_INTERRUPT && thread->call.phase == CALL_NONE);
 	return is_yet_to_run && (call.number == SYS_rt_sigprocmask || call.number == SYS_exit);
 }
 
@@ -145,10 +149,10 @@ bool routing_send(struct thread *thread, const siginfo_t *info)
 		return false;
 
 	/* Only real-time signals queue up. */
-	VECTOR_EACH(earlier, &thread->forwarded)
+	VECTOR_EACH(earlier, &thread->signals.forwarded)
 		if (earlier->si_signo == info->si_signo && info->si_signo < __SIGRTMIN)
 			return true;
-	vector_push(&thread->forwarded, *info);
+	vector_push(&thread->signals.forwarded, *info);
 	return true;
 }
 
@@ -165,7 +169,7 @@ bool routing_forward(struct thread *thread, const siginfo_t *info)
 		return false;
 
 	thread_interrupt(recipient);
-	return reports_await(recipient) && would_handle(recipient, info->si_signo) &&
+	return wait_for_stop(recipient) && would_handle(recipient, info->si_signo) &&
 	       !is_about_to_refuse(recipient) && routing_send(recipient, info);
 }
 
@@ -177,18 +181,19 @@ static bool is_from_tracer(const siginfo_t *info)
 
 void routing_receive(struct thread *thread, siginfo_t *info)
 {
-	for (size_t i = 0; i < thread->forwarded.count; i++) {
-		const siginfo_t *original = &thread->forwarded.items[i];
+	for (size_t i = 0; i < thread->signals.forwarded.count; i++) {
+		const siginfo_t *original = &thread->signals.forwarded.items[i];
 
 		if (original->si_signo != info->si_signo)
 			continue;
 		if (is_from_tracer(info)) {
 			*info = *original;
-			ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
+			ptrace_set_signal_info(thread->tid, info);
 		} else if (info->si_signo >= __SIGRTMIN) {
 			return;
 		}
-		vector_remove(&thread->forwarded, i); /* if it was not ours, ours merged with it */
+		vector_remove(&thread->signals.forwarded,
+			      i); /* if it was not ours, ours merged with it */
 		return;
 	}
 }

@@ -19,18 +19,23 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
-#include "tracer/engine/jump/jump.h"
 #include "tracer/os/procfs.h"
-#include "tracer/probe/provider.h"
-#include "tracer/space/site.h"
-#include "tracer/space/space.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signal_routing.h"
+#include "tracer/task/sigtrap.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/stop.h"
 #include "tracer/task/syscall/call.h"
+#include "tracer/task/syscall/recovery.h"
 #include "tracer/task/syscall/restart.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 uint64_t signal_fault_bits(void)
@@ -54,23 +59,14 @@ bool signal_suspends(const struct thread *thread, int signal)
 	       !((status.caught_signals | status.ignored_signals) & signal_bit(signal));
 }
 
-/* The site whose instruction the thread is about to run in a slot, or NULL. */
-static struct site *site_being_passed(struct thread *thread)
-{
-	const struct space *space = thread->process->space;
-	uint64_t pc = thread_position(thread).pc;
-
-	if (!slots_pc_is_at_start(&space->slots, pc))
-		return NULL;
-	return site_at(space, slots_true_pc(&space->slots, pc));
-}
-
 static bool can_step_out_of_slot(struct thread *thread)
 {
-	const struct site *site = site_being_passed(thread);
+	const struct vm *vm = thread->process->vm;
+	uint64_t pc = thread_position(thread).pc;
+	const struct slot *slot = slots_find(&vm->slots, pc);
 
-	return site && !site->has_stalled && !thread->blocks_sigtrap &&
-	       site->instruction.flow != FLOW_SYSCALL && site->instruction.flow != FLOW_HALT;
+	return slots_pc_is_at_start(&vm->slots, pc) && slot->can_be_stepped &&
+	       vm_has_trap(vm, slot->origin) && !thread->signals.blocks_sigtrap;
 }
 
 /*
@@ -83,10 +79,10 @@ static bool step_to_signal_stop(struct thread *thread)
 
 	if (inferior_step(thread, false))
 		return true;
-	if (!thread->has_report || report_kind(thread) != STOP_SIGNAL ||
+	if (!thread_is_queued(thread) || thread->status.stop.kind != STOP_SIGNAL ||
 	    !thread_get_signal_info(thread, &second))
 		return false;
-	report_take(thread);
+	status_on_turn(&thread->status);
 	routing_receive(thread, &second);
 	if (!signal_is_fault(&second))
 		routing_send(thread, &second);
@@ -96,16 +92,16 @@ static bool step_to_signal_stop(struct thread *thread)
 /* A step that stalls loses the signal stop. One over the slot's jump back brings another. */
 static bool step_out_of_slot(struct thread *thread)
 {
-	struct site *site = site_being_passed(thread);
+	const struct slots *slots = &thread->process->vm->slots;
 	uint64_t pc = thread_position(thread).pc;
 
 	if (step_to_signal_stop(thread))
 		return true;
-	if (!thread->has_report || report_kind(thread) != STOP_INTERRUPT)
+	if (!thread_is_queued(thread) || thread->status.stop.kind != STOP_INTERRUPT)
 		return false;
-	report_take(thread);
-	site->has_stalled = true;
-	thread_set_pc(thread, slots_jump_back(&thread->process->space->slots, pc));
+	status_on_turn(&thread->status);
+	slots_find(slots, pc)->can_be_stepped = false;
+	thread_set_pc(thread, slots_jump_back(slots, pc));
 	if (!step_to_signal_stop(thread))
 		return false;
 	thread_set_pc(thread, pc);
@@ -114,9 +110,9 @@ static bool step_out_of_slot(struct thread *thread)
 
 static bool forget_interrupted_hit(struct thread *thread, struct thread_position position)
 {
-	for (size_t i = thread->interrupted_hits.count; i-- > 0;) {
-		if (position_equal(thread->interrupted_hits.items[i], position)) {
-			vector_remove(&thread->interrupted_hits, i);
+	for (size_t i = thread->signals.interrupted_hits.count; i-- > 0;) {
+		if (position_equal(thread->signals.interrupted_hits.items[i], position)) {
+			vector_remove(&thread->signals.interrupted_hits, i);
 			return true;
 		}
 	}
@@ -126,8 +122,8 @@ static bool forget_interrupted_hit(struct thread *thread, struct thread_position
 /* Puts the thread where the program believes it to be. */
 static void show_true_position(struct thread *thread, siginfo_t *info)
 {
-	const struct slots *slots = &thread->process->space->slots;
-	struct delivery *delivery = &thread->delivery;
+	const struct slots *slots = &thread->process->vm->slots;
+	struct delivery *delivery = &thread->signals.delivery;
 
 	delivery->slot_pc = thread_position(thread).pc;
 	if (!recovery_pins_pc(thread))
@@ -142,7 +138,7 @@ static void show_true_position(struct thread *thread, siginfo_t *info)
 
 void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 {
-	thread->wants_interrupt_stop = true;
+	thread->resume.wants_interrupt_stop = true;
 	if (signal == SIGTRAP ? !sigtrap_before_delivery(thread, info)
 			      : routing_forward(thread, info))
 		return;
@@ -155,11 +151,10 @@ void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 	restart_withdraw(thread);
 	recovery_before_delivery(thread);
 	show_true_position(thread, info);
-	ptrace(PTRACE_SETSIGINFO, thread->tid, 0, info);
-	thread->delivery.signal = thread->signal_to_pass = signal;
-	thread->delivery.info = *info;
-	providers_observe(
-		thread->tracer,
+	ptrace_set_signal_info(thread->tid, info);
+	thread->signals.delivery.signal = thread->resume.signal = signal;
+	thread->signals.delivery.info = *info;
+	tasks_announce(
 		(struct occurrence){ .kind = OCCURRENCE_SIGNAL, .thread = thread, .signal = info });
 }
 
@@ -168,23 +163,23 @@ static void on_handler_entered(struct thread *thread, const struct delivery *del
 	/* A handler that left by longjmp may have left such a note behind. */
 	forget_interrupted_hit(thread, delivery->interrupted);
 	if (delivery->already_fired)
-		vector_push(&thread->interrupted_hits, delivery->interrupted);
+		vector_push(&thread->signals.interrupted_hits, delivery->interrupted);
 	thread->fired_at = (struct thread_position){ 0 };
 
-	thread->open_handlers += frame_convention.returns_to_vdso;
-	jump_note_handler(thread, delivery->interrupted.pc);
+	thread->signals.open_handlers += frame_convention.returns_to_vdso;
 	sigtrap_on_handler(thread, delivery->signal);
 	syscalls_end_call(thread, -EINTR);
-	providers_observe(thread->tracer, (struct occurrence){ .kind = OCCURRENCE_HANDLER,
-							       .thread = thread,
-							       .signal = &delivery->info });
+	tasks_announce((struct occurrence){ .kind = OCCURRENCE_HANDLER,
+					    .thread = thread,
+					    .signal = &delivery->info,
+					    .interrupted_pc = delivery->interrupted.pc });
 }
 
 void signals_after_delivery(struct thread *thread)
 {
-	struct delivery delivery = thread->delivery;
+	struct delivery delivery = thread->signals.delivery;
 
-	thread->delivery.signal = 0;
+	thread->signals.delivery.signal = 0;
 	if (position_equal(thread_position(thread), delivery.interrupted)) {
 		thread_set_pc(thread, delivery.slot_pc);
 		if (routing_is_for_process(thread->process, &delivery.info))
@@ -199,10 +194,10 @@ void signals_after_return(struct thread *thread)
 {
 	struct thread_position position = thread_position(thread);
 
-	if (thread->open_handlers > 0)
-		thread->open_handlers--;
+	if (thread->signals.open_handlers > 0)
+		thread->signals.open_handlers--;
 	recovery_after_return(thread);
 	if (forget_interrupted_hit(thread, position))
 		thread->fired_at = position;
-	jump_note_handler_return(thread);
+	tasks_announce((struct occurrence){ .kind = OCCURRENCE_HANDLER_RETURN, .thread = thread });
 }

@@ -12,15 +12,16 @@
 
 #include <sys/syscall.h>
 
-#include "tracer/engine/jump/jump.h"
+#include "base/notice.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signals.h"
 #include "tracer/task/syscall/restart.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 enum { HANDLER_DEFAULT = 0, HANDLER_IGNORE = 1 };
@@ -30,8 +31,9 @@ void sigtrap_learn_mask(struct thread *thread)
 	uint64_t mask;
 
 	if (thread_get_signal_mask(thread, &mask)) {
-		thread->blocks_sigtrap = mask & signal_bit(SIGTRAP);
-		jump_note_signal_mask(thread, mask);
+		thread->signals.blocks_sigtrap = mask & signal_bit(SIGTRAP);
+		tasks_announce((struct occurrence){
+			.kind = OCCURRENCE_SIGNAL_MASK, .thread = thread, .signal_mask = mask });
 	}
 }
 
@@ -39,7 +41,7 @@ void sigtrap_repair_mask(struct thread *thread)
 {
 	uint64_t mask;
 
-	if (thread->blocks_sigtrap && thread_get_signal_mask(thread, &mask))
+	if (thread->signals.blocks_sigtrap && thread_get_signal_mask(thread, &mask))
 		thread_set_signal_mask(thread, mask | signal_bit(SIGTRAP));
 }
 
@@ -64,11 +66,10 @@ static bool call_sigaction(struct thread *thread, uint64_t new_address, uint64_t
 static void warn_of_lost_action(const struct thread *thread)
 {
 	if (thread_is_stopped(thread) && !inferior_syscall_is_safe(thread))
-		tracer_notice(
-			thread->tracer,
-			"pid %d catches or ignores SIGTRAP, and its seccomp filter keeps us from "
-			"putting that back if a probe resets it",
-			thread->process->pid);
+		notice(thread->tasks->notices,
+		       "pid %d catches or ignores SIGTRAP, and its seccomp filter keeps us from "
+		       "putting that back if a probe resets it",
+		       thread->process->pid);
 }
 
 void sigtrap_learn_action(struct thread *thread)
@@ -102,7 +103,7 @@ bool sigtrap_repair_action(struct thread *thread)
 static void run_exclusively(struct thread *thread)
 {
 	stop_other_threads(thread);
-	thread->tracer->exclusive_thread = thread;
+	thread->tasks->queue.exclusive_thread = thread;
 }
 
 static bool is_sigtrap_action_call(const struct syscall_request *request)
@@ -135,8 +136,8 @@ static bool may_change_mask_bit(struct thread *thread, const struct syscall_requ
 
 	bool named = set & signal_bit(SIGTRAP);
 	if (how == SIG_SETMASK)
-		return named != thread->blocks_sigtrap;
-	return named && (how == SIG_BLOCK) != thread->blocks_sigtrap;
+		return named != thread->signals.blocks_sigtrap;
+	return named && (how == SIG_BLOCK) != thread->signals.blocks_sigtrap;
 }
 
 /*
@@ -175,7 +176,7 @@ void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_reques
 {
 	struct signal_action *action = &thread->call.new_sigtrap_action;
 
-	if (!thread->process->space->prepared)
+	if (!thread->process->vm->takes_traps)
 		return;
 	if (is_sigtrap_action_call(request) || sends_sigtrap_to_thread(request))
 		run_exclusively(thread);
@@ -187,7 +188,7 @@ void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_reques
 void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request *request,
 			     int64_t result)
 {
-	if (!thread->process->space->prepared)
+	if (!thread->process->vm->takes_traps)
 		return;
 	if (request->number == SYS_rt_sigprocmask || request->number == SYS_rt_sigreturn)
 		sigtrap_learn_mask(thread);
@@ -200,19 +201,19 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 	uint64_t handler = thread->process->sigtrap_action.handler;
 
 	/* The program's own trap, blocked or ignored, kills it just as it would untraced. */
-	if (handler == HANDLER_DEFAULT || (thread->blocks_sigtrap && signal_is_fault(info)))
+	if (handler == HANDLER_DEFAULT || (thread->signals.blocks_sigtrap && signal_is_fault(info)))
 		return true;
 	if (handler == HANDLER_IGNORE)
 		return signal_is_fault(info);
 
 	run_exclusively(thread);
-	thread->signal_to_pass = SIGTRAP; /* so that an injected call puts it back in the queue */
-	if (!sigtrap_repair_action(thread) && thread->signal_to_pass)
+	thread->resume.signal = SIGTRAP; /* so that an injected call puts it back in the queue */
+	if (!sigtrap_repair_action(thread) && thread->resume.signal)
 		return true;
 	/* Only the mask of a call such as ppoll() let it in, so that call has to be made again. */
-	if (thread->blocks_sigtrap && thread->at_interrupt_stop)
+	if (thread->signals.blocks_sigtrap && thread_is_at_interrupt_stop(thread))
 		restart_interrupted_call(thread);
-	thread->wants_interrupt_stop = false; /* the next report is then this signal again */
+	thread->resume.wants_interrupt_stop = false; /* the next report is then this signal again */
 	return false;
 }
 

@@ -1,18 +1,21 @@
-/*
- * A stopped thread can still be killed at any moment, and every ptrace request then fails. That is
- * no error: its death will be reported, so failures are only passed on as "no answer".
- */
 #include "tracer/task/thread.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
 
-#include "tracer/engine/jump/jump.h"
 #include "tracer/os/memory.h"
-#include "tracer/run/core.h"
-#include "tracer/space/site.h"
+#include "tracer/os/ptrace.h"
+#include "tracer/os/task_stat.h"
 #include "tracer/task/filter.h"
+#include "tracer/task/journal.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/syscall/call.h"
+#include "tracer/task/syscall/recovery.h"
+#include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 
 size_t thread_copy_in(const struct thread *thread, uint64_t address, void *bytes, size_t size)
 {
@@ -48,27 +51,27 @@ static bool write_own_memory(void *context, uint64_t address, const void *bytes,
 static bool read_own_code(void *context, uint64_t address, void *bytes, size_t size)
 {
 	const struct thread *thread = context;
-	const struct site *site = site_at(thread->process->space, address);
+	const struct vm *vm = thread->process->vm;
+	const uint8_t *original = vm->operations->code_under_trap(vm, address);
 
 	if (!read_own_memory(context, address, bytes, size))
 		return false;
-	if (site)
-		memcpy(bytes, site->original, LESSER(size, arch.trap_size));
+	if (original)
+		memcpy(bytes, original, LESSER(size, arch.trap_size));
 	return true;
 }
 
-struct thread *thread_create(struct tracer *tracer, pid_t tid)
+struct thread *thread_create(struct tasks *tasks, pid_t tid)
 {
-	struct thread *thread = xmalloc(sizeof *thread);
+	struct thread *thread = xcalloc(1, tasks->callbacks->thread_size());
 
 	*thread = (struct thread){
-		.tracer = tracer,
+		.tasks = tasks,
 		.tid = tid,
-		.running = true,
 		.memory = { read_own_memory, write_own_memory, thread },
 		.code = { read_own_code, NULL, thread },
 	};
-	map_put(&tracer->threads, tid, thread);
+	map_put(&tasks->threads, tid, thread);
 	return thread;
 }
 
@@ -80,46 +83,53 @@ void thread_join_process(struct thread *thread, struct process *process)
 
 void thread_destroy(struct thread *thread)
 {
-	struct tracer *tracer = thread->tracer;
+	struct tasks *tasks = thread->tasks;
 
-	jump_end_thread(thread);
+	tasks->callbacks->on_destroy(thread);
 	if (thread->process)
 		vector_remove_value(&thread->process->threads, thread);
-	if (thread->variables && tracer->session)
-		session_remove_thread(tracer->session, thread->variables);
-	if (tracer->exclusive_thread == thread)
-		tracer->exclusive_thread = NULL;
+	if (tasks->queue.exclusive_thread == thread)
+		tasks->queue.exclusive_thread = NULL;
 	timeout_forget(thread);
-	map_remove(&tracer->threads, thread->tid);
-	vector_deinit(&thread->forwarded);
-	vector_deinit(&thread->children);
-	vector_deinit(&thread->interrupted_hits);
-	vector_deinit(&thread->narrowing.frames);
+	map_remove(&tasks->threads, thread->tid);
+	vector_deinit(&thread->signals.forwarded);
+	vector_deinit(&thread->signals.children);
+	vector_deinit(&thread->signals.interrupted_hits);
 	free(thread);
 }
 
-void thread_rename(struct thread *thread, pid_t tid)
+void thread_after_exec(struct thread *thread, struct stop stop)
 {
-	map_remove(&thread->tracer->threads, thread->tid);
-	thread->tid = tid;
-	map_put(&thread->tracer->threads, tid, thread);
+	map_remove(&thread->tasks->threads, thread->tid);
+	thread->tid = thread->process->pid;
+	map_put(&thread->tasks->threads, thread->tid, thread);
+
+	status_on_exec(&thread->status, stop);
+	thread->register_cache.state = REGISTERS_UNREAD;
+	thread->signals.interrupted_hits.count = thread->signals.open_handlers = 0;
 }
 
 const struct registers *thread_registers(struct thread *thread)
 {
-	if (!thread->registers_known) {
-		thread->registers_known = registers_fetch(thread->tid, &thread->registers);
-		thread->fetched_registers = thread->registers;
+	struct register_cache *cache = &thread->register_cache;
+
+	if (cache->state == REGISTERS_UNREAD) {
+		if (!registers_fetch(thread->tid, &thread->registers))
+			return NULL;
+		cache->state = REGISTERS_READ;
+		cache->as_fetched = thread->registers;
 		JOURNAL(thread, "ptrace(%s, %d)\tits pc is %#jx", arch.fetch_request, thread->tid,
 			(uintmax_t)registers_pc(&thread->registers));
 	}
-	return thread->registers_known ? &thread->registers : NULL;
+	return &thread->registers;
 }
 
 struct registers *thread_edit_registers(struct thread *thread)
 {
-	thread->registers_changed = thread_registers(thread) != NULL;
-	return thread->registers_changed ? &thread->registers : NULL;
+	if (!thread_registers(thread))
+		return NULL;
+	thread->register_cache.state = REGISTERS_CHANGED;
+	return &thread->registers;
 }
 
 struct thread_position thread_position(struct thread *thread)
@@ -139,14 +149,14 @@ void thread_set_pc(struct thread *thread, uint64_t pc)
 
 static void write_back_registers(struct thread *thread)
 {
-	if (thread->registers_changed) {
+	if (thread->register_cache.state == REGISTERS_CHANGED) {
 		const char *request = registers_store_changes(thread->tid, &thread->registers,
-							      &thread->fetched_registers);
+							      &thread->register_cache.as_fetched);
 
 		JOURNAL(thread, "ptrace(%s, %d)\tits pc will be %#jx", request, thread->tid,
 			(uintmax_t)registers_pc(&thread->registers));
 	}
-	thread->registers_known = thread->registers_changed = false;
+	thread->register_cache.state = REGISTERS_UNREAD;
 }
 
 uint64_t signal_bit(int signal)
@@ -157,42 +167,36 @@ uint64_t signal_bit(int signal)
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask)
 {
 	JOURNAL(thread, "ptrace(PTRACE_GETSIGMASK, %d)\twhich signals does it block?", thread->tid);
-	return ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof *mask, mask) == 0;
+	return ptrace_get_signal_mask(thread->tid, mask);
 }
 
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask)
 {
 	JOURNAL(thread, "ptrace(PTRACE_SETSIGMASK, %d)\tnow these: %#jx", thread->tid,
 		(uintmax_t)mask);
-	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &mask);
+	ptrace_set_signal_mask(thread->tid, mask);
 }
 
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info)
 {
 	JOURNAL(thread, "ptrace(PTRACE_GETSIGINFO, %d)\twas that a trap, or sent by somebody?",
 		thread->tid);
-	return ptrace(PTRACE_GETSIGINFO, thread->tid, 0, info) == 0;
+	return ptrace_get_signal_info(thread->tid, info);
 }
 
-unsigned long thread_event_message(const struct thread *thread)
+void thread_check_if_stuck(struct thread *thread)
 {
-	unsigned long message = 0;
-
-	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0, &message);
-	return message;
-}
-
-bool thread_is_stopped(const struct thread *thread)
-{
-	return !thread->running && !thread->has_report;
+	if (thread_is_running(thread) && thread->status.block != BLOCK_STUCK &&
+	    task_stat(thread->tid, STAT_STATE) == 'D')
+		status_on_stuck(&thread->status);
 }
 
 void thread_interrupt(struct thread *thread)
 {
-	thread->wants_interrupt_stop = !thread->parked;
-	if (thread->running) {
+	thread->resume.wants_interrupt_stop = !thread_is_held(thread);
+	if (thread_is_running(thread)) {
 		recovery_before_interrupt(thread);
-		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+		ptrace_interrupt(thread->tid);
 	}
 }
 
@@ -202,20 +206,19 @@ void thread_continue(struct thread *thread, int request)
 		return;
 	write_back_registers(thread);
 	JOURNAL(thread, "ptrace(%s, %d, %d)\tlet it go on, with %s signal",
-		journal_request_name(request), thread->tid, thread->signal_to_pass,
-		thread->signal_to_pass ? "that" : "no");
-	ptrace(request, thread->tid, 0, (long)thread->signal_to_pass);
-	thread->signal_to_pass = 0;
-	thread->running = true;
-	thread->at_interrupt_stop = false;
+		ptrace_request_name(request), thread->tid, thread->resume.signal,
+		thread->resume.signal ? "that" : "no");
+	ptrace_resume(thread->tid, request, thread->resume.signal);
+	thread->resume.signal = 0;
+	status_on_resume(&thread->status);
 }
 
 static bool stops_at_syscalls(const struct thread *thread)
 {
 	bool wants_calls = arch.forgets_syscalls ||
-			   (thread->tracer->traces_syscalls && process_is_traced(thread->process));
+			   (thread->tasks->traces_syscalls && process_is_traced(thread->process));
 
-	return thread->call.watched || thread->open_handlers > 0 ||
+	return thread->call.watched || thread->signals.open_handlers > 0 ||
 	       (wants_calls && !filter_suffices(thread));
 }
 
@@ -223,24 +226,25 @@ void thread_resume(struct thread *thread)
 {
 	enum process_course course = thread->process->course;
 
-	if (!thread_is_stopped(thread) || thread->parked)
+	if (thread->status.state != THREAD_STOPPED)
 		return;
 	if (course == COURSE_STOPPING || course == COURSE_LEAVING) {
-		thread->parked = thread->at_interrupt_stop;
-		thread->wants_interrupt_stop = !thread->parked;
-		if (thread->parked)
+		thread->resume.wants_interrupt_stop = !thread_is_at_interrupt_stop(thread);
+		if (thread_is_at_interrupt_stop(thread)) {
+			status_on_hold(&thread->status);
 			return;
+		}
 	}
 
 	/* The thread stays stopped, as job control wants, but we hear of SIGCONT. */
-	if (thread->at_interrupt_stop && thread->group_stopped) {
+	if (thread_is_at_interrupt_stop(thread) && thread->status.is_group_stopped) {
 		thread_continue(thread, PTRACE_LISTEN);
 		return;
 	}
 
 	/* Any stop at all satisfies an interrupt, so it is asked for again until the quiet one. */
-	if (thread->wants_interrupt_stop)
-		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	if (thread->resume.wants_interrupt_stop)
+		ptrace_interrupt(thread->tid);
 	thread->entries_are_seen = stops_at_syscalls(thread);
 	if (thread->entries_are_seen) {
 		thread_continue(thread, PTRACE_SYSCALL);
@@ -252,9 +256,15 @@ void thread_resume(struct thread *thread)
 
 bool thread_detach(struct thread *thread)
 {
-	jump_before_detach(thread);
 	write_back_registers(thread);
-	thread->parked = false;
-	thread->running = true;
-	return ptrace(PTRACE_DETACH, thread->tid, 0, 0) == 0;
+	status_on_resume(&thread->status);
+	return ptrace_detach(thread->tid);
+}
+
+/* A thread that is killed leaves its stop for that of its exit, where ptrace answers as before. */
+bool thread_is_still_at_its_stop(const struct thread *thread)
+{
+	siginfo_t info;
+
+	return thread_get_signal_info(thread, &info) && info.si_code == thread->status.stop.si_code;
 }

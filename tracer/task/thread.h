@@ -1,9 +1,4 @@
-/*
- * tracer/task/thread.h: one thread under ptrace.
- *
- * An interrupt stop is the one that PTRACE_INTERRUPT brings. No signal is being delivered there, no
- * system call is half done and no trap is pending, so the thread can be moved, borrowed or let go.
- */
+/* tracer/task/thread.h: one thread under ptrace. */
 #pragma once
 
 #include <signal.h>
@@ -11,15 +6,13 @@
 #include "arch/arch.h"
 #include "base/vector.h"
 #include "tracer/os/timers.h"
-#include "tracer/probe/narrow.h"
-#include "tracer/probe/virtual_time.h"
-#include "tracer/space/memory_call.h"
 #include "tracer/task/sigtrap.h"
 #include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/recovery.h"
+#include "tracer/task/thread_state.h"
 
 struct process;
-struct tracer;
+struct tasks;
 
 /* Where a thread stands, precisely enough to tell when it comes back there. */
 struct thread_position {
@@ -42,70 +35,61 @@ struct saved_stack {
 	size_t size;
 };
 
+/* They are fetched at most once for each stop, and only those that have changed are stored. */
+struct register_cache {
+	enum { REGISTERS_UNREAD, REGISTERS_READ, REGISTERS_CHANGED } state;
+	struct registers as_fetched;
+};
+
+/* What those who have handled a stop ask of thread_resume(). */
+struct resume_request {
+	bool wants_interrupt_stop; /* before it runs another instruction of its own */
+	int signal;                /* to be delivered, or 0 */
+};
+
+/* What is known of the thread's signals, and what is under way with them. */
+struct signal_state {
+	bool blocks_sigtrap; /* see sigtrap.c */
+	struct delivery delivery;
+	unsigned open_handlers;      /* whose return no hook will show; see signals.c */
+	VECTOR(siginfo_t) forwarded; /* to it, and yet to arrive; see signal_routing.c */
+	VECTOR(pid_t) children;      /* whose SIGCHLD is addressed to it */
+	uint64_t last_ignored_ns;    /* when an ignored one last came; see attach_order.c */
+
+	/* Traps whose probes have fired, and to which a running handler will return. */
+	VECTOR(struct thread_position) interrupted_hits;
+};
+
 struct thread {
-	struct tracer *tracer;
+	struct tasks *tasks;
 	struct process *process; /* NULL if it has stopped before its parent told us of it */
 	pid_t tid;
 
-	bool running;    /* resumed, and not heard from since */
-	bool has_report; /* a wait status awaits handling */
-	int report;
-	uint64_t stop_count, trap_count;
-	struct virtual_clock virtual_clock;
+	struct thread_status status;
+	struct resume_request resume;
+	bool entries_are_seen; /* it was last resumed to stop at system calls */
+	bool is_stepping;      /* see inferior_step_until_asleep() */
 
-	bool at_interrupt_stop;
-	bool wants_interrupt_stop; /* before it runs another instruction of its own */
-	bool parked;
-	bool group_stopped; /* by SIGSTOP or the like */
-	bool newborn;       /* until its first interrupt stop */
-	bool in_vfork;      /* it sleeps in the kernel, where no interrupt reaches it */
-	bool stuck;         /* likewise, for some other reason: a file server that hangs, say */
-	bool is_stepping;   /* see inferior_step_until_asleep() */
-	bool exiting;
-	int signal_to_pass; /* when it is resumed */
-
-	struct registers registers, fetched_registers;
-	bool registers_known, registers_changed;
+	struct registers registers; /* valid once thread_registers() has returned them */
+	struct register_cache register_cache;
 	struct memory_access memory;
-	struct saved_stack saved_stack; /* empty, except while that sample fires */
 	struct memory_access code;      /* reads an instruction as it is without its trap */
+	struct saved_stack saved_stack; /* empty, except while that sample fires */
 
 	struct syscall_state call;
-	bool entries_are_seen; /* it was last resumed to stop at system calls */
 	struct recovery recovery;
-	struct range continuation;  /* see continuation.c */
-	uint64_t ignored_signal_ns; /* when one last came; see attach_order.c */
-	struct delivery delivery;
-	VECTOR(siginfo_t) forwarded; /* see signal_routing.c */
-	VECTOR(pid_t) children;      /* likewise */
-	bool blocks_sigtrap;
-	unsigned open_handlers; /* whose return no hook will show; see signals.c */
-
-	/* From the hook on a call such as mmap() until that call has ended; see remap.c. */
-	bool is_remapping, remaps_code;
-	struct memory_call remapping;
-
+	struct range continuation; /* see continuation.c */
+	struct signal_state signals;
 	struct thread_position
-		looped_to; /* a function's start that it reaches by a jump from inside */
-	struct thread_position
-		fired_at; /* a site that it reaches again after its probes have fired */
-	VECTOR(struct thread_position)
-	interrupted_hits;     /* such sites, while a signal handler runs */
-	uint64_t unwinder_sp; /* while an exception is about to land */
-
-	struct narrowing narrowing;
-	struct session_thread *variables; /* self->, made at its first firing */
-	struct thread_buffer *buffer;     /* see tracer/engine/jump/ */
-	uint64_t anchor; /* what the jump engine has put into one of its registers, or 0 */
-	int last_errno;
+		fired_at; /* a trap that it will reach again, whose probes have fired */
 };
 
-struct thread *thread_create(struct tracer *tracer, pid_t tid);
+struct thread *thread_create(struct tasks *tasks, pid_t tid);
 void thread_join_process(struct thread *thread, struct process *process);
 void thread_destroy(struct thread *thread);
 
-/* The thread takes over the ID of another, as exec makes it do. */
-void thread_rename(struct thread *thread, pid_t tid);
+/* The thread is at this exec stop, with a new program and the ID of its process. */
+void thread_after_exec(struct thread *thread, struct stop stop);
 
 /* Of a stopped thread; NULL if it has been killed. Changes reach it when it is resumed. */
 const struct registers *thread_registers(struct thread *thread);
@@ -120,10 +104,49 @@ uint64_t signal_bit(int signal);
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask);
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask);
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info);
-unsigned long thread_event_message(const struct thread *thread);
 
-/* Whether it is stopped with no report waiting, so that whoever is at work may move it. */
-bool thread_is_stopped(const struct thread *thread);
+/* Whether it is STOPPED or HELD, so that whoever is at work may move it. */
+static inline bool thread_is_stopped(const struct thread *thread)
+{
+	return thread->status.state == THREAD_STOPPED || thread->status.state == THREAD_HELD;
+}
+
+static inline bool thread_is_at_interrupt_stop(const struct thread *thread)
+{
+	return thread_is_stopped(thread) && thread->status.stop.kind == STOP_INTERRUPT;
+}
+
+static inline bool thread_is_running(const struct thread *thread)
+{
+	return thread->status.state == THREAD_RUNNING;
+}
+
+static inline bool thread_is_queued(const struct thread *thread)
+{
+	return thread->status.state == THREAD_QUEUED;
+}
+
+static inline bool thread_is_held(const struct thread *thread)
+{
+	return thread->status.state == THREAD_HELD;
+}
+
+static inline bool thread_is_exiting(const struct thread *thread)
+{
+	return thread->status.life == LIFE_EXITING;
+}
+
+/* Whether it is in vfork or stuck, and so runs no code before its next stop. */
+static inline bool thread_is_blocked(const struct thread *thread)
+{
+	return thread->status.block != BLOCK_NONE;
+}
+
+/* False if it has been killed since its stop for an event. */
+bool thread_is_still_at_its_stop(const struct thread *thread);
+
+/* For a thread that is slow to stop: marks it as stuck if it is in uninterruptible sleep. */
+void thread_check_if_stuck(struct thread *thread);
 
 /* Asks for an interrupt stop, whether the thread is running or not. */
 void thread_interrupt(struct thread *thread);

@@ -12,107 +12,82 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracer/engine/trap/trap.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/run/core.h"
-#include "tracer/run/lifecycle.h"
-#include "tracer/space/space.h"
+#include "tracer/os/timers.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
+#include "tracer/task/vm.h"
 
-enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80, LONGEST_STEP_NS = 2 * NS_PER_MS };
+enum { LONGEST_STEP_NS = 2 * NS_PER_MS };
 enum { LONGEST_POLL_NS = 200 * 1000, HITS_TO_REPAY_A_POLL = 8, MOST_SLEEPS_BETWEEN_POLLS = 4096 };
 
-enum report_kind report_kind(const struct thread *thread)
+void wait_enqueue(struct thread *thread)
 {
-	int status = thread->report;
-
-	if (!WIFSTOPPED(status))
-		return STOP_DEATH;
-	switch (status >> 16) {
-	case PTRACE_EVENT_STOP:
-		return STOP_INTERRUPT;
-	case PTRACE_EVENT_CLONE:
-	case PTRACE_EVENT_FORK:
-		return STOP_CLONE;
-	case PTRACE_EVENT_VFORK:
-		return STOP_VFORK;
-	case PTRACE_EVENT_VFORK_DONE:
-		return STOP_VFORK_DONE;
-	case PTRACE_EVENT_EXEC:
-		return STOP_EXEC;
-	case PTRACE_EVENT_SECCOMP:
-		return STOP_SECCOMP;
-	case PTRACE_EVENT_EXIT:
-		return STOP_EXIT;
-	default:
-		return WSTOPSIG(status) == SYSCALL_STOP_SIGNAL ? STOP_SYSCALL : STOP_SIGNAL;
-	}
-}
-
-void report_take(struct thread *thread)
-{
-	thread->has_report = false;
-	thread->at_interrupt_stop = report_kind(thread) == STOP_INTERRUPT;
-	if (thread->at_interrupt_stop)
-		thread->group_stopped = WSTOPSIG(thread->report) != SIGTRAP;
-}
-
-void report_queue(struct thread *thread)
-{
-	thread->has_report = true;
+	status_on_put_off(&thread->status);
 	if (thread->process)
-		vector_push(&thread->tracer->reporters, thread->tid);
+		vector_push(&thread->tasks->queue.tids, thread->tid);
 }
 
 /* The thread that ran exec now has its process's ID, and will never report under its own. */
 static void note_exec(struct thread *thread)
 {
-	struct thread *former = map_get(&thread->tracer->threads, thread_event_message(thread));
+	struct thread *former = map_get(&thread->tasks->threads, ptrace_event_message(thread->tid));
 
 	if (!former)
 		return;
-	former->running = false;
+	status_on_exec(&former->status, thread->status.stop);
 	if (!thread->process)
 		thread_join_process(thread, former->process);
 }
 
-static void receive(struct tracer *tracer, pid_t tid, int status)
+/* At an interrupt stop: whether the thread has run a trap whose SIGTRAP is yet to come. */
+static bool trap_is_pending(struct thread *thread)
 {
-	struct thread *thread = map_get(&tracer->threads, tid);
+	uint64_t mask;
 
-	if (!thread)
-		thread = thread_create(tracer, tid);
-	thread->report = status;
-	thread->stop_count++;
-	thread->running = thread->has_report = thread->parked = false;
-	thread->registers_known = thread->registers_changed = false;
+	return thread->process && !thread->signals.delivery.signal &&
+	       vm_has_trap(thread->process->vm,
+			   thread_position(thread).pc - arch.trap_pc_advance) &&
+	       thread_get_signal_mask(thread, &mask) && !(mask & signal_bit(SIGTRAP)) &&
+	       ptrace_signal_is_queued(thread->tid, SIGTRAP);
+}
 
-	enum report_kind kind = report_kind(thread);
-	if (kind == STOP_EXEC)
+static void receive(struct tasks *tasks, pid_t tid, struct stop stop)
+{
+	struct thread *thread = map_get(&tasks->threads, tid) ?: thread_create(tasks, tid);
+
+	status_on_wait_event(&thread->status, stop);
+	thread->register_cache.state = REGISTERS_UNREAD;
+	if (stop.kind == STOP_EXEC)
 		note_exec(thread);
 
-	if (kind == STOP_EXIT) {
-		/* At once: an exec or a first thread's death may be waiting for this one. */
-		lifecycle_on_exiting(thread);
-		thread_continue(thread, PTRACE_CONT);
-	} else if (kind == STOP_INTERRUPT && trap_is_pending(thread)) {
-		/* The interrupt overtook a trap's signal. That comes next, before any instruction.
+	if (stop.kind == STOP_EXIT) {
+		/* It cannot wait: an exec, or the death of a first thread, may be waiting for it.
 		 */
-		thread->wants_interrupt_stop = true;
+		status_on_turn(&thread->status);
+		tasks->callbacks->on_exit_stop(thread);
+		thread_continue(thread, PTRACE_CONT);
+	} else if (stop.kind == STOP_INTERRUPT && trap_is_pending(thread)) {
+		/* The interrupt overtook the trap's signal, which comes before any instruction. */
+		status_on_turn(&thread->status);
+		thread->resume.wants_interrupt_stop = true;
 		thread_continue(thread, PTRACE_CONT);
 	} else {
-		report_queue(thread);
+		wait_enqueue(thread);
 	}
 }
 
-static bool collect(struct tracer *tracer, int flags)
+static bool collect(struct tasks *tasks, int flags)
 {
 	int status;
 	pid_t tid = waitpid(-1, &status, __WALL | flags);
 
 	if (tid > 0)
-		receive(tracer, tid, status);
+		receive(tasks, tid, stop_decode(status));
 	else if (tid < 0 && errno == ECHILD && !(flags & WNOHANG))
 		pause();
 	return tid > 0;
@@ -124,111 +99,113 @@ static bool collect(struct tracer *tracer, int flags)
  * their thread needs our CPU, we try it ever more seldom. A poll that finds nothing wastes what
  * several others save, so stops that merely come in pairs do not keep it going.
  */
-static bool poll_or_sleep(struct tracer *tracer)
+static bool poll_or_sleep(struct tasks *tasks)
 {
 	/* vtimestamp takes off what a stop costs its thread, and that includes waking us. */
-	if (tracer->stop_costs.measured)
-		return collect(tracer, 0);
-	if (tracer->sleeps_until_poll > 0) {
-		tracer->sleeps_until_poll--;
-		return collect(tracer, 0);
+	if (tasks->queue.never_polls)
+		return collect(tasks, 0);
+	if (tasks->queue.sleeps_until_poll > 0) {
+		tasks->queue.sleeps_until_poll--;
+		return collect(tasks, 0);
 	}
-	if (collect(tracer, WNOHANG))
+	if (collect(tasks, WNOHANG))
 		return true; /* a sleep would have been as quick */
 
 	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + LONGEST_POLL_NS;
 	do {
-		if (collect(tracer, WNOHANG)) {
-			tracer->sleeps_between_polls -= tracer->sleeps_between_polls > 0;
+		if (collect(tasks, WNOHANG)) {
+			tasks->queue.sleeps_between_polls -= tasks->queue.sleeps_between_polls > 0;
 			return true;
 		}
 	} while (clock_now_ns(CLOCK_MONOTONIC) < end_ns);
 
-	tracer->sleeps_between_polls =
-		LESSER(2 * tracer->sleeps_between_polls + HITS_TO_REPAY_A_POLL,
+	tasks->queue.sleeps_between_polls =
+		LESSER(2 * tasks->queue.sleeps_between_polls + HITS_TO_REPAY_A_POLL,
 		       (unsigned)MOST_SLEEPS_BETWEEN_POLLS);
-	tracer->sleeps_until_poll = tracer->sleeps_between_polls;
+	tasks->queue.sleeps_until_poll = tasks->queue.sleeps_between_polls;
 	return false; /* an alarm may have come due meanwhile */
 }
 
-static struct thread *dequeue(struct tracer *tracer)
+static struct thread *dequeue(struct tasks *tasks)
 {
-	while (tracer->next_report < tracer->reporters.count) {
-		pid_t tid = tracer->reporters.items[tracer->next_report++];
-		struct thread *thread = map_get(&tracer->threads, tid);
+	while (tasks->queue.next < tasks->queue.tids.count) {
+		pid_t tid = tasks->queue.tids.items[tasks->queue.next++];
+		struct thread *thread = map_get(&tasks->threads, tid);
 
-		if (thread && thread->has_report && thread->process)
+		if (thread && thread_is_queued(thread) && thread->process)
 			return thread;
 	}
-	tracer->next_report = tracer->reporters.count = 0;
+	tasks->queue.next = tasks->queue.tids.count = 0;
 	return NULL;
 }
 
-/* One that is frozen must not keep the run from ending. */
-static bool await_exclusive_thread(struct thread *thread)
+bool wait_for_thread(struct thread *thread, wait_patience *gives_up, void *context)
 {
-	while (thread->running && !thread->exiting)
-		if (!collect(thread->tracer, 0) && thread->tracer->stop_requested &&
-		    task_stat(thread->tid, STAT_STATE) != 'R')
+	while (thread_is_running(thread) && !thread_is_exiting(thread))
+		if (!collect(thread->tasks, 0) && gives_up && gives_up(thread, context))
 			return false;
-	return reports_await(thread);
+	return true;
 }
 
-struct thread *wait_next(struct tracer *tracer)
+bool wait_for_stop(struct thread *thread)
 {
+	wait_for_thread(thread, NULL, NULL);
+	return thread_is_queued(thread) && !thread_is_exiting(thread) &&
+	       thread->status.stop.kind != STOP_DEATH;
+}
+
+/* A thread that is frozen must not keep the run from ending. */
+static bool delays_the_end(struct thread *thread, void *context UNUSED)
+{
+	return thread->tasks->stop_requested && task_stat(thread->tid, STAT_STATE) != 'R';
+}
+
+struct thread *wait_next(struct tasks *tasks)
+{
+	struct thread *exclusive = tasks->queue.exclusive_thread;
+
 	/* One that job control has stopped may not go on until the others have stopped too. */
-	if (tracer->exclusive_thread && !tracer->exclusive_thread->group_stopped &&
-	    await_exclusive_thread(tracer->exclusive_thread))
-		return tracer->exclusive_thread;
-	tracer->exclusive_thread = NULL;
+	if (exclusive && !exclusive->status.is_group_stopped &&
+	    wait_for_thread(exclusive, delays_the_end, NULL) && wait_for_stop(exclusive))
+		return exclusive;
+	tasks->queue.exclusive_thread = NULL;
 
-	struct thread *thread = dequeue(tracer);
-	if (thread || !poll_or_sleep(tracer))
+	struct thread *thread = dequeue(tasks);
+	if (thread || !poll_or_sleep(tasks))
 		return thread;
-	while (tracer->threads.count > 1 && collect(tracer, WNOHANG))
+	while (tasks->threads.count > 1 && collect(tasks, WNOHANG))
 		continue;
-	return dequeue(tracer);
+	return dequeue(tasks);
 }
 
-bool reports_await(struct thread *thread)
+static bool is_asleep(struct thread *thread, void *context UNUSED)
 {
-	while (thread->running && !thread->exiting)
-		collect(thread->tracer, 0);
-	return thread->has_report && !thread->exiting && report_kind(thread) != STOP_DEATH;
+	return task_stat(thread->tid, STAT_STATE) == 'S';
 }
 
-bool reports_await_or_sleep(struct thread *thread)
+bool wait_for_stop_or_sleep(struct thread *thread)
 {
-	struct tracer *tracer = thread->tracer;
-	uint64_t former_due_ns = tracer->timers.kernel_timer_due_ns;
-	bool sleeps = false;
+	struct timers *timers = &thread->tasks->timers;
+	uint64_t former_due_ns = timers->kernel_timer_due_ns;
 
-	timers_interrupt_from(&tracer->timers, clock_now_ns(CLOCK_MONOTONIC) + LONGEST_STEP_NS);
-	while (thread->running && !thread->exiting && !sleeps)
-		sleeps = !collect(tracer, 0) && task_stat(thread->tid, STAT_STATE) == 'S';
-	timers_interrupt_from(&tracer->timers, former_due_ns);
+	timers_interrupt_from(timers, clock_now_ns(CLOCK_MONOTONIC) + LONGEST_STEP_NS);
+	bool sleeps = !wait_for_thread(thread, is_asleep, NULL);
+	timers_interrupt_from(timers, former_due_ns);
 	return sleeps;
-}
-
-void reports_await_any(struct tracer *tracer)
-{
-	collect(tracer, 0);
 }
 
 static bool can_run_code(const struct thread *thread)
 {
-	return thread->running && !thread->exiting && !thread->in_vfork && !thread->stuck;
+	return thread_is_running(thread) && !thread_is_exiting(thread) &&
+	       !thread_is_blocked(thread);
 }
 
-/* One that hangs in the kernel may be waiting for those that are held. It stops as it comes out. */
-static void await_unless_stuck(struct thread *thread)
+/* A thread that hangs in the kernel may be waiting for one that we have stopped. */
+static bool is_stuck(struct thread *thread, void *patience_ends_ns)
 {
-	uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
-
-	while (can_run_code(thread))
-		if (!collect(thread->tracer, 0) &&
-		    clock_now_ns(CLOCK_MONOTONIC) >= patience_ends_ns)
-			thread->stuck = task_stat(thread->tid, STAT_STATE) == 'D';
+	if (clock_now_ns(CLOCK_MONOTONIC) >= *(const uint64_t *)patience_ends_ns)
+		thread_check_if_stuck(thread);
+	return thread_is_blocked(thread);
 }
 
 /* Waiting can add threads and processes, but removes none; those it adds have not started. */
@@ -236,12 +213,15 @@ void stop_other_threads(struct thread *thread)
 {
 	AUTO_VECTOR VECTOR(struct thread *) others = { 0 };
 
-	VECTOR_EACH(process, &thread->process->space->processes)
+	VECTOR_EACH(process, &thread->process->vm->processes)
 		VECTOR_EACH(other, &(*process)->threads)
 			if (can_run_code(*other))
 				vector_push(&others, *other);
 	VECTOR_EACH(other, &others)
 		thread_interrupt(*other);
-	VECTOR_EACH(other, &others)
-		await_unless_stuck(*other);
+	VECTOR_EACH(other, &others) {
+		uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
+
+		wait_for_thread(*other, is_stuck, &patience_ends_ns);
+	}
 }

@@ -1,44 +1,50 @@
-/* tracer/task/wait.h: what wait() says of our threads, queued so that each gets its turn. */
+/*
+ * tracer/task/wait.h: wait events, which are what wait() tells of our threads. They are queued so
+ * that each thread gets its turn.
+ */
 #pragma once
 
-#include "base/common.h"
+#include <sys/types.h>
 
+#include "base/vector.h"
+
+struct tasks;
 struct thread;
-struct tracer;
 
-enum report_kind {
-	STOP_DEATH,
-	STOP_SIGNAL, /* it is about to be delivered; our traps come as SIGTRAP */
-	STOP_SYSCALL,
-	STOP_SECCOMP, /* see filter.h */
-	STOP_INTERRUPT,
-	STOP_CLONE, /* the thread has run clone or fork */
-	STOP_VFORK,
-	STOP_VFORK_DONE,
-	STOP_EXEC,
-	STOP_EXIT,
+/* Zeroed, it is empty. */
+struct wait_queue {
+	VECTOR(pid_t) tids; /* of the threads that are QUEUED, oldest first from `next` on */
+	size_t next;
+
+	/* If not NULL, no other thread has its turn until this one's next event has been handled.
+	 */
+	struct thread *exclusive_thread;
+
+	/* Whether to stay awake for an event that comes soon. */
+	bool never_polls;
+	unsigned sleeps_until_poll, sleeps_between_polls;
 };
 
-/* Of thread->report. */
-enum report_kind report_kind(const struct thread *thread);
+/* Waits for a thread whose turn it is. NULL if a signal came first, or a short poll found none. */
+struct thread *wait_next(struct tasks *tasks);
 
-/* Marks the thread's report as handled, which leaves the thread in the caller's hands. */
-void report_take(struct thread *thread);
+/* Has the thread's latest event handled, or handled again, in its turn. */
+void wait_enqueue(struct thread *thread);
 
-/* Has the thread's last report handled, or handled again, in its turn. */
-void report_queue(struct thread *thread);
+/* Whether to stop waiting for a thread. It is asked whenever the timer interrupts the wait. */
+typedef bool wait_patience(struct thread *thread, void *context);
 
-/* Waits for a thread with a report. NULL if a signal came first, or a short poll found none. */
-struct thread *wait_next(struct tracer *tracer);
+/*
+ * Waits for the next event of one thread, and queues those of the others. False if `gives_up`,
+ * which may be NULL, ends the wait first.
+ */
+bool wait_for_thread(struct thread *thread, wait_patience *gives_up, void *context);
 
-/* Waits for the next report of one thread, queueing the others'. False if it dies instead. */
-bool reports_await(struct thread *thread);
+/* The same with no limit. True if the thread is then QUEUED at a stop, and so has not died. */
+bool wait_for_stop(struct thread *thread);
 
-/* Waits until a thread that runs a few instructions has stopped. True if it sleeps instead. */
-bool reports_await_or_sleep(struct thread *thread);
+/* For a thread that runs only a few instructions. True if it falls asleep before it stops. */
+bool wait_for_stop_or_sleep(struct thread *thread);
 
-/* Queues one report of any thread, or none if the timer or another signal comes first. */
-void reports_await_any(struct tracer *tracer);
-
-/* Stops every other thread of the address space. Each goes on when its report is handled. */
+/* Stops the world but for one thread: every other of its VM. Each goes on when it has its turn. */
 void stop_other_threads(struct thread *thread);

@@ -8,11 +8,14 @@
 
 #include "dlang/options.h"
 #include "dlang/session_shared.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/site_eligibility.h"
-#include "tracer/engine/jump/state.h"
 #include "tracer/engine/jump/trampoline.h"
+#include "tracer/engine/state.h"
 #include "tracer/engine/trap/trap.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
@@ -20,13 +23,13 @@
 /* A bail-out costs about three traps. */
 enum { HITS_WORTH_A_BAIL_OUT = 3, MOST_FREQUENT_BAIL_OUTS = 64 };
 
-static void retire_for_good(struct engine *engine, struct patch *patch, const char *reason)
+static void retire_for_good(struct jump_engine *engine, struct patch *patch, const char *reason)
 {
 	VECTOR_EACH(stage, &patch->stages) {
 		struct site *site = map_get(&engine->space->sites, stage->address);
 
 		if (site && stage->triggers.count && patch->module)
-			site->must_trap = reason;
+			engine_site(site)->must_trap = reason;
 	}
 	patch_retire_while_running(engine, patch);
 }
@@ -38,10 +41,10 @@ static void weigh_bail_out(struct thread_buffer *buffer, struct patch *patch,
 	bool is_frequent = hits - buffer->hits_at_bail_out < HITS_WORTH_A_BAIL_OUT;
 
 	buffer->hits_at_bail_out = hits;
-	buffer->engine->tracer->jumps->stats.bail_outs++;
+	buffer->engine->engines->stats.bail_outs++;
 	patch->frequent_bail_outs = is_frequent ? patch->frequent_bail_outs + 1 : 0;
-	if (patch->frequent_bail_outs == MOST_FREQUENT_BAIL_OUTS && site_has_probes(site) &&
-	    buffer->engine->tracer->options->engine == ENGINE_AUTO)
+	if (patch->frequent_bail_outs == MOST_FREQUENT_BAIL_OUTS && site->has_probes &&
+	    buffer->engine->probes->options->engine == ENGINE_AUTO)
 		retire_for_good(buffer->engine, patch, "its clauses need the tracer at most hits");
 }
 
@@ -50,8 +53,8 @@ static size_t index_of(const struct site *site, const struct trigger *planned)
 {
 	size_t index = 0;
 
-	while (index < site->triggers.count &&
-	       !trigger_equal(&site->triggers.items[index], planned))
+	while (index < site_triggers(site)->count &&
+	       !trigger_equal(&site_triggers(site)->items[index], planned))
 		index++;
 	return index;
 }
@@ -62,7 +65,7 @@ static bool run_remaining_triggers(struct thread *thread, struct site *site,
 {
 	struct bail_out from;
 
-	__builtin_memcpy(&from, &thread->buffer->shared->bail_out, sizeof from);
+	__builtin_memcpy(&from, &engine_thread(thread)->buffer->shared->bail_out, sizeof from);
 	if (from.step >= stage->triggers.count)
 		return true;
 
@@ -75,11 +78,11 @@ static bool run_remaining_triggers(struct thread *thread, struct site *site,
 
 static void take_over(struct thread *thread, struct patch *patch, const struct stage *stage)
 {
-	struct thread_buffer *buffer = thread->buffer;
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
 	struct site *site = map_get(&buffer->engine->space->sites, stage->address);
 
 	thread_set_pc(thread, stage->address);
-	if (thread->tracer->session)
+	if (thread_probes(thread)->session)
 		collect_records(buffer);
 	if (site && !run_remaining_triggers(thread, site, stage)) {
 		patch_retire_while_running(buffer->engine, patch);
@@ -93,10 +96,10 @@ static void take_over(struct thread *thread, struct patch *patch, const struct s
 
 void bail_out_finish(struct thread *thread, bool has_asked)
 {
-	struct shared_thread_buffer *shared = thread->buffer->shared;
+	struct shared_thread_buffer *shared = engine_thread(thread)->buffer->shared;
 	struct registers saved = shared->anchor.saved;
 	uint64_t callout = jump_last_callout(&saved);
-	struct patch *patch = trampoline_at(thread->buffer->engine, callout);
+	struct patch *patch = trampoline_at(engine_thread(thread)->buffer->engine, callout);
 
 	if (!thread_edit_registers(thread))
 		return;
@@ -117,7 +120,7 @@ void bail_out_finish(struct thread *thread, bool has_asked)
  */
 bool bail_out_fault(struct thread *thread, struct patch *patch, const siginfo_t *info)
 {
-	struct engine *engine = thread->buffer->engine;
+	struct jump_engine *engine = engine_thread(thread)->buffer->engine;
 	uint64_t pc = thread_position(thread).pc;
 	bool is_step = info->si_signo == SIGTRAP,
 	     is_step_of_jump = is_step && pc == patch->trampoline.start;
@@ -127,21 +130,21 @@ bool bail_out_fault(struct thread *thread, struct patch *patch, const siginfo_t 
 			"an instruction that its jump displaced has raised a signal");
 	trampoline_dismiss(patch, thread);
 	if (!is_own)
-		engine_refuse(engine, "the process has changed the GS register");
+		jump_refuse(engine, "the process has changed the GS register");
 	return is_own && !is_step_of_jump;
 }
 
 void bail_out_stall(struct thread *thread, struct patch *patch)
 {
-	retire_for_good(thread->buffer->engine, patch,
+	retire_for_good(engine_thread(thread)->buffer->engine, patch,
 			"an instruction that its jump displaced has had to wait for its memory");
 	trampoline_dismiss(patch, thread);
 }
 
 void bail_out_crash(struct thread *thread)
 {
-	thread->buffer->is_wrecked = true;
-	collect_report_damage(thread->buffer);
-	thread->buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
+	engine_thread(thread)->buffer->is_wrecked = true;
+	collect_report_damage(engine_thread(thread)->buffer);
+	engine_thread(thread)->buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
 	bail_out_finish(thread, false);
 }

@@ -11,7 +11,7 @@
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { CODE_ARENA_SIZE = 512 << 10, MOST_CODE_ARENAS = 1024, ALIGNMENT = 16 };
 
@@ -29,12 +29,12 @@ void code_arenas_open(struct code_arenas *arenas, struct thread *caller)
 
 bool code_arenas_close(struct code_arenas *arenas)
 {
-	const struct space *space = arenas->caller->process->space;
+	const struct space *space = thread_space(arenas->caller);
 
 	VECTOR_EACH(arena, arenas) {
 		if (arena->pending.length > 0 &&
-		    !space_write(space, arena->written_to, arena->pending.bytes,
-				 arena->pending.length))
+		    !vm_write(&space->vm, arena->written_to, arena->pending.bytes,
+			      arena->pending.length))
 			arenas->has_failed = true;
 		arena->written_to = code_arena_next(arena);
 		buffer_deinit(&arena->pending);

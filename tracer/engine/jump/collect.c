@@ -11,25 +11,31 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "dlang/runtime/bytes.h"
 #include "dlang/runtime/table.h"
 #include "dlang/session_shared.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/engine.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/thread_buffer.h"
+#include "tracer/engine/state.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/tail_calls.h"
-#include "tracer/run/core.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum { READING_PATIENCE_NS = 500 * NS_PER_MS, CHORE_PATIENCE_NS = 20 * 1000 };
 
 void collect_report_damage(struct thread_buffer *buffer)
 {
-	tracer_notice(buffer->engine->tracer,
-		      "pid %d has overwritten the memory that it shares with the tracer, so some "
-		      "results are lost",
-		      buffer->thread->process->pid);
-	engine_refuse(buffer->engine, "the process has overwritten a thread buffer");
+	notice(buffer->engine->probes->notices,
+	       "pid %d has overwritten the memory that it shares with the tracer, so some "
+	       "results are lost",
+	       buffer->thread->process->pid);
+	jump_refuse(buffer->engine, "the process has overwritten a thread buffer");
 }
 
 static bool queue_records(struct thread_buffer *buffer, uint8_t *bytes, size_t size)
@@ -42,7 +48,7 @@ static bool queue_records(struct thread_buffer *buffer, uint8_t *bytes, size_t s
 			return false;
 		if (record->frame)
 			record->frame = tail_calls_frame_at(buffer->thread, record->frame);
-		if (!session_take_record(buffer->thread->variables, record))
+		if (!session_take_record(probe_thread(buffer->thread)->variables, record))
 			return false;
 		done += record->size;
 	}
@@ -78,7 +84,7 @@ static bool await_deltas(const struct thread_buffer *buffer, uint64_t patience_n
 	while (__atomic_load_n(&buffer->shared->uses_deltas, __ATOMIC_SEQ_CST)) {
 		uint64_t waited_ns = clock_now_ns(CLOCK_MONOTONIC) - start_ns;
 
-		if (waited_ns >= patience_ns || !buffer->thread->running)
+		if (waited_ns >= patience_ns || !thread_is_running(buffer->thread))
 			return false;
 		if (waited_ns < SHORT_WAIT_NS)
 			continue;
@@ -97,7 +103,7 @@ void collect_deltas(struct thread_buffer *buffer, uint64_t patience_ns)
 		return;
 	__atomic_store_n(&buffer->shared->wants_deltas, true, __ATOMIC_SEQ_CST);
 	if (await_deltas(buffer, patience_ns)) {
-		session_take_table(buffer->engine->tracer->session, deltas);
+		session_take_table(buffer->engine->probes->session, deltas);
 		thread_buffer_clear_deltas(buffer);
 	}
 	__atomic_store_n(&buffer->shared->wants_deltas, false, __ATOMIC_SEQ_CST);
@@ -107,7 +113,7 @@ enum request collect_serve(struct thread_buffer *buffer)
 {
 	uint32_t *word = &buffer->shared->request;
 	uint32_t request = __atomic_load_n(word, __ATOMIC_ACQUIRE);
-	struct session *session = buffer->engine->tracer->session;
+	struct session *session = buffer->engine->probes->session;
 
 	if (request == REQUEST_NONE || request == REQUEST_BAIL_OUT)
 		return request;
@@ -124,20 +130,22 @@ enum request collect_serve(struct thread_buffer *buffer)
 }
 
 /* Nothing that these visits do adds or removes a thread. */
-static void visit_thread_buffers(struct tracer *tracer, void (*visit)(struct thread_buffer *buffer))
+static void visit_thread_buffers(struct engines *engines,
+				 void (*visit)(struct thread_buffer *buffer))
 {
-	for (size_t i = 0; tracer->jumps->liveness.count > 0 && i < tracer->processes.count; i++)
-		VECTOR_EACH(thread, &tracer->processes.items[i]->threads)
-			if ((*thread)->buffer)
-				visit((*thread)->buffer);
+	for (size_t i = 0;
+	     engines->liveness.count > 0 && i < engines->probes->tasks->processes.count; i++)
+		VECTOR_EACH(thread, &engines->probes->tasks->processes.items[i]->threads)
+			if (engine_thread(*thread)->buffer)
+				visit(engine_thread(*thread)->buffer);
 }
 
 /* A bail-out needs the thread stopped, but no interrupt stop in the program's own code. */
 static void answer(struct thread_buffer *buffer)
 {
-	if (collect_serve(buffer) == REQUEST_BAIL_OUT && buffer->thread->running)
-		ptrace(PTRACE_INTERRUPT, buffer->thread->tid, 0, 0);
-	session_play(buffer->engine->tracer->session);
+	if (collect_serve(buffer) == REQUEST_BAIL_OUT && thread_is_running(buffer->thread))
+		ptrace_interrupt(buffer->thread->tid);
+	session_play(buffer->engine->probes->session);
 }
 
 static void settle_thread_buffer(struct thread_buffer *buffer)
@@ -150,21 +158,19 @@ static void settle(void *context)
 	visit_thread_buffers(context, settle_thread_buffer);
 }
 
-void jump_begin(struct tracer *tracer)
+void engines_begin(struct engines *engines)
 {
-	session_settle_with(tracer->session, settle, tracer);
-	promote_step(tracer);
+	session_settle_with(engines->probes->session, settle, engines);
+	promote_step(engines);
 }
 
-void jump_step(struct tracer *tracer)
+void engines_step(struct engines *engines)
 {
-	struct jumps *jumps = tracer->jumps;
-
-	if (__atomic_load_n(&jumps->doorbell_has_rung, __ATOMIC_RELAXED) &&
-	    __atomic_exchange_n(&jumps->doorbell_has_rung, false, __ATOMIC_SEQ_CST))
-		visit_thread_buffers(tracer, answer);
-	if (jumps->has_work)
-		promote_step(tracer);
+	if (__atomic_load_n(&engines->doorbell_has_rung, __ATOMIC_RELAXED) &&
+	    __atomic_exchange_n(&engines->doorbell_has_rung, false, __ATOMIC_SEQ_CST))
+		visit_thread_buffers(engines, answer);
+	if (engines->has_work)
+		promote_step(engines);
 }
 
 static void tend(struct thread_buffer *buffer)
@@ -174,15 +180,15 @@ static void tend(struct thread_buffer *buffer)
 	answer(buffer);
 }
 
-void jump_do_chores(struct tracer *tracer)
+void engines_do_chores(struct engines *engines)
 {
-	visit_thread_buffers(tracer, tend);
+	visit_thread_buffers(engines, tend);
 }
 
-void jump_before_firing(struct tracer *tracer, struct thread *thread)
+void engines_before_firing(struct engines *engines, struct thread *thread)
 {
 	if (!thread)
-		visit_thread_buffers(tracer, collect_records);
-	else if (thread->buffer)
-		collect_records(thread->buffer);
+		visit_thread_buffers(engines, collect_records);
+	else if (engine_thread(thread)->buffer)
+		collect_records(engine_thread(thread)->buffer);
 }

@@ -9,11 +9,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tracer/engine/jump/state.h"
-#include "tracer/run/core.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/os/timers.h"
+#include "tracer/probe/probes.h"
+#include "tracer/task/tasks.h"
 
 struct doorbell {
-	struct tracer *tracer;
+	struct engines *engines;
 	uint32_t *word;
 	pthread_t listener;
 	bool is_closing;
@@ -30,21 +32,21 @@ static void *listen_for_rings(void *context)
 
 		uint32_t rings = __atomic_load_n(doorbell->word, __ATOMIC_SEQ_CST);
 		if (rings != heard) {
-			__atomic_store_n(&doorbell->tracer->jumps->doorbell_has_rung, true,
+			__atomic_store_n(&doorbell->engines->doorbell_has_rung, true,
 					 __ATOMIC_SEQ_CST);
-			timers_wake(&doorbell->tracer->timers);
+			timers_wake(&doorbell->engines->probes->tasks->timers);
 		}
 		heard = rings;
 	}
 	return NULL;
 }
 
-struct doorbell *doorbell_create(struct tracer *tracer, uint32_t *word)
+struct doorbell *doorbell_create(struct engines *engines, uint32_t *word)
 {
 	struct doorbell *doorbell = xcalloc(1, sizeof *doorbell);
 	sigset_t all, before;
 
-	doorbell->tracer = tracer;
+	doorbell->engines = engines;
 	doorbell->word = word;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -5,9 +5,9 @@
 #include "base/common.h"
 
 struct doorbell;
-struct tracer;
+struct engines;
 
 /* Whenever the shared word changes, sets doorbell_has_rung and wakes the tracer. NULL on failure.
  */
-struct doorbell *doorbell_create(struct tracer *tracer, uint32_t *word);
+struct doorbell *doorbell_create(struct engines *engines, uint32_t *word);
 void doorbell_destroy(struct doorbell *doorbell);

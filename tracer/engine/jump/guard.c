@@ -3,17 +3,23 @@
  * a module's code, or memory of ours. The table of those ranges is in the target, and is rewritten
  * while threads read it. A thread that sees its version change asks the tracer.
  */
+#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
 #include "tracer/engine/jump/patch.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/jump/trampoline.h"
-#include "tracer/run/core.h"
+#include "tracer/engine/state.h"
+#include "tracer/space/memory_call.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
+#include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { MOST_GUARDED = 2048 };
 
-bool guard_reserve(struct engine *engine)
+bool guard_reserve(struct jump_engine *engine)
 {
 	size_t size = MOST_GUARDED * sizeof(struct range);
 	struct code_arena *arena = code_arena_with_room(&engine->arenas, 0, size);
@@ -25,7 +31,7 @@ bool guard_reserve(struct engine *engine)
 	return arena != NULL;
 }
 
-static void list_engine_memory(const struct engine *engine, struct range_list *out)
+static void list_engine_memory(const struct jump_engine *engine, struct range_list *out)
 {
 	VECTOR_EACH(arena, &engine->arenas)
 		vector_push(out, arena->range);
@@ -56,21 +62,22 @@ static void sort_and_join(struct range_list *ranges)
 
 void jump_note_layout(struct space *space)
 {
-	struct engine *engine = space->engine;
+	struct jump_engine *engine = engine_space(space)->jumps;
 	struct space_page *space_page = engine ? engine->buffers.space_page : NULL;
 	AUTO_VECTOR struct range_list ranges = { 0 };
 
 	if (!space_page)
 		return;
 	list_engine_memory(engine, &ranges);
-	VECTOR_EACH(area, &space->slots.areas)
+	VECTOR_EACH(area, &space->vm.slots.areas)
 		vector_push(&ranges, slot_area_range(area));
 	VECTOR_EACH(module, &space->modules)
 		vector_push(&ranges, module_code(*module));
 	sort_and_join(&ranges);
 
 	__atomic_add_fetch(&space_page->guard.version, 1, __ATOMIC_SEQ_CST);
-	space_write(space, engine->guard_table, ranges.items, ranges.count * sizeof *ranges.items);
+	vm_write(&space->vm, engine->guard_table, ranges.items,
+		 ranges.count * sizeof *ranges.items);
 	space_page->guard.ranges = (const struct range *)(uintptr_t)engine->guard_table;
 	space_page->guard.count = ranges.count;
 	space_page->guard.heap_start = space->heap_start;
@@ -79,16 +86,16 @@ void jump_note_layout(struct space *space)
 
 bool jump_make_way(struct space *space, const struct memory_call *call)
 {
-	struct engine *engine = space->engine;
+	struct jump_engine *engine = engine_space(space)->jumps;
 	AUTO_VECTOR struct range_list ranges = { 0 };
 
-	if (!engine_is_installed(engine))
+	if (!jump_is_installed(engine))
 		return false;
 	list_engine_memory(engine, &ranges);
 	VECTOR_EACH(range, &ranges) {
 		if (memory_call_touches(call, *range)) {
 			engine->is_in_the_way = engine->is_paused = true;
-			engine_stop_the_world(engine);
+			jump_stop_the_world(engine);
 			return true;
 		}
 	}
@@ -97,12 +104,12 @@ bool jump_make_way(struct space *space, const struct memory_call *call)
 
 void jump_pause(struct space *space, const struct memory_call *call)
 {
-	struct engine *engine = engine_of(space);
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	struct jump_engine *engine = jump_engine_need(space);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 
 	engine->is_paused = true;
 	VECTOR_EACH(thread, &threads)
-		if (!(*thread)->running)
+		if (!thread_is_running(*thread))
 			trampoline_enter_from_island(engine, *thread);
 	VECTOR_EACH(patch, &engine->patches)
 		if (memory_call_touches(call, (*patch)->covered) ||
@@ -113,13 +120,13 @@ void jump_pause(struct space *space, const struct memory_call *call)
 
 bool jump_is_paused(const struct space *space)
 {
-	return space->engine && space->engine->is_paused;
+	return engine_space(space)->jumps && engine_space(space)->jumps->is_paused;
 }
 
 void jump_unpause(struct space *space)
 {
-	if (space->engine) {
-		space->engine->is_paused = false;
-		space->tracer->jumps->has_work = true;
+	if (engine_space(space)->jumps) {
+		engine_space(space)->jumps->is_paused = false;
+		engine_space(space)->engines->has_work = true;
 	}
 }

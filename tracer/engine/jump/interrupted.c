@@ -9,18 +9,21 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
 #include "tracer/engine/jump/trampoline.h"
+#include "tracer/engine/state.h"
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 enum { DEEPEST_SEARCH = 8 << 20, MOST_STACKS = 4 };
 
-static void count(struct engine *engine, uint64_t pc, intptr_t change)
+static void count(struct jump_engine *engine, uint64_t pc, intptr_t change)
 {
 	intptr_t frames = (intptr_t)map_get(&engine->interrupted, pc) + change;
 
@@ -32,7 +35,7 @@ static void count(struct engine *engine, uint64_t pc, intptr_t change)
 
 void jump_note_handler(struct thread *thread, uint64_t pc)
 {
-	struct engine *engine = thread->process->space->engine;
+	struct jump_engine *engine = engine_space(thread_space(thread))->jumps;
 
 	if (engine && !engine->refusal)
 		count(engine, pc, 1);
@@ -40,22 +43,22 @@ void jump_note_handler(struct thread *thread, uint64_t pc)
 
 void jump_note_handler_return(struct thread *thread)
 {
-	struct engine *engine = thread->process->space->engine;
+	struct jump_engine *engine = engine_space(thread_space(thread))->jumps;
 
 	if (!engine)
 		return;
 	count(engine, thread_position(thread).pc, -1);
-	if (thread->buffer)
+	if (engine_thread(thread)->buffer)
 		trampoline_admit(engine, thread);
 }
 
 /* Go keeps the pc of a goroutine that it has preempted on that goroutine's stack. */
-bool interrupted_at(const struct engine *engine, const struct module *module, uint64_t pc)
+bool interrupted_at(const struct jump_engine *engine, const struct module *module, uint64_t pc)
 {
 	struct range section;
 
 	return map_get(&engine->interrupted, pc) ||
-	       (engine->space->processes.items[0]->role != ROLE_COMMAND &&
+	       (engine->space->vm.processes.items[0]->role != ROLE_COMMAND &&
 		object_section(module->image->object, ".gopclntab", &section));
 }
 
@@ -74,7 +77,8 @@ static bool ends_a_handler(const struct space *space, uint64_t address)
 }
 
 /* Gives the stack pointer that the outermost frame saved, or 0. */
-static uint64_t search_stack(struct engine *engine, const struct thread *thread, struct range stack)
+static uint64_t search_stack(struct jump_engine *engine, const struct thread *thread,
+			     struct range stack)
 {
 	size_t size = LESSER(stack.end - stack.start, DEEPEST_SEARCH);
 	AUTO_FREE uint64_t *words = xmalloc(size);
@@ -94,7 +98,7 @@ static uint64_t search_stack(struct engine *engine, const struct thread *thread,
 }
 
 /* A handler's return has taken one word off, and a frame on a signal stack leads to another. */
-static void search_thread(struct engine *engine, struct thread *thread,
+static void search_thread(struct jump_engine *engine, struct thread *thread,
 			  const struct mappings *mappings)
 {
 	uint64_t sp = thread_position(thread).sp - sizeof sp;
@@ -111,9 +115,9 @@ static void search_thread(struct engine *engine, struct thread *thread,
 	}
 }
 
-void interrupted_search_stacks(struct engine *engine)
+void interrupted_search_stacks(struct jump_engine *engine)
 {
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
 	if (threads.count > 0 && procfs_mappings(threads.items[0]->tid, &mappings))

@@ -7,8 +7,8 @@
  *	          ...  <--+   the instructions that the jump displaced
  *	                  +-- jmp back
  *
- * The rest of the tracer tells the engine what happens, through the calls here, and in return never
- * sees a thread inside a trampoline. state.h has the map of this folder.
+ * It implements most of engine.h. The calls here are for the rest of engine/, and internal.h has
+ *the map of this folder.
  */
 #pragma once
 
@@ -17,55 +17,14 @@
 #include "base/common.h"
 
 struct hit;
-struct jumps;
 struct memory_call;
 struct module;
 struct site;
 struct space;
 struct syscall_request;
 struct thread;
-struct tracer;
-
-/* --- The run --- */
-
-struct jumps *jumps_create(void);
-void jumps_destroy(struct jumps *jumps);
-
-/* Once there is a session, and before BEGIN. */
-void jump_begin(struct tracer *tracer);
-
-/* Between events: answers threads that wait, and turns traps into jumps. */
-void jump_step(struct tracer *tracer);
-
-/* Takes in what threads have gathered by themselves. Call it as often as output is flushed. */
-void jump_do_chores(struct tracer *tracer);
-
-/* Around each firing in the tracer. With no thread, the probe is one of the tracer's own. */
-void jump_before_firing(struct tracer *tracer, struct thread *thread);
-void jump_after_firing(struct tracer *tracer);
-
-/* For -x stats, when all processes have been let go. */
-void jump_report(struct tracer *tracer);
 
 /* --- Address spaces --- */
-
-/* The site is new, or is getting another trigger. Any jump over it becomes traps again. */
-void jump_note_site(struct space *space, struct site *site);
-
-/* For --explain. */
-struct jump_prospect {
-	const char *refusal;  /* why the site stays a trap; if NULL, the rest is set */
-	struct range covered; /* the code that its jump replaces */
-	unsigned hits_to_go;  /* 0 if it is a jump already */
-};
-
-struct jump_prospect jump_prospect_of(struct space *space, struct site *site);
-
-/* After the descriptions have been tried on new modules. */
-void jump_note_modules(struct space *space);
-
-/* Whether a jump has replaced the byte at an address, or may have. */
-bool jump_covers(const struct space *space, uint64_t address);
 
 /* The tracer has mapped or unmapped memory of its own. */
 void jump_note_layout(struct space *space);
@@ -81,35 +40,20 @@ void jump_pause(struct space *space, const struct memory_call *call);
 bool jump_is_paused(const struct space *space);
 void jump_unpause(struct space *space);
 
-/* For a module that is no longer mapped. */
-void jump_forget_module(struct space *space, const struct module *module);
-
 /* A site of the module whose jump the program has written over, or NULL. */
 const struct site *jump_find_lost_site(const struct space *space, const struct module *module);
-
-/* The child's sites have been copied. If it is followed, it keeps the jumps. */
-void jump_fork(struct space *child, const struct space *original);
 
 /* Takes out all of the engine but the traps. No thread of the space may be running. */
 void jump_withdraw(struct space *space);
 
-void jump_forget_space(struct space *space);
-
 /* --- Threads --- */
-
-/* At a newborn's first stop; when it exits or runs exec; and just before it is detached. */
-void jump_start_thread(struct thread *thread);
-void jump_end_thread(struct thread *thread);
-void jump_before_detach(struct thread *thread);
 
 /* Around the triggers of a trap. The first gives what the second wants. */
 uint64_t jump_before_trap(struct thread *thread, struct site *site);
 void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns);
 
-/* Each is true if the stop was in the engine's code, and has been dealt with. */
+/* True if the stop was in the engine's code, and has been dealt with. */
 bool jump_on_signal(struct thread *thread, siginfo_t *info);
-bool jump_on_interrupt_stop(struct thread *thread);
-bool jump_on_syscall_stop(struct thread *thread, uint64_t sp);
 
 /* The engine needs to hear of these system calls beforehand. True if it must see the call end. */
 bool jump_watches_syscall(long number);

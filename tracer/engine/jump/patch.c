@@ -6,14 +6,20 @@
 
 #include <string.h>
 
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/stats.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/jump/window.h"
-#include "tracer/run/lifecycle.h"
+#include "tracer/engine/state.h"
+#include "tracer/space/birth.h"
+#include "tracer/space/copies.h"
+#include "tracer/space/module.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 static size_t size_of(const struct patch *patch)
 {
@@ -34,7 +40,7 @@ static bool holds(const struct space *space, uint64_t address, const uint8_t *co
 {
 	uint8_t now[JUMP_SIZE];
 
-	return code && space_read(space, address, now, size) && memcmp(now, code, size) == 0;
+	return code && vm_read(&space->vm, address, now, size) && memcmp(now, code, size) == 0;
 }
 
 /* The survey's word holds only for code that is as the file has it. */
@@ -46,7 +52,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 
 	patch->with_traps = xmalloc(size);
 	patch->with_jump = xmalloc(size);
-	if (!original || !space_read(space, start, patch->with_traps, size))
+	if (!original || !vm_read(&space->vm, start, patch->with_traps, size))
 		return false;
 	memcpy(patch->with_jump, patch->with_traps, size);
 	for (size_t offset = 0; offset < size; offset++) {
@@ -61,7 +67,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 		      module_file_bytes(patch->module, patch->island, JUMP_SIZE), JUMP_SIZE));
 }
 
-static void enter(struct engine *engine, struct patch *patch)
+static void enter(struct jump_engine *engine, struct patch *patch)
 {
 	vector_push(&engine->patches, patch);
 	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
@@ -70,7 +76,7 @@ static void enter(struct engine *engine, struct patch *patch)
 		map_put(&engine->islands, patch->island + i, patch);
 }
 
-const char *patch_create(struct engine *engine, const struct plan_program *program,
+const char *patch_create(struct jump_engine *engine, const struct plan_program *program,
 			 const struct module *module, const struct window *window)
 {
 	struct patch *patch = xmalloc(sizeof *patch);
@@ -102,10 +108,10 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 		if (site) {
 			site->jumps = jump;
 			site->planted = !jump;
-			site->hits = 0;
+			engine_site(site)->hits = 0;
 		}
 		if (site && jump)
-			stats_note_jump(space->engine, site);
+			stats_note_jump(engine_space(space)->jumps, site);
 	}
 }
 
@@ -119,17 +125,17 @@ static bool write_island(struct space *space, const struct patch *patch)
 		return false;
 	copies_note_jump(&space->copies, patch->island, patch->covered.start, jump.bytes,
 			 jump.size);
-	return space_write(space, patch->island, jump.bytes, jump.size);
+	return vm_write(&space->vm, patch->island, jump.bytes, jump.size);
 }
 
 /* A crash between the steps leaves bytes that patch_retire() knows what to do with. */
-static void apply(struct engine *engine, struct patch *patch)
+static void apply(struct jump_engine *engine, struct patch *patch)
 {
 	patch->is_applied = true;
 	copies_note_jump(&engine->space->copies, patch->covered.start, patch->covered.start,
 			 patch->with_jump, patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
 	if (write_island(engine->space, patch) &&
-	    space_write(engine->space, patch->covered.start, patch->with_jump, size_of(patch)))
+	    vm_write(&engine->space->vm, patch->covered.start, patch->with_jump, size_of(patch)))
 		mark_sites(patch, engine->space, true);
 	else
 		patch_forget(engine, patch);
@@ -141,7 +147,7 @@ static int compare_trampolines(const void *a, const void *b)
 		       (*(struct patch *const *)b)->trampoline.start);
 }
 
-void patches_apply(struct engine *engine)
+void patches_apply(struct jump_engine *engine)
 {
 	vector_sort(&engine->patches, compare_trampolines);
 	VECTOR_EACH(patch, &engine->patches)
@@ -155,16 +161,16 @@ static bool is_overwritten(const struct patch *patch, const struct space *space)
 	uint8_t now[JUMP_SIZE];
 	size_t size = LESSER(size_of(patch), sizeof now);
 
-	return space_read(space, patch->covered.start, now, size)
+	return vm_read(&space->vm, patch->covered.start, now, size)
 		       ? memcmp(now, patch->with_jump, size) != 0
-		       : !space_is_gone(space);
+		       : !vm_is_gone(&space->vm);
 }
 
 const struct site *jump_find_lost_site(const struct space *space, const struct module *module)
 {
-	if (!space->engine)
+	if (!engine_space(space)->jumps)
 		return NULL;
-	VECTOR_EACH(patch, &space->engine->patches)
+	VECTOR_EACH(patch, &engine_space(space)->jumps->patches)
 		if ((*patch)->module == module && is_overwritten(*patch, space))
 			VECTOR_EACH(stage, &(*patch)->stages)
 				if (stage->triggers.count)
@@ -175,10 +181,10 @@ const struct site *jump_find_lost_site(const struct space *space, const struct m
 static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
 {
 	if (!is_overwritten(patch, space) &&
-	    space_write_back(space, patch->covered.start, code, size_of(patch)) && patch->island)
-		space_write_back(space, patch->island,
-				 module_file_bytes(patch->module, patch->island, JUMP_SIZE),
-				 JUMP_SIZE);
+	    vm_write_back(&space->vm, patch->covered.start, code, size_of(patch)) && patch->island)
+		vm_write_back(&space->vm, patch->island,
+			      module_file_bytes(patch->module, patch->island, JUMP_SIZE),
+			      JUMP_SIZE);
 }
 
 void patch_erase_from(const struct patch *patch, struct space *child)
@@ -187,7 +193,7 @@ void patch_erase_from(const struct patch *patch, struct space *child)
 		       module_file_bytes(patch->module, patch->covered.start, size_of(patch)));
 }
 
-void patch_forget(struct engine *engine, struct patch *patch)
+void patch_forget(struct jump_engine *engine, struct patch *patch)
 {
 	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
 		map_remove(&engine->patch_by_address, address);
@@ -196,7 +202,7 @@ void patch_forget(struct engine *engine, struct patch *patch)
 	patch->module = NULL;
 }
 
-void patch_retire(struct engine *engine, struct patch *patch)
+void patch_retire(struct jump_engine *engine, struct patch *patch)
 {
 	if (!patch->module)
 		return;
@@ -211,21 +217,21 @@ void patch_retire(struct engine *engine, struct patch *patch)
 }
 
 /* Five bytes cannot be changed under a running thread, nor behind the back of a forked child. */
-void patch_retire_while_running(struct engine *engine, struct patch *patch)
+void patch_retire_while_running(struct jump_engine *engine, struct patch *patch)
 {
-	struct thread *thread = space_live_thread(engine->space);
+	struct thread *thread = vm_live_thread(&engine->space->vm);
 
 	if (thread && patch->module)
-		lifecycle_adopt_all_early(thread);
+		birth_adopt_all_early(thread);
 
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 	VECTOR_EACH(each, &threads)
-		if (patch->island && !(*each)->running)
+		if (patch->island && !thread_is_running(*each))
 			trampoline_enter_from_island(engine, *each);
 	patch_retire(engine, patch);
 }
 
-static void copy_patch(struct engine *engine, const struct patch *original,
+static void copy_patch(struct jump_engine *engine, const struct patch *original,
 		       const struct space *parents)
 {
 	struct patch *patch = xmalloc(sizeof *patch);
@@ -245,14 +251,14 @@ static void copy_patch(struct engine *engine, const struct patch *original,
 	mark_sites(patch, engine->space, true);
 }
 
-void patches_copy(struct engine *copy, const struct engine *original)
+void patches_copy(struct jump_engine *copy, const struct jump_engine *original)
 {
 	VECTOR_EACH(patch, &original->patches)
 		if ((*patch)->module && (*patch)->is_applied)
 			copy_patch(copy, *patch, original->space);
 }
 
-void patches_destroy(struct engine *engine)
+void patches_destroy(struct jump_engine *engine)
 {
 	VECTOR_EACH(patch, &engine->patches)
 		destroy(*patch);
@@ -262,7 +268,7 @@ void patches_destroy(struct engine *engine)
 	engine->patch_by_address = engine->islands = (struct map){ 0 };
 }
 
-struct patch *patch_covering(const struct engine *engine, uint64_t address)
+struct patch *patch_covering(const struct jump_engine *engine, uint64_t address)
 {
 	return map_get(&engine->patch_by_address, address);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/vector.h"
-#include "tracer/space/site.h"
+#include "tracer/probe/trigger.h"
 
-struct engine;
+struct jump_engine;
 struct plan_program;
 struct window;
 
@@ -30,24 +30,24 @@ struct patch {
  * trampoline in open code arenas, and gives the reason if it cannot; the second, once they are
  * closed, writes the jumps of all that are new.
  */
-const char *patch_create(struct engine *engine, const struct plan_program *program,
+const char *patch_create(struct jump_engine *engine, const struct plan_program *program,
 			 const struct module *module, const struct window *window);
-void patches_apply(struct engine *engine);
+void patches_apply(struct jump_engine *engine);
 
 /* Puts the traps back. Threads that are in the trampoline find it as it was. */
-void patch_retire(struct engine *engine, struct patch *patch);
-void patch_retire_while_running(struct engine *engine, struct patch *patch);
+void patch_retire(struct jump_engine *engine, struct patch *patch);
+void patch_retire_while_running(struct jump_engine *engine, struct patch *patch);
 
 /* Gives a forked child that is to be let go the code as it was, with neither jump nor traps. */
 void patch_erase_from(const struct patch *patch, struct space *child);
 
 /* Retires it, and writes nothing. */
-void patch_forget(struct engine *engine, struct patch *patch);
+void patch_forget(struct jump_engine *engine, struct patch *patch);
 
 /* Gives a forked child's engine the jumps that the child has in its memory. */
-void patches_copy(struct engine *copy, const struct engine *original);
+void patches_copy(struct jump_engine *copy, const struct jump_engine *original);
 
-void patches_destroy(struct engine *engine);
+void patches_destroy(struct jump_engine *engine);
 
 /* The live one that covers an address of the program's. */
-struct patch *patch_covering(const struct engine *engine, uint64_t address);
+struct patch *patch_covering(const struct jump_engine *engine, uint64_t address);

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,15 +16,20 @@
 #include "dlang/catalog.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/thread_buffer.h"
+#include "tracer/engine/state.h"
 #include "tracer/image/image.h"
 #include "tracer/image/sweep.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/narrow.h"
+#include "tracer/probe/probes.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/sigtrap.h"
 #include "tracer/task/thread.h"
 
 static const char has_filter[] = "the process filters its system calls";
@@ -37,23 +43,24 @@ uint64_t eligibility_load_signals(void)
 	return signal_bit(SIGSEGV) | signal_bit(SIGBUS);
 }
 
-const char *eligibility_of_run(const struct tracer *tracer)
+const char *eligibility_of_run(const struct engines *engines)
 {
-	const struct options *options = tracer->options;
+	const struct probes *probes = engines->probes;
+	const struct options *options = probes->options;
 
 	if (options->engine == ENGINE_TRAP)
 		return "-x engine=trap";
 	if (narrow_is_wanted(options))
 		return "--under and --depth need the tracer at every hit";
-	if (program_catalog(tracer->program)->points_into_globals)
+	if (program_catalog(probes->program)->points_into_globals)
 		return "a variable may point into a global one, which only the tracer has";
-	if (catalog_lets_locals_reach_outside(program_catalog(tracer->program)))
+	if (catalog_lets_locals_reach_outside(program_catalog(probes->program)))
 		return "a variable that the process could overwrite may reach system() or "
 		       "freopen()";
 	if (options->dynvarsize != OPTION_UNSET &&
-	    catalog_has_thread_elements(program_catalog(tracer->program)))
+	    catalog_has_thread_elements(program_catalog(probes->program)))
 		return "only the tracer can hold all threads to one dynvarsize";
-	return tracer->jumps->cpu_refusal;
+	return engines->cpu_refusal;
 }
 
 static bool shares_our_clock(pid_t tid)
@@ -71,7 +78,7 @@ static bool may_map_freely(pid_t tid)
 	return prlimit(tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
-static const char *eligibility_of_thread(struct engine *engine, struct thread *thread)
+static const char *eligibility_of_thread(struct jump_engine *engine, struct thread *thread)
 {
 	AUTO_BUFFER struct buffer status = { 0 };
 
@@ -79,7 +86,7 @@ static const char *eligibility_of_thread(struct engine *engine, struct thread *t
 		return has_filter;
 	procfs_read(thread->tid, "status", &status);
 	if (!thread_registers(thread) || jump_get_anchor(&thread->registers) ||
-	    engine->space->sandbox.has_shadow_stack)
+	    engine->space->vm.sandbox.has_shadow_stack)
 		return uses_anchor;
 	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)
 		return locks_memory;
@@ -95,9 +102,9 @@ const char *eligibility_of_surroundings(const struct thread *thread)
 	return may_map_freely(thread->tid) ? NULL : limits_space;
 }
 
-const char *eligibility_of_processes(struct engine *engine)
+const char *eligibility_of_processes(struct jump_engine *engine)
 {
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 	const char *refusal = eligibility_of_surroundings(threads.items[0]);
 
 	for (size_t i = 0; i < threads.count && !refusal; i++)
@@ -115,7 +122,7 @@ static bool code_conflicts(struct image *image)
 	return image->forbids_jumps;
 }
 
-const char *eligibility_of_modules(struct engine *engine)
+const char *eligibility_of_modules(struct jump_engine *engine)
 {
 	VECTOR_EACH(module, &engine->space->modules)
 		if (code_conflicts((*module)->image))
@@ -180,9 +187,9 @@ static const char *refusal_for(struct thread *thread, const struct syscall_reque
  */
 void jump_note_signal_mask(struct thread *thread, uint64_t mask)
 {
-	if (thread->buffer) {
-		thread->buffer->signal_mask = mask;
-		thread_buffer_refresh(thread->buffer);
+	if (engine_thread(thread)->buffer) {
+		engine_thread(thread)->buffer->signal_mask = mask;
+		thread_buffer_refresh(engine_thread(thread)->buffer);
 	}
 }
 
@@ -192,7 +199,7 @@ static bool may_change_fault_mask(struct thread *thread, const struct syscall_re
 
 	return request->number == SYS_rt_sigprocmask && request->arguments[1] &&
 	       thread->memory.read(thread, request->arguments[1], &set, sizeof set) &&
-	       (set | thread->buffer->signal_mask) & eligibility_load_signals();
+	       (set | engine_thread(thread)->buffer->signal_mask) & eligibility_load_signals();
 }
 
 static bool begins_ignoring_faults(struct thread *thread, const struct syscall_request *request)
@@ -208,19 +215,19 @@ static bool begins_ignoring_faults(struct thread *thread, const struct syscall_r
 bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
 {
 	struct thread *thread = hit->thread;
-	struct engine *engine = engine_of(thread->process->space);
+	struct jump_engine *engine = jump_engine_need(thread_space(thread));
 	const char *refusal = refusal_for(thread, request);
 
 	if (refusal) {
-		engine_refuse(engine, refusal);
-		hit->stay |= engine_is_installed(engine);
+		jump_refuse(engine, refusal);
+		hit->stay |= jump_is_installed(engine);
 	} else if (!engine->ignores_faults && begins_ignoring_faults(thread, request)) {
 		/* Parking sees every load to its end, and the thread buffers are told on the way.
 		 */
 		engine->ignores_faults = true;
-		if (engine_is_installed(engine))
-			engine_stop_the_world(engine);
-		hit->stay |= engine_is_installed(engine);
+		if (jump_is_installed(engine))
+			jump_stop_the_world(engine);
+		hit->stay |= jump_is_installed(engine);
 	}
-	return thread->buffer && may_change_fault_mask(thread, request);
+	return engine_thread(thread)->buffer && may_change_fault_mask(thread, request);
 }

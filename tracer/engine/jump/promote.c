@@ -13,16 +13,26 @@
  * more, because a process with no trap in it survives the tracer's death.
  */
 #include "dlang/options.h"
+#include "tracer/engine/engine.h"
+#include "tracer/engine/jump/agent_image.h"
+#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/publish.h"
 #include "tracer/engine/jump/site_eligibility.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/stats.h"
+#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/jump/window.h"
+#include "tracer/engine/state.h"
+#include "tracer/engine/syscall_hook.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/run/core.h"
-#include "tracer/run/hooks.h"
+#include "tracer/probe/probes.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum {
@@ -31,51 +41,51 @@ enum {
 	STOP_PATIENCE_NS = NS_PER_SECOND,
 };
 
-void promote_reconsider(struct engine *engine, uint64_t address)
+void promote_reconsider(struct jump_engine *engine, uint64_t address)
 {
 	vector_push(&engine->fresh, address);
-	engine->tracer->jumps->has_work = true;
+	engine->engines->has_work = true;
 }
 
 uint64_t jump_before_trap(struct thread *thread, struct site *site)
 {
-	struct tracer *tracer = thread->tracer;
+	struct probes *probes = thread_probes(thread);
 
 	/* Before a trigger changes the returns that are held. */
-	if (thread->buffer && tracer->session)
-		collect_records(thread->buffer);
-	if (++site->hits == HOT)
-		promote_reconsider(engine_of(thread->process->space), site->address);
-	return tracer->options->stats ? clock_now_ns(CLOCK_MONOTONIC) : 0;
+	if (engine_thread(thread)->buffer && probes->session)
+		collect_records(engine_thread(thread)->buffer);
+	if (++engine_site(site)->hits == HOT)
+		promote_reconsider(jump_engine_need(thread_space(thread)), site->address);
+	return probes->options->stats ? clock_now_ns(CLOCK_MONOTONIC) : 0;
 }
 
 void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns)
 {
-	struct site *site = thread->call.watched ? site_at(thread->process->space, address) : NULL;
+	struct site *site = thread->call.watched ? site_at(thread_space(thread), address) : NULL;
 
-	if (site && !site_has_probes(site))
-		site->hits = 0;
+	if (site && !site->has_probes)
+		engine_site(site)->hits = 0;
 	if (start_ns)
-		stats_add_trap(&thread->tracer->jumps->stats,
+		stats_add_trap(&engine_space(thread_space(thread))->engines->stats,
 			       clock_now_ns(CLOCK_MONOTONIC) - start_ns);
 }
 
-static bool is_due(struct engine *engine, struct site *site)
+static bool is_due(struct jump_engine *engine, struct site *site)
 {
-	if (!site_has_probes(site))
-		return site->hits >= HOT && site_awaits_syscall(engine, site);
-	return engine->tracer->options->engine == ENGINE_JUMP || site->hits >= HOT ||
+	if (!site->has_probes)
+		return engine_site(site)->hits >= HOT && site_awaits_syscall(engine, site);
+	return engine->probes->options->engine == ENGINE_JUMP || engine_site(site)->hits >= HOT ||
 	       site_reads_clock(engine, site);
 }
 
 /* Nobody is parked for the sake of a site that has no window. */
-static void consider(struct engine *engine, struct site *site)
+static void consider(struct jump_engine *engine, struct site *site)
 {
 	const char *refusal = eligibility_of_site(engine, site);
 	struct window window;
 
 	if (!refusal && !is_due(engine, site))
-		refusal = site_has_probes(site) ? stats_not_hot : stats_hook_waits;
+		refusal = site->has_probes ? stats_not_hot : stats_hook_waits;
 	else if (!refusal && engine->chosen.count == 0)
 		refusal = window_choose(engine, site, &window);
 
@@ -85,9 +95,9 @@ static void consider(struct engine *engine, struct site *site)
 		vector_push(&engine->chosen, site->address);
 }
 
-struct jump_prospect jump_prospect_of(struct space *space, struct site *site)
+struct jump_prospect engine_jump_prospect(struct space *space, struct site *site)
 {
-	struct engine *engine = engine_of(space);
+	struct jump_engine *engine = jump_engine_need(space);
 	const struct patch *patch = patch_covering(engine, site->address);
 	struct window window;
 
@@ -100,28 +110,29 @@ struct jump_prospect jump_prospect_of(struct space *space, struct site *site)
 	return (struct jump_prospect){ .covered = window.covered, .hits_to_go = HOT };
 }
 
-static struct site *trap_at(const struct engine *engine, uint64_t address)
+static struct site *trap_at(const struct jump_engine *engine, uint64_t address)
 {
 	return patch_covering(engine, address) ? NULL : map_get(&engine->space->sites, address);
 }
 
-static bool has_probe_trap(const struct engine *engine)
+static bool has_probe_trap(const struct jump_engine *engine)
 {
 	MAP_EACH(entry, &engine->space->sites)
-		if (site_has_probes(entry->value) && !patch_covering(engine, entry->key))
+		if (((const struct site *)entry->value)->has_probes &&
+		    !patch_covering(engine, entry->key))
 			return true;
 	return false;
 }
 
 /* A command dies with the tracer in any case. */
-static bool wants_hooks_to_jump(const struct engine *engine)
+static bool wants_hooks_to_jump(const struct jump_engine *engine)
 {
-	return (engine->tracer->options->engine == ENGINE_JUMP ||
-		!process_dies_with_tracer(engine->space->processes.items[0])) &&
+	return (engine->probes->options->engine == ENGINE_JUMP ||
+		!process_dies_with_tracer(engine->space->vm.processes.items[0])) &&
 	       !has_probe_trap(engine);
 }
 
-static void choose_hooks(struct engine *engine)
+static void choose_hooks(struct jump_engine *engine)
 {
 	struct window window;
 
@@ -138,44 +149,45 @@ static void choose_hooks(struct engine *engine)
 	}
 }
 
-static void choose_warm_sites(struct engine *engine)
+static void choose_warm_sites(struct jump_engine *engine)
 {
 	MAP_EACH(entry, &engine->space->sites) {
 		const struct site *site = entry->value;
 
-		if (site->hits >= WARM && site->hits < HOT && site_has_probes(site))
+		if (engine_site(site)->hits >= WARM && engine_site(site)->hits < HOT &&
+		    site->has_probes)
 			vector_push(&engine->chosen, site->address);
 	}
 }
 
-static void tell_thread_buffers(struct engine *engine)
+static void tell_thread_buffers(struct jump_engine *engine)
 {
-	hooks_list_syscalls(engine->space, &engine->watched);
+	syscall_hook_list(engine->space, &engine->watched);
 	VECTOR_EACH(buffer, &engine->buffers)
 		if ((*buffer)->thread)
 			thread_buffer_refresh(*buffer);
 }
 
-static void consider_fresh_sites(struct engine *engine)
+static void consider_fresh_sites(struct jump_engine *engine)
 {
 	if (!engine->refusal)
-		engine->refusal = eligibility_of_run(engine->tracer);
+		engine->refusal = eligibility_of_run(engine->engines);
 	address_list_sort(&engine->fresh);
 	VECTOR_EACH(address, &engine->fresh)
 		if (trap_at(engine, *address))
 			consider(engine, trap_at(engine, *address));
 	engine->fresh.count = 0;
 
-	if (engine_is_installed(engine) && !engine->refusal) {
+	if (jump_is_installed(engine) && !engine->refusal) {
 		if (wants_hooks_to_jump(engine))
 			choose_hooks(engine);
 		tell_thread_buffers(engine);
 	}
 	if (engine->chosen.count > 0)
-		engine_stop_the_world(engine);
+		jump_stop_the_world(engine);
 }
 
-static const char *install(struct engine *engine, const struct thread_list *threads)
+static const char *install(struct jump_engine *engine, const struct thread_list *threads)
 {
 	const char *refusal = eligibility_of_processes(engine);
 
@@ -193,7 +205,8 @@ static const char *install(struct engine *engine, const struct thread_list *thre
 	return refusal;
 }
 
-static void patch_site(struct engine *engine, const struct plan_program *program, struct site *site)
+static void patch_site(struct jump_engine *engine, const struct plan_program *program,
+		       struct site *site)
 {
 	const char *refusal = eligibility_of_site(engine, site);
 	struct window window;
@@ -204,7 +217,7 @@ static void patch_site(struct engine *engine, const struct plan_program *program
 }
 
 /* From the top down: an exit's window reaches back, and often takes in the entry. */
-static void patch_chosen(struct engine *engine, const struct plan_program *program)
+static void patch_chosen(struct jump_engine *engine, const struct plan_program *program)
 {
 	address_list_sort(&engine->chosen);
 	while (engine->chosen.count > 0) {
@@ -215,7 +228,7 @@ static void patch_chosen(struct engine *engine, const struct plan_program *progr
 	}
 }
 
-static void make_jumps(struct engine *engine, struct thread *caller)
+static void make_jumps(struct jump_engine *engine, struct thread *caller)
 {
 	code_arenas_open(&engine->arenas, caller);
 
@@ -229,35 +242,34 @@ static void make_jumps(struct engine *engine, struct thread *caller)
 	if (code_arenas_close(&engine->arenas))
 		patches_apply(engine);
 	else
-		engine_refuse(engine, "no more memory can be mapped in the process");
+		jump_refuse(engine, "no more memory can be mapped in the process");
 }
 
 /* A thread in vfork or stuck cannot be given an anchor, so the sites have to get hot once more. */
-static bool postpone_for_absent(struct engine *engine, const struct thread_list *threads)
+static bool postpone_for_absent(struct jump_engine *engine, const struct thread_list *threads)
 {
 	bool is_any_absent = false;
 
 	VECTOR_EACH(thread, threads)
-		is_any_absent |= !(*thread)->parked;
+		is_any_absent |= !thread_is_held(*thread);
 	VECTOR_EACH(address, &engine->chosen)
 		if (is_any_absent && trap_at(engine, *address))
-			trap_at(engine, *address)->hits = 0;
+			engine_site(trap_at(engine, *address))->hits = 0;
 	return is_any_absent;
 }
 
-static void work_while_stopped(struct engine *engine)
+static void work_while_stopped(struct jump_engine *engine)
 {
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 
 	engine->is_paused |= engine->is_in_the_way;
 	if (!engine->refusal && !engine->is_paused && threads.count > 0 &&
 	    !postpone_for_absent(engine, &threads)) {
-		const char *refusal =
-			engine_is_installed(engine) ? NULL : install(engine, &threads);
+		const char *refusal = jump_is_installed(engine) ? NULL : install(engine, &threads);
 
 		withdraw_from_trampolines(engine);
 		if (refusal)
-			engine_refuse(engine, refusal);
+			jump_refuse(engine, refusal);
 		else
 			make_jumps(engine, threads.items[0]);
 	}
@@ -276,32 +288,32 @@ static void work_while_stopped(struct engine *engine)
 }
 
 /* It will stop as it comes out, but that may take one of the threads that are parked. */
-static void excuse_stuck_threads(const struct engine *engine)
+static void excuse_stuck_threads(const struct jump_engine *engine)
 {
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 
 	VECTOR_EACH(thread, &threads)
-		if ((*thread)->running && !(*thread)->in_vfork && !(*thread)->stuck)
-			(*thread)->stuck = task_stat((*thread)->tid, STAT_STATE) == 'D';
+		if (!thread_is_blocked(*thread))
+			thread_check_if_stuck(*thread);
 }
 
 /* False as well for a space that is being left, which takes care of itself. */
-static bool is_at_rest(struct engine *engine)
+static bool world_is_stopped(struct jump_engine *engine)
 {
-	engine_stop_the_world(engine); /* it may have got another process */
+	jump_stop_the_world(engine); /* it may have got another process */
 	if (clock_now_ns(CLOCK_MONOTONIC) - engine->stop_wanted_at_ns > STOP_PATIENCE_NS)
 		excuse_stuck_threads(engine);
-	VECTOR_EACH(process, &engine->space->processes)
+	VECTOR_EACH(process, &engine->space->vm.processes)
 		if ((*process)->course != COURSE_STOPPING || !process_is_stopped(*process))
 			return false;
 	return true;
 }
 
-static void step_engine(struct engine *engine)
+static void step_engine(struct jump_engine *engine)
 {
 	if (engine->fresh.count > 0 && engine->space->unplanted.count == 0 && !engine->is_paused)
 		consider_fresh_sites(engine);
-	if (engine->wants_world_stopped && is_at_rest(engine))
+	if (engine->wants_world_stopped && world_is_stopped(engine))
 		work_while_stopped(engine);
 }
 
@@ -311,21 +323,23 @@ static void resume_after_patching(struct process *process)
 	process_resume(process);
 }
 
-void promote_step(struct tracer *tracer)
+void promote_step(struct engines *engines)
 {
-	tracer->jumps->has_work = false;
-	for (size_t i = 0; i < tracer->processes.count; i++) {
-		struct space *space = tracer->processes.items[i]->space;
+	const struct tasks *tasks = engines->probes->tasks;
 
-		if (space->engine && !space->restored)
-			step_engine(space->engine);
+	engines->has_work = false;
+	for (size_t i = 0; i < tasks->processes.count; i++) {
+		struct space *space = process_space(tasks->processes.items[i]);
+
+		if (engine_space(space)->jumps && !space->restored)
+			step_engine(engine_space(space)->jumps);
 	}
-	VECTOR_EACH(each, &tracer->processes) {
+	VECTOR_EACH(each, &tasks->processes) {
 		struct process *process = *each;
-		const struct engine *engine = process->space->engine;
+		const struct jump_engine *engine = engine_space(process_space(process))->jumps;
 
 		if (process->stops_for_patching && !(engine && engine->wants_world_stopped))
 			resume_after_patching(process);
-		tracer->jumps->has_work |= process->stops_for_patching;
+		engines->has_work |= process->stops_for_patching;
 	}
 }

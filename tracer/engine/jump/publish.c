@@ -11,9 +11,14 @@
 #include "dlang/compile/program.h"
 #include "dlang/runtime/bytes.h"
 #include "dlang/session_shared.h"
+#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/site_eligibility.h"
-#include "tracer/engine/jump/state.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
+#include "tracer/probe/step_kind.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -30,14 +35,14 @@ static uintptr_t vdso_function(const struct space *space, const char *name)
 	return 0;
 }
 
-const struct plan_program *publish_program(struct engine *engine)
+const struct plan_program *publish_program(struct jump_engine *engine)
 {
-	const struct catalog *catalog = program_catalog(engine->tracer->program);
+	const struct catalog *catalog = program_catalog(engine->probes->program);
 	const struct buffer *constants = &catalog->constants;
 	struct plan_program program;
 
 	memset(&program, 0, sizeof program);
-	program.image = *session_image(engine->tracer->session);
+	program.image = *session_image(engine->probes->session);
 	program.image.fields = SHARE_VECTOR(engine, &catalog->fields);
 	program.image.variables = SHARE_VECTOR(engine, &catalog->variables);
 	program.image.aggregations = SHARE_VECTOR(engine, &catalog->aggregations);
@@ -54,7 +59,8 @@ const struct plan_program *publish_program(struct engine *engine)
 	return SHARE_ARRAY(engine, &program, 1);
 }
 
-static void publish_probe(struct engine *engine, const struct probe *probe, struct plan_step *step)
+static void publish_probe(struct jump_engine *engine, const struct probe *probe,
+			  struct plan_step *step)
 {
 	const char *names[] = { probe->name.provider, probe->name.module, probe->name.function,
 				probe->name.name };
@@ -76,7 +82,8 @@ static void publish_probe(struct engine *engine, const struct probe *probe, stru
 		step->names[i] = SHARE_ARRAY(engine, names[i], strlen(names[i]) + 1);
 }
 
-static void publish_step(struct engine *engine, const struct recipe *recipe, struct plan_step *step)
+static void publish_step(struct jump_engine *engine, const struct recipe *recipe,
+			 struct plan_step *step)
 {
 	step->kind = recipe->kind;
 	step->has_frame = recipe->has_frame;
@@ -86,14 +93,15 @@ static void publish_step(struct engine *engine, const struct recipe *recipe, str
 		publish_probe(engine, recipe->trigger->probe, step);
 }
 
-uint64_t publish_plan(struct engine *engine, const struct plan_program *program, struct site *site)
+uint64_t publish_plan(struct jump_engine *engine, const struct plan_program *program,
+		      struct site *site)
 {
-	size_t count = site->triggers.count;
+	size_t count = site_triggers(site)->count;
 	AUTO_FREE struct plan_step *steps = xcalloc(count, sizeof *steps);
 	struct recipe recipe;
 
 	for (size_t i = 0; i < count; i++) {
-		eligibility_of_trigger(engine, site, &site->triggers.items[i], &recipe);
+		eligibility_of_trigger(engine, site, &site_triggers(site)->items[i], &recipe);
 		publish_step(engine, &recipe, &steps[i]);
 	}
 

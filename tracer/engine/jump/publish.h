@@ -4,12 +4,13 @@
 
 #include "base/common.h"
 
-struct engine;
+struct jump_engine;
 struct plan_program;
 struct site;
 
 /* These give the target's pointers. */
-const struct plan_program *publish_program(struct engine *engine);
+const struct plan_program *publish_program(struct jump_engine *engine);
 
 /* For a site that eligibility_of_site() allows. */
-uint64_t publish_plan(struct engine *engine, const struct plan_program *program, struct site *site);
+uint64_t publish_plan(struct jump_engine *engine, const struct plan_program *program,
+		      struct site *site);

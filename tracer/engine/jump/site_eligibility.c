@@ -12,8 +12,13 @@
 #include "dlang/runtime/bytes.h"
 #include "dlang/runtime/subroutine.h"
 #include "dlang/session_shared.h"
-#include "tracer/engine/jump/state.h"
-#include "tracer/run/core.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/thread_buffer.h"
+#include "tracer/engine/state.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
+#include "tracer/probe/step_kind.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/space/site.h"
 
 /* What is learnt of a predicate or a body. */
@@ -24,22 +29,22 @@ struct part {
 	uint64_t room; /* more than it can use of any working area */
 };
 
-static uint64_t room_for_tuple(const struct tracer *tracer, struct tuple tuple)
+static uint64_t room_for_tuple(const struct probes *probes, struct tuple tuple)
 {
-	const struct field *fields = program_catalog(tracer->program)->fields.items;
+	const struct field *fields = program_catalog(probes->program)->fields.items;
 	uint64_t room = 2 * WORD;
 
 	for (uint32_t i = tuple.first; i < tuple.first + tuple.count; i++)
-		room += 2 * WORD + (fields[i].kind == FIELD_STRING ? tracer->options->strsize
+		room += 2 * WORD + (fields[i].kind == FIELD_STRING ? probes->options->strsize
 								   : fields[i].size);
 	return room;
 }
 
-static void examine_variable(const struct tracer *tracer, const struct variable *variable,
+static void examine_variable(const struct probes *probes, const struct variable *variable,
 			     bool is_written, struct part *part)
 {
 	part->assigns |= is_written;
-	part->room += variable->size + 2 * WORD + room_for_tuple(tracer, variable->keys);
+	part->room += variable->size + 2 * WORD + room_for_tuple(probes, variable->keys);
 	if (variable->scope != SCOPE_GLOBAL)
 		return;
 	part->writes_globals |= is_written;
@@ -54,36 +59,36 @@ static void examine_call(const struct subroutine *subroutine, struct part *part)
 	part->allocates |= subroutine->traits & SUBROUTINE_ALLOCATES;
 }
 
-static void examine_action(const struct tracer *tracer, const struct action *action,
+static void examine_action(const struct probes *probes, const struct action *action,
 			   struct part *part)
 {
 	part->needs_tracer |= !action_only_shows(action) ||
-			      session_shows_records_at_once(tracer->session) ||
-			      tracer->options->bufpolicy == BUFPOLICY_FILL;
+			      session_shows_records_at_once(probes->session) ||
+			      probes->options->bufpolicy == BUFPOLICY_FILL;
 	part->reaches_outside |= action_reaches_outside(action);
-	part->room += room_for_tuple(tracer, action->values) + sizeof(struct record_header);
+	part->room += room_for_tuple(probes, action->values) + sizeof(struct record_header);
 }
 
-static void examine(const struct tracer *tracer, const struct operation *operation,
+static void examine(const struct probes *probes, const struct operation *operation,
 		    struct part *part)
 {
-	const struct catalog *catalog = program_catalog(tracer->program);
+	const struct catalog *catalog = program_catalog(probes->program);
 	int32_t index = operation->immediate;
 
 	switch (operation->opcode) {
 	case OP_STORE_VARIABLE:
 	case OP_VARIABLE_ADDRESS:
 	case OP_LOAD_VARIABLE:
-		examine_variable(tracer, &catalog->variables.items[index],
+		examine_variable(probes, &catalog->variables.items[index],
 				 operation->opcode != OP_LOAD_VARIABLE, part);
 		break;
 	case OP_AGGREGATE:
 		part->needs.aggregates = true;
-		part->room += room_for_tuple(tracer, catalog->aggregations.items[index].keys);
+		part->room += room_for_tuple(probes, catalog->aggregations.items[index].keys);
 		break;
 	case OP_RECORD:
 		part->needs.records = true;
-		examine_action(tracer, &catalog->actions.items[index], part);
+		examine_action(probes, &catalog->actions.items[index], part);
 		break;
 	case OP_FACT:
 		part->needs_tracer |= index == FACT_REGISTER;
@@ -97,14 +102,14 @@ static void examine(const struct tracer *tracer, const struct operation *operati
 	case OP_LOAD_STRING:
 	case OP_STRINGOF:
 	case OP_PROBE_NAME:
-		part->room += tracer->options->strsize + 2 * WORD;
+		part->room += probes->options->strsize + 2 * WORD;
 		break;
 	default:
 		break;
 	}
 }
 
-bool eligibility_of_routine(const struct engine *engine, const struct routine *routine,
+bool eligibility_of_routine(const struct jump_engine *engine, const struct routine *routine,
 			    enum machine_extent *extent)
 {
 	struct part predicate = { .needs_tracer = routine->predicate_needs_tracer };
@@ -113,7 +118,7 @@ bool eligibility_of_routine(const struct engine *engine, const struct routine *r
 
 	for (uint32_t i = 0; i < routine->length; i++) {
 		part = routine->code[i].opcode == OP_BODY ? &body : part;
-		examine(engine->tracer, &routine->code[i], part);
+		examine(engine->probes, &routine->code[i], part);
 	}
 	if (predicate.needs_tracer || predicate.room > THREAD_BUFFER_WORKING_SIZE)
 		return false;
@@ -127,22 +132,23 @@ bool eligibility_of_routine(const struct engine *engine, const struct routine *r
 	return routine->code[0].opcode != OP_BODY && !(predicate.allocates && predicate.assigns);
 }
 
-static struct part examine_probe(const struct engine *engine, const struct probe *probe)
+static struct part examine_probe(const struct jump_engine *engine, const struct probe *probe)
 {
 	struct part whole = { 0 };
 
 	VECTOR_EACH(routine, &probe->routines)
 		for (uint32_t i = 0; i < (*routine)->length; i++)
-			examine(engine->tracer, &(*routine)->code[i], &whole);
+			examine(engine->probes, &(*routine)->code[i], &whole);
 	return whole;
 }
 
-struct plan_needs eligibility_needs(const struct engine *engine, const struct probe *probe)
+struct plan_needs eligibility_needs(const struct jump_engine *engine, const struct probe *probe)
 {
 	return examine_probe(engine, probe).needs;
 }
 
-static const char *eligibility_of_probe(const struct engine *engine, const struct recipe *recipe)
+static const char *eligibility_of_probe(const struct jump_engine *engine,
+					const struct recipe *recipe)
 {
 	struct part whole = examine_probe(engine, recipe->trigger->probe);
 	enum machine_extent extent;
@@ -165,7 +171,7 @@ static const char *eligibility_of_probe(const struct engine *engine, const struc
 	return NULL;
 }
 
-const char *eligibility_of_trigger(struct engine *engine, struct site *site,
+const char *eligibility_of_trigger(struct jump_engine *engine, struct site *site,
 				   const struct trigger *trigger, struct recipe *out)
 {
 	*out = (struct recipe){ .space = engine->space, .site = site, .trigger = trigger };
@@ -176,35 +182,36 @@ const char *eligibility_of_trigger(struct engine *engine, struct site *site,
 	return refusal || out->kind != STEP_PROBE ? refusal : eligibility_of_probe(engine, out);
 }
 
-const char *eligibility_of_site(struct engine *engine, struct site *site)
+const char *eligibility_of_site(struct jump_engine *engine, struct site *site)
 {
-	const char *refusal = engine->refusal ? engine->refusal : site->must_trap;
+	const char *refusal = engine->refusal ? engine->refusal : engine_site(site)->must_trap;
 	struct recipe recipe;
 
 	if (!refusal && !site->planted && !site->jumps)
 		refusal = "its code cannot be changed";
 	if (!refusal && site->is_rewritable)
 		refusal = "the program can write to its code";
-	for (size_t i = 0; i < site->triggers.count && !refusal; i++)
-		refusal = eligibility_of_trigger(engine, site, &site->triggers.items[i], &recipe);
+	for (size_t i = 0; i < site_triggers(site)->count && !refusal; i++)
+		refusal = eligibility_of_trigger(engine, site, &site_triggers(site)->items[i],
+						 &recipe);
 	return refusal;
 }
 
-bool site_awaits_syscall(struct engine *engine, struct site *site)
+bool site_awaits_syscall(struct jump_engine *engine, struct site *site)
 {
 	struct recipe recipe;
 
-	return site->triggers.count == 1 &&
-	       !eligibility_of_trigger(engine, site, site->triggers.items, &recipe) &&
+	return site_triggers(site)->count == 1 &&
+	       !eligibility_of_trigger(engine, site, site_triggers(site)->items, &recipe) &&
 	       recipe.kind == STEP_SYSCALL;
 }
 
-bool site_reads_clock(const struct engine *engine, const struct site *site)
+bool site_reads_clock(const struct jump_engine *engine, const struct site *site)
 {
-	VECTOR_EACH(trigger, &site->triggers) {
+	VECTOR_EACH(trigger, site_triggers(site)) {
 		if (!trigger->probe)
 			continue;
-		if (options_show_call_times(engine->tracer->options))
+		if (options_show_call_times(engine->probes->options))
 			return true;
 		VECTOR_EACH(routine, &trigger->probe->routines)
 			if (routine_reads_clock(*routine))

@@ -2,26 +2,27 @@
  * target. */
 #pragma once
 
+#include "tracer/engine/jump/agent/plan.h"
 #include "tracer/probe/recipe.h"
 
-struct engine;
+struct jump_engine;
 struct probe;
 struct routine;
 
 /* Why the site has to stay a trap whatever its code is like, or NULL. */
-const char *eligibility_of_site(struct engine *engine, struct site *site);
+const char *eligibility_of_site(struct jump_engine *engine, struct site *site);
 
 /* Fills in the recipe for one of its triggers, or says why there is none. */
-const char *eligibility_of_trigger(struct engine *engine, struct site *site,
+const char *eligibility_of_trigger(struct jump_engine *engine, struct site *site,
 				   const struct trigger *trigger, struct recipe *out);
 
 /* How much of a routine the target can run. False if nothing of use. */
-bool eligibility_of_routine(const struct engine *engine, const struct routine *routine,
+bool eligibility_of_routine(const struct jump_engine *engine, const struct routine *routine,
 			    enum machine_extent *extent);
 
-struct plan_needs eligibility_needs(const struct engine *engine, const struct probe *probe);
+struct plan_needs eligibility_needs(const struct jump_engine *engine, const struct probe *probe);
 
 /* Whether it is the hook before a system call, and no more. */
-bool site_awaits_syscall(struct engine *engine, struct site *site);
+bool site_awaits_syscall(struct jump_engine *engine, struct site *site);
 
-bool site_reads_clock(const struct engine *engine, const struct site *site);
+bool site_reads_clock(const struct jump_engine *engine, const struct site *site);

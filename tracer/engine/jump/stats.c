@@ -6,9 +6,12 @@
 #include "base/sink.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/engine.h"
+#include "tracer/engine/jump/internal.h"
 #include "tracer/image/image.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -37,14 +40,14 @@ void stats_deinit(struct stats *stats)
 	map_deinit(&stats->sites);
 }
 
-void stats_note_trap(struct engine *engine, const struct site *site, const char *reason)
+void stats_note_trap(struct jump_engine *engine, const struct site *site, const char *reason)
 {
-	struct map *sites = &engine->tracer->jumps->stats.sites;
+	struct map *sites = &engine->engines->stats.sites;
 	const struct image *image = site->module->image;
 	uint64_t linked_address = site->address - site->module->bias;
 	uint64_t key = (uint64_t)image->index << ADDRESS_BITS ^ linked_address;
 
-	if (!engine->tracer->options->stats || site->triggers.count == 0)
+	if (!engine->probes->options->stats || site_triggers(site)->count == 0)
 		return;
 	if (!map_get(sites, key))
 		map_put(sites, key, xmalloc(sizeof(struct site_note)));
@@ -53,16 +56,16 @@ void stats_note_trap(struct engine *engine, const struct site *site, const char 
 	*note = (struct site_note){
 		.image = image,
 		.linked_address = linked_address,
-		.purpose = vector_last(&site->triggers).kind->name,
+		.purpose = vector_last(site_triggers(site)).kind->name,
 		.reason = reason,
 		.is_listed = reason != engine->refusal && reason != stats_not_hot &&
 			     reason != stats_hook_waits,
 	};
-	VECTOR_EACH(trigger, &site->triggers)
+	VECTOR_EACH(trigger, site_triggers(site))
 		note->orders |= 1U << trigger->kind->order;
 }
 
-void stats_note_jump(struct engine *engine, const struct site *site)
+void stats_note_jump(struct jump_engine *engine, const struct site *site)
 {
 	stats_note_trap(engine, site, NULL);
 }
@@ -169,14 +172,15 @@ static void report_reasons(const struct log *log, const struct stats *stats)
 	}
 }
 
-void jump_report(struct tracer *tracer)
+void engines_report(struct engines *engines)
 {
-	const struct stats *stats = &tracer->jumps->stats;
+	const struct probes *probes = engines->probes;
+	const struct stats *stats = &engines->stats;
 
-	if (!tracer->options->stats)
+	if (!probes->options->stats)
 		return;
-	report_engine(tracer->log, stats, false);
-	report_engine(tracer->log, stats, true);
-	report_shares(tracer->log, stats);
-	report_reasons(tracer->log, stats);
+	report_engine(probes->log, stats, false);
+	report_engine(probes->log, stats, true);
+	report_shares(probes->log, stats);
+	report_reasons(probes->log, stats);
 }

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "tracer/engine/jump/agent/shared.h"
 
-struct engine;
+struct jump_engine;
 struct site;
 
 /* Zeroed at first. */
@@ -21,8 +21,8 @@ extern const char stats_not_hot[], stats_hook_waits[];
 void stats_deinit(struct stats *stats);
 
 /* The last word on a site counts. The reason lasts for ever. */
-void stats_note_trap(struct engine *engine, const struct site *site, const char *reason);
-void stats_note_jump(struct engine *engine, const struct site *site);
+void stats_note_trap(struct jump_engine *engine, const struct site *site, const char *reason);
+void stats_note_jump(struct jump_engine *engine, const struct site *site);
 
 void stats_add_trap(struct stats *stats, uint64_t length_ns);
 void stats_add_tally(struct stats *stats, struct agent_tally tally);

@@ -21,24 +21,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/bail_out.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/jump/trampoline.h"
+#include "tracer/engine/state.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
 #include "tracer/space/space.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signal_routing.h"
 #include "tracer/task/signals.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
 #include "tracer/task/wait.h"
 
 enum { PATIENCE_NS = 250 * NS_PER_MS, LONGEST_FIRING_NS = NS_PER_SECOND, MOST_STALLS = 4 };
 
 struct step_out {
 	struct thread *thread;
-	struct engine *engine;
+	struct jump_engine *engine;
 	bool is_masked;
 	uint64_t own_mask;
 	VECTOR(siginfo_t) to_resend; /* faults' signals that somebody sent meanwhile */
@@ -54,25 +61,25 @@ struct step_out {
 
 static struct patch *patch_under(struct thread *thread)
 {
-	return trampoline_at(thread->buffer->engine, thread_position(thread).pc);
+	return trampoline_at(engine_thread(thread)->buffer->engine, thread_position(thread).pc);
 }
 
 static bool is_in_agent(struct thread *thread)
 {
-	return thread_buffer_has_stack(thread->buffer, thread_position(thread).sp) &&
-	       !patch_under(thread) && !thread->buffer->is_wrecked;
+	return thread_buffer_has_stack(engine_thread(thread)->buffer, thread_position(thread).sp) &&
+	       !patch_under(thread) && !engine_thread(thread)->buffer->is_wrecked;
 }
 
 static bool is_in_engine(struct thread *thread)
 {
-	return thread->buffer && (patch_under(thread) || is_in_agent(thread));
+	return engine_thread(thread)->buffer && (patch_under(thread) || is_in_agent(thread));
 }
 
 /* The same, for a thread that has just stopped. */
 static bool has_stopped_in_engine(struct thread *thread)
 {
-	if (thread->buffer)
-		trampoline_enter_from_island(thread->buffer->engine, thread);
+	if (engine_thread(thread)->buffer)
+		trampoline_enter_from_island(engine_thread(thread)->buffer->engine, thread);
 	return is_in_engine(thread);
 }
 
@@ -94,7 +101,7 @@ static void unmask_signals(struct step_out *step_out)
 /* Deals with a fault in the engine's code. True if it is the program's own, and it is out. */
 static bool on_fault(struct thread *thread, const siginfo_t *info)
 {
-	const struct jump_landmarks *agent = &thread->buffer->engine->agent.at;
+	const struct jump_landmarks *agent = &engine_thread(thread)->buffer->engine->agent.at;
 
 	if (patch_under(thread))
 		return bail_out_fault(thread, patch_under(thread), info);
@@ -113,7 +120,7 @@ static void on_signal_meanwhile(struct step_out *step_out, int request)
 
 	if (!thread_get_signal_info(thread, &info))
 		return;
-	step_out->signal_stop = thread->stop_count;
+	step_out->signal_stop = thread->status.stop_count;
 	routing_receive(thread, &info);
 	if (!signal_is_fault(&info))
 		vector_push(&step_out->to_resend, info);
@@ -122,24 +129,25 @@ static void on_signal_meanwhile(struct step_out *step_out, int request)
 		on_fault(thread, &info);
 }
 
-/* One that merely waits for a CPU or a disk has not stalled. */
-static void look_for_stall(struct step_out *step_out)
+/* A thread that merely waits for a CPU or a disk has not stalled. One that has is made to stop. */
+static bool look_for_stall(struct thread *thread, void *context)
 {
-	pid_t tid = step_out->thread->tid;
+	struct step_out *step_out = context;
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 
 	if (now_ns < step_out->next_look_ns)
-		return;
+		return false;
 	step_out->next_look_ns = now_ns + PATIENCE_NS;
 
-	uint64_t cpu_time_ns = task_cpu_time_ns(tid);
+	uint64_t cpu_time_ns = task_cpu_time_ns(thread->tid);
 	if (!step_out->first_cpu_time_ns)
 		step_out->first_cpu_time_ns = cpu_time_ns;
-	if (task_stat(tid, STAT_STATE) == 'S' ||
+	if (task_stat(thread->tid, STAT_STATE) == 'S' ||
 	    cpu_time_ns - step_out->first_cpu_time_ns > LONGEST_FIRING_NS) {
 		step_out->has_stalled = true;
-		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+		ptrace_interrupt(thread->tid);
 	}
+	return false;
 }
 
 /* False if the thread has been killed. */
@@ -148,14 +156,11 @@ static bool run_to_any_stop(struct step_out *step_out, int request)
 	struct thread *thread = step_out->thread;
 
 	thread_continue(thread, request);
-	while (thread->running && !thread->exiting) {
-		look_for_stall(step_out);
-		reports_await_any(thread->tracer);
-	}
-	if (!reports_await(thread) || report_kind(thread) == STOP_EXEC)
+	wait_for_thread(thread, look_for_stall, step_out);
+	if (!wait_for_stop(thread) || thread->status.stop.kind == STOP_EXEC)
 		return false;
-	report_take(thread);
-	thread->wants_interrupt_stop |= thread->at_interrupt_stop;
+	status_on_turn(&thread->status);
+	thread->resume.wants_interrupt_stop |= thread_is_at_interrupt_stop(thread);
 	return true;
 }
 
@@ -165,8 +170,8 @@ static bool pass_suspension(struct step_out *step_out)
 	struct thread *thread = step_out->thread;
 
 	thread_get_signal_info(thread, &step_out->suspension);
-	thread->signal_to_pass = step_out->suspension.si_signo;
-	ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	thread->resume.signal = step_out->suspension.si_signo;
+	ptrace_interrupt(thread->tid);
 	return run_to_any_stop(step_out, PTRACE_CONT);
 }
 
@@ -177,7 +182,7 @@ static bool advance(struct step_out *step_out, int request)
 
 	mask_signals(step_out);
 	while (run_to_any_stop(step_out, request)) {
-		enum report_kind kind = report_kind(thread);
+		enum stop_kind kind = thread->status.stop.kind;
 
 		if (kind == STOP_SYSCALL) {
 			step_out->is_entering_syscall = !step_out->is_entering_syscall;
@@ -187,7 +192,7 @@ static bool advance(struct step_out *step_out, int request)
 			return true;
 		if (kind != STOP_SIGNAL)
 			continue;
-		if (WSTOPSIG(thread->report) != SIGSTOP) {
+		if (thread->status.stop.signal != SIGSTOP) {
 			on_signal_meanwhile(step_out, request);
 			return true;
 		}
@@ -204,7 +209,7 @@ static bool go_on_in_trampoline(struct step_out *step_out)
 
 	if (!advance(step_out, PTRACE_SINGLESTEP))
 		return false;
-	if (step_out->has_stalled && thread->at_interrupt_stop &&
+	if (step_out->has_stalled && thread_is_at_interrupt_stop(thread) &&
 	    thread_position(thread).pc == pc) {
 		bail_out_stall(thread, patch_under(thread));
 		step_out->has_stalled = false;
@@ -229,7 +234,7 @@ static void end_stall(struct step_out *step_out)
 static bool go_on_in_agent(struct step_out *step_out)
 {
 	struct thread *thread = step_out->thread;
-	struct thread_buffer *buffer = thread->buffer;
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
 	bool bails_out = collect_serve(buffer) == REQUEST_BAIL_OUT;
 	bool is_done = range_contains(step_out->engine->agent.at.done, thread_position(thread).pc);
 
@@ -246,7 +251,7 @@ static bool go_on_in_agent(struct step_out *step_out)
 
 static bool needs_interrupt_stop(const struct thread *thread)
 {
-	return thread->wants_interrupt_stop || thread->group_stopped ||
+	return thread->resume.wants_interrupt_stop || thread->status.is_group_stopped ||
 	       thread->process->course != COURSE_RUNNING;
 }
 
@@ -256,10 +261,11 @@ static bool lead_out(struct step_out *step_out, bool holds_signal)
 	struct thread *thread = step_out->thread;
 	bool is_alive = true;
 
-	thread_buffer_refresh(thread->buffer);
+	thread_buffer_refresh(engine_thread(thread)->buffer);
 	while (is_alive && is_in_engine(thread)) {
 		if (!holds_signal && !needs_interrupt_stop(thread) &&
-		    !(is_in_agent(thread) && thread->buffer->shared->request == REQUEST_BAIL_OUT))
+		    !(is_in_agent(thread) &&
+		      engine_thread(thread)->buffer->shared->request == REQUEST_BAIL_OUT))
 			break;
 		if (step_out->has_stalled && !step_out->is_entering_syscall)
 			end_stall(step_out);
@@ -277,7 +283,7 @@ static bool regain_signal_stop(struct step_out *step_out)
 	struct thread *thread = step_out->thread;
 	uint64_t pc = thread_position(thread).pc;
 
-	while (step_out->signal_stop != thread->stop_count) {
+	while (step_out->signal_stop != thread->status.stop_count) {
 		thread_set_pc(thread, step_out->engine->agent.at.idle);
 		if (!advance(step_out, PTRACE_SINGLESTEP))
 			return false;
@@ -293,16 +299,15 @@ static void end_step_out(struct step_out *step_out)
 		routing_send(step_out->thread, info);
 	vector_deinit(&step_out->to_resend);
 	if (step_out->suspension.si_signo && thread_is_stopped(step_out->thread))
-		providers_observe(step_out->thread->tracer,
-				  (struct occurrence){ .kind = OCCURRENCE_SIGNAL,
-						       .thread = step_out->thread,
-						       .signal = &step_out->suspension });
+		tasks_announce((struct occurrence){ .kind = OCCURRENCE_SIGNAL,
+						    .thread = step_out->thread,
+						    .signal = &step_out->suspension });
 }
 
 static struct step_out begin_step_out(struct thread *thread)
 {
 	return (struct step_out){ .thread = thread,
-				  .engine = thread->buffer->engine,
+				  .engine = engine_thread(thread)->buffer->engine,
 				  .next_look_ns = clock_now_ns(CLOCK_MONOTONIC) + PATIENCE_NS };
 }
 
@@ -315,7 +320,7 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 	uint64_t pc = thread_position(thread).pc;
 	bool delivers = false;
 
-	step_out.signal_stop = thread->stop_count;
+	step_out.signal_stop = thread->status.stop_count;
 	if (signal_is_fault(info)) {
 		delivers = on_fault(thread, info);
 		if ((uintptr_t)info->si_addr == pc)
@@ -333,9 +338,9 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 	return true;
 }
 
-bool jump_on_interrupt_stop(struct thread *thread)
+bool engine_take_interrupt_stop(struct thread *thread)
 {
-	if (!engine_is_installed(thread->process->space->engine))
+	if (!jump_is_installed(engine_space(thread_space(thread))->jumps))
 		withdraw_anchor(thread); /* it was in vfork when the engine withdrew */
 	if (!has_stopped_in_engine(thread))
 		return false;
@@ -344,18 +349,19 @@ bool jump_on_interrupt_stop(struct thread *thread)
 	bool is_alive = lead_out(&step_out, false);
 
 	end_step_out(&step_out);
-	if (is_alive && thread->at_interrupt_stop && needs_interrupt_stop(thread))
+	if (is_alive && thread_is_at_interrupt_stop(thread) && needs_interrupt_stop(thread))
 		return false;
-	thread->wants_interrupt_stop = needs_interrupt_stop(thread);
+	thread->resume.wants_interrupt_stop = needs_interrupt_stop(thread);
 	return true;
 }
 
 /* Any stop satisfies an interrupt, so one that was meant for a bail-out is asked for again. */
-bool jump_on_syscall_stop(struct thread *thread, uint64_t sp)
+bool engine_take_syscall_stop(struct thread *thread, uint64_t sp)
 {
-	if (!thread->buffer || !thread_buffer_has_stack(thread->buffer, sp))
+	if (!engine_thread(thread)->buffer ||
+	    !thread_buffer_has_stack(engine_thread(thread)->buffer, sp))
 		return false;
-	if (collect_serve(thread->buffer) == REQUEST_BAIL_OUT)
-		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	if (collect_serve(engine_thread(thread)->buffer) == REQUEST_BAIL_OUT)
+		ptrace_interrupt(thread->tid);
 	return true;
 }

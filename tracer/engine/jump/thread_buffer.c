@@ -15,22 +15,32 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "dlang/catalog.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "dlang/runtime/bytes.h"
 #include "dlang/runtime/table.h"
 #include "dlang/session_shared.h"
+#include "tracer/engine/jump/code_arena.h"
 #include "tracer/engine/jump/doorbell.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/liveness.h"
+#include "tracer/engine/jump/stats.h"
+#include "tracer/engine/state.h"
 #include "tracer/os/descriptors.h"
-#include "tracer/run/core.h"
+#include "tracer/os/procfs.h"
+#include "tracer/probe/probes.h"
+#include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum {
@@ -54,16 +64,16 @@ _Static_assert(sizeof(struct shared_thread_buffer) <= PAGE && sizeof(struct spac
 
 static const char no_memory[] = "no memory can be shared with the process";
 
-static size_t size_of_variables(const struct engine *engine, enum area_id id)
+static size_t size_of_variables(const struct jump_engine *engine, enum area_id id)
 {
-	const struct catalog *catalog = program_catalog(engine->tracer->program);
+	const struct catalog *catalog = program_catalog(engine->probes->program);
 
 	if (id != AREA_THREAD_ELEMENTS)
 		return catalog->scope_sizes[id == AREA_THREAD_LOCALS ? SCOPE_THREAD : SCOPE_CLAUSE];
 	return catalog_has_thread_elements(catalog) ? ELEMENTS_SIZE : 0;
 }
 
-static size_t size_of_area(const struct engine *engine, enum area_id id)
+static size_t size_of_area(const struct jump_engine *engine, enum area_id id)
 {
 	switch (id) {
 	case AREA_THREAD_LOCALS:
@@ -78,7 +88,7 @@ static size_t size_of_area(const struct engine *engine, enum area_id id)
 	case AREA_RECORD:
 		return THREAD_BUFFER_WORKING_SIZE;
 	case AREA_SCRATCH:
-		return engine->tracer->options->scratchsize + 1;
+		return engine->probes->options->scratchsize + 1;
 	case AREA_DELTAS:
 		return DELTAS_SIZE;
 	default:
@@ -86,7 +96,7 @@ static size_t size_of_area(const struct engine *engine, enum area_id id)
 	}
 }
 
-bool thread_buffers_hold_variables(const struct engine *engine)
+bool thread_buffers_hold_variables(const struct jump_engine *engine)
 {
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
 		if (area_is_lent(id) &&
@@ -104,7 +114,7 @@ static size_t thread_buffers_within_limit(size_t buffer_size)
 	return LESSER((GREATER(limit.rlim_max, PAGE) - PAGE) / buffer_size, MOST_THREAD_BUFFERS);
 }
 
-static void lay_out(struct engine *engine)
+static void lay_out(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 
@@ -124,12 +134,12 @@ static int64_t call_in_target(struct thread *thread, struct syscall_request requ
 	return inferior_syscall(thread, &request, &result) ? result : -1;
 }
 
-static const char *refuse_for_limit(const struct engine *engine)
+static const char *refuse_for_limit(const struct jump_engine *engine)
 {
-	tracer_notice(engine->tracer,
-		      "probes stay traps, which are slower than jumps: ulimit -f is below the %zu "
-		      "KiB that each thread shares with the tracer",
-		      engine->buffers.buffer_size >> 10);
+	notice(engine->probes->notices,
+	       "probes stay traps, which are slower than jumps: ulimit -f is below the %zu "
+	       "KiB that each thread shares with the tracer",
+	       engine->buffers.buffer_size >> 10);
 	return "ulimit -f leaves no room for the memory that is shared with the process";
 }
 
@@ -147,10 +157,10 @@ static bool size_and_seal(int fd, uint64_t size)
 	return is_done;
 }
 
-static bool adopt_file(struct engine *engine, pid_t tid, int64_t their_fd)
+static bool adopt_file(struct jump_engine *engine, pid_t tid, int64_t their_fd)
 {
 	struct thread_buffers *buffers = &engine->buffers;
-	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", tid, (int)their_fd);
+	AUTO_FREE char *path = procfs_path(tid, "fd/%d", (int)their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	void *page = MAP_FAILED;
 	struct stat status;
@@ -158,8 +168,8 @@ static bool adopt_file(struct engine *engine, pid_t tid, int64_t their_fd)
 	if (fd < 0)
 		return false;
 	if (!descriptor_may_be_kept(fd))
-		tracer_notice(engine->tracer, "some probes stay traps, which are slower than "
-					      "jumps: " DESCRIPTORS_ADVICE);
+		notice(engine->probes->notices, "some probes stay traps, which are slower than "
+						"jumps: " DESCRIPTORS_ADVICE);
 	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE) &&
 		 fstat(fd, &status) == 0)
 		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -188,9 +198,9 @@ static bool map_first_page(struct thread_buffers *buffers, struct thread *thread
 					      SYS_madvise, { address, PAGE, MADV_DONTDUMP } }) == 0;
 }
 
-const char *thread_buffers_open(struct engine *engine, struct thread *caller)
+const char *thread_buffers_open(struct jump_engine *engine, struct thread *caller)
 {
-	static const char name[] = THREAD_BUFFER_FILE_NAME;
+	static const char name[] = SHARED_FILE_NAME;
 	struct thread_buffers *buffers = &engine->buffers;
 
 	lay_out(engine);
@@ -214,7 +224,7 @@ const char *thread_buffers_open(struct engine *engine, struct thread *caller)
 	if (!is_mapped)
 		return no_memory;
 	thread_buffers_mirror_globals(engine);
-	buffers->doorbell = doorbell_create(engine->tracer, &buffers->space_page->doorbell);
+	buffers->doorbell = doorbell_create(engine->engines, &buffers->space_page->doorbell);
 	return buffers->doorbell ? NULL : no_memory;
 }
 
@@ -237,7 +247,7 @@ static bool cannot_enlarge(UNUSED struct area *area, UNUSED size_t size)
 	return false;
 }
 
-static struct thread_buffer *describe_thread_buffer(struct engine *engine, uint8_t *bytes,
+static struct thread_buffer *describe_thread_buffer(struct jump_engine *engine, uint8_t *bytes,
 						    uint64_t address)
 {
 	struct thread_buffer *buffer = xmalloc(sizeof *buffer);
@@ -257,7 +267,7 @@ static struct thread_buffer *describe_thread_buffer(struct engine *engine, uint8
 	return buffer;
 }
 
-static struct thread_buffer *add_thread_buffer(struct engine *engine, struct thread *caller)
+static struct thread_buffer *add_thread_buffer(struct jump_engine *engine, struct thread *caller)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 	uint8_t *bytes = buffers->count < buffers->most ? map_in_tracer(buffers) : NULL;
@@ -279,7 +289,8 @@ static struct thread_buffer *add_thread_buffer(struct engine *engine, struct thr
 	return vector_last(buffers);
 }
 
-static struct thread_buffer *find_free_thread_buffer(struct engine *engine, struct thread *caller)
+static struct thread_buffer *find_free_thread_buffer(struct jump_engine *engine,
+						     struct thread *caller)
 {
 	VECTOR_EACH(buffer, &engine->buffers)
 		if (!(*buffer)->thread && !(*buffer)->is_abandoned)
@@ -304,7 +315,7 @@ static void furnish(struct thread_buffer *buffer)
 	shared->ring = as_seen_by_target(buffer, buffer->ring);
 	shared->pid = buffer->thread->process->pid;
 	shared->tid = buffer->thread->tid;
-	shared->is_timed = buffer->engine->tracer->options->stats;
+	shared->is_timed = buffer->engine->probes->options->stats;
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
 		shared->areas[id] =
 			(struct area){ .bytes = as_seen_by_target(buffer, buffer->areas[id].bytes),
@@ -312,37 +323,37 @@ static void furnish(struct thread_buffer *buffer)
 	table_set_chain_count(&buffer->areas[AREA_DELTAS], DELTAS_CHAINS);
 }
 
-const char *thread_buffer_give(struct engine *engine, struct thread *thread)
+const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread)
 {
-	struct tracer *tracer = engine->tracer;
+	struct probes *probes = engine->probes;
 	struct thread_buffer *buffer = find_free_thread_buffer(engine, thread);
 	uint64_t mask;
 
 	if (!buffer && engine->buffers.count == engine->buffers.most &&
 	    engine->buffers.most < MOST_THREAD_BUFFERS)
 		return refuse_for_limit(engine);
-	if (!buffer || !tracer->session || !thread_edit_registers(thread) ||
+	if (!buffer || !probes->session || !thread_edit_registers(thread) ||
 	    !thread_get_signal_mask(thread, &mask))
 		return no_memory;
 
 	uint64_t inherited = jump_get_anchor(&thread->registers);
-	if (inherited && inherited != thread->anchor)
+	if (inherited && inherited != engine_thread(thread)->anchor)
 		return "the process has changed the GS register";
 	if (!jump_set_anchor(&thread->registers, buffer->address + ANCHOR_OFFSET))
 		return no_memory;
-	thread->anchor = buffer->address + ANCHOR_OFFSET;
-	if (!liveness_add(&tracer->jumps->liveness, (struct robust_list *)buffer->bytes,
+	engine_thread(thread)->anchor = buffer->address + ANCHOR_OFFSET;
+	if (!liveness_add(&engine->engines->liveness, (struct robust_list *)buffer->bytes,
 			  &buffer->shared->anchor.liveness))
 		return "there are too many threads";
-	if (!thread->variables)
-		thread->variables = session_add_thread(tracer->session);
-	if (!session_lend(thread->variables, &buffer->shared->state, buffer->areas)) {
-		liveness_cut(&tracer->jumps->liveness, (struct robust_list *)buffer->bytes);
+	if (!probe_thread(thread)->variables)
+		probe_thread(thread)->variables = session_add_thread(probes->session);
+	if (!session_lend(probe_thread(thread)->variables, &buffer->shared->state, buffer->areas)) {
+		liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
 		return "a thread's variables are too large for a thread buffer";
 	}
 
 	buffer->thread = thread;
-	thread->buffer = buffer;
+	engine_thread(thread)->buffer = buffer;
 	furnish(buffer);
 	jump_note_signal_mask(thread, mask);
 	return NULL;
@@ -351,35 +362,37 @@ const char *thread_buffer_give(struct engine *engine, struct thread *thread)
 /* Its call-outs fault, which takes the jumps out, unless there is memory where they look. */
 static void report_lost_anchor(struct thread *thread)
 {
-	const struct registers *registers = thread->running ? NULL : thread_registers(thread);
+	const struct registers *registers =
+		thread_is_running(thread) ? NULL : thread_registers(thread);
 	uint64_t anchor = registers ? jump_get_anchor(registers) : 0;
 	uint32_t word;
 
-	if (anchor && anchor != thread->anchor &&
+	if (anchor && anchor != engine_thread(thread)->anchor &&
 	    thread->memory.read(thread, anchor, &word, sizeof word))
-		tracer_notice(thread->tracer,
-			      "a thread of pid %d has changed the GS register, and its hits since "
-			      "then may be missing; -x engine=trap counts them",
-			      thread->process->pid);
+		notice(thread->tasks->notices,
+		       "a thread of pid %d has changed the GS register, and its hits since "
+		       "then may be missing; -x engine=trap counts them",
+		       thread->process->pid);
 }
 
 static struct thread_buffer *part_from(struct thread *thread)
 {
-	struct thread_buffer *buffer = thread->buffer;
-	struct tracer *tracer = thread->tracer;
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
+	struct jump_engine *engine = buffer->engine;
+	struct probes *probes = engine->probes;
 
-	if (tracer->session) {
+	if (probes->session) {
 		report_lost_anchor(thread);
 		buffer->shared->uses_deltas = false; /* it may have been killed in a firing */
 		collect_deltas(buffer, 0);
 		collect_records(buffer);
-		session_play(tracer->session);
+		session_play(probes->session);
 	}
-	session_reclaim(thread->variables);
-	stats_add_tally(&tracer->jumps->stats, buffer->shared->tally);
-	liveness_cut(&tracer->jumps->liveness, (struct robust_list *)buffer->bytes);
+	session_reclaim(probe_thread(thread)->variables);
+	stats_add_tally(&engine->engines->stats, buffer->shared->tally);
+	liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
 	buffer->thread = NULL;
-	thread->buffer = NULL;
+	engine_thread(thread)->buffer = NULL;
 	return buffer;
 }
 
@@ -399,7 +412,7 @@ void thread_buffer_abandon(struct thread *thread)
 	part_from(thread)->is_abandoned = true;
 }
 
-void thread_buffers_close(struct engine *engine)
+void thread_buffers_close(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 
@@ -426,15 +439,15 @@ void thread_buffers_list_memory(const struct thread_buffers *buffers, struct ran
 				   (*buffer)->address + buffers->buffer_size + PAGE });
 }
 
-void thread_buffers_mirror_globals(struct engine *engine)
+void thread_buffers_mirror_globals(struct jump_engine *engine)
 {
-	const struct session *session = engine->tracer->session;
+	const struct session *session = engine->probes->session;
 	struct space_page *space_page = engine->buffers.space_page;
 	if (!space_page || !session)
 		return;
 
 	const struct area *globals = session_globals(session);
-	size_t used = program_catalog(engine->tracer->program)->scope_sizes[SCOPE_GLOBAL];
+	size_t used = program_catalog(engine->probes->program)->scope_sizes[SCOPE_GLOBAL];
 	size_t size = LESSER(LESSER(used, globals->size), sizeof space_page->globals);
 	if (size == 0 || memcmp(space_page->globals, globals->bytes, size) == 0)
 		return;
@@ -445,7 +458,7 @@ void thread_buffers_mirror_globals(struct engine *engine)
 
 void thread_buffer_refresh(struct thread_buffer *buffer)
 {
-	struct session *session = buffer->engine->tracer->session;
+	struct session *session = buffer->engine->probes->session;
 	struct shared_thread_buffer *shared = buffer->shared;
 
 	shared->fires = process_is_traced(buffer->thread->process) && !buffer->is_muted &&

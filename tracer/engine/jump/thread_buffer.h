@@ -7,16 +7,14 @@
 #include "base/vector.h"
 #include "tracer/engine/jump/agent/shared.h"
 
-struct engine;
+struct jump_engine;
 struct thread;
-
-#define THREAD_BUFFER_FILE_NAME "udtrace"
 
 /* The most that one clause may need of temporaries, of key and of record. */
 enum { THREAD_BUFFER_WORKING_SIZE = 32 << 10 };
 
 struct thread_buffer {
-	struct engine *engine;
+	struct jump_engine *engine;
 	struct thread *thread; /* NULL if it is free */
 	uint8_t *bytes;
 	uint64_t address; /* in the target */
@@ -51,8 +49,8 @@ struct thread_buffers {
 };
 
 /* These two give the reason if they fail. All threads are parked for the first. */
-const char *thread_buffers_open(struct engine *engine, struct thread *caller);
-const char *thread_buffer_give(struct engine *engine, struct thread *thread);
+const char *thread_buffers_open(struct jump_engine *engine, struct thread *caller);
+const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread);
 
 /* Takes in all that it holds, and moves the thread's variables back to the tracer. */
 void thread_buffer_take_back(struct thread *thread);
@@ -62,16 +60,16 @@ void thread_buffer_take_back(struct thread *thread);
 void thread_buffer_abandon(struct thread *thread);
 
 /* In the tracer alone. No thread has a thread buffer any more. */
-void thread_buffers_close(struct engine *engine);
+void thread_buffers_close(struct jump_engine *engine);
 
 /* Appends where they are in the target. */
 void thread_buffers_list_memory(const struct thread_buffers *buffers, struct range_list *out);
 
 /* Whether they are large enough for the variables that the program has by now. */
-bool thread_buffers_hold_variables(const struct engine *engine);
+bool thread_buffers_hold_variables(const struct jump_engine *engine);
 
 /* Brings the mirror of the global variables up to date. */
-void thread_buffers_mirror_globals(struct engine *engine);
+void thread_buffers_mirror_globals(struct jump_engine *engine);
 
 /* Tells the thread what has changed in the tracer. */
 void thread_buffer_refresh(struct thread_buffer *buffer);

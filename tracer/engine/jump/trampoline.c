@@ -12,13 +12,19 @@
 
 #include <string.h>
 
+#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/liveness.h"
+#include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/publish.h"
-#include "tracer/engine/jump/state.h"
 #include "tracer/engine/jump/window.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
 
-static struct site *site_of_stage(const struct engine *engine, const struct patch *patch,
+static struct site *site_of_stage(const struct jump_engine *engine, const struct patch *patch,
 				  uint64_t address)
 {
 	return range_contains(patch->covered, address) ? map_get(&engine->space->sites, address)
@@ -27,7 +33,7 @@ static struct site *site_of_stage(const struct engine *engine, const struct patc
 
 /* Plans come first, for they go into the code arenas too and a trampoline has to be in one piece.
  */
-static void plan_stages(struct engine *engine, const struct plan_program *program,
+static void plan_stages(struct jump_engine *engine, const struct plan_program *program,
 			struct patch *patch, const struct window *window, uint64_t *plans)
 {
 	uint64_t address = window->covered.start;
@@ -38,8 +44,8 @@ static void plan_stages(struct engine *engine, const struct plan_program *progra
 
 		if (site)
 			site_instruction(engine->space, site); /* while it can still be read */
-		for (size_t k = 0; site && k < site->triggers.count; k++)
-			vector_push(&stage.triggers, site->triggers.items[k]);
+		for (size_t k = 0; site && k < site_triggers(site)->count; k++)
+			vector_push(&stage.triggers, site_triggers(site)->items[k]);
 		plans[patch->stages.count] = site ? publish_plan(engine, program, site) : 0;
 		vector_push(&patch->stages, stage);
 		address += i < window->end ? window->block.instructions[i].size : 0;
@@ -74,7 +80,7 @@ static bool write_stage(struct code_arena *arena, struct stage *stage, uint64_t 
 	return true;
 }
 
-bool trampoline_write(struct engine *engine, const struct plan_program *program,
+bool trampoline_write(struct jump_engine *engine, const struct plan_program *program,
 		      struct patch *patch, const struct window *window)
 {
 	uint64_t plans[COUNT_OF(window->block.instructions) + 1] = { 0 };
@@ -104,8 +110,8 @@ bool trampoline_write(struct engine *engine, const struct plan_program *program,
 	return true;
 }
 
-static void copy_stage(struct engine *engine, struct patch *patch, const struct stage *original,
-		       const struct space *parents)
+static void copy_stage(struct jump_engine *engine, struct patch *patch,
+		       const struct stage *original, const struct space *parents)
 {
 	struct stage stage = { original->address, original->callout, original->resume, { 0 } };
 	struct site *site = site_of_stage(engine, patch, stage.address);
@@ -118,7 +124,7 @@ static void copy_stage(struct engine *engine, struct patch *patch, const struct 
 			((const struct site *)map_get(&parents->sites, stage.address))->instruction;
 }
 
-void trampoline_copy(struct engine *engine, struct patch *patch, const struct patch *original,
+void trampoline_copy(struct jump_engine *engine, struct patch *patch, const struct patch *original,
 		     const struct space *parents)
 {
 	VECTOR_EACH(stage, &original->stages)
@@ -135,7 +141,7 @@ static int compare_with_trampoline(const void *key, const void *item)
 	return range_contains(trampoline, pc) ? 0 : COMPARE(pc, trampoline.start);
 }
 
-struct patch *trampoline_at(const struct engine *engine, uint64_t pc)
+struct patch *trampoline_at(const struct jump_engine *engine, uint64_t pc)
 {
 	struct patch **found = engine->patches.count == 0
 				       ? NULL
@@ -154,7 +160,7 @@ const struct stage *trampoline_stage_at(const struct patch *patch, uint64_t pc)
 	return stage;
 }
 
-void trampoline_enter_from_island(const struct engine *engine, struct thread *thread)
+void trampoline_enter_from_island(const struct jump_engine *engine, struct thread *thread)
 {
 	const struct patch *patch = engine->islands.count
 					    ? map_get(&engine->islands, thread_position(thread).pc)
@@ -165,9 +171,9 @@ void trampoline_enter_from_island(const struct engine *engine, struct thread *th
 }
 
 /* Hooks run whenever their instruction is about to, so the one before a system call runs again. */
-void trampoline_admit(const struct engine *engine, struct thread *thread)
+void trampoline_admit(const struct jump_engine *engine, struct thread *thread)
 {
-	const struct slots *slots = &engine->space->slots;
+	const struct slots *slots = &engine->space->vm.slots;
 	struct thread_position now = thread_position(thread);
 	struct thread_position own = { slots_true_pc(slots, now.pc), now.sp };
 	const struct patch *patch = patch_covering(engine, own.pc);

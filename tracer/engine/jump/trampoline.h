@@ -8,22 +8,22 @@ struct thread;
 
 /* Gives the patch its stages and its jump. The code arenas are open. False if none has room nearby.
  */
-bool trampoline_write(struct engine *engine, const struct plan_program *program,
+bool trampoline_write(struct jump_engine *engine, const struct plan_program *program,
 		      struct patch *patch, const struct window *window);
 
 /* Gives a forked child's patch the stages of its parent's. */
-void trampoline_copy(struct engine *engine, struct patch *patch, const struct patch *original,
+void trampoline_copy(struct jump_engine *engine, struct patch *patch, const struct patch *original,
 		     const struct space *parents);
 
 /* The patch whose trampoline has an address, or NULL. */
-struct patch *trampoline_at(const struct engine *engine, uint64_t pc);
+struct patch *trampoline_at(const struct jump_engine *engine, uint64_t pc);
 
 /* The last stage that starts at or before an address of the trampoline. */
 const struct stage *trampoline_stage_at(const struct patch *patch, uint64_t pc);
 
 /* These two move a thread into a trampoline, if it is on an island, or under a jump. */
-void trampoline_enter_from_island(const struct engine *engine, struct thread *thread);
-void trampoline_admit(const struct engine *engine, struct thread *thread);
+void trampoline_enter_from_island(const struct jump_engine *engine, struct thread *thread);
+void trampoline_admit(const struct jump_engine *engine, struct thread *thread);
 
 /* The reverse, for a thread that is at the start of a call-out or of a displaced instruction. */
 void trampoline_dismiss(const struct patch *patch, struct thread *thread);

@@ -11,11 +11,12 @@
  */
 #include "tracer/engine/jump/window.h"
 
+#include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/site_eligibility.h"
-#include "tracer/engine/jump/state.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 
@@ -28,7 +29,7 @@ struct span {
 };
 
 struct choice {
-	struct engine *engine;
+	struct jump_engine *engine;
 	const struct module *module;
 	const struct basic_block *block;
 	size_t jump_size;
@@ -147,7 +148,7 @@ static const char *choose_span(const struct choice *choice, struct span *best)
 	return best_cost == SIZE_MAX ? refusal : NULL;
 }
 
-static bool is_vacant(const struct engine *engine, struct range covered, uint64_t island)
+static bool is_vacant(const struct jump_engine *engine, struct range covered, uint64_t island)
 {
 	for (uint64_t address = island; address < island + JUMP_SIZE; address++)
 		if (range_contains(covered, address) || patch_covering(engine, address) ||
@@ -191,7 +192,7 @@ static const char *refuse_module(const struct module *module)
 	return NULL;
 }
 
-const char *window_choose(struct engine *engine, struct site *site, struct window *out)
+const char *window_choose(struct jump_engine *engine, struct site *site, struct window *out)
 {
 	struct choice choice = { engine, site->module, &out->block, JUMP_SIZE, false };
 	const char *refusal = refuse_module(site->module);

@@ -3,7 +3,7 @@
 
 #include "tracer/image/basic_block.h"
 
-struct engine;
+struct jump_engine;
 struct site;
 
 struct window {
@@ -14,4 +14,4 @@ struct window {
 };
 
 /* Why there is none, or NULL. Any live patch that it overlaps lies wholly inside it. */
-const char *window_choose(struct engine *engine, struct site *site, struct window *out);
+const char *window_choose(struct jump_engine *engine, struct site *site, struct window *out);

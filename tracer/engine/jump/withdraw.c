@@ -8,17 +8,25 @@
 #include <sys/syscall.h>
 
 #include "base/text.h"
-#include "tracer/engine/jump/state.h"
+#include "tracer/engine/engine.h"
+#include "tracer/engine/jump/agent_image.h"
+#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/patch.h"
+#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/jump/trampoline.h"
+#include "tracer/engine/state.h"
 #include "tracer/os/procfs.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
 
-void withdraw_from_trampolines(struct engine *engine)
+void withdraw_from_trampolines(struct jump_engine *engine)
 {
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 
 	VECTOR_EACH(thread, &threads) {
 		const struct patch *patch =
@@ -34,24 +42,24 @@ void withdraw_from_trampolines(struct engine *engine)
 /* Generated code may have given the register a value of the program's own, which stays. */
 void withdraw_anchor(struct thread *thread)
 {
-	if (!thread->anchor || thread->buffer || !thread_is_stopped(thread) ||
-	    !thread_registers(thread))
+	if (!engine_thread(thread)->anchor || engine_thread(thread)->buffer ||
+	    !thread_is_stopped(thread) || !thread_registers(thread))
 		return;
-	if (jump_get_anchor(&thread->registers) == thread->anchor)
+	if (jump_get_anchor(&thread->registers) == engine_thread(thread)->anchor)
 		jump_set_anchor(thread_edit_registers(thread), 0);
-	thread->anchor = 0;
+	engine_thread(thread)->anchor = 0;
 }
 
 /* A VM sharer can be let go while the jumps stay, and then passes through them. */
-void jump_before_detach(struct thread *thread)
+void engine_before_detach(struct thread *thread)
 {
-	if (thread->buffer)
+	if (engine_thread(thread)->buffer)
 		thread_buffer_abandon(thread);
 	else
 		withdraw_anchor(thread);
 }
 
-static void list_mappings(const struct engine *engine, struct engine *heir)
+static void list_mappings(const struct jump_engine *engine, struct jump_engine *heir)
 {
 	VECTOR_EACH(arena, &engine->arenas)
 		vector_push(&heir->leftovers, arena->range);
@@ -61,14 +69,14 @@ static void list_mappings(const struct engine *engine, struct engine *heir)
 
 /* Thread buffers are added while threads run, so only the kernel knows which of them a child has.
  */
-static void add_thread_buffer_mappings(struct engine *engine, const struct thread *thread)
+static void add_thread_buffer_mappings(struct jump_engine *engine, const struct thread *thread)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
 	procfs_mappings(thread->tid, &mappings);
 	VECTOR_EACH(mapping, &mappings) {
 		if (mapping->inode != engine->leftover_thread_buffers || !mapping->shared ||
-		    !text_starts_with(mapping->path, "/memfd:" THREAD_BUFFER_FILE_NAME))
+		    !text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME))
 			continue;
 		if (engine->leftovers.count > 0 &&
 		    vector_last(&engine->leftovers).end == mapping->range.start)
@@ -78,7 +86,7 @@ static void add_thread_buffer_mappings(struct engine *engine, const struct threa
 	}
 }
 
-void withdraw_leftovers(struct engine *engine, struct thread *caller)
+void withdraw_leftovers(struct jump_engine *engine, struct thread *caller)
 {
 	int64_t result;
 
@@ -98,9 +106,9 @@ static bool abandon_stuck_threads(const struct thread_list *threads)
 	bool has_any = false;
 
 	VECTOR_EACH(thread, threads) {
-		if ((*thread)->stuck && (*thread)->buffer) {
+		if ((*thread)->status.block == BLOCK_STUCK && engine_thread(*thread)->buffer) {
 			thread_buffer_abandon(*thread);
-			(*thread)->anchor = 0;
+			engine_thread(*thread)->anchor = 0;
 			has_any = true;
 		}
 	}
@@ -109,7 +117,7 @@ static bool abandon_stuck_threads(const struct thread_list *threads)
 
 void jump_withdraw(struct space *space)
 {
-	struct engine *engine = space->engine;
+	struct jump_engine *engine = engine_space(space)->jumps;
 	struct thread *caller = NULL;
 
 	if (!engine || engine->arenas.count == 0)
@@ -119,12 +127,13 @@ void jump_withdraw(struct space *space)
 		patch_retire(engine, *patch);
 	patches_destroy(engine);
 
-	AUTO_VECTOR struct thread_list threads = engine_threads(engine);
+	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
 	bool keeps_memory = abandon_stuck_threads(&threads);
 	VECTOR_EACH(thread, &threads) {
-		jump_end_thread(*thread);
+		engine_end_thread(*thread);
 		withdraw_anchor(*thread);
-		caller = (*thread)->parked && (*thread)->at_interrupt_stop ? *thread : caller;
+		caller = thread_is_held(*thread) && thread_is_at_interrupt_stop(*thread) ? *thread
+											 : caller;
 	}
 	if (!keeps_memory)
 		list_mappings(engine, engine);
@@ -135,7 +144,7 @@ void jump_withdraw(struct space *space)
 	engine->agent = (struct agent_image){ 0 };
 }
 
-static void inherit_jumps(struct engine *engine, const struct engine *parents)
+static void inherit_jumps(struct jump_engine *engine, const struct jump_engine *parents)
 {
 	code_arenas_copy(&engine->arenas, &parents->arenas);
 	engine->agent = parents->agent;
@@ -145,7 +154,7 @@ static void inherit_jumps(struct engine *engine, const struct engine *parents)
 	patches_copy(engine, parents);
 }
 
-static void lose_jumps(struct engine *engine, const struct engine *parents)
+static void lose_jumps(struct jump_engine *engine, const struct jump_engine *parents)
 {
 	VECTOR_EACH(patch, &parents->patches)
 		if ((*patch)->module && (*patch)->is_applied)
@@ -153,20 +162,20 @@ static void lose_jumps(struct engine *engine, const struct engine *parents)
 	list_mappings(parents, engine);
 }
 
-void jump_fork(struct space *child, const struct space *original)
+void engine_fork_space(struct space *child, const struct space *original)
 {
-	const struct engine *parents = original->engine;
+	const struct jump_engine *parents = engine_space(original)->jumps;
 	if (!parents)
 		return;
 
-	struct engine *engine = engine_of(child);
-	bool is_followed = child->processes.items[0]->role != ROLE_VM_SHARER;
+	struct jump_engine *engine = jump_engine_need(child);
+	bool is_followed = child->vm.processes.items[0]->role != ROLE_VM_SHARER;
 
 	engine->refusal = parents->refusal;
 	engine->ignores_faults = parents->ignores_faults;
 	MAP_EACH(entry, &parents->interrupted)
 		map_put(&engine->interrupted, entry->key, entry->value);
-	if (is_followed && engine_is_installed(parents))
+	if (is_followed && jump_is_installed(parents))
 		inherit_jumps(engine, parents);
 	else
 		lose_jumps(engine, parents);

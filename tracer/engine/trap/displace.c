@@ -9,13 +9,16 @@
  */
 #include "tracer/engine/trap/displace.h"
 
-#include "tracer/run/core.h"
+#include "tracer/engine/trap/slot_areas.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/journal.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 static bool emulate(struct thread *thread, const struct instruction *instruction)
@@ -53,19 +56,20 @@ static void step_over(struct thread *thread, struct site *site)
 
 	/* It waits for a page, which one of the others may have to supply. Then it traps again. */
 	thread->fired_at = start;
-	if (thread->has_report && report_kind(thread) == STOP_INTERRUPT && flow != FLOW_SYSCALL)
+	if (thread_is_queued(thread) && thread->status.stop.kind == STOP_INTERRUPT &&
+	    flow != FLOW_SYSCALL)
 		inferior_step_until_asleep(thread);
 }
 
 static void step_in_place(struct thread *thread, struct site *site)
 {
-	const struct space *space = thread->process->space;
+	const struct space *space = thread_space(thread);
 
 	stop_other_threads(thread);
 	site->is_being_stepped = true;
-	if (space_write_back(space, site->address, site->original, arch.trap_size))
+	if (vm_write_back(&space->vm, site->address, site->original, arch.trap_size))
 		step_over(thread, site);
-	space_write(space, site->address, arch.trap, arch.trap_size);
+	vm_write(&space->vm, site->address, arch.trap, arch.trap_size);
 	site->is_being_stepped = false;
 }
 
@@ -82,18 +86,18 @@ static bool may_relocate(const struct sandbox *sandbox, const struct instruction
 
 static bool pass_without_a_stop(struct thread *thread, struct site *site)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 	const struct instruction *instruction = site_instruction(space, site);
 
 	if (!instruction || !thread_registers(thread) ||
 	    registers_ask_for_steps(&thread->registers))
 		return false;
 
-	bool is_emulable = may_emulate(&space->sandbox, instruction);
+	bool is_emulable = may_emulate(&space->vm.sandbox, instruction);
 	if (is_emulable && !site->slot && instruction_is_best_emulated(instruction) &&
 	    emulate(thread, instruction))
 		return true;
-	return (may_relocate(&space->sandbox, instruction) && enter_slot(thread, site)) ||
+	return (may_relocate(&space->vm.sandbox, instruction) && enter_slot(thread, site)) ||
 	       (is_emulable && emulate(thread, instruction));
 }
 

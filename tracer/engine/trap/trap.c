@@ -12,37 +12,18 @@
 #include "tracer/engine/jump/jump.h"
 #include "tracer/engine/trap/displace.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/space/site.h"
+#include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/sigtrap.h"
 #include "tracer/task/thread.h"
 
 struct site *trap_behind(struct thread *thread)
 {
-	return site_at(thread->process->space, thread_position(thread).pc - arch.trap_pc_advance);
-}
-
-bool trap_signal_is_queued(const struct thread *thread)
-{
-	siginfo_t infos[16];
-	struct __ptrace_peeksiginfo_args range = { .nr = COUNT_OF(infos) };
-
-	for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, infos)) > 0;) {
-		for (long i = 0; i < count; i++)
-			if (infos[i].si_signo == SIGTRAP)
-				return true;
-		range.off += count;
-	}
-	return false;
-}
-
-bool trap_is_pending(struct thread *thread)
-{
-	uint64_t mask;
-
-	return thread->process && !thread->delivery.signal && trap_behind(thread) &&
-	       thread_get_signal_mask(thread, &mask) && !(mask & signal_bit(SIGTRAP)) &&
-	       trap_signal_is_queued(thread);
+	return site_at(thread_space(thread), thread_position(thread).pc - arch.trap_pc_advance);
 }
 
 /*
@@ -52,10 +33,10 @@ bool trap_is_pending(struct thread *thread)
  */
 static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
 {
-	const struct instruction *instruction = site_instruction(thread->process->space, site);
+	const struct instruction *instruction = site_instruction(thread_space(thread), site);
 
-	return thread->blocks_sigtrap || (instruction && arch.trap_pc_advance > 0 &&
-					  arch.trap_pc_advance < instruction->size);
+	return thread->signals.blocks_sigtrap || (instruction && arch.trap_pc_advance > 0 &&
+						  arch.trap_pc_advance < instruction->size);
 }
 
 bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
@@ -65,22 +46,22 @@ bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
 	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
 	struct hit hit;
 
-	hit_init(&hit, thread->tracer, thread);
+	hit_init(&hit, thread_probes(thread), thread);
 	hit.site = site;
 	hit.resumption = resumption;
-	hit.from_loop = position_equal(here, thread->looped_to);
-	thread->looped_to = thread->fired_at = (struct thread_position){ 0 };
+	hit.from_loop = position_equal(here, probe_thread(thread)->looped_to);
+	probe_thread(thread)->looped_to = thread->fired_at = (struct thread_position){ 0 };
 
 	/* A trigger may add others, even before itself. It may also see the thread killed. */
-	for (size_t i = first; i < site->triggers.count && !hit.stay; i++) {
-		struct trigger trigger = site->triggers.items[i];
+	for (size_t i = first; i < site_triggers(site)->count && !hit.stay; i++) {
+		struct trigger trigger = site_triggers(site)->items[i];
 
 		if (fires || trigger.kind->order == ORDER_HOOK)
 			trigger.kind->run(&hit, &trigger);
 		hit.resumption = NULL;
 		if (!thread_is_stopped(thread) || !thread_registers(thread))
 			return false;
-		while (!trigger_equal(&site->triggers.items[i], &trigger))
+		while (!trigger_equal(&site_triggers(site)->items[i], &trigger))
 			i++;
 	}
 	return !hit.stay;
@@ -106,9 +87,10 @@ static void pass_site(struct thread *thread, struct site *site)
 	 * stop, or a signal in between could move the code to another thread, which would see a new
 	 * call.
 	 */
-	if (thread->looped_to.pc && thread_is_stopped(thread) &&
-	    position_equal(thread_position(thread), thread->looped_to)) {
-		struct site *start = site_at(thread->process->space, thread->looped_to.pc);
+	if (probe_thread(thread)->looped_to.pc && thread_is_stopped(thread) &&
+	    position_equal(thread_position(thread), probe_thread(thread)->looped_to)) {
+		struct site *start =
+			site_at(thread_space(thread), probe_thread(thread)->looped_to.pc);
 
 		if (start && run_triggers(thread, start))
 			displace(thread, start);
@@ -124,9 +106,9 @@ bool trap_handle(struct thread *thread, const siginfo_t *info)
 			       : info->si_code != arch.trap_si_code))
 		return false;
 
-	thread->trap_count++;
+	probe_thread(thread)->trap_count++;
 	if (site->is_rewritable)
-		site_reread_instruction(thread->process->space, site);
+		site_reread_instruction(thread_space(thread), site);
 	thread_set_pc(thread, site->address);
 	sigtrap_repair_mask(thread);
 	if (!was_sent || inferior_put_back_signal(thread, SIGTRAP))

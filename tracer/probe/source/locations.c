@@ -17,6 +17,7 @@
 #include "symbols/dwarf/variables.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/probe/source/source.h"
 
 enum { WORD = 8 };
 

@@ -7,6 +7,7 @@
 #include "tracer/probe/source/source.h"
 
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/probe.h"
 #include "symbols/dwarf/functions.h"
@@ -15,11 +16,13 @@
 #include "symbols/dwarf/variables.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/wanted.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 static const struct native_type offset_type = { NATIVE_INTEGER, "long", 8, .is_signed = true };
 
@@ -129,13 +132,13 @@ struct module_list {
 static const struct space *space_of(const struct source_info *source,
 				    const struct standpoint *standpoint)
 {
-	const struct tracer *tracer = source->tracer;
+	const struct probes *probes = source->probes;
 	const struct process *process =
-		tracer_find_process(tracer, standpoint ? standpoint->pid : tracer->target);
+		tasks_find_process(probes->tasks, standpoint ? standpoint->pid : probes->target);
 
-	if (!process && tracer->processes.count > 0)
-		process = tracer->processes.items[0];
-	return process ? process->space : NULL;
+	if (!process && probes->tasks->processes.count > 0)
+		process = probes->tasks->processes.items[0];
+	return process ? process_space(process) : NULL;
 }
 
 enum nearness { AT_PROBE, IN_EXECUTABLE, IN_LIBRARY };
@@ -182,9 +185,10 @@ static struct name_query query_from(struct source_info *source, const struct pro
 static void tell_choice(struct source_info *source, const struct image *image,
 			const struct name_query *query)
 {
-	tracer_notice(source->tracer, "%s has more than one %s; that of %s:%u is used", image->name,
-		      query->name, query->position.file ? path_basename(query->position.file) : "?",
-		      query->position.line);
+	notice(source->probes->notices, "%s has more than one %s; that of %s:%u is used",
+	       image->name, query->name,
+	       query->position.file ? path_basename(query->position.file) : "?",
+	       query->position.line);
 }
 
 struct search {

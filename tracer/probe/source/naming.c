@@ -3,17 +3,19 @@
 
 #include <inttypes.h>
 
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/options.h"
+#include "dlang/session.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/probes.h"
 
 const char *source_shown_name(struct source_info *source, const char *symbol)
 {
-	return source->tracer->options->mangled ? symbol : demangle(&source->arena, symbol);
+	return source->probes->options->mangled ? symbol : demangle(&source->arena, symbol);
 }
 
 static const char *find_name(struct source_info *source, struct object *object, uint64_t address)
@@ -22,7 +24,7 @@ static const char *find_name(struct source_info *source, struct object *object, 
 
 	if (symbol)
 		return source_shown_name(source, symbol->name);
-	if (!source->tracer->options->unnamed || !object_frame_at(object, address))
+	if (!source->probes->options->unnamed || !object_frame_at(object, address))
 		return NULL;
 	return arena_printf(&source->arena, "fn_%" PRIx64, address - object_span(object).start);
 }
@@ -51,7 +53,7 @@ static struct frames *find_frames(struct source_info *source, struct image *imag
 	if (!error)
 		error = debug_frames_at(info, address, &found);
 	if (error && *image->path == '/')
-		tracer_notice(source->tracer, "some frames have no line: %s", error->message);
+		notice(source->probes->notices, "some frames have no line: %s", error->message);
 
 	struct frames *frames =
 		arena_alloc(&source->arena, sizeof *frames + found.count * sizeof *frames->sources);

@@ -11,13 +11,16 @@
 #include <string.h>
 
 #include "base/bits.h"
+#include "base/notice.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/recipe.h"
-#include "tracer/run/core.h"
+#include "tracer/probe/source/source.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -114,15 +117,15 @@ static struct error *find_content(struct source_info *source, const struct site 
 	return NULL;
 }
 
-static struct word_content content_of(struct tracer *tracer, const struct site *site,
+static struct word_content content_of(struct probes *probes, const struct site *site,
 				      struct debug_function *body, unsigned index)
 {
 	struct word_content content = { .kind = HOLDS_UNKNOWN };
-	AUTO_ERROR struct error *error = find_content(tracer->source, site, body, index, &content);
+	AUTO_ERROR struct error *error = find_content(probes->source, site, body, index, &content);
 
 	if (error)
-		tracer_notice(tracer, "the arguments of a compiler's clone cannot be found: %s",
-			      error->message);
+		notice(probes->notices, "the arguments of a compiler's clone cannot be found: %s",
+		       error->message);
 	return content;
 }
 
@@ -159,7 +162,7 @@ static uint64_t read_content(struct hit *hit, const struct word_content *content
 
 uint64_t source_declared_argument(struct hit *hit, unsigned index)
 {
-	struct word_content content = content_of(hit->tracer, hit->site, hit->body, index);
+	struct word_content content = content_of(hit->probes, hit->site, hit->body, index);
 
 	if (content.kind == HOLDS_UNKNOWN)
 		return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
@@ -176,10 +179,10 @@ static struct usdt_operand constant_operand(uint64_t value)
 }
 
 /* Its size is 0 if only the tracer can read it. */
-static struct usdt_operand operand_of(struct tracer *tracer, const struct site *site,
+static struct usdt_operand operand_of(struct probes *probes, const struct site *site,
 				      unsigned index)
 {
-	struct word_content content = content_of(tracer, site, NULL, index);
+	struct word_content content = content_of(probes, site, NULL, index);
 	struct usdt_operand operand = { 0 };
 	struct location location = { 0 };
 	uint8_t bytes[WORD];
@@ -192,7 +195,7 @@ static struct usdt_operand operand_of(struct tracer *tracer, const struct site *
 
 	uint64_t size = native_type_size(content.parameter->type);
 	AUTO_ERROR struct error *error =
-		location_of_variable(tracer->source, content.parameter, NULL,
+		location_of_variable(probes->source, content.parameter, NULL,
 				     site->address - site->module->bias, &location);
 	if (error || !location.location)
 		return operand;
@@ -207,9 +210,9 @@ static struct usdt_operand operand_of(struct tracer *tracer, const struct site *
 const char *source_describe_declared_arguments(struct recipe *recipe)
 {
 	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
-		recipe_add_argument(recipe,
-				    recipe_reads_argument(recipe, i)
-					    ? operand_of(recipe->space->tracer, recipe->site, i)
-					    : (struct usdt_operand){ 0 });
+		recipe_add_argument(
+			recipe, recipe_reads_argument(recipe, i)
+					? operand_of(space_probes(recipe->space), recipe->site, i)
+					: (struct usdt_operand){ 0 });
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include "tracer/probe/source/source.h"
 
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/sink.h"
 #include "dlang/probe.h"
 #include "symbols/dwarf/debuginfod.h"
@@ -9,17 +10,18 @@
 #include "symbols/dwarf/inlining.h"
 #include "symbols/dwarf/names.h"
 #include "tracer/image/image.h"
-#include "tracer/probe/provider.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/wanted.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 
-struct source_info *source_create(struct tracer *tracer)
+struct source_info *source_create(struct probes *probes)
 {
 	struct source_info *source = xcalloc(1, sizeof *source);
 
-	source->tracer = tracer;
+	source->probes = probes;
 	return source;
 }
 
@@ -61,12 +63,12 @@ struct error *source_debug_info(struct source_info *source, struct image *image,
 
 	if (!opened->info && !opened->refusal) {
 		if (debuginfod_is_enabled())
-			log_progress(source->tracer->log,
+			log_progress(source->probes->log,
 				     "looking for the debug information of %.32s", image->name);
 		opened->refusal =
-			debug_info_open(image->object, &source->tracer->debuginfod, &opened->info);
-		log_end_progress(source->tracer->log);
-		image_report_damage(source->tracer, image);
+			debug_info_open(image->object, &source->probes->debuginfod, &opened->info);
+		log_end_progress(source->probes->log);
+		image_report_damage(source->probes->notices, image);
 	}
 	*out = opened->info;
 	return opened->refusal ? error_create("%s", opened->refusal->message) : NULL;
@@ -95,7 +97,7 @@ struct debug_function *source_local_function(struct source_info *source,
 void source_place_probe(const struct match *match, struct probe *probe, enum standpoint_kind kind,
 			uint64_t address, struct debug_function *body)
 {
-	struct source_info *source = match->tracer->source;
+	struct source_info *source = match->probes->source;
 	struct standpoint *first = map_get(&source->standpoints, probe->id);
 
 	if (first && (kind != STANDS_AT_RETURN || address == first->address))
@@ -197,7 +199,7 @@ void source_describe_probe(struct source_info *source, struct probe *probe)
 	/* A function without a description is listed as it is, but a whole file is worth a word. */
 	AUTO_ERROR struct error *refusal = source_debug_info(source, standpoint->image, &info);
 	if (refusal)
-		tracer_notice(source->tracer, "%s", refusal->message);
+		notice(source->probes->notices, "%s", refusal->message);
 	error_free(source_function(source, probe, &function));
 	if (function)
 		error_free(describe(source, probe, function));

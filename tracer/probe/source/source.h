@@ -22,7 +22,7 @@ struct match;
 struct module;
 struct symbol_id_source;
 struct recipe;
-struct tracer;
+struct probes;
 struct trigger;
 
 enum standpoint_kind {
@@ -52,7 +52,7 @@ struct source_image {
 };
 
 struct source_info {
-	struct tracer *tracer;
+	struct probes *probes;
 	struct arena arena;
 	struct map images;                          /* struct source_image, by the image's index */
 	struct map standpoints;                     /* by probe ID */
@@ -60,7 +60,7 @@ struct source_info {
 	struct map raw_parameters; /* some of those, by their place in a signature */
 };
 
-struct source_info *source_create(struct tracer *tracer);
+struct source_info *source_create(struct probes *probes);
 void source_destroy(struct source_info *source);
 
 struct source_image *source_image(struct source_info *source, const struct image *image);

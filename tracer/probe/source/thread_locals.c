@@ -15,10 +15,11 @@
 #include "arch/tls.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { MOST_SLOTS = 1 << 14 };
 
@@ -40,7 +41,7 @@ static uint64_t word_at(struct reader *reader, uint64_t address)
 {
 	uint64_t word = 0;
 
-	reader->failed |= !space_read(reader->space, address, &word, sizeof word);
+	reader->failed |= !vm_read(&reader->space->vm, address, &word, sizeof word);
 	return reader->failed ? 0 : word;
 }
 
@@ -58,8 +59,8 @@ static struct field field_named(struct reader *reader, const char *name)
 	AUTO_FREE char *symbol = xasprintf("_thread_db_%s", name);
 	struct field field = { 0 };
 
-	reader->failed |= !space_read(reader->space, symbol_address(reader->space, symbol), &field,
-				      sizeof field);
+	reader->failed |= !vm_read(&reader->space->vm, symbol_address(reader->space, symbol),
+				   &field, sizeof field);
 	return field;
 }
 
@@ -119,7 +120,7 @@ enum thread_block thread_block_find(struct thread *thread, const struct module *
 {
 	const struct thread_template *template = object_thread_template(module->image->object);
 	uint64_t pointer = tls_thread_pointer(thread->tid, thread_registers(thread));
-	struct reader reader = { thread->process->space, false };
+	struct reader reader = { thread_space(thread), false };
 	struct library_slot slot;
 
 	if (!pointer || !template)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
+#include "base/notice.h"
 #include "symbols/cfi.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
@@ -12,13 +13,16 @@
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/source/thread_locals.h"
 #include "tracer/probe/source/wanted.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/probe/unwind.h"
-#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 _Static_assert((int)CONVENTION_REGISTER_SIZE == (int)WIDEST_REGISTER, "one buffer serves both");
@@ -69,13 +73,13 @@ static bool is_running(struct thread *thread, const struct module *caller,
 		       const struct debug_function *callee)
 {
 	uint64_t pc = registers_pc(thread_registers(thread));
-	const struct module *module = space_module_at(thread->process->space, pc);
+	const struct module *module = space_module_at(thread_space(thread), pc);
 	struct debug_function *running = NULL;
 	struct debug_info *info;
 
 	if (!module)
 		return false;
-	error_free(source_debug_info(thread->tracer->source, module->image, &info)
+	error_free(source_debug_info(thread_probes(thread)->source, module->image, &info)
 			   ?: debug_function_at(info, pc - module->bias, &running));
 	if (!running || callee->entry)
 		return running && module == caller && running->entry == callee->entry;
@@ -90,10 +94,10 @@ static bool recall_register(void *context, unsigned number, uint64_t *value)
 	if (!unwind_caller(caller.thread, &caller.frame))
 		return false;
 
-	const struct module *module =
-		space_module_at(caller.thread->process->space, caller.frame.pc);
+	const struct module *module = space_module_at(thread_space(caller.thread), caller.frame.pc);
 	if (module)
-		error_free(source_debug_info(caller.thread->tracer->source, module->image, &info));
+		error_free(source_debug_info(thread_probes(caller.thread)->source, module->image,
+					     &info));
 	if (!info)
 		return false;
 
@@ -169,9 +173,9 @@ static enum variable_state follow_thread_local(struct thread *thread, const stru
 		*address += variable->address;
 		return VARIABLE_IN_TARGET;
 	}
-	tracer_notice(thread->tracer,
-		      "the dynamic linker does not say where the thread-local variables of %s are",
-		      module->image->name);
+	notice(thread->tasks->notices,
+	       "the dynamic linker does not say where the thread-local variables of %s are",
+	       module->image->name);
 	*address = 0;
 	return VARIABLE_UNREADABLE;
 }
@@ -204,7 +208,7 @@ struct site_location {
 
 static const struct location *location_at(const struct hit *hit, struct wanted_variable *wanted)
 {
-	struct source_info *source = hit->tracer->source;
+	struct source_info *source = hit->probes->source;
 	bool is_result = wanted->kind == WANTED_RESULT;
 	uint64_t address = is_result ? 0 : hit->site->address - hit->site->module->bias;
 	struct site_location *first = map_get(&wanted->locations, address);
@@ -222,7 +226,7 @@ static const struct location *location_at(const struct hit *hit, struct wanted_v
 			  : location_of_variable(source, wanted, hit->body, address,
 						 &fresh->location);
 	if (error) {
-		tracer_notice(hit->tracer, "%s", error->message);
+		notice(hit->probes->notices, "%s", error->message);
 		fresh->location = (struct location){ 0 };
 	}
 	return &fresh->location;
@@ -257,7 +261,7 @@ static uint64_t global_address(const struct space *space, const struct module *m
 
 	uint64_t *copy = map_get(&wanted->copies, executable->image->index);
 	if (!copy) {
-		copy = ARENA_NEW(&space->tracer->source->arena, uint64_t);
+		copy = ARENA_NEW(&space_probes(space)->source->arena, uint64_t);
 		*copy = find_copy(executable->image->object, wanted);
 		map_put(&wanted->copies, executable->image->index, copy);
 	}
@@ -271,20 +275,19 @@ static enum variable_state locate_global(const struct hit *hit, struct wanted_va
 
 	*address = wanted->address;
 	if (wanted->location.per_thread && !hit->thread) {
-		tracer_notice(
-			hit->tracer,
-			"%s is thread-local, so only a probe that fires in a thread can read it",
-			wanted->name);
+		notice(hit->probes->notices,
+		       "%s is thread-local, so only a probe that fires in a thread can read it",
+		       wanted->name);
 		return VARIABLE_UNREADABLE;
 	}
 	if (!thread)
 		return VARIABLE_UNREADABLE;
-	VECTOR_EACH(module, &thread->process->space->modules) {
+	VECTOR_EACH(module, &thread_space(thread)->modules) {
 		if ((*module)->image != wanted->image)
 			continue;
 		if (!wanted->address)
 			return follow(thread, &wanted->location, *module, bytes, address);
-		*address = global_address(thread->process->space, *module, wanted);
+		*address = global_address(thread_space(thread), *module, wanted);
 		return VARIABLE_IN_TARGET;
 	}
 	return VARIABLE_UNREADABLE;
@@ -315,7 +318,7 @@ enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable 
 enum variable_state source_locate(const struct hit *hit, uint32_t id, void *bytes,
 				  uint64_t *address)
 {
-	return wanted_locate(hit, hit->tracer->source->variables.items[id], bytes, address);
+	return wanted_locate(hit, hit->probes->source->variables.items[id], bytes, address);
 }
 
 /* --- Inlined copies and lines --- */

@@ -11,6 +11,7 @@
 #include "tracer/image/survey.h"
 #include "tracer/run/explain/explain.h"
 #include "tracer/run/tracer.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 

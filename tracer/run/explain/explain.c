@@ -5,14 +5,18 @@
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "symbols/object.h"
-#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/engine.h"
 #include "tracer/image/image.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/trigger.h"
 #include "tracer/run/core.h"
 #include "tracer/run/explain/disassembly.h"
+#include "tracer/run/tracer.h"
+#include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 
 enum { MOST_CLAUSES = 6, MOST_GROUPS = 5, MOST_PROBES = 2, MOST_SITES = 2, CONTEXT = 2 };
 
@@ -21,7 +25,7 @@ static void find_sites_in(const struct space *space, const struct probe *probe,
 {
 	VECTOR_EACH(module, &space->modules)
 		VECTOR_EACH(site, &(*module)->sites)
-			VECTOR_EACH(trigger, &(*site)->triggers)
+			VECTOR_EACH(trigger, site_triggers(*site))
 				if (trigger->probe == probe)
 					vector_push(out, *site);
 }
@@ -29,10 +33,10 @@ static void find_sites_in(const struct space *space, const struct probe *probe,
 static struct space *find_sites(const struct tracer *tracer, const struct probe *probe,
 				struct site_list *out)
 {
-	VECTOR_EACH(process, &tracer->processes) {
-		find_sites_in((*process)->space, probe, out);
+	VECTOR_EACH(process, &tracer->tasks.processes) {
+		find_sites_in(process_space(*process), probe, out);
 		if (out->count)
-			return (*process)->space;
+			return process_space(*process);
 	}
 	return NULL;
 }
@@ -61,7 +65,7 @@ static void append_patch(struct buffer *out, const struct space *space, const st
 	AUTO_FREE uint8_t *now = xmalloc(size);
 	struct instruction patch;
 
-	if (!before || !space_read(space, range.start, now, size) ||
+	if (!before || !vm_read(&space->vm, range.start, now, size) ||
 	    !instruction_decode(now, size, range.start, &patch))
 		return;
 	buffer_append_text(out, "      before: ");
@@ -80,7 +84,7 @@ static void append_fate(struct buffer *out, const struct space *space,
 	instruction_describe(displaced, out);
 	if (instruction_is_best_emulated(displaced))
 		buffer_append_text(out, " is emulated on the thread's registers.\n");
-	else if (space->slots.areas.count)
+	else if (space->vm.slots.areas.count)
 		buffer_printf(out, " runs from a copy%s.\n",
 			      displaced->flow == FLOW_ONWARD ? ", which jumps back" : "");
 	else
@@ -121,7 +125,7 @@ static void append_site(struct buffer *out, struct space *space, struct site *si
 {
 	const struct module *module = site->module;
 	const struct instruction *displaced = site_instruction(space, site);
-	struct jump_prospect prospect = jump_prospect_of(space, site);
+	struct jump_prospect prospect = engine_jump_prospect(space, site);
 
 	buffer_append_text(out, "    Site ");
 	disassembly_append_place(out, module, site->address - module->bias);
@@ -188,7 +192,7 @@ static void append_bytecode(struct buffer *out, const struct tracer *tracer,
 	buffer_append_text(out, "  Each hit runs this bytecode:\n");
 	VECTOR_EACH(routine, &probe->routines)
 		if (routine_clause(*routine) == clause)
-			program_list_routine(tracer->program, *routine, out);
+			program_list_routine(tracer->probes.program, *routine, out);
 }
 
 static void append_clause(struct buffer *out, const struct tracer *tracer,
@@ -219,23 +223,15 @@ static void append_own_sites(struct buffer *out, const struct tracer *tracer)
 			      sites.count);
 }
 
-void explain_print(const struct tracer *tracer, const struct buffer *text)
-{
-	if (tracer->log->output)
-		sink_flush(tracer->log->output);
-	text_append_escaped(&tracer->log->messages->pending, text->bytes, text->length);
-	sink_flush(tracer->log->messages);
-}
-
 void explain_probes(struct tracer *tracer)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	size_t count = program_clause_count(tracer->program);
+	size_t count = program_clause_count(tracer->probes.program);
 
 	for (size_t i = 0; i < count && i < MOST_CLAUSES; i++)
-		append_clause(&text, tracer, program_clause(tracer->program, i));
+		append_clause(&text, tracer, program_clause(tracer->probes.program, i));
 	append_rest(&text, count, MOST_CLAUSES, "\n", "description");
 	append_own_sites(&text, tracer);
 	buffer_append_char(&text, '\n');
-	explain_print(tracer, &text);
+	log_passage(tracer->log, &text);
 }

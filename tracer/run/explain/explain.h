@@ -17,6 +17,3 @@ void explain_find_sites(const struct tracer *tracer, const struct probe *probe,
 
 /* Once the traps are planted: what each description matched, its sites and its bytecode. */
 void explain_probes(struct tracer *tracer);
-
-/* Writes a passage to stderr. */
-void explain_print(const struct tracer *tracer, const struct buffer *text);

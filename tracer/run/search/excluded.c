@@ -111,10 +111,11 @@ static bool is_reader(const struct tracer *tracer, struct readers *readers, pid_
 
 static bool is_another_tracer(pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);
+	AUTO_FREE char *path = procfs_path(pid, "exe");
+	AUTO_FREE char *own_path = procfs_path(getpid(), "exe");
 	struct stat ours, theirs;
 
-	return stat("/proc/self/exe", &ours) == 0 && stat(path, &theirs) == 0 &&
+	return stat(own_path, &ours) == 0 && stat(path, &theirs) == 0 &&
 	       is_same_file(&ours, &theirs);
 }
 

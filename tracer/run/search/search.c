@@ -11,26 +11,33 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/notice.h"
 #include "base/sink.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/probe/provider.h"
+#include "tracer/os/timers.h"
+#include "tracer/probe/match.h"
+#include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
 #include "tracer/providers/usdt.h"
 #include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/enable.h"
 #include "tracer/run/search/excluded.h"
 #include "tracer/run/search/unattached.h"
+#include "tracer/run/tracer.h"
+#include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 
 enum { POLL_PERIOD_NS = 100 * NS_PER_MS, AWAIT_PERIOD_NS = 5 * NS_PER_MS };
 
 /* A library is mapped in steps, of which only the first changes the size: so, two looks. */
 enum { LOOKS_AFTER_CHANGE = 2 };
 
-struct sighting {
+struct last_look {
 	char name[TASK_NAME_SIZE];
 	uint64_t size_bytes;
 	unsigned looks;
@@ -41,7 +48,7 @@ struct search {
 	struct search_terms terms;
 	uid_t uid;
 	VECTOR(const struct clause *) seekers; /* those that look for static probes */
-	struct map sightings;                  /* by pid */
+	struct map last_looks;                 /* by pid */
 	uint64_t round;
 	struct unattached_files files;
 	struct readers readers; /* as of this round */
@@ -49,9 +56,9 @@ struct search {
 	bool is_due;
 };
 
-static void note_due(struct tracer *tracer, UNUSED struct alarm *alarm)
+static void note_due(struct alarm *alarm)
 {
-	tracer->search->is_due = true;
+	CONTAINER_OF(alarm, struct search, alarm)->is_due = true;
 }
 
 static struct search *search_of(struct tracer *tracer)
@@ -64,25 +71,25 @@ static struct search *search_of(struct tracer *tracer)
 }
 
 /* Those of the processes that the last round did not see; all, if `round` is a later one. */
-static void forget_sightings_before(struct search *search, uint64_t round)
+static void forget_looks_before(struct search *search, uint64_t round)
 {
 	struct map kept = { 0 };
 
-	MAP_EACH(entry, &search->sightings) {
-		if (((const struct sighting *)entry->value)->round < round)
+	MAP_EACH(entry, &search->last_looks) {
+		if (((const struct last_look *)entry->value)->round < round)
 			free(entry->value);
 		else
 			map_put(&kept, entry->key, entry->value);
 	}
-	map_deinit(&search->sightings);
-	search->sightings = kept;
+	map_deinit(&search->last_looks);
+	search->last_looks = kept;
 }
 
 void search_destroy(struct search *search)
 {
 	if (!search)
 		return;
-	forget_sightings_before(search, UINT64_MAX);
+	forget_looks_before(search, UINT64_MAX);
 	vector_deinit(&search->seekers);
 	vector_deinit(&search->readers.pids);
 	unattached_files_deinit(&search->files);
@@ -114,7 +121,7 @@ static bool is_users_and_free(const struct tracer *tracer, pid_t pid)
 /* A quick test, for the many that belong to others. Only root can trace a process with two uids. */
 static bool may_be_users(const struct search *search, pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
+	AUTO_FREE char *path = procfs_path(pid, ".");
 	struct stat folder;
 
 	return geteuid() == 0 || (stat(path, &folder) == 0 && folder.st_uid == search->uid);
@@ -132,13 +139,13 @@ static bool is_named(pid_t pid, const char *glob)
 
 static bool has_changed_lately(struct search *search, pid_t pid)
 {
-	struct sighting *last = map_get(&search->sightings, pid);
-	struct sighting now = { .size_bytes = task_stat(pid, STAT_SIZE_BYTES),
-				.round = search->round };
+	struct last_look *last = map_get(&search->last_looks, pid);
+	struct last_look now = { .size_bytes = task_stat(pid, STAT_SIZE_BYTES),
+				 .round = search->round };
 
 	task_name(pid, now.name);
 	if (!last)
-		map_put(&search->sightings, pid, last = xmalloc(sizeof *last));
+		map_put(&search->last_looks, pid, last = xmalloc(sizeof *last));
 	else if (last->size_bytes == now.size_bytes && text_equal(last->name, now.name))
 		now.looks = LESSER(last->looks + 1, LOOKS_AFTER_CHANGE);
 	*last = now;
@@ -151,11 +158,11 @@ static bool has_sought_probes(struct tracer *tracer, pid_t pid)
 
 	unattached_init(&unattached, tracer, &tracer->search->files, pid);
 	VECTOR_EACH(clause, &tracer->search->seekers) {
-		struct match match = { .tracer = tracer,
+		struct match match = { .probes = &tracer->probes,
 				       .description = &(*clause)->description,
 				       .process = &unattached.process };
 
-		VECTOR_EACH(module, &unattached.space.modules) {
+		VECTOR_EACH(module, &unattached.probe.space.modules) {
 			match.module = *module;
 			if (usdt_would_match(&match))
 				return true;
@@ -181,13 +188,13 @@ static bool is_wanted(struct tracer *tracer, pid_t pid)
 static void take_on(struct tracer *tracer, pid_t pid)
 {
 	AUTO_ERROR struct error *error = attach_process(
-		tracer, pid, ROLE_GUEST, tracer->session ? ATTACH_NOW : ATTACH_WHEN_READY);
+		tracer, pid, ROLE_GUEST, tracer->probes.session ? ATTACH_NOW : ATTACH_WHEN_READY);
 
 	if (!error || task_stat(pid, STAT_SIZE_BYTES) == 0)
 		return;
 
 	const char *by_yama = strstr(error->message, "Yama");
-	tracer_notice(tracer, "%s", by_yama ? by_yama : error->message);
+	notice(&tracer->notices, "%s", by_yama ? by_yama : error->message);
 }
 
 static void take_on_newcomers(struct tracer *tracer)
@@ -199,29 +206,29 @@ static void take_on_newcomers(struct tracer *tracer)
 	search->round++;
 	search->readers.known = false;
 	VECTOR_EACH(pid, &pids)
-		if (!tracer->stop_requested && may_be_users(search, *pid) &&
-		    !tracer_find_process(tracer, *pid) && has_changed_lately(search, *pid) &&
+		if (!tracer->tasks.stop_requested && may_be_users(search, *pid) &&
+		    !tasks_find_process(&tracer->tasks, *pid) && has_changed_lately(search, *pid) &&
 		    is_wanted(tracer, *pid) && !search_excludes(tracer, *pid))
 			take_on(tracer, *pid);
-	forget_sightings_before(search, search->round);
+	forget_looks_before(search, search->round);
 }
 
 static void keep_searching(struct tracer *tracer)
 {
 	struct search *search = tracer->search;
 
-	tracer->open_ended = true;
+	tracer->tasks.open_ended = true;
 	if (search->alarm.ring)
 		return;
 	search->alarm = (struct alarm){ .ring = note_due, .period_ns = POLL_PERIOD_NS };
 	search->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + POLL_PERIOD_NS;
-	timers_add(&tracer->timers, &search->alarm);
+	timers_add(&tracer->tasks.timers, &search->alarm);
 }
 
 /* Matching can make threads run, and so change the list. */
 static struct process *first_stopped(const struct tracer *tracer)
 {
-	VECTOR_EACH(process, &tracer->processes)
+	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->course == COURSE_STOPPING)
 			return *process;
 	return NULL;
@@ -247,7 +254,7 @@ struct error *search_by_terms(struct tracer *tracer)
 	if (!terms || (!terms->name && !terms->all))
 		return NULL;
 	take_on_newcomers(tracer);
-	if (terms->name && tracer->processes.count == 0 && !tracer->options->zdefs)
+	if (terms->name && tracer->tasks.processes.count == 0 && !tracer->options->zdefs)
 		return error_create("no process that can be traced is named %s; -Z waits for one",
 				    terms->name);
 	keep_searching(tracer);
@@ -256,11 +263,12 @@ struct error *search_by_terms(struct tracer *tracer)
 
 static struct error *list_probes_of(struct match match, pid_t pid)
 {
+	struct tracer *tracer = tracer_of(match.probes->tasks);
 	AUTO_UNATTACHED struct unattached unattached;
 
-	unattached_init(&unattached, match.tracer, &match.tracer->search->files, pid);
+	unattached_init(&unattached, tracer, &tracer->search->files, pid);
 	match.process = &unattached.process;
-	VECTOR_EACH(module, &unattached.space.modules) {
+	VECTOR_EACH(module, &unattached.probe.space.modules) {
 		match.module = *module;
 		TRY(usdt_match_module(&match));
 	}
@@ -269,15 +277,15 @@ static struct error *list_probes_of(struct match match, pid_t pid)
 
 struct error *search_by_probes(struct match *match)
 {
-	struct tracer *tracer = match->tracer;
+	struct tracer *tracer = tracer_of(match->probes->tasks);
 	struct search *search = search_of(tracer);
 	AUTO_VECTOR struct pid_list pids = { 0 };
 
-	if (tracer->has_targets || search->terms.name || search->terms.all)
+	if (tracer->probes.target || search->terms.name || search->terms.all)
 		return NULL;
-	if (tracer->purpose == MATCH_TO_ENABLE) {
+	if (tracer->probes.matching.purpose == MATCH_TO_ENABLE) {
 		vector_push(&search->seekers, match->clause);
-		forget_sightings_before(search, UINT64_MAX);
+		forget_looks_before(search, UINT64_MAX);
 		keep_searching(tracer);
 		take_on_newcomers(tracer);
 		return NULL;
@@ -337,7 +345,7 @@ static struct error *await_namesake(struct tracer *tracer, struct map *namesakes
 	find_new_namesake(tracer, namesakes, true);
 	if (!tracer->options->quiet)
 		log_message(tracer->log, "waiting for %s to start; Ctrl-C gives up", name);
-	while (!tracer->stop_requested) {
+	while (!tracer->tasks.stop_requested) {
 		nanosleep(&(struct timespec){ .tv_nsec = AWAIT_PERIOD_NS }, NULL);
 		*pid = find_new_namesake(tracer, namesakes, false);
 		if (!*pid)

@@ -6,6 +6,8 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
+#include "tracer/run/core.h"
+#include "tracer/space/module.h"
 
 static struct image *image_with_probes(struct tracer *tracer, struct unattached_files *files,
 				       pid_t pid, const struct mappings *all,
@@ -18,8 +20,9 @@ static struct image *image_with_probes(struct tracer *tracer, struct unattached_
 
 	if (map_get_name(&files->without_probes, key))
 		return NULL;
-	error_free(mapping->deleted ? image_of_mapping(tracer, pid, all, mapping, &image)
-				    : image_of_file(tracer, pid, mapping, &image));
+	error_free(mapping->deleted
+			   ? image_of_mapping(&tracer->spaces.images, pid, all, mapping, &image)
+			   : image_of_file(&tracer->spaces.images, pid, mapping, &image));
 	if (image)
 		object_usdt_notes(image->object, &count);
 	if (image && count == 0)
@@ -29,14 +32,14 @@ static struct image *image_with_probes(struct tracer *tracer, struct unattached_
 
 static void add_module(struct unattached *unattached, struct image *image, const char *executable)
 {
-	VECTOR_EACH(known, &unattached->space.modules)
+	VECTOR_EACH(known, &unattached->probe.space.modules)
 		if ((*known)->image == image)
 			return;
 
 	struct module *module = xcalloc(1, sizeof *module);
 	module->image = image;
 	module->is_executable = executable && text_equal(executable, image->path);
-	vector_push(&unattached->space.modules, module);
+	vector_push(&unattached->probe.space.modules, module);
 }
 
 void unattached_init(struct unattached *unattached, struct tracer *tracer,
@@ -48,11 +51,13 @@ void unattached_init(struct unattached *unattached, struct tracer *tracer,
 
 	procfs_read(pid, "cmdline", &words);
 	*unattached = (struct unattached){
-		.process = { .tracer = tracer,
+		.process = { .tasks = &tracer->tasks,
 			     .pid = pid,
 			     .lineage = pid,
-			     .space = &unattached->space },
-		.space.started_as = xstrdup(path_basename(buffer_text(&words))),
+			     .vm = &unattached->probe.space.vm },
+		.probe.probes = &tracer->probes,
+		.probe.space.spaces = &tracer->spaces,
+		.probe.space.started_as = xstrdup(path_basename(buffer_text(&words))),
 	};
 	procfs_mappings(pid, &mappings);
 	VECTOR_EACH(mapping, &mappings) {
@@ -67,10 +72,10 @@ void unattached_init(struct unattached *unattached, struct tracer *tracer,
 
 void unattached_deinit(struct unattached *unattached)
 {
-	VECTOR_EACH(module, &unattached->space.modules)
+	VECTOR_EACH(module, &unattached->probe.space.modules)
 		free(*module);
-	vector_deinit(&unattached->space.modules);
-	free(unattached->space.started_as);
+	vector_deinit(&unattached->probe.space.modules);
+	free(unattached->probe.space.started_as);
 }
 
 void unattached_files_deinit(struct unattached_files *files)

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "base/arena.h"
-#include "tracer/space/space.h"
+#include "tracer/probe/probes.h"
 #include "tracer/task/process.h"
+
+struct tracer;
 
 /* Just enough of a process for matching: no threads, and only the modules that have probes. */
 struct unattached {
 	struct process process;
-	struct space space;
+	struct probe_space probe;
 };
 
 /* What is known of the files met so far. Zeroed at first. */

@@ -10,28 +10,34 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include "tracer/engine/jump/jump.h"
-#include "tracer/probe/provider.h"
-#include "tracer/run/core.h"
+#include "base/notice.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/debugger.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/journal.h"
+#include "tracer/task/occurrence.h"
 #include "tracer/task/privilege.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signals.h"
+#include "tracer/task/sigtrap.h"
+#include "tracer/task/syscall/recovery.h"
 #include "tracer/task/syscall/short_io.h"
+#include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/thread_state.h"
 
 /* From ERESTARTSYS to ERESTART_RESTARTBLOCK, which only the kernel and tracers ever see. */
 enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
 
 static void observe(struct thread *thread, enum occurrence_kind kind, int64_t result)
 {
-	providers_observe(thread->tracer, (struct occurrence){ .kind = kind,
-							       .thread = thread,
-							       .syscall = &thread->call.request,
-							       .result = result });
+	tasks_announce((struct occurrence){ .kind = kind,
+					    .thread = thread,
+					    .syscall = &thread->call.request,
+					    .result = result });
 }
 
 bool syscalls_result_means_interrupted(int64_t result)
@@ -77,7 +83,8 @@ void syscalls_end_call(struct thread *thread, int64_t result)
 		observe(thread, OCCURRENCE_SYSCALL_EXIT, result);
 	}
 	timeout_forget(thread);
-	thread->wants_interrupt_stop |= thread->call.stops_at_end && !thread->at_interrupt_stop;
+	thread->resume.wants_interrupt_stop |=
+		thread->call.stops_at_end && !thread_is_at_interrupt_stop(thread);
 	thread->call = (struct syscall_state){ .watched = ignored_signals_call_for_watch(thread) };
 }
 
@@ -93,22 +100,23 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	recovery_at_syscall_entry(thread);
 	if (is_restart) {
 		/* It may have been on its way here when the time ran out. */
-		thread->wants_interrupt_stop |= call->timeout.state == TIMEOUT_EXPIRED;
+		thread->resume.wants_interrupt_stop |= call->timeout.state == TIMEOUT_EXPIRED;
 		return;
 	}
 
 	call->request.number = (long)info->entry.nr;
 	memcpy(call->request.arguments, info->entry.args, sizeof call->request.arguments);
 	if (info->arch != arch.audit_arch) {
-		tracer_notice(thread->tracer,
-			      "pid %d makes 32-bit system calls, which fire no probes",
-			      thread->process->pid);
+		notice(thread->tasks->notices,
+		       "pid %d makes 32-bit system calls, which fire no probes",
+		       thread->process->pid);
 		call->request.number = -1;
 	}
 	sigtrap_at_syscall_entry(thread, &call->request);
 	observe(thread, OCCURRENCE_SYSCALL_ENTRY, 0);
 	privilege_at_syscall_entry(thread, &call->request);
-	thread->parked |= debugger_before_syscall(thread, &call->request);
+	if (debugger_before_syscall(thread, &call->request))
+		status_on_hold(&thread->status);
 	timeout_forget(thread);
 	call->timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
 }
@@ -124,24 +132,24 @@ static void on_exit_stop(struct thread *thread, int64_t result)
 	} else if (syscalls_result_means_interrupted(result) ||
 		   short_io_is_cut_short(thread, result)) {
 		thread->call.phase = CALL_INTERRUPTED;
-		thread->wants_interrupt_stop = true;
+		thread->resume.wants_interrupt_stop = true;
 	} else {
 		syscalls_end_call(thread, result);
 	}
 }
 
-void syscalls_on_stop(struct thread *thread)
+bool syscalls_read_stop(const struct thread *thread, struct __ptrace_syscall_info *out)
 {
-	struct __ptrace_syscall_info info = { 0 };
-
 	JOURNAL(thread, "ptrace(PTRACE_GET_SYSCALL_INFO, %d)\twhich call, and which end of it?",
 		thread->tid);
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 ||
-	    jump_on_syscall_stop(thread, info.stack_pointer))
-		return;
-	if (info.op == PTRACE_SYSCALL_INFO_ENTRY ||
-	    (info.op == PTRACE_SYSCALL_INFO_SECCOMP && filter_on_stop(thread, &info)))
-		on_entry(thread, &info);
-	else if (info.op == PTRACE_SYSCALL_INFO_EXIT)
-		on_exit_stop(thread, info.exit.rval);
+	return ptrace_get_syscall_info(thread->tid, out);
+}
+
+void syscalls_on_stop(struct thread *thread, const struct __ptrace_syscall_info *info)
+{
+	if (info->op == PTRACE_SYSCALL_INFO_ENTRY ||
+	    (info->op == PTRACE_SYSCALL_INFO_SECCOMP && filter_on_stop(thread, info)))
+		on_entry(thread, info);
+	else if (info->op == PTRACE_SYSCALL_INFO_EXIT)
+		on_exit_stop(thread, info->exit.rval);
 }

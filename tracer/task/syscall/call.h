@@ -5,6 +5,7 @@
 #include "tracer/task/syscall/short_io.h"
 #include "tracer/task/syscall/timeouts.h"
 
+struct __ptrace_syscall_info;
 struct thread;
 
 enum call_phase {
@@ -28,7 +29,9 @@ struct syscall_state {
 	struct signal_action new_sigtrap_action; /* if that is what it sets */
 };
 
-void syscalls_on_stop(struct thread *thread);
+/* At STOP_SYSCALL or STOP_SECCOMP. The first is false if the thread has been killed. */
+bool syscalls_read_stop(const struct thread *thread, struct __ptrace_syscall_info *out);
+void syscalls_on_stop(struct thread *thread, const struct __ptrace_syscall_info *info);
 
 /* The thread has been found in this call. Does nothing if its entry was seen. */
 void syscalls_adopt_call(struct thread *thread, const struct syscall_request *request);

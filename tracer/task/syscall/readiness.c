@@ -19,6 +19,7 @@
 #include "tracer/task/syscall/classes.h"
 #include "tracer/task/syscall/short_io_rest.h"
 #include "tracer/task/syscall/sockets.h"
+#include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/thread.h"
 
 static bool is_sending(const struct fragile_call *call)

@@ -22,12 +22,13 @@
 
 #include "base/buffer.h"
 #include "tracer/os/procfs.h"
-#include "tracer/space/site.h"
-#include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 enum { FRAME_ALIGNMENT = 16 };
 
@@ -72,8 +73,9 @@ void recovery_at_first_stop(struct thread *thread)
 	struct recovery *recovery = &thread->recovery;
 	struct syscall_request request;
 
-	if (!arch.forgets_syscalls || thread->group_stopped || !thread_registers(thread) ||
-	    (thread->at_interrupt_stop && recovery->sighting == SIGHTED_OUTSIDE))
+	if (!arch.forgets_syscalls || thread->status.is_group_stopped ||
+	    !thread_registers(thread) ||
+	    (thread_is_at_interrupt_stop(thread) && recovery->sighting == SIGHTED_OUTSIDE))
 		return;
 	if (syscall_interruption(&thread->registers, &thread->code, &request) !=
 		    SYSCALL_WILL_FAIL ||
@@ -116,7 +118,7 @@ static bool find_alternate_stack(struct thread *thread, stack_t *out)
 	struct syscall_request request = { SYS_sigaltstack, { 0, scratch } };
 	int64_t result;
 
-	return !site_at(thread->process->space, instruction) &&
+	return !vm_has_trap(thread->process->vm, instruction) &&
 	       inferior_syscall_at(thread, instruction, &request, &result) && result == 0 &&
 	       thread->memory.read(thread, scratch, out, sizeof *out);
 }
@@ -181,14 +183,14 @@ bool recovery_pins_pc(struct thread *thread)
 	struct syscall_request request;
 
 	return thread->recovery.is_at_syscall &&
-	       slots_pc_is_at_start(&thread->process->space->slots, thread_position(thread).pc) &&
+	       slots_pc_is_at_start(&thread->process->vm->slots, thread_position(thread).pc) &&
 	       syscall_interruption(&thread->registers, &thread->code, &request) ==
 		       SYSCALL_WILL_RESTART;
 }
 
 static void correct_saved_pc(struct thread *thread, struct delivery *delivery)
 {
-	const struct slots *slots = &thread->process->space->slots;
+	const struct slots *slots = &thread->process->vm->slots;
 	uint64_t place = call_return_sp(&thread->registers) + frame_convention.saved_pc_offset;
 	uint64_t saved;
 
@@ -203,7 +205,7 @@ void recovery_on_handler(struct thread *thread, struct delivery *delivery)
 {
 	if (!thread->recovery.is_at_syscall || !thread_registers(thread))
 		return;
-	if (slots_pc_is_at_start(&thread->process->space->slots, delivery->interrupted.pc))
+	if (slots_pc_is_at_start(&thread->process->vm->slots, delivery->interrupted.pc))
 		correct_saved_pc(thread, delivery);
 	thread->recovery.sp = delivery->interrupted.sp;
 }

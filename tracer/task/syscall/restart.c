@@ -8,22 +8,26 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+#include "base/notice.h"
 #include "base/text.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
-#include "tracer/run/core.h"
-#include "tracer/space/space.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/process.h"
+#include "tracer/task/slots.h"
 #include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/classes.h"
 #include "tracer/task/syscall/continuation.h"
+#include "tracer/task/syscall/recovery.h"
+#include "tracer/task/syscall/short_io.h"
 #include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 
 static uint64_t true_pc(struct thread *thread)
 {
-	return slots_true_pc(&thread->process->space->slots, thread_position(thread).pc);
+	return slots_true_pc(&thread->process->vm->slots, thread_position(thread).pc);
 }
 
 /* Until the thread moves, the restart can be taken back. After that it is just about to call. */
@@ -42,7 +46,7 @@ static void expect_restart(struct thread *thread)
 /* A stop by job control makes these calls fail untraced too. We remember until the next call. */
 static void leave_to_fail(struct thread *thread)
 {
-	bool by_job_control = thread->group_stopped || thread->call.ended_by_job_control;
+	bool by_job_control = thread->status.is_group_stopped || thread->call.ended_by_job_control;
 
 	syscalls_end_call(thread, -EINTR);
 	thread->call.ended_by_job_control = thread->call.watched = by_job_control;
@@ -54,11 +58,11 @@ static void on_failing_call(struct thread *thread)
 	long number = call->request.number;
 
 	if (syscall_class_of(number) == SYSCALL_UNCLASSIFIED && number >= 0)
-		tracer_notice(thread->tracer,
-			      "system call %ld failed with EINTR, perhaps because it is traced: "
-			      "udtrace does not know whether it can be run again",
-			      number);
-	if (thread->group_stopped || call->ended_by_job_control ||
+		notice(thread->tasks->notices,
+		       "system call %ld failed with EINTR, perhaps because it is traced: "
+		       "udtrace does not know whether it can be run again",
+		       number);
+	if (thread->status.is_group_stopped || call->ended_by_job_control ||
 	    timeout_fragility(number) == ALWAYS_RESTARTED) {
 		leave_to_fail(thread);
 		return;
@@ -82,8 +86,8 @@ static bool restart_would_be_late(const struct thread *thread)
 {
 	const struct fragile_call *call = syscall_find_fragile(thread->call.request.number);
 
-	return call && call->timeout.form == TIMEOUT_TIMESPEC_RENEWED && !thread->group_stopped &&
-	       !thread->call.ended_by_job_control;
+	return call && call->timeout.form == TIMEOUT_TIMESPEC_RENEWED &&
+	       !thread->status.is_group_stopped && !thread->call.ended_by_job_control;
 }
 
 void restart_withdraw(struct thread *thread)
@@ -152,10 +156,9 @@ void restart_ask_for_stop(struct thread *thread)
  */
 static bool is_called_from_libc(struct thread *thread)
 {
-	const struct module *module =
-		space_module_at(thread->process->space, thread_position(thread).pc);
+	const struct vm *vm = thread->process->vm;
 
-	return module && text_starts_with(module->image->name, "libc.so");
+	return vm->operations->is_in_libc(vm, thread_position(thread).pc);
 }
 
 /* A signal for the whole process is the first thread's, unless that blocks it. */

@@ -14,17 +14,23 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/notice.h"
 #include "base/text.h"
 #include "tracer/os/procfs.h"
+#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/run/core.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/classes.h"
 #include "tracer/task/syscall/continuation.h"
 #include "tracer/task/syscall/readiness.h"
+#include "tracer/task/syscall/recovery.h"
 #include "tracer/task/syscall/short_io_rest.h"
 #include "tracer/task/syscall/sockets.h"
+#include "tracer/task/syscall/timeouts.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"
 
@@ -32,24 +38,14 @@ enum { ROOM_ON_STACK = READINESS_ROOM + 128 /* for a msghdr and a few iovecs */ 
 
 /* --- Whether to go on --- */
 
-static bool has_queued_signal(const struct thread *thread, uint32_t queue)
-{
-	struct __ptrace_peeksiginfo_args first = { .flags = queue, .nr = 1 };
-	siginfo_t info;
-
-	return ptrace(PTRACE_PEEKSIGINFO, thread->tid, &first, &info) > 0;
-}
-
 /* At an exit stop. Short reads are common, so the queues are asked before /proc is. */
 static bool is_interrupted(const struct thread *thread)
 {
 	struct task_status status;
 
-	if (thread->wants_interrupt_stop)
+	if (thread->resume.wants_interrupt_stop)
 		return true;
-	return (has_queued_signal(thread, 0) ||
-		has_queued_signal(thread, PTRACE_PEEKSIGINFO_SHARED)) &&
-	       procfs_status(thread->tid, &status) &&
+	return ptrace_has_queued_signals(thread->tid) && procfs_status(thread->tid, &status) &&
 	       ((status.own_pending_signals | status.shared_pending_signals) &
 		~status.blocked_signals);
 }
@@ -137,7 +133,7 @@ static bool goes_on(struct thread *thread)
 {
 	struct syscall_state *call = &thread->call;
 
-	if (thread->group_stopped || call->short_io.phase == PHASE_FINISHED)
+	if (thread->status.is_group_stopped || call->short_io.phase == PHASE_FINISHED)
 		return false;
 	if (call->short_io.phase == PHASE_CUT) {
 		int fd = short_io_rest_socket(thread, &call->request);
@@ -172,11 +168,10 @@ static uint64_t place_piece(struct thread *thread, struct range *room)
 static void give_up(struct thread *thread)
 {
 	if (thread_is_stopped(thread))
-		tracer_notice(
-			thread->tracer,
-			"a system call of pid %d returns with its work only partly done, as "
-			"after a signal: the process allows no code to be mapped for the rest",
-			thread->process->pid);
+		notice(thread->tasks->notices,
+		       "a system call of pid %d returns with its work only partly done, as "
+		       "after a signal: the process allows no code to be mapped for the rest",
+		       thread->process->pid);
 	syscalls_end_call(thread, thread->call.short_io.done);
 }
 
@@ -250,7 +245,7 @@ static void on_end_of_wait(struct thread *thread, int64_t result)
 	short_io->was_interrupted = syscalls_result_means_interrupted(result);
 	put_registers_back(thread);
 	short_io->phase = result == 0 ? PHASE_FINISHED : PHASE_CUT;
-	thread->wants_interrupt_stop = true;
+	thread->resume.wants_interrupt_stop = true;
 }
 
 static void on_end_of_piece(struct thread *thread, int64_t result)
@@ -275,23 +270,24 @@ static void on_end_of_piece(struct thread *thread, int64_t result)
 	short_io->phase = may_go_on && short_io_rest_exists(thread, &call->request, short_io->done)
 				  ? PHASE_CUT
 				  : PHASE_FINISHED;
-	thread->wants_interrupt_stop = true;
+	thread->resume.wants_interrupt_stop = true;
 }
 
 bool short_io_take_stop(struct thread *thread)
 {
 	struct short_io *short_io = &thread->call.short_io;
 
-	if (short_io->phase < PHASE_PIECE_PREPARED || report_kind(thread) == STOP_SECCOMP ||
+	if (short_io->phase < PHASE_PIECE_PREPARED || thread->status.stop.kind == STOP_SECCOMP ||
 	    !thread_registers(thread))
 		return false;
-	if (report_kind(thread) != STOP_SYSCALL) {
+	if (thread->status.stop.kind != STOP_SYSCALL) {
 		put_registers_back(thread);
 		return false;
 	}
 	if (short_io->phase == PHASE_PIECE_PREPARED) {
 		short_io->phase = PHASE_PIECE_RUNNING;
-		thread->wants_interrupt_stop |= thread->call.timeout.state == TIMEOUT_EXPIRED;
+		thread->resume.wants_interrupt_stop |=
+			thread->call.timeout.state == TIMEOUT_EXPIRED;
 	} else if (short_io->is_waiting) {
 		on_end_of_wait(thread, (int64_t)call_result(&thread->registers));
 	} else {

@@ -8,10 +8,11 @@
 #include <sys/socket.h>
 
 #include "tracer/os/task_stat.h"
-#include "tracer/run/core.h"
+#include "tracer/os/timers.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/syscall/classes.h"
 #include "tracer/task/syscall/sockets.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 #define HIDDEN UINT64_MAX /* as a length; 0 is for a call that waits for ever */
@@ -110,7 +111,7 @@ static uint64_t time_left_ns(const struct timeout *timeout)
 	return timeout->length_ns > spent_ns ? timeout->length_ns - spent_ns : 0;
 }
 
-static void on_alarm(UNUSED struct tracer *tracer, struct alarm *alarm)
+static void on_alarm(struct alarm *alarm)
 {
 	struct thread *thread = CONTAINER_OF(alarm, struct thread, call.timeout.alarm);
 
@@ -126,7 +127,7 @@ static void set_alarm(struct thread *thread)
 	timeout->alarm = (struct alarm){ .ring = on_alarm,
 					 .due_ns = timeout->began_ns + timeout->length_ns };
 	if (timeout->state == TIMEOUT_RUNNING)
-		timers_add(&thread->tracer->timers, &timeout->alarm);
+		timers_add(&thread->tasks->timers, &timeout->alarm);
 }
 
 void timeout_watch(struct thread *thread)
@@ -148,7 +149,7 @@ void timeout_watch(struct thread *thread)
 
 void timeout_renew(struct thread *thread)
 {
-	timers_cancel(&thread->tracer->timers, &thread->call.timeout.alarm);
+	timers_cancel(&thread->tasks->timers, &thread->call.timeout.alarm);
 	thread->call.timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
 	set_alarm(thread);
 }
@@ -156,7 +157,7 @@ void timeout_renew(struct thread *thread)
 void timeout_forget(struct thread *thread)
 {
 	if (thread->call.timeout.state == TIMEOUT_RUNNING)
-		timers_cancel(&thread->tracer->timers, &thread->call.timeout.alarm);
+		timers_cancel(&thread->tasks->timers, &thread->call.timeout.alarm);
 	thread->call.timeout = (struct timeout){ 0 };
 }
 

@@ -10,6 +10,7 @@
 
 #include "arch/usdt.h"
 #include "dlang/runtime/machine.h"
+#include "tracer/probe/step_kind.h"
 
 /* What all the plans of one batch share. */
 struct plan_program {
@@ -27,12 +28,6 @@ struct plan_program {
 struct plan_clause {
 	struct routine routine;
 	enum machine_extent extent; /* RUN_PREDICATE if the body is the tracer's to run */
-};
-
-enum step_kind {
-	STEP_PROBE,   /* runs clauses */
-	STEP_SYSCALL, /* bails out if the tracer has to hear of the system call that is next */
-	STEP_TRACER,  /* always bails out */
 };
 
 /* What any clause of a probe does. A firing prepares for no more. */

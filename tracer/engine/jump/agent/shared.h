@@ -9,10 +9,11 @@
 
 #include "arch/jump.h"
 #include "dlang/runtime/machine.h"
+#include "tracer/task/syscall/set.h"
 
 enum {
 	RING_SIZE = 256 << 10,
-	WATCHABLE_SYSCALLS = 512,
+
 	MIRRORED_WORDS = 480, /* of the global variables */
 	TIMING_PERIOD = 1024, /* under -x stats, one hit in so many is timed */
 };
@@ -50,10 +51,6 @@ struct bail_out {
 	uint32_t has_faulted; /* that clause did; otherwise its predicate has held */
 	struct fault fault;
 	uint64_t timestamp; /* as its predicate read it, or 0 */
-};
-
-struct syscall_set {
-	uint64_t bits[WATCHABLE_SYSCALLS / 64];
 };
 
 struct agent_tally {
@@ -94,8 +91,3 @@ struct shared_thread_buffer {
 	struct firing firing;
 	struct machine machine;
 };
-
-static inline bool syscall_set_has(const struct syscall_set *set, uint64_t number)
-{
-	return number < WATCHABLE_SYSCALLS && set->bits[number / 64] >> number % 64 & 1;
-}

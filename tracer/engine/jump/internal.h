@@ -1,5 +1,5 @@
 /*
- * tracer/engine/jump/state.h: the engine's state, shared by the files of this folder.
+ * tracer/engine/jump/internal.h: the engine's state, shared by the files of this folder.
  *
  *	What may jump     process_eligibility.c (processes), site_eligibility.c (clauses), window.c
  *(code), interrupted.c (signal frames) When              promote.c Into the target   code_arena.c
@@ -11,15 +11,18 @@
 #pragma once
 
 #include "base/map.h"
+#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/agent_image.h"
 #include "tracer/engine/jump/code_arena.h"
 #include "tracer/engine/jump/jump.h"
 #include "tracer/engine/jump/liveness.h"
 #include "tracer/engine/jump/stats.h"
 #include "tracer/engine/jump/thread_buffer.h"
+#include "tracer/engine/state.h"
 
 /* One for the tracer. */
-struct jumps {
+struct engines {
+	struct probes *probes;
 	const char *cpu_refusal;
 	bool has_work; /* for promote_step() */
 	bool doorbell_has_rung;
@@ -32,8 +35,9 @@ struct jumps {
 };
 
 /* One for each address space that has sites. */
-struct engine {
-	struct tracer *tracer;
+struct jump_engine {
+	struct engines *engines;
+	struct probes *probes;
 	struct space *space;
 	const char *refusal; /* why no site here may jump, now or later */
 
@@ -63,36 +67,36 @@ struct engine {
 };
 
 /* Made when first asked for. */
-struct engine *engine_of(struct space *space);
+struct jump_engine *jump_engine_need(struct space *space);
 
 /* Whether the agent is in the target. */
-static inline bool engine_is_installed(const struct engine *engine)
+static inline bool jump_is_installed(const struct jump_engine *engine)
 {
 	return engine && engine->agent.start;
 }
 
 /* Has every thread of the space parked before it runs another instruction. */
-void engine_stop_the_world(struct engine *engine);
+void jump_stop_the_world(struct jump_engine *engine);
 
 /* From now on no site jumps. Those that do are turned back once the threads are parked. */
-void engine_refuse(struct engine *engine, const char *reason);
+void jump_refuse(struct jump_engine *engine, const char *reason);
 
 struct thread_list {
 	VECTOR_FIELDS(struct thread *);
 };
 
 /* Those that have not exited. The caller frees the list. */
-struct thread_list engine_threads(const struct engine *engine);
+struct thread_list jump_threads(const struct jump_engine *engine);
 
 /* promote.c */
-void promote_step(struct tracer *tracer);
-void promote_reconsider(struct engine *engine, uint64_t address);
+void promote_step(struct engines *engines);
+void promote_reconsider(struct jump_engine *engine, uint64_t address);
 
 /* process_eligibility.c: why the processes, or the modules not yet examined, can have no jumps; or
  * NULL. */
-const char *eligibility_of_run(const struct tracer *tracer);
-const char *eligibility_of_processes(struct engine *engine);
-const char *eligibility_of_modules(struct engine *engine);
+const char *eligibility_of_run(const struct engines *engines);
+const char *eligibility_of_processes(struct jump_engine *engine);
+const char *eligibility_of_modules(struct jump_engine *engine);
 
 /* The part of that in which a child can differ from its parent from birth. */
 const char *eligibility_of_surroundings(const struct thread *thread);
@@ -101,11 +105,11 @@ const char *eligibility_of_surroundings(const struct thread *thread);
 uint64_t eligibility_load_signals(void);
 
 /* guard.c: makes room for its table in open code arenas. */
-bool guard_reserve(struct engine *engine);
+bool guard_reserve(struct jump_engine *engine);
 
 /* interrupted.c */
-void interrupted_search_stacks(struct engine *engine);
-bool interrupted_at(const struct engine *engine, const struct module *module, uint64_t pc);
+void interrupted_search_stacks(struct jump_engine *engine);
+bool interrupted_at(const struct jump_engine *engine, const struct module *module, uint64_t pc);
 
 /* collect.c */
 void collect_report_damage(struct thread_buffer *buffer);
@@ -116,8 +120,8 @@ void collect_deltas(struct thread_buffer *buffer, uint64_t patience_ns);
 enum request collect_serve(struct thread_buffer *buffer);
 
 /* withdraw.c */
-void withdraw_from_trampolines(struct engine *engine);
-void withdraw_leftovers(struct engine *engine, struct thread *caller);
+void withdraw_from_trampolines(struct jump_engine *engine);
+void withdraw_leftovers(struct jump_engine *engine, struct thread *caller);
 
 /* Of a thread that has no thread buffer, if it is stopped. */
 void withdraw_anchor(struct thread *thread);

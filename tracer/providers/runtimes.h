@@ -1,4 +1,4 @@
-/* tracer/probe/runtimes.h: what language runtimes need before their static probes fire. */
+/* tracer/providers/runtimes.h: what language runtimes need before their static probes fire. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@ struct buffer;
 struct probe_name;
 struct process;
 struct thread;
-struct tracer;
+struct probes;
 struct usdt_note;
 
 /* What earlier releases of the runtime called the probe, or NULL. */
@@ -30,8 +30,8 @@ void runtimes_advise(const struct process *process, const struct usdt_note *note
  * been noted by the end of the run, runtimes_report() gives the advice.
  */
 bool runtimes_await_firing(const struct usdt_note *note);
-void runtimes_note_firing(struct tracer *tracer, const struct usdt_note *note);
-void runtimes_report(struct tracer *tracer);
+void runtimes_note_firing(struct probes *probes, const struct usdt_note *note);
+void runtimes_report(struct probes *probes);
 
 /* Appends what is known about a description that has matched nothing. */
 void runtimes_explain(const struct probe_name *description, struct buffer *advice);

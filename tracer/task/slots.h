@@ -1,16 +1,21 @@
-/* tracer/space/slots.h: memory in the target where the instructions that traps displace can run. */
+/*
+ * tracer/task/slots.h: where a thread really is while it runs a displaced instruction.
+ *
+ * The instruction that a trap replaces runs as a copy, in a slot of memory that the tracer has
+ * mapped. A signal handler, a restarted system call or a stack trace must never show a pc in a
+ * slot, so each VM has this table of its slots. engine/trap/slot_areas.c fills it.
+ */
 #pragma once
 
 #include "base/vector.h"
 
-struct instruction;
-struct memory_call;
-struct thread;
+enum { SLOT_AREA_SIZE = 512 << 10 };
 
 struct slot {
 	uint64_t origin; /* of the instruction */
 	uint8_t instruction_size;
-	uint8_t done_offset;
+	uint8_t done_offset; /* of the jump back */
+	bool can_be_stepped; /* it is no system call, and has never had to wait for its memory */
 };
 
 struct slot_area {
@@ -23,11 +28,8 @@ struct slots {
 	bool exhausted; /* no more can be mapped */
 };
 
-/* Maps an area within reach of the address unless there is one. The thread is borrowed for it. */
-void slots_reserve_near(struct thread *thread, uint64_t address);
-
-/* The address of a new slot that holds the instruction, or 0 if none can be had. */
-uint64_t slots_fill(struct thread *thread, const struct instruction *instruction);
+/* The slot that a pc is in, or NULL. */
+struct slot *slots_find(const struct slots *slots, uint64_t pc);
 
 /* The program's own address for a pc that is in a slot; any other pc as it is. */
 uint64_t slots_true_pc(const struct slots *slots, uint64_t pc);
@@ -42,12 +44,6 @@ struct range slot_area_range(const struct slot_area *area);
 
 /* Whether the range holds nothing but areas. */
 bool slots_fill_range(const struct slots *slots, struct range range);
-
-/* Gives up the areas that the thread's next call touches. It may hold the other threads. */
-void slots_make_way(struct thread *thread, const struct memory_call *call);
-
-/* No thread may be in a slot, or come back to one. */
-void slots_unmap(struct thread *thread);
 
 void slots_copy(struct slots *copy, const struct slots *original);
 void slots_deinit(struct slots *slots);

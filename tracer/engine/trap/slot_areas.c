@@ -9,29 +9,32 @@
  *
  * An instruction that addresses memory relative to the pc needs a slot near its own module.
  */
-#include "tracer/space/slots.h"
+#include "tracer/engine/trap/slot_areas.h"
 
 #include <sys/syscall.h>
 
+#include "base/notice.h"
 #include "tracer/engine/jump/jump.h"
-#include "tracer/run/core.h"
-#include "tracer/run/lifecycle.h"
+#include "tracer/space/birth.h"
+#include "tracer/space/memory_call.h"
 #include "tracer/space/placement.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/vm_access.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
-enum { AREA_SIZE = 512 << 10, SLOTS_PER_AREA = AREA_SIZE / ARCH_SLOT_SIZE };
+enum { SLOTS_PER_AREA = SLOT_AREA_SIZE / ARCH_SLOT_SIZE };
 
 static bool is_near(uint64_t area_start, uint64_t address)
 {
 	uint64_t distance = area_start < address ? address - area_start : area_start - address;
 
-	return distance + AREA_SIZE <= arch.slot_reach;
+	return distance + SLOT_AREA_SIZE <= arch.slot_reach;
 }
 
 static bool has_room(const struct slot_area *area)
@@ -41,21 +44,20 @@ static bool has_room(const struct slot_area *area)
 
 static void give_up(struct thread *thread)
 {
-	thread->process->space->slots.exhausted = true;
-	if (thread_is_stopped(thread) && thread->process->space->slots.areas.count == 0)
-		tracer_notice(
-			thread->tracer,
-			"no memory can be mapped in pid %d%s, so some probes stop all its threads "
-			"and are slow",
-			thread->process->pid,
-			inferior_syscall_is_safe(thread) ? ""
-							 : " (it has a seccomp filter of its own)");
+	thread->process->vm->slots.exhausted = true;
+	if (thread_is_stopped(thread) && thread->process->vm->slots.areas.count == 0)
+		notice(thread->tasks->notices,
+		       "no memory can be mapped in pid %d%s, so some probes stop all its threads "
+		       "and are slow",
+		       thread->process->pid,
+		       inferior_syscall_is_safe(thread) ? ""
+							: " (it has a seccomp filter of its own)");
 }
 
 static void map_area(struct thread *thread, uint64_t near_address)
 {
-	struct slots *slots = &thread->process->space->slots;
-	uint64_t start = placement_map_near(thread, near_address, AREA_SIZE);
+	struct slots *slots = &thread->process->vm->slots;
+	uint64_t start = placement_map_near(thread, near_address, SLOT_AREA_SIZE);
 
 	if (!start) {
 		give_up(thread);
@@ -63,12 +65,12 @@ static void map_area(struct thread *thread, uint64_t near_address)
 	}
 	vector_push(&slots->areas, (struct slot_area){ .start = start });
 	slots->exhausted = !is_near(start, near_address);
-	jump_note_layout(thread->process->space);
+	jump_note_layout(thread_space(thread));
 }
 
 void slots_reserve_near(struct thread *thread, uint64_t address)
 {
-	const struct slots *slots = &thread->process->space->slots;
+	const struct slots *slots = &thread->process->vm->slots;
 
 	VECTOR_EACH(area, &slots->areas)
 		if (has_room(area) && is_near(area->start, address))
@@ -79,18 +81,20 @@ void slots_reserve_near(struct thread *thread, uint64_t address)
 
 static uint64_t fill_in_any_area(struct thread *thread, const struct instruction *instruction)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 
-	VECTOR_EACH(area, &space->slots.areas) {
+	VECTOR_EACH(area, &space->vm.slots.areas) {
 		uint64_t address = area->start + area->slots.count * ARCH_SLOT_SIZE;
 		struct relocation copy;
 
 		if (has_room(area) &&
 		    instruction_relocate(instruction, address, &thread->memory, &copy) &&
-		    space_write(space, address, copy.bytes, copy.size)) {
+		    vm_write(&space->vm, address, copy.bytes, copy.size)) {
 			vector_push(&area->slots,
 				    (struct slot){ instruction->address, instruction->size,
-						   copy.done_offset });
+						   copy.done_offset,
+						   instruction->flow != FLOW_SYSCALL &&
+							   instruction->flow != FLOW_HALT });
 			return address;
 		}
 	}
@@ -107,61 +111,18 @@ uint64_t slots_fill(struct thread *thread, const struct instruction *instruction
 	return fill_in_any_area(thread, instruction);
 }
 
-static const struct slot *slot_at(const struct slots *slots, uint64_t pc)
-{
-	VECTOR_EACH(area, &slots->areas)
-		if (pc >= area->start && (pc - area->start) / ARCH_SLOT_SIZE < area->slots.count)
-			return &area->slots.items[(pc - area->start) / ARCH_SLOT_SIZE];
-	return NULL;
-}
-
-uint64_t slots_true_pc(const struct slots *slots, uint64_t pc)
-{
-	const struct slot *slot = slot_at(slots, pc);
-
-	if (!slot)
-		return pc;
-	return slot->origin + (slots_pc_is_at_start(slots, pc) ? 0 : slot->instruction_size);
-}
-
-bool slots_pc_is_at_start(const struct slots *slots, uint64_t pc)
-{
-	const struct slot *slot = slot_at(slots, pc);
-
-	return slot && pc % ARCH_SLOT_SIZE < slot->done_offset;
-}
-
-uint64_t slots_jump_back(const struct slots *slots, uint64_t pc)
-{
-	return align_down(pc, ARCH_SLOT_SIZE) + slot_at(slots, pc)->done_offset;
-}
-
-struct range slot_area_range(const struct slot_area *area)
-{
-	return (struct range){ area->start, area->start + AREA_SIZE };
-}
-
-bool slots_fill_range(const struct slots *slots, struct range range)
-{
-	uint64_t filled = 0;
-
-	VECTOR_EACH(area, &slots->areas)
-		filled += range_contains(range, area->start) ? AREA_SIZE : 0;
-	return filled >= range.end - range.start;
-}
-
 static void unmap_area(struct thread *thread, const struct slot_area *area)
 {
 	int64_t result;
 
 	inferior_syscall(thread,
-			 &(struct syscall_request){ SYS_munmap, { area->start, AREA_SIZE } },
+			 &(struct syscall_request){ SYS_munmap, { area->start, SLOT_AREA_SIZE } },
 			 &result);
 }
 
 void slots_unmap(struct thread *thread)
 {
-	struct slots *slots = &thread->process->space->slots;
+	struct slots *slots = &thread->process->vm->slots;
 
 	VECTOR_EACH(area, &slots->areas)
 		unmap_area(thread, area);
@@ -172,30 +133,30 @@ void slots_unmap(struct thread *thread)
 static void move_out(struct thread *thread, const struct slots *slots, struct range area)
 {
 	struct thread_position now = thread_position(thread);
-	uint64_t *slot_pc = &thread->delivery.slot_pc;
+	uint64_t *slot_pc = &thread->signals.delivery.slot_pc;
 
 	if (range_contains(area, now.pc)) {
 		thread_set_pc(thread, slots_true_pc(slots, now.pc));
 		if (slots_pc_is_at_start(slots, now.pc))
 			thread->fired_at = thread_position(thread);
 	}
-	if (thread->delivery.signal && range_contains(area, *slot_pc)) {
+	if (thread->signals.delivery.signal && range_contains(area, *slot_pc)) {
 		if (slots_pc_is_at_start(slots, *slot_pc))
-			thread->fired_at = thread->delivery.interrupted;
+			thread->fired_at = thread->signals.delivery.interrupted;
 		*slot_pc = slots_true_pc(slots, *slot_pc);
 	}
 }
 
 static void vacate(struct thread *thread, struct range area)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 
-	lifecycle_adopt_all_early(thread);
+	birth_adopt_all_early(thread);
 	stop_other_threads(thread); /* the threads just adopted */
-	VECTOR_EACH(process, &space->processes)
+	VECTOR_EACH(process, &space->vm.processes)
 		VECTOR_EACH(each, &(*process)->threads)
-			if (!(*each)->running)
-				move_out(*each, &space->slots, area);
+			if (!thread_is_running(*each))
+				move_out(*each, &space->vm.slots, area);
 	MAP_EACH(entry, &space->sites) {
 		struct site *site = entry->value;
 
@@ -206,7 +167,7 @@ static void vacate(struct thread *thread, struct range area)
 
 void slots_make_way(struct thread *thread, const struct memory_call *call)
 {
-	struct slots *slots = &thread->process->space->slots;
+	struct slots *slots = &thread->process->vm->slots;
 
 	for (size_t i = slots->areas.count; i-- > 0;) {
 		struct slot_area *area = &slots->areas.items[i];
@@ -218,22 +179,6 @@ void slots_make_way(struct thread *thread, const struct memory_call *call)
 		vector_deinit(&area->slots);
 		vector_remove(&slots->areas, i);
 		slots->exhausted = false;
-		jump_note_layout(thread->process->space);
+		jump_note_layout(thread_space(thread));
 	}
-}
-
-void slots_copy(struct slots *copy, const struct slots *original)
-{
-	VECTOR_EACH(area, &original->areas) {
-		vector_push(&copy->areas, (struct slot_area){ .start = area->start });
-		VECTOR_EACH(slot, &area->slots)
-			vector_push(&vector_last(&copy->areas).slots, *slot);
-	}
-}
-
-void slots_deinit(struct slots *slots)
-{
-	VECTOR_EACH(area, &slots->areas)
-		vector_deinit(&area->slots);
-	vector_deinit(&slots->areas);
 }

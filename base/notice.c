@@ -3,11 +3,10 @@
  * come while a description is matched are held until their number is known. Those that come during
  * the run are told at once while they are few, and counted after that.
  */
-#include "tracer/task/notice.h"
+#include "base/notice.h"
 
 #include "base/sink.h"
-#include "dlang/options.h"
-#include "tracer/run/core.h"
+#include "base/text.h"
 
 enum { MOST_LINES_OF_A_KIND = 5 };
 
@@ -27,30 +26,30 @@ static struct notice_kind *kind_from(struct notices *notices, const char *file, 
 	return &vector_last(&notices->kinds);
 }
 
-static bool has_room(const struct tracer *tracer, const struct notice_kind *kind, size_t lines)
+static bool has_room(const struct notices *notices, const struct notice_kind *kind, size_t lines)
 {
-	return tracer->options->allnotices || kind->lines_told + lines <= MOST_LINES_OF_A_KIND;
+	return *notices->tells_all || kind->lines_told + lines <= MOST_LINES_OF_A_KIND;
 }
 
-static void tell(const struct tracer *tracer, struct notice_kind *kind)
+static void tell(const struct notices *notices, struct notice_kind *kind)
 {
 	size_t count = kind->untold.count;
 
-	if (count > 1 && !has_room(tracer, kind, count)) {
-		log_message(tracer->log, "%s (and %zu more like it; -x allnotices lists them)",
+	if (count > 1 && !has_room(notices, kind, count)) {
+		log_message(notices->log, "%s (and %zu more like it; -x allnotices lists them)",
 			    kind->untold.items[0], count - 1);
 		kind->lines_told++;
 	} else {
 		VECTOR_EACH(text, &kind->untold)
-			log_message(tracer->log, "%s", *text);
+			log_message(notices->log, "%s", *text);
 		kind->lines_told += count;
 	}
 	kind->untold.count = 0;
 }
 
-void notices_give(struct tracer *tracer, const char *file, int line, const char *format, ...)
+void notices_give(struct notices *notices, const char *file, int line, const char *format, ...)
 {
-	struct notices *notices = &tracer->notices;
+
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -65,21 +64,21 @@ void notices_give(struct tracer *tracer, const char *file, int line, const char 
 
 	map_put_name(&notices->texts, kept, notices);
 	vector_push(&kind->untold, kept);
-	if (!notices->are_held && has_room(tracer, kind, 1))
-		tell(tracer, kind);
+	if (!notices->are_held && has_room(notices, kind, 1))
+		tell(notices, kind);
 }
 
-void notices_release(struct tracer *tracer)
+void notices_release(struct notices *notices)
 {
-	VECTOR_EACH(kind, &tracer->notices.kinds)
-		if (has_room(tracer, kind, 1))
-			tell(tracer, kind);
+	VECTOR_EACH(kind, &notices->kinds)
+		if (has_room(notices, kind, 1))
+			tell(notices, kind);
 }
 
-void notices_sum_up(struct tracer *tracer)
+void notices_sum_up(struct notices *notices)
 {
-	VECTOR_EACH(kind, &tracer->notices.kinds)
-		tell(tracer, kind);
+	VECTOR_EACH(kind, &notices->kinds)
+		tell(notices, kind);
 }
 
 void notices_deinit(struct notices *notices)

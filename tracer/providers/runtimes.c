@@ -1,19 +1,21 @@
 /* Most runtimes make their costly probes wait for something more than a semaphore. */
-#include "tracer/probe/runtimes.h"
+#include "tracer/providers/runtimes.h"
 
 #include <ctype.h>
 
 #include "base/buffer.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
+#include "tracer/probe/probes.h"
 #include "tracer/providers/usdt.h"
-#include "tracer/run/core.h"
 #include "tracer/space/space.h"
 #include "tracer/task/environment.h"
 #include "tracer/task/process.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 static const struct requirement {
@@ -113,7 +115,7 @@ const char *runtimes_older_name(const struct usdt_note *note)
 
 static bool is_wanted(struct process *process, const struct usdt_note *note)
 {
-	const struct program *program = process->tracer->program;
+	const struct program *program = space_probes(process_space(process))->program;
 
 	for (size_t number = 0; number < program_clause_count(program); number++) {
 		const struct clause *clause = program_clause(program, number);
@@ -127,18 +129,18 @@ static bool is_wanted(struct process *process, const struct usdt_note *note)
 
 void runtimes_prepare(struct thread *thread)
 {
-	struct space *space = thread->process->space;
+	struct space *space = thread_space(thread);
 	const struct module *executable = space_executable(space);
 	size_t count = 0;
 	const struct usdt_note *notes =
 		executable ? object_usdt_notes(executable->image->object, &count) : NULL;
 
-	for (size_t i = 0; i < count && !space->added_variable; i++) {
+	for (size_t i = 0; i < count && !probe_space(space)->added_variable; i++) {
 		const struct requirement *requirement = requirement_of(&notes[i]);
 
 		if (requirement && requirement->variable && is_wanted(thread->process, &notes[i]) &&
 		    environment_add(thread, requirement->variable))
-			space->added_variable = requirement->variable;
+			probe_space(space)->added_variable = requirement->variable;
 	}
 }
 
@@ -148,7 +150,8 @@ static bool is_met(const struct process *process, const struct requirement *requ
 	pid_t tid = thread ? thread->tid : process->pid;
 	AUTO_BUFFER struct buffer words = { 0 };
 
-	if ((requirement->variable && requirement->variable == process->space->added_variable) ||
+	if ((requirement->variable &&
+	     requirement->variable == probe_space(process_space(process))->added_variable) ||
 	    !procfs_read(tid, "cmdline", &words))
 		return true;
 	procfs_read(tid, "environ", &words);
@@ -169,9 +172,9 @@ void runtimes_advise(const struct process *process, const struct usdt_note *note
 	const struct requirement *requirement = requirement_of(note);
 
 	if (runtimes_await_firing(note))
-		process->tracer->runtimes.awaited |= bit_of(requirement);
+		space_probes(process_space(process))->runtimes.awaited |= bit_of(requirement);
 	else if (requirement && requirement->advice && !is_met(process, requirement))
-		tracer_notice(process->tracer, "%s", requirement->advice);
+		notice(process->tasks->notices, "%s", requirement->advice);
 }
 
 bool runtimes_await_firing(const struct usdt_note *note)
@@ -181,16 +184,16 @@ bool runtimes_await_firing(const struct usdt_note *note)
 	return requirement && requirement->is_met_at_run_time;
 }
 
-void runtimes_note_firing(struct tracer *tracer, const struct usdt_note *note)
+void runtimes_note_firing(struct probes *probes, const struct usdt_note *note)
 {
-	tracer->runtimes.fired |= bit_of(requirement_of(note));
+	probes->runtimes.fired |= bit_of(requirement_of(note));
 }
 
-void runtimes_report(struct tracer *tracer)
+void runtimes_report(struct probes *probes)
 {
 	for (size_t i = 0; i < COUNT_OF(requirements); i++)
-		if (tracer->runtimes.awaited & ~tracer->runtimes.fired & bit_of(&requirements[i]))
-			tracer_notice(tracer, "%s", requirements[i].advice);
+		if (probes->runtimes.awaited & ~probes->runtimes.fired & bit_of(&requirements[i]))
+			notice(probes->notices, "%s", requirements[i].advice);
 }
 
 void runtimes_explain(const struct probe_name *description, struct buffer *advice)

@@ -6,7 +6,6 @@
  *     overrides protections only while the very thread that was opened lives and is traced.
  *  3. PTRACE_POKETEXT, a word at a time. With proc_mem.force_override=never nothing else works.
  */
-#include "tracer/task/vm_access.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,36 +13,37 @@
 
 #include "base/error.h"
 #include "tracer/os/memory.h"
-#include "tracer/run/core.h"
-#include "tracer/space/space.h"
 #include "tracer/task/process.h"
+#include "tracer/task/stop.h"
+#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/vm.h"
 #include "tracer/task/wait.h"
 
 /* A thread that is running may run exec at any moment, and its ID would then lead elsewhere. */
 static bool is_surely_inside(const struct thread *thread)
 {
-	if (thread->running || !thread->has_report)
-		return !thread->running;
-	return report_kind(thread) != STOP_EXEC && report_kind(thread) != STOP_DEATH;
+	if (thread_is_running(thread) || !thread_is_queued(thread))
+		return !thread_is_running(thread);
+	return thread->status.stop.kind != STOP_EXEC && thread->status.stop.kind != STOP_DEATH;
 }
 
 /* 0 if there is none. */
-static pid_t stopped_thread(const struct space *space)
+static pid_t stopped_thread(const struct vm *vm)
 {
-	VECTOR_EACH(process, &space->processes)
+	VECTOR_EACH(process, &vm->processes)
 		VECTOR_EACH(thread, &(*process)->threads)
 			if (is_surely_inside(*thread))
 				return (*thread)->tid;
 	return 0;
 }
 
-bool space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
+bool vm_read(const struct vm *vm, uint64_t address, void *bytes, size_t size)
 {
-	if (space->memory_fd >= 0)
-		return memory_peek(space->memory_fd, address, bytes, size);
+	if (vm->memory_fd >= 0)
+		return memory_peek(vm->memory_fd, address, bytes, size);
 
-	pid_t tid = space->is_open ? stopped_thread(space) : 0;
+	pid_t tid = vm->is_open ? stopped_thread(vm) : 0;
 	if (!tid || memory_copy_in(tid, address, bytes, size) == size)
 		return tid != 0;
 
@@ -52,49 +52,49 @@ bool space_read(const struct space *space, uint64_t address, void *bytes, size_t
 }
 
 /* The kernel binds a descriptor to an address space, and reads nothing from one that has gone. */
-bool space_is_gone(const struct space *space)
+bool vm_is_gone(const struct vm *vm)
 {
 	char byte;
 
-	if (space->memory_fd >= 0)
-		return pread(space->memory_fd, &byte, 1, 0) == 0;
-	return !space_read(space, space->entry_address, &byte, 1);
+	if (vm->memory_fd >= 0)
+		return pread(vm->memory_fd, &byte, 1, 0) == 0;
+	return !vm_read(vm, vm->entry_address, &byte, 1);
 }
 
-static bool write_through_thread(const struct space *space, pid_t tid, uint64_t address,
+static bool write_through_thread(const struct vm *vm, pid_t tid, uint64_t address,
 				 const void *bytes, size_t size)
 {
 	AUTO_CLOSE int fd = memory_open(tid);
 
 	if (!memory_poke(fd, address, bytes, size))
 		return memory_poke_words(tid, address, bytes, size);
-	if (space->memory_fd >= 0)
-		dup3(fd, space->memory_fd, O_CLOEXEC);
+	if (vm->memory_fd >= 0)
+		dup3(fd, vm->memory_fd, O_CLOEXEC);
 	return true;
 }
 
-bool space_write(const struct space *space, uint64_t address, const void *bytes, size_t size)
+bool vm_write(const struct vm *vm, uint64_t address, const void *bytes, size_t size)
 {
-	if (memory_poke(space->memory_fd, address, bytes, size))
+	if (memory_poke(vm->memory_fd, address, bytes, size))
 		return true;
-	if (space_is_gone(space))
+	if (vm_is_gone(vm))
 		return false;
-	VECTOR_EACH(process, &space->processes)
+	VECTOR_EACH(process, &vm->processes)
 		VECTOR_EACH(thread, &(*process)->threads)
 			if (is_surely_inside(*thread) &&
-			    write_through_thread(space, (*thread)->tid, address, bytes, size))
+			    write_through_thread(vm, (*thread)->tid, address, bytes, size))
 				return true;
 	return false;
 }
 
-bool space_write_back(const struct space *space, uint64_t address, const void *bytes, size_t size)
+bool vm_write_back(const struct vm *vm, uint64_t address, const void *bytes, size_t size)
 {
-	if (space_write(space, address, bytes, size))
+	if (vm_write(vm, address, bytes, size))
 		return true;
-	if (!space_is_gone(space))
-		tracer_fail(space->tracer,
-			    error_create("cannot restore the memory of pid %d at %#" PRIx64
-					 ", and it may crash when it gets there: restart it",
-					 space->processes.items[0]->pid, address));
+	if (!vm_is_gone(vm))
+		tasks_fail(vm->processes.items[0]->tasks,
+			   error_create("cannot restore the memory of pid %d at %#" PRIx64
+					", and it may crash when it gets there: restart it",
+					vm->processes.items[0]->pid, address));
 	return false;
 }

@@ -1,0 +1,134 @@
+/* Where both engines have a part in a job. Jobs of the jump engine alone are defined in jump/. */
+#include "tracer/engine/engine.h"
+
+#include "tracer/engine/jump/jump.h"
+#include "tracer/engine/remap.h"
+#include "tracer/engine/state.h"
+#include "tracer/engine/trap/slot_areas.h"
+#include "tracer/engine/trap/trap.h"
+#include "tracer/space/copies.h"
+#include "tracer/space/plant.h"
+#include "tracer/space/space.h"
+#include "tracer/task/occurrence.h"
+#include "tracer/task/process.h"
+#include "tracer/task/slots.h"
+#include "tracer/task/thread.h"
+
+size_t engine_space_size(void)
+{
+	return sizeof(struct engine_space);
+}
+
+size_t engine_site_size(void)
+{
+	return sizeof(struct engine_site);
+}
+
+size_t engine_thread_size(void)
+{
+	return sizeof(struct engine_thread);
+}
+
+bool engine_take_signal(struct thread *thread, siginfo_t *info)
+{
+	return jump_on_signal(thread, info) || trap_handle(thread, info) ||
+	       copies_on_signal(thread, info);
+}
+
+void engine_after_stop(struct thread *thread)
+{
+	remap_after_stop(thread);
+}
+
+void engine_observe(const struct occurrence *occurrence)
+{
+	struct thread *thread = occurrence->thread;
+
+	switch (occurrence->kind) {
+	case OCCURRENCE_ADOPTION:
+		engine_thread(occurrence->child)->anchor = engine_thread(thread)->anchor;
+		break;
+	case OCCURRENCE_SIGNAL_MASK:
+		jump_note_signal_mask(thread, occurrence->signal_mask);
+		break;
+	case OCCURRENCE_HANDLER:
+		jump_note_handler(thread, occurrence->interrupted_pc);
+		break;
+	case OCCURRENCE_HANDLER_RETURN:
+		jump_note_handler_return(thread);
+		break;
+	default:
+		break;
+	}
+}
+
+/* exec clears the register. */
+void engine_after_exec(struct thread *thread)
+{
+	engine_end_thread(thread);
+	engine_thread(thread)->anchor = 0;
+}
+
+bool engine_fires_inside(const struct thread *thread)
+{
+	return engine_thread(thread)->buffer != NULL;
+}
+
+void engine_init_space(struct engines *engines, struct space *space)
+{
+	engine_space(space)->engines = engines;
+}
+
+/* Slots are mapped now because later the target may have a seccomp filter that forbids it. */
+void engine_prepare_space(struct thread *thread)
+{
+	struct space *space = thread_space(thread);
+
+	slots_reserve_near(thread, space->vm.entry_address);
+	if (space->interpreter_address)
+		slots_reserve_near(thread, space->interpreter_address);
+	engine_space(space)->has_had_threads = thread->process->threads.count > 1;
+}
+
+void engine_report_lost_sites(const struct space *space)
+{
+	VECTOR_EACH(module, &space->modules) {
+		const struct site *lost =
+			jump_find_lost_site(space, *module) ?: sites_find_lost_trap(space, *module);
+
+		if (lost)
+			site_report_lost(space, lost);
+	}
+	copies_report_second_mappings(space);
+}
+
+void engine_restore_code(struct space *space)
+{
+	jump_withdraw(space);
+	space_restore(space);
+}
+
+/* False if some thread is inside a system call that may have been made from a slot. */
+static bool vacate_slots(const struct space *space)
+{
+	bool vacated = true;
+
+	VECTOR_EACH(process, &space->vm.processes) {
+		VECTOR_EACH(each, &(*process)->threads) {
+			struct thread *thread = *each;
+
+			if (thread_is_held(thread))
+				thread_set_pc(thread, slots_true_pc(&space->vm.slots,
+								    thread_position(thread).pc));
+			else if (!thread_is_exiting(thread))
+				vacated = false;
+		}
+	}
+	return vacated;
+}
+
+void engine_unmap(struct space *space, struct thread *caller)
+{
+	if (vacate_slots(space) && caller)
+		slots_unmap(caller);
+}

@@ -1,0 +1,71 @@
+/* tracer/probe/trigger.h: what is done when a thread reaches a site: a probe fires, or a hook runs.
+ */
+#pragma once
+
+#include "tracer/space/site.h"
+
+struct hit;
+struct probe;
+struct recipe;
+struct trigger;
+
+/* At one site, triggers run in this order. */
+enum trigger_order {
+	ORDER_LANDING, /* an exception has just come to here */
+	ORDER_RESUME,  /* a call has just returned to here */
+	ORDER_HOOK,    /* the tracer's own business */
+	ORDER_ENTRY,
+	ORDER_INSTRUCTION,
+	ORDER_EXIT,
+};
+
+/* Hooks run at every hit. The rest run once per instruction, and only where probes fire. */
+struct trigger_kind {
+	const char *name;
+	enum trigger_order order;
+	void (*run)(struct hit *hit, const struct trigger *trigger);
+
+	/* How the target can do the same by itself, or why not. Without it the site never jumps. */
+	const char *(*describe)(struct recipe *recipe);
+};
+
+/* A forked child gets a copy, so the data belongs to the image or the tracer, not to a process. */
+struct trigger {
+	const struct trigger_kind *kind;
+	const struct probe *probe;
+	const void *data;
+};
+
+static inline bool trigger_equal(const struct trigger *a, const struct trigger *b)
+{
+	return a->kind == b->kind && a->probe == b->probe && a->data == b->data;
+}
+
+struct trigger_list {
+	VECTOR_FIELDS(struct trigger);
+};
+
+/* What this layer adds to a site. */
+struct probe_site {
+	struct site site;
+	struct trigger_list triggers; /* in the order in which they run */
+};
+
+static inline struct trigger_list *site_triggers(const struct site *site)
+{
+	return &CONTAINER_OF(site, struct probe_site, site)->triggers;
+}
+
+/*
+ * Adds a trigger at an address as linked, unless it is there already. The caller has made sure
+ * that an instruction starts there. Nothing is written until sites_plant().
+ */
+void site_add_trigger(struct space *space, struct module *module, uint64_t linked_address,
+		      struct trigger trigger);
+
+/* The same at a function's first instruction, if the module has a function of that name. */
+void site_add_trigger_by_name(struct space *space, struct module *module, const char *name,
+			      struct trigger trigger);
+
+/* The site may be NULL. */
+bool site_has_trigger(const struct site *site, const struct trigger_kind *kind);
