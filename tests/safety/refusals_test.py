@@ -1,5 +1,7 @@
 """What cannot be traced is named, and runs on."""
 
+import os
+
 from harness import Box, found, only_on, same
 from harness.box import with_asan_options
 
@@ -30,7 +32,6 @@ def test_policy_that_forbids_ptrace(box: Box) -> None:
 
 def test_thread_id_is_not_a_process(box: Box) -> None:
     target = box.start_ready("busy")
-    script = r'pid$target::work:entry { printf("%d\n", tid); exit(0); }'
-    tid = box.trace("-qn", script, "-p", str(target.pid))[0].strip()
+    tid = os.listdir(f"/proc/{target.pid}/task")[1]  # in order of birth; later ones are brief
     found(f"thread of process {target.pid}", box.trace("-n", CALLS, "-p", tid, status=1)[1])
     same(target.finish()[0], ["intact"])
