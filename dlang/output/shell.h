@@ -9,4 +9,5 @@
  * The command gets `file_limit` as its soft limit of open files.
  */
 struct error *shell_arguments(struct arena *arena, const struct format *format,
-			      const struct text_list *texts, uint64_t file_limit, struct text_list *out) MUST_CHECK;
+			      const struct text_list *texts, uint64_t file_limit,
+			      struct text_list *out) MUST_CHECK;

@@ -271,7 +271,7 @@ bool debug_location_constant(const struct debug_location *location, void *buffer
 {
 	uint64_t unused;
 
-	return location->constant.kind != SPOT_NOWHERE &&
+	return (location->constant.kind == SPOT_NUMBER || location->constant.kind == SPOT_BYTES) &&
 	       copy_spot(location->constant, NULL, buffer, location->size, &unused) == VALUE_COPIED;
 }
 

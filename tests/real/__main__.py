@@ -78,7 +78,8 @@ def end(program: Program, process: Process) -> None:
 def launched(kind: type[Program], engine: str, box: Box) -> None:
     program = kind(box)
     with errors_to_file(box) as errors:
-        tracer = start_tracer(program, engine, "-x", "exitstatus", "-c", shlex.join(program.command),
+        tracer = start_tracer(program, engine, "-x", "exitstatus",
+                              "-c", shlex.join(program.command),
                               env=program.environment, stderr=errors)
         program.await_ready(tracer)
         program.do_job(tracer, 1000)

@@ -8,7 +8,8 @@ typedef float two_floats __attribute__((vector_size(8)));
 typedef int four_ints __attribute__((vector_size(16)));
 enum colour : unsigned char { RED, BLUE = 200 };
 
-struct empty {};
+struct empty {
+};
 
 struct mixed {
 	double real;
@@ -44,7 +45,8 @@ union overlaid {
 	long double real;
 };
 
-struct derived : empty, mixed {};
+struct derived : empty, mixed {
+};
 
 struct pinned {
 	int value;
@@ -62,7 +64,8 @@ template <typename... Types> static void use(const Types &...values)
 }
 
 extern "C" {
-void integers(bool a, signed char b, unsigned short c, colour d, const int &e, long f, int g, char h)
+void integers(bool a, signed char b, unsigned short c, colour d, const int &e, long f, int g,
+	      char h)
 {
 	use(a, b, c, d, e, f, g, h);
 }

@@ -13,7 +13,7 @@ static inline __attribute__((always_inline)) void add(long amount)
 
 void unused(long amount)
 {
-	TEN(TEN(TEN(add(amount); sink++;))) /* LINE unused */
+	TEN(TEN(TEN(add(amount); sink = sink + 1;))) /* LINE unused */
 }
 
 __attribute__((noinline)) void used(long amount)

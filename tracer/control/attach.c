@@ -180,12 +180,14 @@ static struct error *seize(struct process *process)
  */
 static bool survey_from_outside(struct process *process)
 {
-	AUTO_ERROR struct error *error = NULL;
 	struct task_status status;
 
 	if (!procfs_status(process->pid, &status) || status.tracer_pid || status.state == 'Z' ||
-	    process_sharing_memory_with(process) || (error = space_open_memory(process)) ||
-	    process->space->memory_fd < 0)
+	    process_sharing_memory_with(process))
+		return false;
+
+	AUTO_ERROR struct error *error = space_open_memory(process);
+	if (error || process->space->memory_fd < 0)
 		return false;
 	loader_survey_space(process, process->pid, false);
 	return process->space->libraries_mapped;

@@ -307,6 +307,8 @@ static void note_choice(struct syscall *call, struct alias *chosen,
 	call->has_fired[end] = true;
 	if (chosen)
 		chosen->has_fired[end] = true;
+	if (!winner)
+		return;
 	VECTOR_EACH(alias, &call->aliases)
 		if (alias->probes[end] && !alias->shadowed_by[end] &&
 		    loses_clause(alias->probes[end], winner, call->probes[end]) &&

@@ -342,8 +342,8 @@ static void explain_if_empty(const struct sampler *sampler)
 	static const char *const reasons[] = {
 		[NO_LOOK] = "the run was shorter than its period; try a higher rate",
 		[NO_THREAD] = "no traced process was running",
-		[NO_RUNNABLE_THREAD] = "it follows CPU time, and the threads were asleep; "
-				       "-x wallclock samples sleeping threads too",
+		[NO_RUNNABLE_THREAD] = ("it follows CPU time, and the threads were asleep; "
+					"-x wallclock samples sleeping threads too"),
 		[NO_SAMPLE] =
 			"the threads had too little CPU time; try a higher rate, or -x wallclock",
 	};

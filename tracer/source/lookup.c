@@ -386,8 +386,9 @@ static struct error *find_symbol(void *context, const struct probe *probe, struc
 			return NULL;
 		}
 	}
-	return error_create("%s has no symbol of that name%s", name.module,
-			    object_is_stripped(wanted.image->object) ? "; it is stripped" : "");
+	return error_create(
+		"%s has no symbol of that name%s", name.module,
+		wanted.image && object_is_stripped(wanted.image->object) ? "; it is stripped" : "");
 }
 
 struct target_view source_target(struct source *source)
