@@ -14,7 +14,7 @@ TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
 chosen_c_files := $(filter $(or $(ONLY:=%),%),$(C_FILES))
 
 .PHONY: lint lint-c lint-format lint-scripts format
-lint: lint-c lint-scripts ## run clang-format, clang-tidy, shellcheck, flake8 and mypy; check the links
+lint: lint-c lint-scripts ## run clang-format, clang-tidy, shellcheck, flake8 and mypy; check links and layers
 lint-c: lint-format $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(chosen_c_files)))
 
 lint-format: $(AFTER_DEPS)
@@ -24,6 +24,7 @@ format: ## lay out the C files
 	@clang-format -i $(chosen_c_files)
 
 lint-scripts: $(AFTER_DEPS)
+	@$(PYTHON) mk/check-layers
 	@$(PYTHON) mk/check-references README.md tests/README.md $(wildcard docs/*.md)
 	@shellcheck $(SHELL_FILES)
 	@flake8 $(PYTHON_FILES)

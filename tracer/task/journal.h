@@ -23,3 +23,7 @@ void journal_append(const struct thread *thread, const char *format, ...) PRINTF
 /* A line that says what was called, then a tab, then why. Needs tasks.h. */
 #define JOURNAL(thread, ...)                                                                       \
 	((thread)->tasks->journal.is_open ? journal_append(thread, __VA_ARGS__) : (void)0)
+
+/* The same for a ptrace request that takes nothing more of note than the thread's ID. */
+#define JOURNAL_REQUEST(thread, name, why, ...)                                                    \
+	JOURNAL(thread, "ptrace(%s, %d)\t" why, name, (thread)->tid, ##__VA_ARGS__)

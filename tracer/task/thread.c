@@ -118,8 +118,8 @@ const struct registers *thread_registers(struct thread *thread)
 			return NULL;
 		cache->state = REGISTERS_READ;
 		cache->as_fetched = thread->registers;
-		JOURNAL(thread, "ptrace(%s, %d)\tits pc is %#jx", arch.fetch_request, thread->tid,
-			(uintmax_t)registers_pc(&thread->registers));
+		JOURNAL_REQUEST(thread, arch.fetch_request, "its pc is %#jx",
+				(uintmax_t)registers_pc(&thread->registers));
 	}
 	return &thread->registers;
 }
@@ -153,8 +153,8 @@ static void write_back_registers(struct thread *thread)
 		const char *request = registers_store_changes(thread->tid, &thread->registers,
 							      &thread->register_cache.as_fetched);
 
-		JOURNAL(thread, "ptrace(%s, %d)\tits pc will be %#jx", request, thread->tid,
-			(uintmax_t)registers_pc(&thread->registers));
+		JOURNAL_REQUEST(thread, request, "its pc will be %#jx",
+				(uintmax_t)registers_pc(&thread->registers));
 	}
 	thread->register_cache.state = REGISTERS_UNREAD;
 }
@@ -166,21 +166,19 @@ uint64_t signal_bit(int signal)
 
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask)
 {
-	JOURNAL(thread, "ptrace(PTRACE_GETSIGMASK, %d)\twhich signals does it block?", thread->tid);
+	JOURNAL_REQUEST(thread, "PTRACE_GETSIGMASK", "which signals does it block?");
 	return ptrace_get_signal_mask(thread->tid, mask);
 }
 
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask)
 {
-	JOURNAL(thread, "ptrace(PTRACE_SETSIGMASK, %d)\tnow these: %#jx", thread->tid,
-		(uintmax_t)mask);
+	JOURNAL_REQUEST(thread, "PTRACE_SETSIGMASK", "now these: %#jx", (uintmax_t)mask);
 	ptrace_set_signal_mask(thread->tid, mask);
 }
 
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info)
 {
-	JOURNAL(thread, "ptrace(PTRACE_GETSIGINFO, %d)\twas that a trap, or sent by somebody?",
-		thread->tid);
+	JOURNAL_REQUEST(thread, "PTRACE_GETSIGINFO", "was that a trap, or sent by somebody?");
 	return ptrace_get_signal_info(thread->tid, info);
 }
 

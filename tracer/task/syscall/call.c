@@ -140,8 +140,7 @@ static void on_exit_stop(struct thread *thread, int64_t result)
 
 bool syscalls_read_stop(const struct thread *thread, struct __ptrace_syscall_info *out)
 {
-	JOURNAL(thread, "ptrace(PTRACE_GET_SYSCALL_INFO, %d)\twhich call, and which end of it?",
-		thread->tid);
+	JOURNAL_REQUEST(thread, "PTRACE_GET_SYSCALL_INFO", "which call, and which end of it?");
 	return ptrace_get_syscall_info(thread->tid, out);
 }
 
