@@ -26,7 +26,7 @@ library_flags = $(shell $(PKG_CONFIG) $(1) $(library_names))
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(call library_flags,--cflags))$(LIBRARY_CFLAGS)
 
 CFLAGS ?= -O2 -g
-INCLUDES := -I.
+INCLUDES := -I. -iquote arch/$(ARCH)/include
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DUDTRACE_VERSION='"$(VERSION)"' $(INCLUDES) \
 	$(patsubst -I%,-isystem %,$(filter-out -D%,$(LIBRARY_CFLAGS))) $(CPPFLAGS)
 # A new compiler brings new warnings, so they are errors only with WERROR=1, as in .ci/run.
@@ -41,8 +41,10 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2);) mkdir -p $(@D);
 files_under = $(foreach entry,$(wildcard $(1:=/*)),$(entry) $(call files_under,$(entry)))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(filter %.c,$(1))))
 
-CORE_OBJECTS := $(call objects_of,$(wildcard arch/*.c) \
-	$(call files_under,base dlang symbols arch/$(ARCH) tracer))
+# arch/ and tracer/os/ each have a folder for each CPU.
+CORE_OBJECTS := $(call objects_of,$(wildcard arch/*.c tracer/os/*.c) \
+	$(call files_under,base dlang symbols arch/$(ARCH) tracer/os/$(ARCH) \
+	$(filter-out tracer/os,$(wildcard tracer/*))))
 COMMAND_OBJECTS := $(call objects_of,$(call files_under,cmd))
 CORE := $(BUILD)/libudtrace.a
 

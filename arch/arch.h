@@ -1,10 +1,11 @@
 /*
- * arch/arch.h: all that depends on the CPU. Each folder beside this file implements it, and the
- * makefile picks one.
+ * arch/arch.h: what the tracer has to know of the CPU. Each folder beside this file implements it,
+ * and the makefile picks one.
+ *
+ * These functions only compute, on copies of registers and code. The ptrace requests that fetch and
+ * store registers are in tracer/os/registers.h.
  */
 #pragma once
-
-#include <sys/types.h>
 
 #include "base/common.h"
 
@@ -31,16 +32,14 @@ struct arch_facts {
 	uint8_t syscall[ARCH_LONGEST_TRAP];
 	size_t syscall_size;
 
-	const char *fetch_request; /* how ptrace reaches the registers */
-
 	/*
 	 * At a signal stop, only the registers and the code around the pc tell of a system call,
 	 * and the first argument of one that has ended is lost under its result.
 	 */
 	bool forgets_syscalls;
 
-	uint32_t
-		rseq_signature; /* what stands before the abort handler of a restartable sequence */
+	/* What stands before the abort handler of a restartable sequence. */
+	uint32_t rseq_signature;
 
 	size_t instruction_alignment;
 	int capstone_arch, capstone_mode;
@@ -58,18 +57,10 @@ struct memory_access {
 
 /* --- Registers --- */
 
-/* The general registers, in a layout that only the arch folder knows. */
+/* The general registers, in a layout that only each CPU's own files know. */
 struct registers {
 	uint64_t words[40];
 };
-
-/* These fail if the thread has been killed, or runs code of another word size. */
-bool registers_fetch(pid_t tid, struct registers *out);
-bool registers_store(pid_t tid, const struct registers *registers);
-
-/* The same, for a thread that still has `fetched`. Gives the name of the request that it chose. */
-const char *registers_store_changes(pid_t tid, const struct registers *registers,
-				    const struct registers *fetched);
 
 uint64_t registers_pc(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);
@@ -88,9 +79,6 @@ extern const struct register_name {
 	const char *name;
 	int index;
 } register_names[];
-
-/* The ptrace register set (NT_*) that holds the floating-point and vector state whole. */
-unsigned registers_extended_set(void);
 
 /* --- Function calls. "At a boundary" is at a function's first instruction or at an exit. --- */
 
@@ -129,9 +117,6 @@ extern const struct frame_convention {
 	size_t signal_info_offset; /* from the sp at a handler's first instruction */
 } frame_convention;
 
-/* The bits of a stopped thread's return addresses that hold a signature, not the address. */
-uint64_t frame_signature_mask(pid_t tid);
-
 /* --- System calls --- */
 
 struct syscall_request {
@@ -148,15 +133,6 @@ void syscall_in_progress(const struct registers *registers, struct syscall_reque
 /* Makes the thread run this call by the instruction at `pc`, whatever it was doing. */
 void syscall_prepare(struct registers *registers, uint64_t pc,
 		     const struct syscall_request *request);
-
-/* At a seccomp stop: the call is not made, and returns this. */
-void syscall_skip(pid_t tid, struct registers *registers, int64_t result);
-
-/*
- * With arch.forgets_syscalls, at a signal or PTRACE_INTERRUPT stop: gets the first argument of the
- * latest call that the thread has made.
- */
-bool syscall_recover_first_argument(pid_t tid, uint64_t *out);
 
 /* Whether the thread stopped on its way out of a system call, not in the middle of its own code. */
 bool syscall_just_ran(const struct registers *registers, const struct memory_access *memory);

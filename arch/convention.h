@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/native_type.h"
 
 enum { CONVENTION_MOST_PARTS = 4, CONVENTION_REGISTER_SIZE = 16 };
@@ -43,7 +41,3 @@ struct placement convention_next_argument(struct convention *convention,
 
 /* At an exit of the function. */
 struct placement convention_result(const struct native_type *type);
-
-/* A floating-point or vector register of a stopped thread. False if the number is no such. */
-bool convention_read_vector_register(pid_t tid, unsigned number,
-				     uint8_t bytes[CONVENTION_REGISTER_SIZE]);

@@ -7,13 +7,7 @@
 #pragma once
 
 #include "arch/usdt.h"
-
-enum {
-	JUMP_SIZE = 5, /* the bytes that a jump overwrites */
-	JUMP_SHORT_SIZE = 2,
-	JUMP_SHORT_REACH = 130,
-	JUMP_LONGEST_CODE = 96,
-};
+#include "jump_sizes.h" /* in arch/CPU/include/, which the makefile picks */
 
 /* Why no site can be a jump on this machine, or NULL. */
 const char *jump_refuse_cpu(void);
@@ -68,7 +62,7 @@ bool jump_write_moved(uint64_t address, const struct instruction *instruction,
 
 /*
  * Code that calls agent_fire() with a plan, and leaves registers, flags and stack untouched.
- * `liveness futex` is what that word of the anchor holds while the tracer lives.
+ * `liveness` is what that word of the anchor holds while the tracer lives.
  */
 void jump_write_callout(uint64_t plan, uint32_t liveness, struct jump_code *out);
 

@@ -8,9 +8,6 @@
 
 #include "arch/arch.h"
 
-/* Of a stopped thread. 0 until the C library has set it. */
-uint64_t tls_thread_pointer(pid_t tid, const struct registers *registers);
-
 uint64_t tls_static_block(uint64_t thread_pointer, uint64_t distance);
 
 /* The executable's block comes first. Its alignment is a power of two. */

@@ -34,7 +34,8 @@ struct log {
 /* Writes "PROGRAM: TEXT\n" at once. Control bytes are escaped: the text may be a target's. */
 void log_message(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The same on a terminal only, as a short line that lasts until the next, or the end of progress.
+/*
+ * The same on a terminal only, as a short line that lasts until the next, or the end of progress.
  */
 void log_progress(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);
 void log_end_progress(const struct log *log);

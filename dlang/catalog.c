@@ -61,9 +61,29 @@ bool catalog_has_thread_elements(const struct catalog *catalog)
 	return false;
 }
 
-bool action_reaches_outside(const struct action *action)
+/* There is no default, so that a new kind of action has to be put in one of the groups. */
+enum action_reach action_reach(const struct action *action)
 {
-	return action->kind == ACTION_SYSTEM || action->kind == ACTION_FREOPEN;
+	switch (action->kind) {
+	case ACTION_DEFAULT:
+	case ACTION_TRACE:
+	case ACTION_TRACEMEM:
+	case ACTION_PRINT:
+	case ACTION_PRINTF:
+		return REACH_OUTPUT;
+	case ACTION_FTRUNCATE:
+	case ACTION_SETOPT:
+	case ACTION_PRINTA:
+	case ACTION_CLEAR:
+	case ACTION_TRUNC:
+	case ACTION_NORMALIZE:
+	case ACTION_DENORMALIZE:
+		return REACH_SESSION;
+	case ACTION_SYSTEM:
+	case ACTION_FREOPEN:
+		break;
+	}
+	return REACH_OUTSIDE;
 }
 
 bool catalog_lets_locals_reach_outside(const struct catalog *catalog)
@@ -73,66 +93,9 @@ bool catalog_lets_locals_reach_outside(const struct catalog *catalog)
 	VECTOR_EACH(variable, &catalog->variables)
 		has_locals |= variable->scope != SCOPE_GLOBAL;
 	VECTOR_EACH(action, &catalog->actions)
-		if (action_reaches_outside(action) && action->values.count > 0)
+		if (action_reach(action) == REACH_OUTSIDE && action->values.count > 0)
 			return has_locals;
 	return false;
-}
-
-/* Only the tracer can unwind a stack or give a place its number. */
-static bool tuple_needs_tracer(const struct catalog *catalog, struct tuple tuple)
-{
-	for (uint32_t i = 0; i < tuple.count; i++) {
-		const struct field *field = &catalog->fields.items[tuple.first + i];
-
-		if (field->kind == FIELD_STACK || field_is_symbol_id(field))
-			return true;
-	}
-	return false;
-}
-
-static bool variable_needs_tracer(const struct catalog *catalog, const struct variable *variable)
-{
-	return variable->scope == SCOPE_GLOBAL || tuple_needs_tracer(catalog, variable->keys);
-}
-
-/* A thread can learn these by itself, or be told them once. */
-static bool fact_is_at_hand(enum fact fact)
-{
-	return fact == FACT_ARGUMENT || fact == FACT_REGISTER || fact == FACT_PID ||
-	       fact == FACT_TID || fact == FACT_CPU || fact == FACT_TIMESTAMP ||
-	       fact == FACT_WALLTIMESTAMP;
-}
-
-static bool needs_tracer(const struct catalog *catalog, const struct operation *instruction)
-{
-	int32_t index = instruction->immediate;
-
-	switch (instruction->opcode) {
-	case OP_LOAD_VARIABLE:
-		return !catalog->variables.items[index].word_area &&
-		       variable_needs_tracer(catalog, &catalog->variables.items[index]);
-	case OP_STORE_VARIABLE:
-	case OP_VARIABLE_ADDRESS:
-		return variable_needs_tracer(catalog, &catalog->variables.items[index]);
-	case OP_AGGREGATE:
-		return tuple_needs_tracer(catalog, catalog->aggregations.items[index].keys);
-	case OP_RECORD:
-		return tuple_needs_tracer(catalog, catalog->actions.items[index].values);
-	case OP_FACT:
-		return !fact_is_at_hand(index);
-	case OP_CALL:
-		return subroutine_at(index)->traits & SUBROUTINE_NEEDS_TRACER;
-	case OP_TEXT_FACT:
-	case OP_LOCATE:
-	case OP_EXIT:
-	case OP_SPECULATE:
-	case OP_COMMIT:
-	case OP_DISCARD:
-	case OP_INTERVENE:
-		return true;
-	default:
-		return false;
-	}
 }
 
 /*
@@ -189,16 +152,6 @@ static bool stores_global_address(const struct catalog *catalog, const struct ro
 
 void catalog_survey_routine(struct catalog *catalog, struct routine *routine)
 {
-	bool *verdict = &routine->predicate_needs_tracer;
-
 	catalog->points_into_globals |= stores_global_address(catalog, routine);
-
-	/* Scratch memory is not handed over if a firing moves from the target to the tracer. */
 	routine->keeps_scratch = passes_scratch_on(catalog, routine);
-	routine->predicate_needs_tracer = routine->body_needs_tracer = routine->keeps_scratch;
-	for (uint32_t i = 0; i < routine->length; i++) {
-		if (routine->code[i].opcode == OP_BODY)
-			verdict = &routine->body_needs_tracer;
-		*verdict |= needs_tracer(catalog, &routine->code[i]);
-	}
 }

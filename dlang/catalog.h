@@ -41,10 +41,16 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 /* Whether any self-> variable has keys. */
 bool catalog_has_thread_elements(const struct catalog *catalog);
 
-/* Whether the action is system() or freopen(), which act with the tracer's rights. */
-bool action_reaches_outside(const struct action *action);
+/* What an action's record acts on when it is played. The agent may make only the first kind. */
+enum action_reach {
+	REACH_OUTPUT,  /* it only shows its values */
+	REACH_SESSION, /* it reads or changes aggregations, options or the output file */
+	REACH_OUTSIDE, /* system() and freopen(), which act with the tracer's rights */
+};
 
-/* Whether one of those is given values, and there are self-> or this-> variables to give. */
+enum action_reach action_reach(const struct action *action);
+
+/* Whether a REACH_OUTSIDE action is given values, and there are self-> or this-> ones to give. */
 bool catalog_lets_locals_reach_outside(const struct catalog *catalog);
 
 /* Completes a routine whose code is final. Again if one of its variables comes to be passed on. */

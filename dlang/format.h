@@ -1,4 +1,5 @@
-/* dlang/format.h: the format of printf() or printa(), parsed once for the checker and the output.
+/*
+ * dlang/format.h: the format of printf() or printa(), parsed once for the checker and the output.
  */
 #pragma once
 

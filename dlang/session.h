@@ -16,7 +16,7 @@ struct session;
 struct session_thread;
 struct sink;
 
-/* What is known of a place (dlang/runtime/firing.h). The strings last as long as the session. */
+/* What is known of a symbol ID (dlang/runtime/firing.h). The strings last for the session. */
 struct symbol_id_name {
 	uint64_t address;
 	const char *module; /* NULL if the address is in no file */
@@ -31,10 +31,10 @@ struct symbol_id_source {
 };
 
 struct symbol_id_namer {
-	void (*name)(void *context, uint64_t place, struct symbol_id_name *out);
+	void (*name)(void *context, uint64_t id, struct symbol_id_name *out);
 
-	/* The functions inlined at a place, innermost first, then the one that holds them. */
-	const struct symbol_id_source *(*sources)(void *context, uint64_t place, size_t *count);
+	/* The functions inlined at a symbol ID, innermost first, then the one that holds them. */
+	const struct symbol_id_source *(*sources)(void *context, uint64_t id, size_t *count);
 	void *context;
 };
 

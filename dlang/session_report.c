@@ -39,7 +39,7 @@ static const struct {
 	[MISHAP_ERROR_IN_ERROR] = { "DBLERROR", "error", " in ERROR probe enabling" },
 };
 
-/* A fault that a target has handed over may hold anything. */
+/* A fault that a target has reported may hold anything. */
 void session_report_fault(struct session *session, const struct probe *probe,
 			  const struct routine *routine, const struct fault *fault)
 {

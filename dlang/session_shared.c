@@ -1,6 +1,6 @@
 /*
- * Only variables are lent. A thread's records and deltas go into storage of its own when it runs a
- * clause itself, and into the session's when the tracer runs one for it.
+ * Only a thread's variables are shared between the agent and the tracer. Its records and deltas go
+ * into its thread buffer when the agent runs a clause, and into the session when the tracer does.
  */
 #include "dlang/session_shared.h"
 
@@ -16,15 +16,15 @@ static struct storage *own_storage(struct session_thread *thread, enum area_id i
 	return &thread->areas[id - AREA_FIRST_OF_THREAD_BUFFER];
 }
 
-bool session_lend(struct session_thread *thread, struct thread_buffer_state *state,
-		  struct area *areas)
+bool session_share_variables(struct session_thread *thread, struct thread_buffer_state *state,
+			     struct area *areas)
 {
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
-		if (area_is_lent(id) && own_storage(thread, id)->area.size > areas[id].size)
+		if (area_is_shared(id) && own_storage(thread, id)->area.size > areas[id].size)
 			return false;
 
 	for (enum area_id id = 0; id < AREA_COUNT; id++) {
-		if (!area_is_lent(id))
+		if (!area_is_shared(id))
 			continue;
 
 		struct storage *own = own_storage(thread, id);
@@ -47,18 +47,18 @@ static size_t used_size(const struct session *session, enum area_id id, const st
 	return LESSER(area->size, sizes[id == AREA_THREAD_LOCALS ? SCOPE_THREAD : SCOPE_CLAUSE]);
 }
 
-void session_reclaim(struct session_thread *thread)
+void session_unshare_variables(struct session_thread *thread)
 {
 	for (enum area_id id = 0; id < AREA_COUNT; id++) {
-		if (!area_is_lent(id))
+		if (!area_is_shared(id))
 			continue;
 
-		const struct area *lent = thread->machine.areas[id];
+		const struct area *shared = thread->machine.areas[id];
 		struct area *own = &own_storage(thread, id)->area;
-		size_t size = used_size(thread->session, id, lent);
+		size_t size = used_size(thread->session, id, shared);
 
 		if (size > 0 && area_reserve(own, 0, size))
-			memcpy(own->bytes, lent->bytes, size);
+			memcpy(own->bytes, shared->bytes, size);
 		else if (size > 0)
 			thread->session->mishaps[MISHAP_VARIABLE_DROPPED]++;
 		thread->machine.areas[id] = own;
@@ -77,13 +77,6 @@ bool session_shows_records_at_once(const struct session *session)
 	return session->setting.output->is_terminal;
 }
 
-bool action_only_shows(const struct action *action)
-{
-	return action->kind == ACTION_DEFAULT || action->kind == ACTION_TRACE ||
-	       action->kind == ACTION_TRACEMEM || action->kind == ACTION_PRINT ||
-	       action->kind == ACTION_PRINTF;
-}
-
 static bool skip_action(const struct catalog *catalog, struct unpacker *unpacker)
 {
 	uint64_t index;
@@ -97,7 +90,7 @@ static bool skip_action(const struct catalog *catalog, struct unpacker *unpacker
 		if (!unpack_values(unpacker, &catalog->fields.items[action->values.first + i], 1,
 				   &unused))
 			return false;
-	return action_only_shows(action);
+	return action_reach(action) == REACH_OUTPUT;
 }
 
 /* A forged system() or freopen() would act with the tracer's rights. */

@@ -1,6 +1,6 @@
 /*
- * dlang/session_shared.h: a session's dealings with a thread that also runs clauses by itself, over
- * storage that it shares with the tracer. Nothing that comes from there is trusted.
+ * dlang/session_shared.h: what a session needs for a thread whose clauses also run in the agent,
+ * inside the target. The two share memory, and nothing that comes from there is trusted.
  */
 #pragma once
 
@@ -8,18 +8,18 @@
 #include "dlang/session.h"
 
 /* The areas that outlast a clause, and so must be the same wherever the thread's clauses run. */
-static inline bool area_is_lent(enum area_id id)
+static inline bool area_is_shared(enum area_id id)
 {
 	return id == AREA_THREAD_LOCALS || id == AREA_THREAD_ELEMENTS || id == AREA_CLAUSE_LOCALS;
 }
 
 /*
- * Moves the thread's state and lent areas into zeroed storage, which is borrowed until it is
- * reclaimed. `areas` is indexed by ID. False if they do not fit.
+ * Moves the thread's state and variables into zeroed shared memory, which must last until they are
+ * unshared. `areas` is indexed by ID. False if they do not fit.
  */
-bool session_lend(struct session_thread *thread, struct thread_buffer_state *state,
-		  struct area *areas);
-void session_reclaim(struct session_thread *thread);
+bool session_share_variables(struct session_thread *thread, struct thread_buffer_state *state,
+			     struct area *areas);
+void session_unshare_variables(struct session_thread *thread);
 
 /* Of the present catalog and options. */
 const struct machine_image *session_image(struct session *session);
@@ -30,10 +30,7 @@ const struct area *session_globals(const struct session *session);
 /* Whether each record has to be written out before its thread goes on. */
 bool session_shows_records_at_once(const struct session *session);
 
-/* Whether all that an action does is to show its values. */
-bool action_only_shows(const struct action *action);
-
-/* Queues a private copy of a record. False if no clause that ran elsewhere could have made it. */
+/* Queues a private copy of a record. False if no clause in the agent could have made it. */
 bool session_take_record(struct session_thread *thread, const struct record_header *record);
 
 /* Plays the queued records. Firing a probe does so too. */
@@ -45,7 +42,7 @@ void session_take_table(struct session *session, struct area *deltas);
 /* `settle` is called before aggregations are read, to have all such tables taken in. */
 void session_settle_with(struct session *session, void (*settle)(void *context), void *context);
 
-/* Where a firing that began elsewhere goes on. */
+/* Where a firing that began in the agent goes on in the tracer. */
 struct resumption {
 	size_t routine;            /* its index in the probe's */
 	const struct fault *fault; /* if that routine has faulted; otherwise its body is next */

@@ -13,7 +13,7 @@ struct session_thread {
 	size_t position; /* among the session's threads */
 
 	struct machine machine;
-	struct thread_buffer_state state;     /* unless it is lent */
+	struct thread_buffer_state state;     /* unless it is in shared memory */
 	uint64_t mishaps_taken[MISHAP_COUNT]; /* so that only the machine writes its counts */
 	struct storage areas[AREA_COUNT - AREA_FIRST_OF_THREAD_BUFFER];
 	struct budget working_budget, deltas_budget;
@@ -33,7 +33,7 @@ struct session {
 	VECTOR(struct session_thread *) threads;
 	uint64_t threads_added;
 
-	struct queue records;
+	struct record_queue records;
 	uint64_t bytes_recorded; /* for bufpolicy=fill */
 	struct player player;
 	struct totals_settler elsewhere; /* see session_settle_with() */

@@ -44,12 +44,12 @@ static bool admit(struct session *session, const struct record_header *record)
 }
 
 /* Where a record goes, or NULL if nowhere. */
-static struct queue *destination(struct session *session, const struct record_header *record)
+static struct record_queue *destination(struct session *session, const struct record_header *record)
 {
 	if (!record->is_speculative)
 		return admit(session, record) ? &session->records : NULL;
 
-	struct queue *queue = speculations_find(&session->speculations, record->speculation);
+	struct record_queue *queue = speculations_find(&session->speculations, record->speculation);
 	if (queue && queue_size(queue) + record->size > session->setting.options->specsize) {
 		session->mishaps[MISHAP_SPECULATION_DROPPED]++;
 		return NULL;
@@ -60,7 +60,7 @@ static struct queue *destination(struct session *session, const struct record_he
 static void emit(struct machine *machine, const void *record, size_t size)
 {
 	struct session_thread *thread = thread_of(machine);
-	struct queue *queue = destination(thread->session, record);
+	struct record_queue *queue = destination(thread->session, record);
 
 	if (queue)
 		queue_push(queue, record, size)->thread = thread->number;
@@ -96,7 +96,7 @@ static bool speculation_is_active(struct machine *machine, uint64_t id)
 static bool settle_speculation(struct machine *machine, uint64_t id, bool commits)
 {
 	struct session *session = thread_of(machine)->session;
-	const struct queue *saved = speculations_find(&session->speculations, id);
+	const struct record_queue *saved = speculations_find(&session->speculations, id);
 
 	if (!saved)
 		return id <= session->speculations.limit;

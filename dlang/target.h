@@ -24,7 +24,8 @@ struct target_name {
 
 /* An error says why there is no such thing. What they find lasts as long as the target. */
 struct target_operations {
-	/* What args[] means: a function's parameters or, at its return, the offset and the result.
+	/*
+	 * What args[] means: a function's parameters or, at its return, the offset and the result.
 	 */
 	struct error *(*arguments)(void *context, const struct probe *probe,
 				   const struct target_variable **out, size_t *count);
@@ -38,7 +39,8 @@ struct target_operations {
 	struct error *(*symbol)(void *context, const struct probe *probe, struct target_name name,
 				struct target_variable *out);
 
-	/* `kind` is that of a struct, union or enum, or NATIVE_TYPEDEF for a name with no keyword.
+	/*
+	 * `kind` is that of a struct, union or enum, or NATIVE_TYPEDEF for a name with no keyword.
 	 */
 	struct error *(*type)(void *context, const struct probe *probe, enum native_kind kind,
 			      struct target_name name, const struct native_type **out);

@@ -33,5 +33,5 @@ $(GUEST)/kernel: tests/aarch64/make-system tests/aarch64/packages.txt | aarch64-
 		$(filter lib%-dev zlib%-dev,$(call packages_for,build|test))
 
 # clang-tidy reads this CPU's files with its C library's headers, and the host's for the rest.
-$(BUILD)/lint/arch/aarch64/% $(BUILD)/lint/tests/unit/aarch64/%: TIDY_FLAGS += \
+$(patsubst %,$(BUILD)/lint/%/aarch64/%,arch tracer/os tests/unit): TIDY_FLAGS += \
 	--target=$(CROSS) -nostdlibinc -isystem /usr/$(CROSS)/include -idirafter /usr/include

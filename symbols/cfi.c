@@ -2,28 +2,28 @@
  * Call frame information, from .eh_frame or else .debug_frame.
  *
  * For each instruction it has a row of rules: one for the canonical frame address (CFA), which is
- * the sp before the call, and one for each register that the function has put away. libdw finds a
- * row by replaying the function's history from its start, and gives each rule as a program for a
- * small stack machine. The same return addresses come up again and again, so rows are kept.
+ * the sp before the call, and one for each register that the function has saved. libdw finds a row
+ * by replaying the function's history from its start, and gives each rule as a DWARF expression.
+ * The same return addresses come up again and again, so rows are kept.
  */
 #include "symbols/cfi.h"
 
-#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "symbols/dwarf/expression.h"
 #include "symbols/object_elf.h"
 
 struct rule {
-	unsigned number; /* of the register that it recovers */
-	size_t length;   /* 0 if there is no rule */
-	const Dwarf_Op *operations;
+	unsigned number;              /* of the register that it recovers */
+	struct expression expression; /* empty if there is no rule */
 };
 
-struct row {
+struct cfi_row {
 	bool is_known;
 	bool is_outermost;
 	bool is_signal_frame;
@@ -102,8 +102,9 @@ static Dwarf_CFI *debug_frame(struct cfi *cfi)
 static struct rule keep_rule(struct cfi *cfi, unsigned number, const Dwarf_Op *operations,
 			     size_t length)
 {
-	return (struct rule){ number, length,
-			      arena_copy(&cfi->arena, operations, length * sizeof *operations) };
+	Dwarf_Op *copy = arena_copy(&cfi->arena, operations, length * sizeof *operations);
+
+	return (struct rule){ number, { .operations = copy, .count = length } };
 }
 
 /* Without a rule, a register either keeps its value or, if *lost, cannot be recovered. */
@@ -119,7 +120,7 @@ static struct rule read_rule(struct cfi *cfi, Dwarf_Frame *source, unsigned numb
 	return keep_rule(cfi, number, operations, length);
 }
 
-static void read_row(struct cfi *cfi, Dwarf_Frame *source, struct row *row)
+static void read_row(struct cfi *cfi, Dwarf_Frame *source, struct cfi_row *row)
 {
 	struct rule saved[CFI_REGISTERS];
 	Dwarf_Op *cfa = NULL;
@@ -137,19 +138,19 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *source, struct row *row)
 		bool lost = false;
 
 		saved[row->saved_count] = read_rule(cfi, source, number, &lost);
-		row->saved_count += saved[row->saved_count].length > 0;
+		row->saved_count += saved[row->saved_count].expression.count > 0;
 	}
 	row->saved = arena_copy(&cfi->arena, saved, row->saved_count * sizeof *saved);
 }
 
-static const struct row *row_at(struct cfi *cfi, uint64_t address)
+static const struct cfi_row *row_at(struct cfi *cfi, uint64_t address)
 {
-	struct row *row = map_get(&cfi->rows, address);
+	struct cfi_row *row = map_get(&cfi->rows, address);
 	if (row)
 		return row;
 
 	AUTO_FREE Dwarf_Frame *source = NULL;
-	row = ARENA_NEW(&cfi->arena, struct row);
+	row = ARENA_NEW(&cfi->arena, struct cfi_row);
 	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &source) == 0 ||
 	    dwarf_cfi_addrframe(debug_frame(cfi), address, &source) == 0)
 		read_row(cfi, source, row);
@@ -157,156 +158,82 @@ static const struct row *row_at(struct cfi *cfi, uint64_t address)
 	return row;
 }
 
-/* --- The stack machine, as far as compilers, linkers and libc use it for frames --- */
+/* --- Applying rules --- */
 
-struct machine {
+/* The frame that is being left, as the expressions of its row see it. */
+struct callee {
 	const struct cfi *cfi;
 	const struct cfi_frame *frame;
 	struct cfi_stack *stack;
-	uint64_t cfa;
-	uint64_t values[16];
-	size_t depth;
-	bool is_value; /* the result is the value itself, not where it is kept */
-	bool failed;
 };
 
-static void push(struct machine *machine, uint64_t value)
-{
-	if (machine->depth < COUNT_OF(machine->values))
-		machine->values[machine->depth++] = value;
-	else
-		machine->failed = true;
-}
-
-static uint64_t pop(struct machine *machine)
-{
-	machine->failed |= machine->depth == 0;
-	return machine->depth ? machine->values[--machine->depth] : 0;
-}
-
 /* The number after the last general register's is the pc's, which rules for the PLT use. */
-static uint64_t register_value(struct machine *machine, uint64_t number)
+static bool read_register(void *context, unsigned number, uint8_t bytes[WIDEST_REGISTER])
 {
-	if (number < machine->cfi->register_count)
-		return machine->frame->registers[number];
-	machine->failed |= number > machine->cfi->register_count;
-	return machine->frame->pc;
+	const struct callee *callee = context;
+	const struct cfi_frame *frame = callee->frame;
+	unsigned count = callee->cfi->register_count;
+
+	memcpy(bytes, number < count ? &frame->registers[number] : &frame->pc, sizeof frame->pc);
+	return number <= count;
 }
 
-static uint64_t load(struct machine *machine, uint64_t address)
+static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
+	const struct callee *callee = context;
 	uint64_t word = 0;
+	bool is_read = callee->stack->read_word(callee->stack, address, &word);
 
-	machine->failed |= !machine->stack->read_word(machine->stack, address, &word);
-	return word;
+	memcpy(bytes, &word, LESSER(size, sizeof word));
+	return is_read;
 }
 
-static uint64_t combine(struct machine *machine, uint8_t atom)
+/* What a register held in the caller. Without a rule, it has not changed. */
+static bool recover(const struct rule *rule, const struct expression_setting *setting,
+		    uint64_t *out)
 {
-	uint64_t right = pop(machine);
-	uint64_t left = pop(machine);
+	struct callee *callee = setting->machine->context;
+	struct spot spot = rule->expression.count
+				   ? expression_evaluate(&rule->expression, setting)
+				   : (struct spot){ SPOT_REGISTER, .number = rule->number };
+	uint8_t bytes[WIDEST_REGISTER];
 
-	switch (atom) {
-	case DW_OP_plus:
-		return left + right;
-	case DW_OP_minus:
-		return left - right;
-	case DW_OP_mul:
-		return left * right;
-	case DW_OP_and:
-		return left & right;
-	case DW_OP_shl:
-		return left << (right & 63);
-	case DW_OP_ge:
-		return (int64_t)left >= (int64_t)right;
-	default:
-		machine->failed = true;
-		return 0;
-	}
-}
-
-static void execute(struct machine *machine, const Dwarf_Op *operation)
-{
-	uint8_t atom = operation->atom;
-
-	switch (atom) {
-	case DW_OP_call_frame_cfa:
-		push(machine, machine->cfa);
-		break;
-	case DW_OP_lit0 ... DW_OP_lit31:
-		push(machine, atom - DW_OP_lit0);
-		break;
-	case DW_OP_const1u ... DW_OP_consts:
-		push(machine, operation->number);
-		break;
-	case DW_OP_breg0 ... DW_OP_breg31:
-		push(machine, register_value(machine, atom - DW_OP_breg0) + operation->number);
-		break;
-	case DW_OP_bregx:
-		push(machine, register_value(machine, operation->number) + operation->number2);
-		break;
-	case DW_OP_regx:
-		push(machine, register_value(machine, operation->number));
-		machine->is_value = true;
-		break;
-	case DW_OP_plus_uconst:
-		push(machine, pop(machine) + operation->number);
-		break;
-	case DW_OP_deref:
-		push(machine, load(machine, pop(machine)));
-		break;
-	case DW_OP_drop:
-		pop(machine);
-		break;
-	case DW_OP_stack_value:
-		machine->is_value = true;
-		break;
-	default:
-		push(machine, combine(machine, atom));
-	}
-}
-
-static uint64_t evaluate(struct machine *machine, const struct rule *rule)
-{
-	machine->depth = 0;
-	machine->is_value = false;
-	for (size_t i = 0; i < rule->length; i++)
-		execute(machine, &rule->operations[i]);
-	return pop(machine);
-}
-
-/* What a register held in the caller. */
-static uint64_t recover(struct machine *machine, const struct rule *rule)
-{
-	if (rule->length == 0)
-		return register_value(machine, rule->number);
-
-	uint64_t result = evaluate(machine, rule);
-	return machine->is_value ? result : load(machine, result);
+	*out = 0;
+	if (spot.kind == SPOT_MEMORY)
+		return callee->stack->read_word(callee->stack, spot.number, out);
+	if (spot.kind == SPOT_NUMBER)
+		*out = spot.number;
+	else if (spot.kind == SPOT_REGISTER && read_register(callee, spot.number, bytes))
+		memcpy(out, bytes, sizeof *out);
+	else
+		return false;
+	return true;
 }
 
 enum cfi_outcome cfi_step(struct cfi *cfi, uint64_t bias, struct cfi_stack *stack,
 			  struct cfi_frame *frame)
 {
 	/* A call that never returns can be the last instruction: its row is the one that counts. */
-	const struct row *row = row_at(cfi, frame->pc - bias - !frame->interrupted);
+	const struct cfi_row *row = row_at(cfi, frame->pc - bias - !frame->interrupted);
 	if (!row->is_known)
 		return CFI_UNKNOWN;
 	if (row->is_outermost)
 		return CFI_ENDED;
 
-	struct machine machine = { .cfi = cfi, .frame = frame, .stack = stack };
+	struct callee callee = { cfi, frame, stack };
+	struct machine_view machine = { read_register, read_memory, &callee, .bias = bias };
+	struct expression_setting setting = { .machine = &machine };
+	struct spot cfa = expression_evaluate(&row->cfa.expression, &setting);
 	struct cfi_frame caller = *frame;
 
-	machine.cfa = evaluate(&machine, &row->cfa);
-	caller.pc = recover(&machine, &row->return_address);
-	if (machine.failed)
+	setting.known_frame_address = &cfa.number;
+	if (cfa.kind != SPOT_MEMORY || !recover(&row->return_address, &setting, &caller.pc))
 		return CFI_ENDED;
 
 	caller.interrupted = row->is_signal_frame;
-	caller.registers[cfi->sp_number] = machine.cfa;
+	caller.registers[cfi->sp_number] = cfa.number;
 	for (size_t i = 0; i < row->saved_count; i++)
-		caller.registers[row->saved[i].number] = recover(&machine, &row->saved[i]);
+		recover(&row->saved[i], &setting, &caller.registers[row->saved[i].number]);
 	*frame = caller;
 	return CFI_STEPPED;
 }

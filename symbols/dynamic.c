@@ -159,7 +159,8 @@ bool object_pointer_at(struct object *object, uint64_t address, uint64_t *out)
 	return true;
 }
 
-/* A copy relocation has another number on each CPU, but it alone fills in the symbol that it names.
+/*
+ * A copy relocation has another number on each CPU, but it alone fills in the symbol that it names.
  */
 uint64_t object_copy_of(struct object *object, const char *name)
 {

@@ -11,16 +11,17 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-struct candidate {
+struct symbol_candidate {
 	struct symbol symbol;
 	bool is_local;
 };
 
 struct candidates {
-	VECTOR_FIELDS(struct candidate);
+	VECTOR_FIELDS(struct symbol_candidate);
 };
 
-static bool classify(const struct object *object, const Elf64_Sym *entry, struct candidate *out)
+static bool classify(const struct object *object, const Elf64_Sym *entry,
+		     struct symbol_candidate *out)
 {
 	bool in_code = object_code_range_at(object, entry->st_value);
 	struct symbol *symbol = &out->symbol;
@@ -84,7 +85,7 @@ static void consider(struct object *object, const Elf64_Sym *entry, const char *
 		return;
 
 	uint64_t size = LESSER(entry->st_size, object->span.end - entry->st_value);
-	struct candidate candidate = {
+	struct symbol_candidate candidate = {
 		.symbol = { .name = name,
 			    .stem = name,
 			    .address = entry->st_value,
@@ -146,8 +147,8 @@ static void collect_symtab(struct object *object, Elf *elf, struct candidates *o
 
 static int compare_candidates(const void *a, const void *b)
 {
-	const struct candidate *left = a;
-	const struct candidate *right = b;
+	const struct symbol_candidate *left = a;
+	const struct symbol_candidate *right = b;
 
 	if (left->symbol.address != right->symbol.address)
 		return COMPARE(left->symbol.address, right->symbol.address);

@@ -5,18 +5,14 @@
  * has put the result in x0 or, if the call is to run again, moved the pc back onto the svc. So
  * those are the signs by which an interrupted call is known.
  */
-#include <elf.h>
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ifunc.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "arch/aarch64/registers.h"
 
-enum { ARGUMENT_REGISTERS = 8, STACK_ALIGNMENT = 16, NO_SYSCALL = -1 };
+enum { ARGUMENT_REGISTERS = 8, STACK_ALIGNMENT = 16 };
 
 uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
 		       unsigned index)
@@ -98,34 +94,6 @@ bool syscall_just_ran(const struct registers *registers, const struct memory_acc
 {
 	return is_syscall_at(memory, registers_pc(registers) - INSTRUCTION_SIZE) ||
 	       is_syscall_at(memory, registers_pc(registers));
-}
-
-void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
-{
-	int number = NO_SYSCALL;
-	struct iovec set = { &number, sizeof number };
-
-	if (ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &set) == 0)
-		registers->words[0] = (uint64_t)result;
-}
-
-/*
- * The kernel keeps a copy, which is in no register set. It shows that at a seccomp stop, and takes
- * the kind of stop from the siginfo, which a tracer may change.
- */
-bool syscall_recover_first_argument(pid_t tid, uint64_t *out)
-{
-	siginfo_t guise = { .si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8 };
-	siginfo_t original;
-	struct __ptrace_syscall_info info = { 0 };
-
-	if (ptrace(PTRACE_GETSIGINFO, tid, 0, &original) < 0 ||
-	    ptrace(PTRACE_SETSIGINFO, tid, 0, &guise) < 0)
-		return false;
-	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info);
-	ptrace(PTRACE_SETSIGINFO, tid, 0, &original);
-	*out = info.seccomp.args[0];
-	return info.op == PTRACE_SYSCALL_INFO_SECCOMP;
 }
 
 bool syscall_that_ran(const struct registers *registers, const struct memory_access *memory,

@@ -8,13 +8,7 @@
  */
 #include "arch/convention.h"
 
-#include <elf.h>
-#include <string.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
-
-enum { X0 = 0, V0 = 64, VECTOR_COUNT = 32, ARGUMENT_REGISTERS = 8 };
+enum { X0 = 0, V0 = 64, ARGUMENT_REGISTERS = 8 };
 enum { WORD = 8, TWO_WORDS = 16, MOST_SCALARS = 64 };
 
 /* The size of each element if the value goes in vector registers, else 0. */
@@ -99,17 +93,4 @@ struct placement convention_result(const struct native_type *type)
 
 	/* A function need not keep x8, so at its exit nothing says where a large result went. */
 	return placement.by_address ? (struct placement){ .passing = PASSED_UNKNOWN } : placement;
-}
-
-bool convention_read_vector_register(pid_t tid, unsigned number,
-				     uint8_t bytes[CONVENTION_REGISTER_SIZE])
-{
-	struct user_fpsimd_struct state;
-	struct iovec span = { &state, sizeof state };
-
-	if (number < V0 || number >= V0 + VECTOR_COUNT ||
-	    ptrace(PTRACE_GETREGSET, tid, (long)NT_PRFPREG, &span) != 0)
-		return false;
-	memcpy(bytes, &state.vregs[number - V0], CONVENTION_REGISTER_SIZE);
-	return true;
 }

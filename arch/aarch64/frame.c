@@ -1,8 +1,5 @@
 /* Stack frames on aarch64. */
-#include <elf.h>
 #include <signal.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "arch/arch.h"
 
@@ -31,14 +28,3 @@ const struct frame_convention frame_convention = {
 	.saved_register_offset = saved_register_offset,
 	.signal_info_offset = offsetof(struct signal_frame, info),
 };
-
-/* A CPU without pointer authentication has no such register set. */
-uint64_t frame_signature_mask(pid_t tid)
-{
-	struct {
-		uint64_t data, code;
-	} masks = { 0 };
-	struct iovec set = { &masks, sizeof masks };
-
-	return ptrace(PTRACE_GETREGSET, tid, NT_ARM_PAC_MASK, &set) == 0 ? masks.code : 0;
-}

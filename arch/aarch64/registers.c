@@ -4,10 +4,7 @@
 #include <elf.h>
 #include <linux/audit.h>
 #include <signal.h>
-#include <sys/auxv.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 const struct arch_facts arch = {
 	.name = "aarch64",
@@ -20,7 +17,6 @@ const struct arch_facts arch = {
 	.nop = { 0x1f, 0x20, 0x03, 0xd5 },
 	.syscall = { 0x01, 0x00, 0x00, 0xd4 }, /* svc #0 */
 	.syscall_size = INSTRUCTION_SIZE,
-	.fetch_request = "PTRACE_GETREGSET",
 	.forgets_syscalls = true,
 	.rseq_signature = 0xd428bc00,
 	.instruction_alignment = INSTRUCTION_SIZE,
@@ -82,29 +78,6 @@ const struct register_name register_names[] = {
 	{ NULL, 0 },
 };
 
-/* A 32-bit thread has a shorter set. */
-bool registers_fetch(pid_t tid, struct registers *out)
-{
-	struct iovec set = { out->words, WORD_COUNT * sizeof(uint64_t) };
-
-	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) == 0 &&
-	       set.iov_len == WORD_COUNT * sizeof(uint64_t);
-}
-
-bool registers_store(pid_t tid, const struct registers *registers)
-{
-	struct iovec set = { (void *)registers->words, WORD_COUNT * sizeof(uint64_t) };
-
-	return ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &set) == 0;
-}
-
-const char *registers_store_changes(pid_t tid, const struct registers *registers,
-				    UNUSED const struct registers *fetched)
-{
-	registers_store(tid, registers);
-	return "PTRACE_SETREGSET";
-}
-
 uint64_t registers_pc(const struct registers *registers)
 {
 	return registers->words[WORD_PC];
@@ -141,11 +114,6 @@ bool registers_by_dwarf_number(const struct registers *registers, unsigned numbe
 		return false;
 	*out = registers->words[number];
 	return true;
-}
-
-unsigned registers_extended_set(void)
-{
-	return getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG;
 }
 
 /* Which bits they are is the same in every process. An older CPU takes xpaclri for a nop. */

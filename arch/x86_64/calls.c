@@ -98,17 +98,6 @@ void syscall_prepare(struct registers *registers, uint64_t pc,
 	write_arguments(registers, request);
 }
 
-void syscall_skip(UNUSED pid_t tid, struct registers *registers, int64_t result)
-{
-	registers->words[WORD_ORIG_RAX] = NO_SYSCALL;
-	registers->words[WORD_RAX] = (uint64_t)result;
-}
-
-bool syscall_recover_first_argument(UNUSED pid_t tid, UNUSED uint64_t *out)
-{
-	return false;
-}
-
 bool syscall_just_ran(const struct registers *registers, UNUSED const struct memory_access *memory)
 {
 	return (int)registers->words[WORD_ORIG_RAX] >= 0;

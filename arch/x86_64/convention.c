@@ -8,11 +8,9 @@
 #include "arch/convention.h"
 
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/user.h>
 
 enum { RAX = 0, RDX = 1, RCX = 2, RSI = 4, RDI = 5, R8 = 8, R9 = 9, XMM0 = 17, ST0 = 33 };
-enum { WORD = 8, TWO_WORDS = 16, XMM_ARGUMENTS = 8, XMM_COUNT = 16, ST_COUNT = 8 };
+enum { WORD = 8, TWO_WORDS = 16, XMM_ARGUMENTS = 8 };
 enum { MOST_SCALARS = 128 }; /* two words of one-bit fields */
 
 static const unsigned argument_registers[] = { RDI, RSI, RDX, RCX, R8, R9 };
@@ -192,20 +190,4 @@ struct placement convention_result(const struct native_type *type)
 		take_registers(&unused, &classes, result_registers, COUNT_OF(result_registers),
 			       &placement);
 	return placement;
-}
-
-bool convention_read_vector_register(pid_t tid, unsigned number,
-				     uint8_t bytes[CONVENTION_REGISTER_SIZE])
-{
-	struct user_fpregs_struct state;
-
-	if (number < XMM0 || number >= ST0 + ST_COUNT ||
-	    ptrace(PTRACE_GETFPREGS, tid, NULL, &state) != 0)
-		return false;
-
-	const void *bank = number < XMM0 + XMM_COUNT ? state.xmm_space : state.st_space;
-	size_t index = (number - XMM0) % XMM_COUNT;
-	memcpy(bytes, (const uint8_t *)bank + index * CONVENTION_REGISTER_SIZE,
-	       CONVENTION_REGISTER_SIZE);
-	return true;
 }

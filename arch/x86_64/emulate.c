@@ -8,78 +8,78 @@
 #include "base/bits.h"
 
 /* The instruction works on a copy of the registers, which is kept only if all goes well. */
-struct machine {
+struct emulator {
 	const struct instruction *instruction;
 	struct encoding encoding;
 	struct registers registers;
 	const struct memory_access *memory; /* NULL to fail rather than use it */
 };
 
-static uint64_t *word(struct machine *machine, enum word index)
+static uint64_t *word(struct emulator *emulator, enum word index)
 {
-	return &machine->registers.words[index];
+	return &emulator->registers.words[index];
 }
 
-static uint64_t *general(struct machine *machine, int number)
+static uint64_t *general(struct emulator *emulator, int number)
 {
-	return word(machine, word_of_register[number]);
+	return word(emulator, word_of_register[number]);
 }
 
-static bool load(const struct machine *machine, uint64_t address, uint64_t *out)
+static bool load(const struct emulator *emulator, uint64_t address, uint64_t *out)
 {
-	return machine->memory &&
-	       machine->memory->read(machine->memory->context, address, out, sizeof *out);
+	return emulator->memory &&
+	       emulator->memory->read(emulator->memory->context, address, out, sizeof *out);
 }
 
-static bool push(struct machine *machine, uint64_t value)
+static bool push(struct emulator *emulator, uint64_t value)
 {
-	uint64_t top = *general(machine, RSP) -= sizeof value;
+	uint64_t top = *general(emulator, RSP) -= sizeof value;
 
-	return machine->memory &&
-	       machine->memory->write(machine->memory->context, top, &value, sizeof value);
+	return emulator->memory &&
+	       emulator->memory->write(emulator->memory->context, top, &value, sizeof value);
 }
 
-static bool pop(struct machine *machine, uint64_t *out)
+static bool pop(struct emulator *emulator, uint64_t *out)
 {
-	uint64_t top = *general(machine, RSP);
+	uint64_t top = *general(emulator, RSP);
 
-	*general(machine, RSP) += sizeof *out;
-	return load(machine, top, out);
+	*general(emulator, RSP) += sizeof *out;
+	return load(emulator, top, out);
 }
 
-static uint64_t address_sized(const struct machine *machine, uint64_t value)
+static uint64_t address_sized(const struct emulator *emulator, uint64_t value)
 {
-	return machine->encoding.prefixes & PREFIX_ADDRESS_SIZE ? (uint32_t)value : value;
+	return emulator->encoding.prefixes & PREFIX_ADDRESS_SIZE ? (uint32_t)value : value;
 }
 
-static uint64_t effective_address(struct machine *machine)
+static uint64_t effective_address(struct emulator *emulator)
 {
-	const struct encoding *encoding = &machine->encoding;
+	const struct encoding *encoding = &emulator->encoding;
 	uint64_t address = (uint64_t)encoding->displacement;
 
 	if (encoding->is_rip_relative)
-		address += machine->instruction->address + encoding->size;
+		address += emulator->instruction->address + encoding->size;
 	if (encoding->base != NO_REGISTER)
-		address += *general(machine, encoding->base);
+		address += *general(emulator, encoding->base);
 	if (encoding->index != NO_REGISTER)
-		address += *general(machine, encoding->index) * encoding->scale;
-	return address_sized(machine, address);
+		address += *general(emulator, encoding->index) * encoding->scale;
+	return address_sized(emulator, address);
 }
 
 /* --- Branches --- */
 
-static bool read_branch_operand(struct machine *machine, uint64_t *out)
+static bool read_branch_operand(struct emulator *emulator, uint64_t *out)
 {
 	uint64_t segment = 0;
 
-	if (!machine->encoding.in_memory) {
-		*out = *general(machine, machine->encoding.rm);
+	if (!emulator->encoding.in_memory) {
+		*out = *general(emulator, emulator->encoding.rm);
 		return true;
 	}
-	if (machine->encoding.prefixes & (PREFIX_FS | PREFIX_GS))
-		segment = *word(machine, machine->encoding.prefixes & PREFIX_FS ? WORD_FS_BASE
-										: WORD_GS_BASE);
-	return load(machine, segment + effective_address(machine), out);
+	if (emulator->encoding.prefixes & (PREFIX_FS | PREFIX_GS))
+		segment = *word(emulator, emulator->encoding.prefixes & PREFIX_FS ? WORD_FS_BASE
+										  : WORD_GS_BASE);
+	return load(emulator, segment + effective_address(emulator), out);
 }
 
 /* Conditions come in pairs, the odd one being the opposite. */
@@ -100,69 +100,69 @@ static bool condition_holds(unsigned condition, uint64_t flags)
 	return even_conditions[condition / 2] != condition % 2;
 }
 
-static bool count_down(struct machine *machine)
+static bool count_down(struct emulator *emulator)
 {
-	uint64_t *counter = general(machine, RCX);
+	uint64_t *counter = general(emulator, RCX);
 
-	*counter = address_sized(machine, *counter - 1);
+	*counter = address_sized(emulator, *counter - 1);
 	return *counter != 0;
 }
 
-static bool take_conditional_jump(struct machine *machine)
+static bool take_conditional_jump(struct emulator *emulator)
 {
-	uint64_t flags = *word(machine, WORD_FLAGS);
+	uint64_t flags = *word(emulator, WORD_FLAGS);
 
-	switch (machine->encoding.opcode) {
+	switch (emulator->encoding.opcode) {
 	case 0xe0: /* loopne */
-		return count_down(machine) && !(flags & FLAG_ZERO);
+		return count_down(emulator) && !(flags & FLAG_ZERO);
 	case 0xe1: /* loope */
-		return count_down(machine) && flags & FLAG_ZERO;
+		return count_down(emulator) && flags & FLAG_ZERO;
 	case 0xe2: /* loop */
-		return count_down(machine);
+		return count_down(emulator);
 	case 0xe3: /* jrcxz */
-		return address_sized(machine, *general(machine, RCX)) == 0;
+		return address_sized(emulator, *general(emulator, RCX)) == 0;
 	case 0xc7: /* xbegin: a transaction may always abort, and need give no reason */
-		*general(machine, RAX) = 0;
+		*general(emulator, RAX) = 0;
 		return true;
 	default:
-		return condition_holds(machine->encoding.opcode % 16, flags);
+		return condition_holds(emulator->encoding.opcode % 16, flags);
 	}
 }
 
 /* Moves the pc, and does all else but push the return address of a call. */
-static bool transfer_control(struct machine *machine)
+static bool transfer_control(struct emulator *emulator)
 {
-	const struct instruction *instruction = machine->instruction;
-	uint64_t *pc = word(machine, WORD_RIP);
+	const struct instruction *instruction = emulator->instruction;
+	uint64_t *pc = word(emulator, WORD_RIP);
 
 	if (instruction->flow == FLOW_RETURN) {
-		bool popped = pop(machine, pc);
+		bool popped = pop(emulator, pc);
 
-		*general(machine, RSP) += (uint16_t)machine->encoding.immediate;
+		*general(emulator, RSP) += (uint16_t)emulator->encoding.immediate;
 		return popped;
 	}
 	if (instruction->indirect)
-		return read_branch_operand(machine, pc);
-	if (!instruction->conditional || take_conditional_jump(machine))
+		return read_branch_operand(emulator, pc);
+	if (!instruction->conditional || take_conditional_jump(emulator))
 		*pc = instruction->target;
 	return true;
 }
 
-static bool emulate_branch(struct machine *machine)
+static bool emulate_branch(struct emulator *emulator)
 {
 	enum { ADDRESS_BITS = 48 };
-	uint64_t *pc = word(machine, WORD_RIP);
+	uint64_t *pc = word(emulator, WORD_RIP);
 	uint64_t next = *pc;
 
 	/* On some CPUs a repeat prefix changes the condition of a loop. */
-	if (machine->encoding.opcode >= 0xe0 && machine->encoding.opcode <= 0xe1 &&
-	    machine->encoding.prefixes & (PREFIX_REPEAT | PREFIX_REPEAT_UNEQUAL))
+	if (emulator->encoding.opcode >= 0xe0 && emulator->encoding.opcode <= 0xe1 &&
+	    emulator->encoding.prefixes & (PREFIX_REPEAT | PREFIX_REPEAT_UNEQUAL))
 		return false;
 
 	/* A branch to an impossible address faults where it stands, not where it leads. */
-	if (!transfer_control(machine) || sign_extend(*pc, ADDRESS_BITS) != *pc)
+	if (!transfer_control(emulator) || sign_extend(*pc, ADDRESS_BITS) != *pc)
 		return false;
-	return machine->instruction->flow != FLOW_CALL || push(machine, next);
+	return emulator->instruction->flow != FLOW_CALL || push(emulator, next);
 }
 
 /* --- Arithmetic --- */
@@ -180,13 +180,13 @@ static uint64_t carry_flags(uint64_t carries, uint64_t sign_bit)
 	       ((carries ^ carries << 1) & sign_bit ? FLAG_OVERFLOW : 0);
 }
 
-static uint64_t calculate(struct machine *machine, enum arithmetic operation, uint64_t a,
+static uint64_t calculate(struct emulator *emulator, enum arithmetic operation, uint64_t a,
 			  uint64_t b)
 {
 	const uint64_t all_flags =
 		FLAG_CARRY | FLAG_PARITY | FLAG_ADJUST | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW;
-	unsigned width = 8 * encoding_operand_size(&machine->encoding);
-	uint64_t *flags = word(machine, WORD_FLAGS);
+	unsigned width = 8 * encoding_operand_size(&emulator->encoding);
+	uint64_t *flags = word(emulator, WORD_FLAGS);
 	uint64_t carry = (operation == ALU_ADC || operation == ALU_SBB) && *flags & FLAG_CARRY;
 	uint64_t carries = 0;
 	uint64_t result;
@@ -212,17 +212,17 @@ static uint64_t calculate(struct machine *machine, enum arithmetic operation, ui
 	return result;
 }
 
-static bool emulate_arithmetic(struct machine *machine)
+static bool emulate_arithmetic(struct emulator *emulator)
 {
 	struct arithmetic_form form;
 
-	if (!encoding_arithmetic(&machine->encoding, &form))
+	if (!encoding_arithmetic(&emulator->encoding, &form))
 		return false;
 
-	uint64_t *destination = general(machine, form.destination);
-	uint64_t source = form.source == NO_REGISTER ? (uint64_t)machine->encoding.immediate
-						     : *general(machine, form.source);
-	uint64_t result = calculate(machine, form.operation, *destination, source);
+	uint64_t *destination = general(emulator, form.destination);
+	uint64_t source = form.source == NO_REGISTER ? (uint64_t)emulator->encoding.immediate
+						     : *general(emulator, form.source);
+	uint64_t result = calculate(emulator, form.operation, *destination, source);
 
 	if (form.operation != ALU_CMP)
 		*destination = result;
@@ -231,73 +231,74 @@ static bool emulate_arithmetic(struct machine *machine)
 
 /* --- Moves --- */
 
-static bool assign(struct machine *machine, int number, uint64_t value)
+static bool assign(struct emulator *emulator, int number, uint64_t value)
 {
-	*general(machine, number) = extend_bytes(value, encoding_operand_size(&machine->encoding));
+	*general(emulator, number) =
+		extend_bytes(value, encoding_operand_size(&emulator->encoding));
 	return true;
 }
 
-static bool emulate_between_registers(struct machine *machine)
+static bool emulate_between_registers(struct emulator *emulator)
 {
-	const struct encoding *encoding = &machine->encoding;
-	uint64_t reg = *general(machine, encoding->reg);
-	uint64_t rm = *general(machine, encoding->rm);
+	const struct encoding *encoding = &emulator->encoding;
+	uint64_t reg = *general(emulator, encoding->reg);
+	uint64_t rm = *general(emulator, encoding->rm);
 
 	switch (encoding->opcode) {
 	case 0x63: /* movslq */
-		return assign(machine, encoding->reg, sign_extend(rm, 32));
+		return assign(emulator, encoding->reg, sign_extend(rm, 32));
 	case 0x85: /* test */
-		calculate(machine, ALU_AND, rm, reg);
+		calculate(emulator, ALU_AND, rm, reg);
 		return true;
 	case 0x89:
-		return assign(machine, encoding->rm, reg);
+		return assign(emulator, encoding->rm, reg);
 	case 0x8b:
-		return assign(machine, encoding->reg, rm);
+		return assign(emulator, encoding->reg, rm);
 	case 0xc7:
-		return assign(machine, encoding->rm, (uint64_t)encoding->immediate);
+		return assign(emulator, encoding->rm, (uint64_t)encoding->immediate);
 	case MAP_0F + 0x1e: /* endbr64 and endbr32 */
 		return encoding->extension == 7;
 	default:
-		return emulate_arithmetic(machine);
+		return emulate_arithmetic(emulator);
 	}
 }
 
 enum { PUSHF = 0x9c, FLAGS_NOT_PUSHED = 3 << 16 /* resume, and virtual 8086 */ };
 
-static bool emulate_onward(struct machine *machine)
+static bool emulate_onward(struct emulator *emulator)
 {
-	const struct encoding *encoding = &machine->encoding;
+	const struct encoding *encoding = &emulator->encoding;
 	int number = encoding_opcode_register(encoding);
 
 	switch (encoding->opcode) {
 	case 0x50 ... 0x57:
-		return push(machine, *general(machine, number));
+		return push(emulator, *general(emulator, number));
 	case 0x58 ... 0x5f:
-		return pop(machine, general(machine, number));
+		return pop(emulator, general(emulator, number));
 	case 0x68:
 	case 0x6a:
-		return push(machine, (uint64_t)encoding->immediate);
+		return push(emulator, (uint64_t)encoding->immediate);
 	case PUSHF:
-		return push(machine, *word(machine, WORD_FLAGS) & ~(uint64_t)FLAGS_NOT_PUSHED);
+		return push(emulator, *word(emulator, WORD_FLAGS) & ~(uint64_t)FLAGS_NOT_PUSHED);
 	case 0x8d: /* lea */
 		return encoding->in_memory &&
-		       assign(machine, encoding->reg, effective_address(machine));
+		       assign(emulator, encoding->reg, effective_address(emulator));
 	case 0xb8 ... 0xbf:
-		return assign(machine, number, (uint64_t)encoding->immediate);
+		return assign(emulator, number, (uint64_t)encoding->immediate);
 	default:
-		return encoding->rm == NO_REGISTER ? emulate_arithmetic(machine)
-						   : emulate_between_registers(machine);
+		return encoding->rm == NO_REGISTER ? emulate_arithmetic(emulator)
+						   : emulate_between_registers(emulator);
 	}
 }
 
-static struct machine machine_for(const struct instruction *instruction,
-				  const struct registers *registers,
-				  const struct memory_access *memory)
+static struct emulator machine_for(const struct instruction *instruction,
+				   const struct registers *registers,
+				   const struct memory_access *memory)
 {
-	struct machine machine = { instruction, encoding_of(instruction), *registers, memory };
+	struct emulator emulator = { instruction, encoding_of(instruction), *registers, memory };
 
-	*word(&machine, WORD_RIP) = instruction->address + instruction->size;
-	return machine;
+	*word(&emulator, WORD_RIP) = instruction->address + instruction->size;
+	return emulator;
 }
 
 static bool is_branch(const struct instruction *instruction)
@@ -306,40 +307,40 @@ static bool is_branch(const struct instruction *instruction)
 	       instruction->flow == FLOW_RETURN;
 }
 
-static bool run(struct machine *machine)
+static bool run(struct emulator *emulator)
 {
-	const struct instruction *instruction = machine->instruction;
+	const struct instruction *instruction = emulator->instruction;
 
 	/* On any of these, a lock prefix is an invalid opcode. */
-	if (machine->encoding.prefixes & PREFIX_LOCK)
+	if (emulator->encoding.prefixes & PREFIX_LOCK)
 		return false;
 	if (instruction->flow == FLOW_ONWARD && instruction->role == ROLE_PADDING)
 		return true;
-	if (encoding_operand_size(&machine->encoding) == 2)
+	if (encoding_operand_size(&emulator->encoding) == 2)
 		return false;
-	return is_branch(instruction) ? emulate_branch(machine) : emulate_onward(machine);
+	return is_branch(instruction) ? emulate_branch(emulator) : emulate_onward(emulator);
 }
 
 bool instruction_destination(const struct instruction *instruction,
 			     const struct registers *registers, const struct memory_access *memory,
 			     uint64_t *out)
 {
-	struct machine machine = machine_for(instruction, registers, memory);
+	struct emulator emulator = machine_for(instruction, registers, memory);
 
-	if (is_branch(instruction) && !transfer_control(&machine))
+	if (is_branch(instruction) && !transfer_control(&emulator))
 		return false;
-	*out = *word(&machine, WORD_RIP);
+	*out = *word(&emulator, WORD_RIP);
 	return true;
 }
 
 bool instruction_emulate(const struct instruction *instruction, struct registers *registers,
 			 const struct memory_access *memory)
 {
-	struct machine machine = machine_for(instruction, registers, memory);
+	struct emulator emulator = machine_for(instruction, registers, memory);
 
-	if (!run(&machine))
+	if (!run(&emulator))
 		return false;
-	*registers = machine.registers;
+	*registers = emulator.registers;
 	return true;
 }
 
@@ -349,7 +350,7 @@ bool instruction_emulate(const struct instruction *instruction, struct registers
  */
 bool instruction_is_best_emulated(const struct instruction *instruction)
 {
-	struct machine trial = machine_for(instruction, &(struct registers){ 0 }, NULL);
+	struct emulator trial = machine_for(instruction, &(struct registers){ 0 }, NULL);
 
 	return instruction->flow == FLOW_CALL || trial.encoding.opcode == PUSHF || run(&trial);
 }

@@ -28,8 +28,3 @@ const struct frame_convention frame_convention = {
 	/* The return address, then the kernel's ucontext, whose signal mask is one word. */
 	.signal_info_offset = 8 + offsetof(ucontext_t, uc_sigmask) + 8,
 };
-
-uint64_t frame_signature_mask(UNUSED pid_t tid)
-{
-	return 0;
-}

@@ -28,12 +28,12 @@ enum { FIRST_BIT_OFFSET = 11, SECOND_BIT_OFFSET = 34 };
 /* clang-format off */
 static const uint8_t callout[] = {
 	/*  0 */ 0x72, 25 - 2,                                          /* jc   25 */
-	/*  2 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness futex */
+	/*  2 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness */
 	/* 12 */ 0x73, CALLOUT_SIZE - 14,                               /* jnc  the end */
 	/* 14 */ 0xf8,                                                  /* clc */
 	/* 15 */ 0xeb, 40 - 17,                                         /* jmp  40 */
 	/* 17 */ 0, 0, 0, 0, 0, 0, 0, 0,                                /* the plan's address */
-	/* 25 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness futex */
+	/* 25 */ TEST_LIVENESS,                                         /* btl  $bit, %gs:liveness */
 	/* 35 */ 0x72, 40 - 37,                                         /* jc   40 */
 	/* 37 */ 0xf9,                                                  /* stc */
 	/* 38 */ 0xeb, CALLOUT_SIZE - 40,                               /* jmp  the end */

@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <linux/audit.h>
 #include <signal.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
 
@@ -19,7 +18,6 @@ const struct arch_facts arch = {
 	.nop = { 0x90 },
 	.syscall = { 0x0f, 0x05 },
 	.syscall_size = 2,
-	.fetch_request = "PTRACE_GETREGS",
 	.rseq_signature = 0x53053053,
 	.instruction_alignment = 1,
 	.capstone_arch = CS_ARCH_X86,
@@ -30,8 +28,6 @@ const struct arch_facts arch = {
 };
 
 _Static_assert(sizeof(struct user_regs_struct) == (WORD_GS + 1) * sizeof(uint64_t), "layout");
-
-enum { CODE_SEGMENT_32_BIT = 0x23 };
 
 const uint8_t word_of_register[GENERAL_REGISTERS] = {
 	WORD_RAX, WORD_RCX, WORD_RDX, WORD_RBX, WORD_RSP, WORD_RBP, WORD_RSI, WORD_RDI,
@@ -87,37 +83,6 @@ const struct register_name register_names[] = {
 	{ NULL, 0 },
 };
 
-bool registers_fetch(pid_t tid, struct registers *out)
-{
-	return ptrace(PTRACE_GETREGS, tid, NULL, out->words) == 0 &&
-	       out->words[WORD_CS] != CODE_SEGMENT_32_BIT;
-}
-
-bool registers_store(pid_t tid, const struct registers *registers)
-{
-	return ptrace(PTRACE_SETREGS, tid, NULL, registers->words) == 0;
-}
-
-/* The kernel copies and checks a whole set word by word, and most hits change only the pc. */
-const char *registers_store_changes(pid_t tid, const struct registers *registers,
-				    const struct registers *fetched)
-{
-	enum { MOST_POKES = 3 };
-	size_t changes = 0;
-
-	for (size_t word = 0; word <= WORD_GS; word++)
-		changes += registers->words[word] != fetched->words[word];
-	if (changes == 0 || changes > MOST_POKES) {
-		registers_store(tid, registers);
-		return "PTRACE_SETREGS";
-	}
-	for (size_t word = 0; word <= WORD_GS; word++)
-		if (registers->words[word] != fetched->words[word])
-			ptrace(PTRACE_POKEUSER, tid, word * sizeof(uint64_t),
-			       registers->words[word]);
-	return "PTRACE_POKEUSER";
-}
-
 uint64_t registers_pc(const struct registers *registers)
 {
 	return registers->words[WORD_RIP];
@@ -157,11 +122,6 @@ bool registers_by_dwarf_number(const struct registers *registers, unsigned numbe
 		return false;
 	*out = registers->words[words[number]];
 	return true;
-}
-
-unsigned registers_extended_set(void)
-{
-	return NT_X86_XSTATE;
 }
 
 bool registers_ask_for_steps(const struct registers *registers)

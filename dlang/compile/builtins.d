@@ -1,7 +1,7 @@
 /*
  * What every script finds defined. A script or its headers may define any of these types again.
  *
- * Functions whose names start with two underscores ask the tracer for a fact (check/fact.c). Each
+ * Functions whose names start with two underscores ask for a fact (dlang/runtime/fact.h). Each
  * runs only when a clause reads the variable or the member that it stands behind.
  */
 

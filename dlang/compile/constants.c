@@ -1,4 +1,5 @@
-/* The built-in integer constants. Their values differ between machines, so C's headers give them.
+/*
+ * The built-in integer constants. Their values differ between machines, so C's headers give them.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -7,6 +7,7 @@
 struct error *import_type(struct program *program, const struct native_type *native,
 			  const struct type **out) MUST_CHECK;
 
-/* Fills in an imported struct or union, unless the program only declares it. Leaves others alone.
+/*
+ * Fills in an imported struct or union, unless the program only declares it. Leaves others alone.
  */
 struct error *import_members(struct program *program, const struct type *type) MUST_CHECK;

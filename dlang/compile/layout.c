@@ -13,13 +13,13 @@ struct with_padding {
 
 enum { PADDING_ALIGNS = _Alignof(struct with_padding) > 1 };
 
-struct layout {
+struct record_layout {
 	bool is_packed;
 	uint32_t pack;
 	uint64_t next_bit;
 };
 
-static uint32_t member_alignment(const struct layout *layout,
+static uint32_t member_alignment(const struct record_layout *layout,
 				 const struct declared_member *declared)
 {
 	bool is_packed = layout->is_packed || declared->request.is_packed;
@@ -37,7 +37,7 @@ static uint32_t member_alignment(const struct layout *layout,
 	return layout->pack ? LESSER(alignment, layout->pack) : alignment;
 }
 
-static uint64_t bit_field_offset(const struct layout *layout,
+static uint64_t bit_field_offset(const struct record_layout *layout,
 				 const struct declared_member *declared)
 {
 	uint64_t unit = 8 * type_alignment(declared->member.type), bit = layout->next_bit;
@@ -51,7 +51,8 @@ static uint64_t bit_field_offset(const struct layout *layout,
 	return bit;
 }
 
-static struct member place_member(struct layout *layout, const struct declared_member *declared)
+static struct member place_member(struct record_layout *layout,
+				  const struct declared_member *declared)
 {
 	struct member member = declared->member;
 
@@ -70,7 +71,7 @@ void layout_record(struct arena *arena, const struct type *record,
 		   const struct declared_member_list *members, struct layout_request request,
 		   uint32_t pack)
 {
-	struct layout layout = { .is_packed = request.is_packed, .pack = pack };
+	struct record_layout layout = { .is_packed = request.is_packed, .pack = pack };
 	struct member *placed = arena_alloc(arena, members->count * sizeof *placed);
 	struct type_body body = { .is_complete = true, .members = placed };
 	uint64_t end_bit = 0;

@@ -1,4 +1,5 @@
-/* The built-in library is written in D, in builtins.d, which the assembler puts in the executable.
+/*
+ * The built-in library is written in D, in builtins.d, which the assembler puts in the executable.
  */
 #include "dlang/compile/library.h"
 

@@ -177,7 +177,8 @@ struct error *program_compile(struct program *program, const struct clause *clau
 	return error;
 }
 
-/* Checks a clause only for the types that it gives. An error has been reported or excused before.
+/*
+ * Checks a clause only for the types that it gives. An error has been reported or excused before.
  */
 static void check_again(struct program *program, const struct parsed_clause *clause,
 			const struct probe *probe)

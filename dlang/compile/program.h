@@ -68,8 +68,7 @@ void program_destroy(struct program *program);
 /* Errors of these are ready to show: script, line, column, source line and caret. */
 struct error *program_parse(struct program *program, const struct script_source *source);
 
-/* The same in two steps, of which the first reads and preprocesses. The arena outlives the program.
- */
+/* The same in two steps; the first reads and preprocesses. The arena outlives the program. */
 struct error *script_load(struct arena *arena, const struct options *options,
 			  const struct script_source *given, struct source **out);
 struct error *program_parse_loaded(struct program *program, enum script_kind kind,

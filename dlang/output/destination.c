@@ -56,7 +56,8 @@ struct error *destination_truncate(struct destination *destination)
 	return NULL;
 }
 
-/* Not system(3), which would ignore Ctrl-C meanwhile and pass on the tracer's handling of signals.
+/*
+ * Not system(3), which would ignore Ctrl-C meanwhile and pass on the tracer's handling of signals.
  */
 struct error *destination_run(struct destination *destination, const char *const *arguments)
 {

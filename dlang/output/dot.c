@@ -9,7 +9,7 @@
 #include "dlang/output/output.h"
 #include "dlang/output/quote.h"
 
-struct node {
+struct graph_node {
 	const char *name; /* module`function, quoted */
 	const struct probe *probe;
 	uint32_t number;
@@ -17,7 +17,7 @@ struct node {
 };
 
 struct edge {
-	const struct node *caller, *callee;
+	const struct graph_node *caller, *callee;
 	uint64_t calls;
 };
 
@@ -25,7 +25,7 @@ struct edge {
 struct dot_state {
 	struct arena arena;
 	struct map nodes_by_probe, nodes_by_name, edges_by_ends;
-	VECTOR(struct node *) nodes;
+	VECTOR(struct graph_node *) nodes;
 	VECTOR(struct edge *) edges;
 };
 
@@ -34,23 +34,24 @@ static const char *const layer_colors[] = {
 	[LAYER_SYSCALL] = "#f8d5d0", [LAYER_RUNTIME] = "#ead7f3",
 };
 
-static struct node *node_named(struct dot_state *state, const char *name, const struct probe *probe)
+static struct graph_node *node_named(struct dot_state *state, const char *name,
+				     const struct probe *probe)
 {
-	struct node *node = map_get_name(&state->nodes_by_name, name);
+	struct graph_node *node = map_get_name(&state->nodes_by_name, name);
 
 	if (!node) {
-		node = ARENA_NEW(&state->arena, struct node);
-		*node = (struct node){ arena_strdup(&state->arena, name), probe, state->nodes.count,
-				       0 };
+		node = ARENA_NEW(&state->arena, struct graph_node);
+		*node = (struct graph_node){ arena_strdup(&state->arena, name), probe,
+					     state->nodes.count, 0 };
 		map_put_name(&state->nodes_by_name, node->name, node);
 		vector_push(&state->nodes, node);
 	}
 	return node;
 }
 
-static struct node *node_of(struct dot_state *state, const struct probe *probe)
+static struct graph_node *node_of(struct dot_state *state, const struct probe *probe)
 {
-	struct node *node = map_get(&state->nodes_by_probe, probe->id);
+	struct graph_node *node = map_get(&state->nodes_by_probe, probe->id);
 	AUTO_BUFFER struct buffer name = { 0 };
 
 	if (node)
@@ -63,8 +64,8 @@ static struct node *node_of(struct dot_state *state, const struct probe *probe)
 	return node;
 }
 
-static struct edge *edge_of(struct dot_state *state, const struct node *caller,
-			    const struct node *callee)
+static struct edge *edge_of(struct dot_state *state, const struct graph_node *caller,
+			    const struct graph_node *callee)
 {
 	uint64_t ends = (uint64_t)caller->number << 32 | callee->number;
 	struct edge *edge = map_get(&state->edges_by_ends, ends);
@@ -85,13 +86,13 @@ static void count_call(struct output *output, const struct event *event)
 	if (event->flow.arrow != ARROW_ENTRY)
 		return;
 
-	struct node *callee = node_of(state, event->probe);
+	struct graph_node *callee = node_of(state, event->probe);
 	callee->calls++;
 	if (event->flow.caller)
 		edge_of(state, node_of(state, event->flow.caller), callee)->calls++;
 }
 
-static void append_node(struct buffer *out, const struct node *node)
+static void append_node(struct buffer *out, const struct graph_node *node)
 {
 	const struct probe *probe = node->probe;
 

@@ -25,26 +25,26 @@ void fault_log_report(struct fault_log *faults, const struct probe *probe, uint3
 		      struct fault_origin origin, const char *text)
 {
 	uint64_t count = ++tally_for(faults, origin)->count;
-	AUTO_BUFFER struct buffer place = { 0 };
+	AUTO_BUFFER struct buffer position = { 0 };
 
 	if (count > FAULTS_SHOWN)
 		return;
-	position_append(&place, origin.position);
+	position_append(&position, origin.position);
 	log_message(faults->log, "error in dt_clause_%u for probe ID %u (%s:%s:%s:%s): %s (%s)%s",
 		    clause_number, probe->id, probe->name.provider, probe->name.module,
-		    probe->name.function, probe->name.name, text, buffer_text(&place),
+		    probe->name.function, probe->name.name, text, buffer_text(&position),
 		    count == FAULTS_SHOWN ? "; any more are only counted" : "");
 }
 
 void fault_log_sum_up(const struct fault_log *faults)
 {
 	VECTOR_EACH(tally, &faults->tallies) {
-		AUTO_BUFFER struct buffer place = { 0 };
+		AUTO_BUFFER struct buffer position = { 0 };
 
 		if (tally->count <= FAULTS_SHOWN)
 			continue;
-		position_append(&place, tally->origin.position);
+		position_append(&position, tally->origin.position);
 		log_message(faults->log, "%s at %s: %ju times in all", tally->origin.kind,
-			    buffer_text(&place), (uintmax_t)tally->count);
+			    buffer_text(&position), (uintmax_t)tally->count);
 	}
 }

@@ -55,12 +55,12 @@ static void append_member(struct buffer *out, const char *name, const char *text
 	quote_json_text(out, text);
 }
 
-static void append_place(const struct output *output, uint64_t place, enum field_kind kind)
+static void append_symbol_id(const struct output *output, uint64_t symbol_id, enum field_kind kind)
 {
 	AUTO_BUFFER struct buffer name = { 0 };
 	struct output plain = output_into(output, &name);
 
-	show_place(&plain, place, kind);
+	show_symbol_id(&plain, symbol_id, kind);
 	quote_json(output->text, name.bytes, name.length);
 }
 
@@ -130,7 +130,7 @@ static void append_value(const struct output *output, const struct value *value)
 		buffer_printf(output->text, "\"0x%" PRIx64 "\"", value->word);
 		break;
 	default:
-		append_place(output, value->word, value->field->kind);
+		append_symbol_id(output, value->word, value->field->kind);
 	}
 }
 

@@ -218,7 +218,7 @@ static bool same_firing(const struct record_header *a, const struct record_heade
 }
 
 /* Whether another record of the same firing and probe comes after this one. */
-static bool has_sequel(const struct queue *records, const struct record_header *record)
+static bool has_sequel(const struct record_queue *records, const struct record_header *record)
 {
 	const struct record_header *next = queue_next(records, record);
 
@@ -227,7 +227,7 @@ static bool has_sequel(const struct queue *records, const struct record_header *
 	return same_firing(record, next);
 }
 
-void player_play(struct player *player, const struct queue *records)
+void player_play(struct player *player, const struct record_queue *records)
 {
 	const struct record_header *last_arrow = NULL;
 

@@ -39,7 +39,7 @@ void player_deinit(struct player *player);
 unsigned player_details(const struct player *player);
 
 /* The records are not trusted, but for their sizes. */
-void player_play(struct player *player, const struct queue *records);
+void player_play(struct player *player, const struct record_queue *records);
 
 void player_end_thread(struct player *player, uint64_t thread);
 void player_note_interrupt(struct player *player);

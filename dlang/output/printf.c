@@ -134,21 +134,21 @@ static void convert(const struct output *output, const struct conversion *conver
 }
 
 /* What the conversions of one format draw on. */
-struct supply {
+struct value_supply {
 	const struct value *values, *end;
 	const struct rows *rows; /* NULL for printf() */
 	const struct row *row;
 	size_t column;
 };
 
-static int take_amount(struct supply *supply)
+static int take_amount(struct value_supply *supply)
 {
 	int64_t amount = supply->values < supply->end ? value_signed(supply->values++) : 0;
 
 	return (int)GREATER(LESSER(amount, FORMAT_WIDTH_LIMIT), -FORMAT_WIDTH_LIMIT);
 }
 
-static struct conversion resolve(const struct format_piece *piece, struct supply *supply)
+static struct conversion resolve(const struct format_piece *piece, struct value_supply *supply)
 {
 	int width = piece->flags & FORMAT_WIDTH_STAR ? take_amount(supply) : piece->width;
 	int precision =
@@ -163,7 +163,7 @@ static struct conversion resolve(const struct format_piece *piece, struct supply
 
 /* After the last column, that one repeats. */
 static void convert_column(const struct output *output, const struct conversion *conversion,
-			   struct supply *supply)
+			   struct value_supply *supply)
 {
 	static const struct field result = { .kind = FIELD_INTEGER, .size = 8, .is_signed = true };
 	const struct column *column = &supply->rows->columns[supply->column];
@@ -185,7 +185,8 @@ static bool begins_sequence(const struct format *format, size_t index, const str
 	       index + 1 < format->count && format->pieces[index + 1].text[0] == '[';
 }
 
-static void append(const struct output *output, const struct format *format, struct supply supply)
+static void append(const struct output *output, const struct format *format,
+		   struct value_supply supply)
 {
 	struct output plain = output_into(output, output->text);
 
@@ -208,14 +209,15 @@ static void append(const struct output *output, const struct format *format, str
 void printf_append(const struct output *output, const struct format *format,
 		   const struct value *values, size_t count)
 {
-	append(output, format, (struct supply){ .values = values, .end = values + count });
+	append(output, format, (struct value_supply){ .values = values, .end = values + count });
 }
 
 void printf_convert(const struct output *output, const struct datum *datum, struct arena *arena,
 		    struct text_list *out)
 {
 	const struct format *format = datum->action->format;
-	struct supply supply = { .values = datum->values, .end = datum->values + datum->count };
+	struct value_supply supply = { .values = datum->values,
+				       .end = datum->values + datum->count };
 
 	for (size_t i = 0; i < format->count && format->pieces[i].letter; i++) {
 		AUTO_BUFFER struct buffer text = { 0 };
@@ -232,6 +234,6 @@ void printf_append_row(const struct output *output, const struct format *format,
 		       const struct rows *rows, const struct row *row)
 {
 	append(output, format,
-	       (struct supply){ row->keys, row->keys + rows->key_count, rows, row, 0 });
+	       (struct value_supply){ row->keys, row->keys + rows->key_count, rows, row, 0 });
 	output_spill(output);
 }

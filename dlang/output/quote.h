@@ -1,4 +1,5 @@
-/* dlang/output/quote.h: any bytes as text in another language, where they can be nothing but text.
+/*
+ * dlang/output/quote.h: any bytes as text in another language, where they can be nothing but text.
  */
 #pragma once
 

@@ -36,7 +36,7 @@ struct document_list {
 	VECTOR_FIELDS(struct document);
 };
 
-struct scanner {
+struct shell_scanner {
 	struct arena *arena;
 	const char *at, *end;
 	const char *const *next_text; /* that of the next conversion */
@@ -47,29 +47,29 @@ struct scanner {
 	struct error *error; /* once it is set, nothing more is scanned */
 };
 
-static bool has_more(const struct scanner *scanner)
+static bool has_more(const struct shell_scanner *scanner)
 {
 	return scanner->at < scanner->end && !scanner->error;
 }
 
-static bool sees(const struct scanner *scanner, const char *text)
+static bool sees(const struct shell_scanner *scanner, const char *text)
 {
 	return has_more(scanner) && text_starts_with(scanner->at, text);
 }
 
-static bool sees_one_of(const struct scanner *scanner, const char *characters)
+static bool sees_one_of(const struct shell_scanner *scanner, const char *characters)
 {
 	return has_more(scanner) && *scanner->at != CONVERSION && strchr(characters, *scanner->at);
 }
 
-static bool sees_conversion_after(const struct scanner *scanner, const char *text)
+static bool sees_conversion_after(const struct shell_scanner *scanner, const char *text)
 {
 	const char *next = sees(scanner, text) ? scanner->at + strlen(text) : scanner->end;
 
 	return next < scanner->end && *next == CONVERSION;
 }
 
-static void copy(struct scanner *scanner, size_t count)
+static void copy(struct shell_scanner *scanner, size_t count)
 {
 	count = LESSER(count, (size_t)(scanner->end - scanner->at));
 	buffer_append(&scanner->command, scanner->at, count);
@@ -77,7 +77,7 @@ static void copy(struct scanner *scanner, size_t count)
 }
 
 /* Copies the text if it comes next. */
-static bool accept(struct scanner *scanner, const char *text)
+static bool accept(struct shell_scanner *scanner, const char *text)
 {
 	if (!sees(scanner, text))
 		return false;
@@ -87,7 +87,7 @@ static bool accept(struct scanner *scanner, const char *text)
 
 /* --- Conversions --- */
 
-static void refer_to(struct scanner *scanner, const char *value, enum quoting quoting)
+static void refer_to(struct shell_scanner *scanner, const char *value, enum quoting quoting)
 {
 	size_t number = scanner->values.count + 1;
 
@@ -110,7 +110,7 @@ static bool is_number(const char *text)
  * A `$` or a backslash just before a conversion would take hold of the reference. So `skipped`
  * bytes are dropped from the command, and what they stand for goes in front of the value.
  */
-static void convert(struct scanner *scanner, size_t skipped, const char *prefix,
+static void convert(struct shell_scanner *scanner, size_t skipped, const char *prefix,
 		    enum quoting quoting)
 {
 	const char *value = arena_printf(scanner->arena, "%s%s", prefix, *scanner->next_text++);
@@ -123,7 +123,7 @@ static void convert(struct scanner *scanner, size_t skipped, const char *prefix,
 	refer_to(scanner, value, quoting);
 }
 
-static bool scan_conversion(struct scanner *scanner, enum quoting quoting)
+static bool scan_conversion(struct shell_scanner *scanner, enum quoting quoting)
 {
 	const char *backslash = quoting == UNQUOTED ? "" : "\\";
 
@@ -142,10 +142,10 @@ static bool scan_conversion(struct scanner *scanner, enum quoting quoting)
 
 /* --- Words --- */
 
-static void scan_commands(struct scanner *scanner, const char *closer);
-static void scan_part(struct scanner *scanner, enum quoting quoting);
+static void scan_commands(struct shell_scanner *scanner, const char *closer);
+static void scan_part(struct shell_scanner *scanner, enum quoting quoting);
 
-static void scan_single_quotes(struct scanner *scanner)
+static void scan_single_quotes(struct shell_scanner *scanner)
 {
 	while (has_more(scanner) && !accept(scanner, "'")) {
 		if (*scanner->at != CONVERSION) {
@@ -158,13 +158,13 @@ static void scan_single_quotes(struct scanner *scanner)
 	}
 }
 
-static void scan_until(struct scanner *scanner, const char *closer, enum quoting quoting)
+static void scan_until(struct shell_scanner *scanner, const char *closer, enum quoting quoting)
 {
 	while (has_more(scanner) && !accept(scanner, closer))
 		scan_part(scanner, quoting);
 }
 
-static void scan_backquotes(struct scanner *scanner)
+static void scan_backquotes(struct shell_scanner *scanner)
 {
 	scanner->is_in_backquotes = true;
 	scan_commands(scanner, "`");
@@ -172,7 +172,7 @@ static void scan_backquotes(struct scanner *scanner)
 }
 
 /* parameter: name ... "}". bash evaluates the n of ${name[n]} and of ${name:n}. */
-static void scan_parameter(struct scanner *scanner, enum quoting quoting)
+static void scan_parameter(struct shell_scanner *scanner, enum quoting quoting)
 {
 	while (sees_one_of(scanner, "#!@*_") ||
 	       (has_more(scanner) && isalnum((unsigned char)*scanner->at)))
@@ -186,7 +186,7 @@ static void scan_parameter(struct scanner *scanner, enum quoting quoting)
 }
 
 /* part: conversion | "\" character | expansion | quoted | character */
-static void scan_part(struct scanner *scanner, enum quoting quoting)
+static void scan_part(struct shell_scanner *scanner, enum quoting quoting)
 {
 	if (scan_conversion(scanner, quoting))
 		return;
@@ -217,13 +217,13 @@ static void scan_part(struct scanner *scanner, enum quoting quoting)
 
 /* --- Here-documents --- */
 
-static bool sees_end_of_word(const struct scanner *scanner)
+static bool sees_end_of_word(const struct shell_scanner *scanner)
 {
 	return !has_more(scanner) || sees_one_of(scanner, " \t\n;&|<>()");
 }
 
 /* delimiter: ["-"] word. A quoted one is replaced, so that the body can hold a reference. */
-static struct document scan_delimiter(struct scanner *scanner)
+static struct document scan_delimiter(struct shell_scanner *scanner)
 {
 	struct document document = { .strips_tabs = accept(scanner, "-") };
 	AUTO_BUFFER struct buffer word = { 0 };
@@ -250,7 +250,7 @@ static struct document scan_delimiter(struct scanner *scanner)
 }
 
 /* At the start of a line. Passes over its tabs for <<-, and over all of it if it is the last. */
-static bool skip_delimiter(struct scanner *scanner, const struct document *document)
+static bool skip_delimiter(struct shell_scanner *scanner, const struct document *document)
 {
 	while (document->strips_tabs && sees(scanner, "\t"))
 		scanner->at++;
@@ -266,7 +266,7 @@ static bool skip_delimiter(struct scanner *scanner, const struct document *docum
 }
 
 /* Nothing in the body is syntax, so each line becomes a value, with its conversions filled in. */
-static void scan_quoted_line(struct scanner *scanner)
+static void scan_quoted_line(struct shell_scanner *scanner)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 
@@ -279,7 +279,7 @@ static void scan_quoted_line(struct scanner *scanner)
 	refer_to(scanner, arena_strdup(scanner->arena, buffer_text(&line)), DOUBLE_QUOTED);
 }
 
-static void scan_document(struct scanner *scanner, const struct document *document)
+static void scan_document(struct shell_scanner *scanner, const struct document *document)
 {
 	while (!skip_delimiter(scanner, document)) {
 		if (document->is_quoted)
@@ -295,7 +295,7 @@ static void scan_document(struct scanner *scanner, const struct document *docume
 
 /* --- Commands --- */
 
-static void skip_comment(struct scanner *scanner)
+static void skip_comment(struct shell_scanner *scanner)
 {
 	for (; has_more(scanner) && !sees_one_of(scanner, scanner->is_in_backquotes ? "\n`" : "\n");
 	     scanner->at++)
@@ -303,7 +303,7 @@ static void skip_comment(struct scanner *scanner)
 }
 
 /* Gives 1 for the word that opens a `case`, -1 for the one that closes it, and otherwise 0. */
-static int scan_word(struct scanner *scanner)
+static int scan_word(struct shell_scanner *scanner)
 {
 	const char *start = scanner->at;
 
@@ -316,7 +316,7 @@ static int scan_word(struct scanner *scanner)
 }
 
 /* The `)` of a subshell or of a pattern of `case` is not the closer. */
-static void scan_commands(struct scanner *scanner, const char *closer)
+static void scan_commands(struct shell_scanner *scanner, const char *closer)
 {
 	AUTO_VECTOR struct document_list documents = { 0 };
 	int open_cases = 0, open_parentheses = 0;
@@ -349,7 +349,7 @@ static void scan_commands(struct scanner *scanner, const char *closer)
  * The shell lowers its own limit of descriptors, which posix_spawn() has no way to do. The values
  * leave the positional parameters, which a function or `shift` would change.
  */
-static const char *command_with_prologue(const struct scanner *scanner, uint64_t file_limit)
+static const char *command_with_prologue(const struct shell_scanner *scanner, uint64_t file_limit)
 {
 	AUTO_BUFFER struct buffer prologue = { 0 };
 
@@ -372,10 +372,10 @@ struct error *shell_arguments(struct arena *arena, const struct format *format,
 			buffer_append_char(&source, CONVERSION);
 	}
 
-	struct scanner scanner = { .arena = arena,
-				   .at = buffer_text(&source),
-				   .end = buffer_text(&source) + source.length,
-				   .next_text = texts->items };
+	struct shell_scanner scanner = { .arena = arena,
+					 .at = buffer_text(&source),
+					 .end = buffer_text(&source) + source.length,
+					 .next_text = texts->items };
 
 	if (texts->count > 0)
 		scan_commands(&scanner, NULL);

@@ -116,12 +116,12 @@ void show_escaped(struct buffer *out, const char *bytes, size_t size)
 	}
 }
 
-void show_place(const struct output *output, uint64_t place, enum field_kind kind)
+void show_symbol_id(const struct output *output, uint64_t symbol_id, enum field_kind kind)
 {
 	struct symbol_id_name name = { 0 };
 
-	if (place)
-		output->namer.name(output->namer.context, place, &name);
+	if (symbol_id)
+		output->namer.name(output->namer.context, symbol_id, &name);
 	if (!name.module) {
 		buffer_printf(output->text, "0x%" PRIx64, name.address);
 		return;
@@ -168,7 +168,7 @@ void show_frame(const struct output *output, const struct value *stack, size_t i
 	const struct symbol_id_source *sources = frame_sources(output, stack, index, &count);
 	bool is_inlined = level + 1 < count;
 
-	show_place(output, value_frame(stack, index), is_inlined ? FIELD_MODULE : kind);
+	show_symbol_id(output, value_frame(stack, index), is_inlined ? FIELD_MODULE : kind);
 	if (is_inlined) {
 		buffer_append_char(output->text, '`');
 		show_padded_text(output, sources[level].function, 0);
@@ -224,7 +224,7 @@ void show_value(const struct output *output, const struct value *value)
 	const struct field *field = value->field;
 
 	if (field_is_symbol_id(field))
-		show_place(output, value->word, field->kind);
+		show_symbol_id(output, value->word, field->kind);
 	else if (value_is_stack(value))
 		show_stack(output, value, output->options->stackindent, 0);
 	else if (field->kind == FIELD_STRING)

@@ -3,7 +3,8 @@
 
 #include "dlang/output/output.h"
 
-/* Text that may be a target's. For a terminal, control bytes that are not the script's are escaped.
+/*
+ * Text that may be a target's. For a terminal, control bytes that are not the script's are escaped.
  */
 void show_text(const struct output *output, const char *bytes, size_t size);
 
@@ -19,9 +20,10 @@ void show_padded_text(const struct output *output, const char *text, int width);
 void show_escaped(struct buffer *out, const char *bytes, size_t size);
 
 /* module`symbol+0x1c, or as much of that as is known and the kind of field asks for. */
-void show_place(const struct output *output, uint64_t place, enum field_kind kind);
+void show_symbol_id(const struct output *output, uint64_t symbol_id, enum field_kind kind);
 
-/* Under ulines a frame has a level for each function inlined there, innermost first, then its own.
+/*
+ * Under ulines a frame has a level for each function inlined there, innermost first, then its own.
  */
 size_t show_frame_levels(const struct output *output, const struct value *stack, size_t index);
 void show_frame(const struct output *output, const struct value *stack, size_t index, size_t level,

@@ -1,5 +1,5 @@
 /*
- * dlang/runtime/area.h: a stretch of storage, reached by checked offsets only.
+ * dlang/runtime/area.h: a block of storage, reached by checked offsets only.
  *
  * Its bytes may be shared with a target, which can change them at any moment. So nothing read from
  * them is trusted: a number is read once, then checked. The structure itself is never shared.

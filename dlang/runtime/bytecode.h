@@ -75,8 +75,7 @@ enum opcode {
 	/* I is the variable's index in the catalog. Its keys, if any, are in B, B + 1, ... */
 	OP_LOAD_VARIABLE,    /* A = its value; an unset struct or array reads as zeros */
 	OP_STORE_VARIABLE,   /* its value = A, copied; 0 unsets it, whatever its kind */
-	OP_VARIABLE_ADDRESS, /* A = the address of its value, set first if need be: to write a part
-			      */
+	OP_VARIABLE_ADDRESS, /* A = the address of its value, set first if need be */
 
 	OP_FACT,       /* A = fact I (enum fact) about subject B */
 	OP_TIMESTAMP,  /* A = fact FACT_TIMESTAMP, by a shorter way */
@@ -115,9 +114,6 @@ struct routine {
 	uint32_t clause_number;
 	uint32_t arguments_read; /* a bit for each argN */
 
-	/* Set by catalog_survey_routine(): whether the code before and after OP_BODY can run only
-	 * where the global variables, the speculations and the tracer's knowledge are. */
-	bool predicate_needs_tracer, body_needs_tracer;
-
-	bool keeps_scratch; /* likewise: whether its scratch memory is to last for the firing */
+	/* Whether its scratch is to last for the whole firing. catalog_survey_routine() sets it. */
+	bool keeps_scratch;
 };

@@ -7,7 +7,7 @@
  */
 #include "dlang/runtime/call.h"
 
-struct scanner {
+struct json_scanner {
 	const char *next, *end;
 };
 
@@ -17,14 +17,14 @@ static bool is_blank(char c)
 }
 
 /* The next character that is not blank, or NUL at the end. */
-static char peek(struct scanner *scanner)
+static char peek(struct json_scanner *scanner)
 {
 	while (scanner->next < scanner->end && is_blank(*scanner->next))
 		scanner->next++;
 	return scanner->next < scanner->end ? *scanner->next : (char)'\0';
 }
 
-static bool accept(struct scanner *scanner, char c)
+static bool accept(struct json_scanner *scanner, char c)
 {
 	bool is_next = peek(scanner) == c;
 
@@ -32,7 +32,7 @@ static bool accept(struct scanner *scanner, char c)
 	return is_next;
 }
 
-static bool scan_string(struct scanner *scanner, struct text *content)
+static bool scan_string(struct json_scanner *scanner, struct text *content)
 {
 	if (!accept(scanner, '"'))
 		return false;
@@ -50,7 +50,7 @@ static bool scan_string(struct scanner *scanner, struct text *content)
 	return false;
 }
 
-static bool skip_container(struct scanner *scanner)
+static bool skip_container(struct json_scanner *scanner)
 {
 	struct text ignored;
 	size_t depth = 0;
@@ -80,7 +80,7 @@ static bool ends_literal(char c)
 	return is_blank(c) || c == ',' || c == '}' || c == ']';
 }
 
-static bool scan_value(struct scanner *scanner, struct text *value)
+static bool scan_value(struct json_scanner *scanner, struct text *value)
 {
 	char first = peek(scanner);
 	const char *start = scanner->next;
@@ -98,7 +98,7 @@ static bool scan_value(struct scanner *scanner, struct text *value)
 	return is_container || (scanner->next < scanner->end && is_literal(*value));
 }
 
-static bool enter_member(struct scanner *scanner, struct text name)
+static bool enter_member(struct json_scanner *scanner, struct text name)
 {
 	struct text key, value;
 
@@ -111,7 +111,7 @@ static bool enter_member(struct scanner *scanner, struct text name)
 	return false;
 }
 
-static bool enter_element(struct scanner *scanner, struct text digits)
+static bool enter_element(struct json_scanner *scanner, struct text digits)
 {
 	struct text value;
 	uint64_t index = 0;
@@ -127,7 +127,7 @@ static bool enter_element(struct scanner *scanner, struct text digits)
 	return true;
 }
 
-static bool enter(struct scanner *scanner, struct text step)
+static bool enter(struct json_scanner *scanner, struct text step)
 {
 	if (accept(scanner, '{'))
 		return enter_member(scanner, step);
@@ -142,7 +142,7 @@ static bool ends_step(char c)
 uint64_t call_json(struct call *call)
 {
 	struct text document = call_text(call, 0), selector = call_text(call, 1), value;
-	struct scanner scanner = { document.bytes, document.bytes + document.length };
+	struct json_scanner scanner = { document.bytes, document.bytes + document.length };
 
 	for (size_t start = 0, end = 0; end <= selector.length; end++) {
 		if (end < selector.length && !ends_step(selector.bytes[end]))

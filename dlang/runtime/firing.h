@@ -6,73 +6,17 @@
 #pragma once
 
 #include "base/common.h"
+#include "dlang/runtime/fact.h"
 #include "dlang/runtime/fault.h"
 
-/* A number that a clause can ask for. The comment names the subject, where there is one. */
-enum fact {
-	FACT_ARGUMENT, /* its index: argN, and the raw value behind args[N] */
-	FACT_REGISTER, /* its index in uregs[] */
-	FACT_PID,
-	FACT_TID,
-	FACT_CPU,
-	FACT_ERRNO,
-	FACT_TIMESTAMP,
-	FACT_WALLTIMESTAMP,
-	FACT_VTIMESTAMP,
-	FACT_UCALLER,
-	FACT_USTACKDEPTH,
-	FACT_USTACK_ID,  /* the most frames */
-	FACT_PROGENY_OF, /* a pid */
-
-	/* The subject is a pid. */
-	FACT_PROCESS_PPID,
-	FACT_PROCESS_PGID,
-	FACT_PROCESS_SID,
-	FACT_PROCESS_UID,
-	FACT_PROCESS_EUID,
-	FACT_PROCESS_GID,
-	FACT_PROCESS_EGID,
-	FACT_PROCESS_THREADS,
-	FACT_PROCESS_ARGC,
-	FACT_PROCESS_ARGV,
-	FACT_PROCESS_ENVP,
-	FACT_PROCESS_SIZE_KB,
-	FACT_PROCESS_RESIDENT_KB,
-	FACT_PROCESS_START_NS, /* since 1970 */
-	FACT_PROCESS_CPU_NS,
-
-	/* The subject is a thread ID. */
-	FACT_THREAD_PRIORITY,
-	FACT_THREAD_NICE,
-	FACT_THREAD_CPU,
-	FACT_THREAD_STATE, /* the letter that ps shows */
-
-	/* The subject is a file descriptor of the firing process. */
-	FACT_FILE_OFFSET,
-	FACT_FILE_FLAGS,
-};
-
-enum text_fact {
-	TEXT_EXECNAME,
-	TEXT_CWD,
-	TEXT_ROOT,
-	TEXT_ARGUMENT,     /* its index: an args[N] of type string */
-	TEXT_COMMAND_NAME, /* a pid or thread ID */
-	TEXT_COMMAND_LINE, /* a pid; the words are joined by blanks */
-	TEXT_FILE_PATH,    /* a file descriptor; "<none>" if it is closed */
-	TEXT_FILE_SYSTEM,  /* a file descriptor */
-	TEXT_FILE_MOUNT,   /* a file descriptor */
-};
-
 /*
- * A place stands for an address in a target. It is a number other than 0 that stays meaningful
- * after the target has gone, so records and keys hold places and only the output names them.
- * Addresses that differ by less than the precision asked for give the same place.
+ * A symbol ID stands for an address in a target. It is a number other than 0 that stays meaningful
+ * after the target has gone, so records and keys hold symbol IDs and only the output names them.
+ * Addresses that differ by less than the precision asked for give the same ID.
  */
 enum symbol_precision {
 	PRECISION_ADDRESS,
-	PRECISION_RETURN_ADDRESS, /* it belongs to the function and the line of the call before it
-				   */
+	PRECISION_RETURN_ADDRESS, /* it belongs to the function and line of the call */
 	PRECISION_SYMBOL,
 	PRECISION_MODULE,
 };
@@ -106,11 +50,12 @@ struct firing_operations {
 	size_t (*write)(struct firing *firing, uint64_t address, const void *bytes, size_t size);
 
 	/*
-	 * Stores at most `limit` places, innermost first, and returns how many. `id` is
+	 * Stores at most `limit` symbol IDs, innermost first, and returns how many. `id` is
 	 * STACK_OF_FIRING, or what FACT_USTACK_ID once gave; any other stands for an empty stack.
 	 */
-	size_t (*stack)(struct firing *firing, uint64_t id, uint64_t *places, size_t limit);
-	uint64_t (*place)(struct firing *firing, uint64_t address, enum symbol_precision precision);
+	size_t (*stack)(struct firing *firing, uint64_t id, uint64_t *symbol_ids, size_t limit);
+	uint64_t (*symbol_id)(struct firing *firing, uint64_t address,
+			      enum symbol_precision precision);
 
 	/* A variable of dlang/target.h. `bytes` has room for it, or is NULL if it is very large. */
 	enum variable_state (*locate)(struct firing *firing, uint32_t id, void *bytes,

@@ -2,9 +2,9 @@
  * dlang/runtime/machine.h: the interpreter, as one thread sees it.
  *
  * All of dlang/runtime/ is freestanding: no libc, no allocation, no floating point and no mutable
- * statics. The same code can therefore run in the tracer or inside a target. Whoever hosts it
- * supplies the storage and the few operations below. It takes no locks, for a machine touches only
- * its thread's thread buffer, unless the routine is one that needs the tracer.
+ * statics. The same code can therefore run in the tracer, or in the agent inside a target. Whoever
+ * hosts it supplies the storage and the few operations below. It takes no locks: in the agent a
+ * machine writes only to its own thread's buffer, and the tracer runs one clause at a time.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ enum area_id {
 	AREA_GLOBALS,
 	AREA_GLOBAL_ELEMENTS, /* a table */
 
-	/* The rest make up a thread's thread buffer. */
+	/* The rest make up a thread's buffer. */
 	AREA_THREAD_LOCALS,
 	AREA_THREAD_ELEMENTS, /* a table */
 	AREA_CLAUSE_LOCALS,

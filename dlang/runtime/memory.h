@@ -16,7 +16,8 @@ static inline uint64_t memory_address(enum area_id id, uint64_t offset)
 	return (uint64_t)(FIRST_TAG + id) << TAG_SHIFT | offset;
 }
 
-/* As Oracle's DTrace shows it: a pointer to scratch is a position, counted from 8 to not be NULL.
+/*
+ * As Oracle's DTrace shows it: a pointer to scratch is a position, counted from 8 to not be NULL.
  */
 static inline uint64_t memory_untag(uint64_t address)
 {

@@ -72,12 +72,12 @@ static bool pack_stack(struct machine *machine, struct packer *packer, uint64_t 
 {
 	struct firing *firing = machine->firing;
 	size_t limit = LESSER(frames, machine->image->maxframes);
-	void *places = make_room(packer, limit * WORD);
+	void *symbol_ids = make_room(packer, limit * WORD);
 
-	if (!places)
+	if (!symbol_ids)
 		return false;
-	size_t count = limit ? firing->operations->stack(firing, id, places, limit) : 0;
-	return seal(packer, places, count * WORD);
+	size_t count = limit ? firing->operations->stack(firing, id, symbol_ids, limit) : 0;
+	return seal(packer, symbol_ids, count * WORD);
 }
 
 static bool pack_place(struct machine *machine, struct packer *packer, uint64_t address,
@@ -85,7 +85,7 @@ static bool pack_place(struct machine *machine, struct packer *packer, uint64_t 
 {
 	struct firing *firing = machine->firing;
 
-	return pack_word(packer, firing->operations->place(firing, address, precision));
+	return pack_word(packer, firing->operations->symbol_id(firing, address, precision));
 }
 
 static bool pack_value(struct machine *machine, struct packer *packer, const struct field *field,

@@ -1,7 +1,7 @@
 /*
  * dlang/runtime/pack.h: values laid end to end, as keys and records hold them.
  *
- * A number or a place is one word. Anything else is a word that gives its size in bytes, those
+ * A number or a symbol ID is one word. Anything else is a word that gives its size in bytes, those
  * bytes, and from one to eight zeros that fill the last word. So equal values have equal bytes.
  */
 #pragma once

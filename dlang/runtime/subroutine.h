@@ -1,4 +1,8 @@
-/* dlang/runtime/subroutine.h: the functions that D can call. Checker and interpreter share a row.
+/*
+ * dlang/runtime/subroutine.h: the functions that D can call.
+ *
+ * Each has one row, which the checker, the tracer and the agent all read. The agent, which runs
+ * clauses inside a target, is compiled from the same functions as the tracer.
  */
 #pragma once
 
@@ -13,7 +17,12 @@ enum subroutine_trait {
 	SUBROUTINE_ALLOCATES = 1 << 1,     /* gives scratch, of the size in its last argument */
 	SUBROUTINE_FILLS_SCRATCH = 1 << 2, /* its last `void *` parameter must point to scratch */
 	SUBROUTINE_DESTRUCTIVE = 1 << 3,
-	SUBROUTINE_NEEDS_TRACER = 1 << 4,
+};
+
+/* Where a clause that calls the subroutine may run. */
+enum subroutine_host {
+	SUBROUTINE_IN_TRACER,
+	SUBROUTINE_ANYWHERE, /* it only computes, reads memory, and asks for the agent's facts */
 };
 
 struct subroutine {
@@ -26,6 +35,7 @@ struct subroutine {
 	const char *prototype;
 
 	uint64_t (*function)(struct call *call);
+	enum subroutine_host host;
 	unsigned traits;
 };
 

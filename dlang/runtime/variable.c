@@ -12,25 +12,26 @@
 #include "dlang/runtime/pack.h"
 
 /* A value's storage. There is none if `bytes` is NULL. */
-struct slot {
+struct variable_slot {
 	uint8_t *bytes;
 	uint64_t address;
 };
 
-static struct slot slot_at(const struct machine *machine, enum area_id id, uint64_t offset)
+static struct variable_slot slot_at(const struct machine *machine, enum area_id id, uint64_t offset)
 {
-	return (struct slot){ machine->areas[id]->bytes + offset, memory_address(id, offset) };
+	return (struct variable_slot){ machine->areas[id]->bytes + offset,
+				       memory_address(id, offset) };
 }
 
-static struct slot dropped(struct machine *machine)
+static struct variable_slot dropped(struct machine *machine)
 {
 	if (!machine->has_faulted)
 		machine->state->mishaps[MISHAP_VARIABLE_DROPPED]++;
-	return (struct slot){ 0 };
+	return (struct variable_slot){ 0 };
 }
 
-static void assign(struct machine *machine, const struct variable *variable, struct slot slot,
-		   uint64_t value)
+static void assign(struct machine *machine, const struct variable *variable,
+		   struct variable_slot slot, uint64_t value)
 {
 	if (variable->kind == VARIABLE_SCALAR)
 		word_store(slot.bytes, value);
@@ -40,7 +41,8 @@ static void assign(struct machine *machine, const struct variable *variable, str
 		memory_copy(machine, slot.address, value, variable->size);
 }
 
-static void initialize(struct machine *machine, const struct variable *variable, struct slot slot)
+static void initialize(struct machine *machine, const struct variable *variable,
+		       struct variable_slot slot)
 {
 	bool starts_null = variable->scope == SCOPE_THREAD || variable->keys.count > 0;
 
@@ -50,7 +52,7 @@ static void initialize(struct machine *machine, const struct variable *variable,
 		assign(machine, variable, slot, 0);
 }
 
-static struct slot fixed_slot(struct machine *machine, const struct variable *variable)
+static struct variable_slot fixed_slot(struct machine *machine, const struct variable *variable)
 {
 	static const uint8_t areas[] = { [SCOPE_GLOBAL] = AREA_GLOBALS,
 					 [SCOPE_THREAD] = AREA_THREAD_LOCALS,
@@ -62,7 +64,7 @@ static struct slot fixed_slot(struct machine *machine, const struct variable *va
 	if (!bytes)
 		return dropped(machine);
 
-	struct slot slot = slot_at(machine, id, variable->offset + VARIABLE_STAMP_SIZE);
+	struct variable_slot slot = slot_at(machine, id, variable->offset + VARIABLE_STAMP_SIZE);
 	if (!variable->word_area && word_load(bytes) != stamp) {
 		word_store(bytes, stamp);
 		initialize(machine, variable, slot);
@@ -72,8 +74,9 @@ static struct slot fixed_slot(struct machine *machine, const struct variable *va
 
 enum need { NEED_IF_PRESENT, NEED_PRESENT, NEED_ABSENT };
 
-static struct slot element_slot(struct machine *machine, const struct operation *instruction,
-				const uint64_t *registers, enum need need)
+static struct variable_slot element_slot(struct machine *machine,
+					 const struct operation *instruction,
+					 const uint64_t *registers, enum need need)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
 	enum area_id id =
@@ -85,12 +88,12 @@ static struct slot element_slot(struct machine *machine, const struct operation 
 		return dropped(machine);
 	if (need == NEED_ABSENT) {
 		table_remove(table, pack_key(&key));
-		return (struct slot){ 0 };
+		return (struct variable_slot){ 0 };
 	}
 
 	uint32_t offset = table_find(table, pack_key(&key), variable->size);
 	if (offset || need == NEED_IF_PRESENT)
-		return offset ? slot_at(machine, id, offset) : (struct slot){ 0 };
+		return offset ? slot_at(machine, id, offset) : (struct variable_slot){ 0 };
 
 	offset = table_insert(table, pack_key(&key), variable->size);
 	if (!offset)
@@ -99,8 +102,9 @@ static struct slot element_slot(struct machine *machine, const struct operation 
 	return slot_at(machine, id, offset);
 }
 
-static inline struct slot find_slot(struct machine *machine, const struct operation *instruction,
-				    const uint64_t *registers, enum need need)
+static inline struct variable_slot find_slot(struct machine *machine,
+					     const struct operation *instruction,
+					     const uint64_t *registers, enum need need)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
 
@@ -112,7 +116,7 @@ uint64_t variable_load(struct machine *machine, const struct operation *instruct
 		       const uint64_t *registers)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
-	struct slot slot = find_slot(machine, instruction, registers, NEED_IF_PRESENT);
+	struct variable_slot slot = find_slot(machine, instruction, registers, NEED_IF_PRESENT);
 
 	if (variable->kind == VARIABLE_BYTES)
 		return slot.bytes ? slot.address : memory_temporary(machine, variable->size);
@@ -126,7 +130,7 @@ void variable_store(struct machine *machine, const struct operation *instruction
 		    const uint64_t *registers)
 {
 	uint64_t value = registers[instruction->a];
-	struct slot slot =
+	struct variable_slot slot =
 		find_slot(machine, instruction, registers, value ? NEED_PRESENT : NEED_ABSENT);
 
 	if (slot.bytes)
@@ -138,7 +142,7 @@ uint64_t variable_address(struct machine *machine, const struct operation *instr
 			  const uint64_t *registers)
 {
 	size_t size = machine->image->variables[instruction->immediate].size;
-	struct slot slot = find_slot(machine, instruction, registers, NEED_PRESENT);
+	struct variable_slot slot = find_slot(machine, instruction, registers, NEED_PRESENT);
 
 	return slot.bytes ? slot.address : memory_temporary(machine, size);
 }

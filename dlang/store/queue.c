@@ -2,22 +2,22 @@
 
 #include <string.h>
 
-void queue_deinit(struct queue *queue)
+void queue_deinit(struct record_queue *queue)
 {
 	buffer_deinit(&queue->bytes);
 }
 
-size_t queue_size(const struct queue *queue)
+size_t queue_size(const struct record_queue *queue)
 {
 	return queue->bytes.length - queue->start;
 }
 
-static struct record_header *record_at(const struct queue *queue, size_t offset)
+static struct record_header *record_at(const struct record_queue *queue, size_t offset)
 {
 	return offset < queue->bytes.length ? (void *)(queue->bytes.bytes + offset) : NULL;
 }
 
-struct record_header *queue_push(struct queue *queue, const void *record, size_t size)
+struct record_header *queue_push(struct record_queue *queue, const void *record, size_t size)
 {
 	buffer_append(&queue->bytes, record, size);
 
@@ -26,7 +26,7 @@ struct record_header *queue_push(struct queue *queue, const void *record, size_t
 	return copy;
 }
 
-const struct record_header *queue_next(const struct queue *queue,
+const struct record_header *queue_next(const struct record_queue *queue,
 				       const struct record_header *record)
 {
 	return record_at(queue,
@@ -34,13 +34,13 @@ const struct record_header *queue_next(const struct queue *queue,
 				: queue->start);
 }
 
-void queue_empty(struct queue *queue)
+void queue_empty(struct record_queue *queue)
 {
 	buffer_truncate(&queue->bytes, 0);
 	queue->start = 0;
 }
 
-void queue_shrink(struct queue *queue, size_t size)
+void queue_shrink(struct record_queue *queue, size_t size)
 {
 	while (queue_size(queue) > size)
 		queue->start += record_at(queue, queue->start)->size;

@@ -23,7 +23,7 @@ uint32_t speculations_acquire(struct speculations *speculations)
 	return index + 1;
 }
 
-struct queue *speculations_find(const struct speculations *speculations, uint64_t id)
+struct record_queue *speculations_find(const struct speculations *speculations, uint64_t id)
 {
 	if (id == 0 || id > speculations->buffers.count)
 		return NULL;

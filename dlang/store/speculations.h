@@ -5,7 +5,7 @@
 #include "dlang/store/queue.h"
 
 struct speculation {
-	struct queue records;
+	struct record_queue records;
 	bool is_active;
 };
 
@@ -22,7 +22,7 @@ void speculations_deinit(struct speculations *speculations);
 uint32_t speculations_acquire(struct speculations *speculations);
 
 /* NULL unless the ID is in use. */
-struct queue *speculations_find(const struct speculations *speculations, uint64_t id);
+struct record_queue *speculations_find(const struct speculations *speculations, uint64_t id);
 
 /* For an ID in use. Drops its records. */
 void speculations_release(struct speculations *speculations, uint64_t id);

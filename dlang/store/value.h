@@ -6,7 +6,7 @@
 /* It points into the packed bytes. */
 struct value {
 	const struct field *field;
-	uint64_t word;     /* a number or a place; otherwise the size of `bytes` */
+	uint64_t word;     /* a number or a symbol ID; otherwise the size of `bytes` */
 	const char *bytes; /* NULL for a word; otherwise a NUL follows them */
 };
 

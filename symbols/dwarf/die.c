@@ -105,14 +105,14 @@ void die_advance(Dwarf_Die *die)
 
 /* --- Walking --- */
 
-struct walk {
+struct die_walk {
 	struct debug_info *info;
 	bool (*visit)(void *context, struct die_path *path);
 	void *context;
 	bool has_namespaces;
 };
 
-static const char *namespace_inside(struct walk *walk, struct die_path *path)
+static const char *namespace_inside(struct die_walk *walk, struct die_path *path)
 {
 	bool is_named_scope = path->tag == DW_TAG_namespace || path->tag == DW_TAG_class_type ||
 			      path->tag == DW_TAG_structure_type || path->tag == DW_TAG_union_type;
@@ -124,7 +124,7 @@ static const char *namespace_inside(struct walk *walk, struct die_path *path)
 	return arena_printf(&walk->info->arena, "%s%s::", path->namespace, name);
 }
 
-static struct error *walk_children(struct walk *walk, struct die_path *parent, unsigned depth)
+static struct error *walk_children(struct die_walk *walk, struct die_path *parent, unsigned depth)
 {
 	struct die_path path = { .parent = parent };
 	int status = dwarf_child(&parent->die, &path.die);
@@ -143,10 +143,10 @@ static struct error *walk_children(struct walk *walk, struct die_path *parent, u
 	return status < 0 ? damaged(walk->info, &parent->die, NULL) : NULL;
 }
 
-struct error *die_walk(struct debug_info *info, struct unit *unit,
+struct error *die_walk(struct debug_info *info, struct dwarf_unit *unit,
 		       bool (*visit)(void *context, struct die_path *path), void *context)
 {
-	struct walk walk = { info, visit, context, .has_namespaces = !unit_is_in_c(unit) };
+	struct die_walk walk = { info, visit, context, .has_namespaces = !unit_is_in_c(unit) };
 	struct die_path root = { unit->die, dwarf_tag(&unit->die), "", NULL };
 
 	return walk_children(&walk, &root, 0);

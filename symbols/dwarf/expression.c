@@ -1,5 +1,5 @@
 /*
- * DWARF expressions.
+ * DWARF expressions, which say both where a variable is and how to unwind a frame.
  *
  * The stack holds 64-bit integers. Its top may be the bits of a floating-point number, which can be
  * converted but not computed with. What is beyond us counts as optimised out, which is better than
@@ -14,10 +14,10 @@
 
 enum { STACK_DEPTH = 64, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
 
-struct evaluation {
-	struct expression expression;
+struct stack_machine {
+	const struct expression *expression;
 	const struct expression_setting *setting;
-	uint64_t stack[STACK_DEPTH];
+	uint64_t *stack; /* with room for STACK_DEPTH values */
 	size_t depth;
 	size_t next;       /* the index of an operation */
 	size_t float_size; /* of the top; 0 if that is an integer */
@@ -25,19 +25,19 @@ struct evaluation {
 	struct spot spot; /* once it is over */
 };
 
-static void conclude(struct evaluation *run, struct spot spot)
+static void conclude(struct stack_machine *run, struct spot spot)
 {
 	if (!run->is_over)
 		run->spot = spot;
 	run->is_over = true;
 }
 
-static void give_up(struct evaluation *run)
+static void give_up(struct stack_machine *run)
 {
 	conclude(run, (struct spot){ .kind = SPOT_NOWHERE });
 }
 
-static void push(struct evaluation *run, uint64_t value)
+static void push(struct stack_machine *run, uint64_t value)
 {
 	if (run->depth == STACK_DEPTH || run->float_size)
 		give_up(run);
@@ -45,7 +45,7 @@ static void push(struct evaluation *run, uint64_t value)
 		run->stack[run->depth++] = value;
 }
 
-static uint64_t peek(struct evaluation *run, uint64_t down)
+static uint64_t peek(struct stack_machine *run, uint64_t down)
 {
 	if (down < run->depth)
 		return run->stack[run->depth - 1 - down];
@@ -53,7 +53,7 @@ static uint64_t peek(struct evaluation *run, uint64_t down)
 	return 0;
 }
 
-static uint64_t pop(struct evaluation *run)
+static uint64_t pop(struct stack_machine *run)
 {
 	uint64_t top = peek(run, 0);
 
@@ -63,7 +63,7 @@ static uint64_t pop(struct evaluation *run)
 
 /* --- The machine --- */
 
-static uint64_t register_value(struct evaluation *run, uint64_t number)
+static uint64_t register_value(struct stack_machine *run, uint64_t number)
 {
 	const struct machine_view *machine = run->setting->machine;
 	uint8_t bytes[WIDEST_REGISTER] = { 0 };
@@ -75,7 +75,7 @@ static uint64_t register_value(struct evaluation *run, uint64_t number)
 	return value;
 }
 
-static void dereference(struct evaluation *run, uint64_t size)
+static void dereference(struct stack_machine *run, uint64_t size)
 {
 	const struct machine_view *machine = run->setting->machine;
 	uint64_t address = pop(run);
@@ -89,7 +89,7 @@ static void dereference(struct evaluation *run, uint64_t size)
 }
 
 /* The setting lacks whatever would let the inner expression lead back to the outer. */
-static uint64_t inner_value(struct evaluation *run, const struct expression *inner,
+static uint64_t inner_value(struct stack_machine *run, const struct expression *inner,
 			    struct expression_setting setting)
 {
 	struct spot spot = inner ? expression_evaluate(inner, &setting) : (struct spot){ 0 };
@@ -103,10 +103,12 @@ static uint64_t inner_value(struct evaluation *run, const struct expression *inn
 	return spot.number;
 }
 
-static uint64_t frame_value(struct evaluation *run, bool of_base)
+static uint64_t frame_value(struct stack_machine *run, bool of_base)
 {
 	struct expression_setting setting = { .machine = run->setting->machine };
 
+	if (!of_base && run->setting->known_frame_address)
+		return *run->setting->known_frame_address;
 	if (!of_base)
 		return inner_value(run, run->setting->frame_address, setting);
 	setting.frame_address = run->setting->frame_address;
@@ -133,10 +135,18 @@ bool expression_register(struct expression *expression, unsigned *number)
 	       expression->count == 1 && expression_names_register(expression->operations, number);
 }
 
+/* libdw looks for such an operand in the compilation unit, which a rule for a frame lacks. */
+static bool find_operand(const struct expression *expression, const Dwarf_Op *operation,
+			 Dwarf_Attribute *out)
+{
+	Dwarf_Attribute attribute = expression->attribute;
+
+	return attribute.cu && dwarf_getlocation_attr(&attribute, operation, out) == 0;
+}
+
 bool expression_address(const struct expression *expression, const Dwarf_Op *operation,
 			uint64_t *out)
 {
-	Dwarf_Attribute attribute = expression->attribute;
 	Dwarf_Attribute indexed;
 
 	if (operation->atom == DW_OP_addr) {
@@ -144,8 +154,7 @@ bool expression_address(const struct expression *expression, const Dwarf_Op *ope
 		return true;
 	}
 	return (operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index) &&
-	       dwarf_getlocation_attr(&attribute, operation, &indexed) == 0 &&
-	       dwarf_formaddr(&indexed, out) == 0;
+	       find_operand(expression, operation, &indexed) && dwarf_formaddr(&indexed, out) == 0;
 }
 
 /* --- Typed values --- */
@@ -154,14 +163,14 @@ struct base_type {
 	uint64_t size, encoding;
 };
 
-static struct base_type type_named_by(struct evaluation *run, const Dwarf_Attribute *expression,
+static struct base_type type_named_by(struct stack_machine *run, const Dwarf_Attribute *expression,
 				      const Dwarf_Op *operation)
 {
 	Dwarf_Attribute attribute = *expression;
 	struct base_type type = { 0 };
 	Dwarf_Die die;
 
-	if (dwarf_getlocation_die(&attribute, operation, &die) == 0)
+	if (attribute.cu && dwarf_getlocation_die(&attribute, operation, &die) == 0)
 		type = (struct base_type){ die_number(&die, DW_AT_byte_size, 0),
 					   die_number(&die, DW_AT_encoding, 0) };
 	if (type.size >= (type.encoding == DW_ATE_float ? sizeof(float) : 1) &&
@@ -171,7 +180,7 @@ static struct base_type type_named_by(struct evaluation *run, const Dwarf_Attrib
 	return (struct base_type){ sizeof(uint64_t), DW_ATE_unsigned };
 }
 
-static void push_typed(struct evaluation *run, uint64_t bits, struct base_type type)
+static void push_typed(struct stack_machine *run, uint64_t bits, struct base_type type)
 {
 	bool is_signed = type.encoding == DW_ATE_signed || type.encoding == DW_ATE_signed_char;
 
@@ -186,7 +195,8 @@ union number {
 	double real;
 };
 
-static union number convert_float(struct evaluation *run, union number number, struct base_type to)
+static union number convert_float(struct stack_machine *run, union number number,
+				  struct base_type to)
 {
 	double real = run->float_size == sizeof(float) ? number.single : number.real;
 
@@ -201,13 +211,13 @@ static union number convert_float(struct evaluation *run, union number number, s
 	return number;
 }
 
-static void convert(struct evaluation *run, const Dwarf_Op *operation)
+static void convert(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	struct base_type type = { sizeof(uint64_t), DW_ATE_unsigned }; /* the stack's own */
 	union number number = { pop(run) };
 
 	if (operation->number)
-		type = type_named_by(run, &run->expression.attribute, operation);
+		type = type_named_by(run, &run->expression->attribute, operation);
 	if (run->float_size)
 		number = convert_float(run, number, type);
 	else if (type.encoding == DW_ATE_float)
@@ -217,14 +227,14 @@ static void convert(struct evaluation *run, const Dwarf_Op *operation)
 }
 
 /* What a register held when the function was entered. Later on, only the caller can tell. */
-static void push_entry_value(struct evaluation *run, const Dwarf_Op *operation)
+static void push_entry_value(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	const struct machine_view *machine = run->setting->machine;
 	struct expression inner;
 	uint64_t value = 0;
 	unsigned number;
 
-	if (dwarf_getlocation_attr(&run->expression.attribute, operation, &inner.attribute) != 0 ||
+	if (!find_operand(run->expression, operation, &inner.attribute) ||
 	    !expression_register(&inner, &number))
 		return give_up(run);
 	if (run->setting->at_entry)
@@ -270,7 +280,7 @@ static bool compute_pair(unsigned atom, uint64_t a, uint64_t b, uint64_t *out)
 	/* clang-format on */
 }
 
-static void compute(struct evaluation *run, const Dwarf_Op *operation)
+static void compute(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	uint64_t top = pop(run);
 	uint64_t result = 0;
@@ -287,7 +297,7 @@ static void compute(struct evaluation *run, const Dwarf_Op *operation)
 }
 
 /* Moves the top of the stack below the `count - 1` values under it. */
-static void sink_top(struct evaluation *run, size_t count)
+static void sink_top(struct stack_machine *run, size_t count)
 {
 	if (run->depth < count)
 		return give_up(run);
@@ -298,29 +308,30 @@ static void sink_top(struct evaluation *run, size_t count)
 	*lowest = top;
 }
 
-static void branch(struct evaluation *run, const Dwarf_Op *operation)
+/* libdw starts a rule for a frame with an operation of its own making, at offset -1. */
+static void branch(struct stack_machine *run, const Dwarf_Op *operation)
 {
-	uint64_t target = operation->offset + BRANCH_SIZE + (int16_t)operation->number;
+	int64_t target = (int64_t)operation->offset + BRANCH_SIZE + (int16_t)operation->number;
 
 	run->next = 0;
-	while (run->next < run->expression.count &&
-	       run->expression.operations[run->next].offset < target)
+	while (run->next < run->expression->count &&
+	       (int64_t)run->expression->operations[run->next].offset < target)
 		run->next++;
 }
 
-static void conclude_with_bytes(struct evaluation *run, const Dwarf_Op *operation)
+static void conclude_with_bytes(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	struct spot spot = { .kind = SPOT_BYTES };
 	Dwarf_Attribute value;
 
-	if (dwarf_getlocation_attr(&run->expression.attribute, operation, &value) != 0 ||
+	if (!find_operand(run->expression, operation, &value) ||
 	    dwarf_formblock(&value, &spot.bytes) != 0)
 		give_up(run);
 	conclude(run, spot);
 }
 
 /* The operations that come in runs of 32, and those that push an address. */
-static bool step_numbered(struct evaluation *run, const Dwarf_Op *operation)
+static bool step_numbered(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	unsigned atom = operation->atom;
 	uint64_t address;
@@ -333,14 +344,14 @@ static bool step_numbered(struct evaluation *run, const Dwarf_Op *operation)
 		conclude(run, (struct spot){ SPOT_REGISTER, .number = atom - DW_OP_reg0 });
 	else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
 		push(run, register_value(run, atom - DW_OP_breg0) + operation->number);
-	else if (expression_address(&run->expression, operation, &address))
+	else if (expression_address(run->expression, operation, &address))
 		push(run, address + run->setting->machine->bias);
 	else
 		return false;
 	return true;
 }
 
-static void step(struct evaluation *run, const Dwarf_Op *operation)
+static void step(struct stack_machine *run, const Dwarf_Op *operation)
 {
 	switch (operation->atom) {
 	case DW_OP_regx:
@@ -366,11 +377,11 @@ static void step(struct evaluation *run, const Dwarf_Op *operation)
 	case DW_OP_GNU_deref_type:
 		dereference(run, operation->number);
 		return push_typed(run, pop(run),
-				  type_named_by(run, &run->expression.attribute, operation));
+				  type_named_by(run, &run->expression->attribute, operation));
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
 		return push_typed(run, register_value(run, operation->number),
-				  type_named_by(run, &run->expression.attribute, operation));
+				  type_named_by(run, &run->expression->attribute, operation));
 	case DW_OP_convert:
 	case DW_OP_GNU_convert:
 		return convert(run, operation);
@@ -401,7 +412,8 @@ static void step(struct evaluation *run, const Dwarf_Op *operation)
 struct spot expression_evaluate(const struct expression *expression,
 				const struct expression_setting *setting)
 {
-	struct evaluation run = { .expression = *expression, .setting = setting };
+	uint64_t stack[STACK_DEPTH];
+	struct stack_machine run = { .expression = expression, .setting = setting, .stack = stack };
 
 	for (unsigned steps = 0; !run.is_over && run.next < expression->count; steps++) {
 		if (steps == MOST_STEPS)

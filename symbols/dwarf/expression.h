@@ -5,8 +5,9 @@
 
 #include "symbols/dwarf/location.h"
 
+/* An expression from call frame information has a zeroed attribute. */
 struct expression {
-	Dwarf_Attribute attribute; /* that it came from; some operands are found through it */
+	Dwarf_Attribute attribute; /* that it came from, through which some operands are found */
 	Dwarf_Op *operations;
 	size_t count;
 };
@@ -16,6 +17,7 @@ struct expression_setting {
 	const struct machine_view *machine;
 	const struct expression *frame_base, *frame_address; /* NULL where there is none */
 	bool at_entry; /* so the registers still hold what the caller put there */
+	const uint64_t *known_frame_address; /* if not NULL, the value of `frame_address` */
 };
 
 /* Where a value, or one piece of it, is. */

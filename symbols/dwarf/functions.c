@@ -32,7 +32,7 @@ Dwarf_Die *function_die(struct debug_function *function)
 }
 
 /* What dwz factors out has no language, and of functions it holds only declarations. */
-static enum source_language language_of(struct unit *unit)
+static enum source_language language_of(struct dwarf_unit *unit)
 {
 	enum { UNSTATED = -1, C_PLUS_PLUS_17 = 0x2a, C_PLUS_PLUS_20 = 0x2b };
 
@@ -59,7 +59,7 @@ static enum source_language language_of(struct unit *unit)
 }
 
 /* gcc records its flags. LLVM lists the calls of a function only when it optimises. */
-static bool is_optimised(struct unit *unit, Dwarf_Die *die)
+static bool is_optimised(struct dwarf_unit *unit, Dwarf_Die *die)
 {
 	if (unit && unit_is_from_gcc(unit))
 		return unit_is_optimised_by_gcc(unit);
@@ -83,7 +83,7 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 	if (entry)
 		return &entry->function;
 
-	struct unit *unit = unit_of(info, die);
+	struct dwarf_unit *unit = unit_of(info, die);
 	const char *name = die_qualified_name(info, die);
 	const char *symbol = die_text(die, DW_AT_linkage_name);
 	uint64_t convention = die_number(die, DW_AT_calling_convention, DW_CC_normal);
@@ -114,7 +114,7 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 struct error *debug_function_at(struct debug_info *info, uint64_t address,
 				struct debug_function **out)
 {
-	struct unit *unit = unit_at(info, address);
+	struct dwarf_unit *unit = unit_at(info, address);
 	Dwarf_Die die = { 0 };
 
 	if (unit)
@@ -172,7 +172,8 @@ static void match_parameters(Dwarf_Die *function, Dwarf_Die *origin, struct die_
 	VECTOR_EACH(parameter, &abstract) {
 		Dwarf_Die *instance = find_instance(&concrete, parameter);
 
-		/* gcc gives destructors hidden parameters, after `this`, that few instances take.
+		/*
+		 * gcc gives destructors hidden parameters, after `this`, that few instances take.
 		 */
 		if (instance || out->count == 0 || !die_flag(parameter, DW_AT_artificial))
 			vector_push(out, instance ? *instance : *parameter);
@@ -218,7 +219,7 @@ struct error *debug_function_signature(struct debug_function *function,
 
 /* --- Inlined copies --- */
 
-struct copy_search {
+struct copy_collector {
 	struct debug_info *info;
 	struct debug_function_list *copies;
 	size_t entries_seen;
@@ -251,7 +252,7 @@ static bool is_discarded(const struct debug_info *info, Dwarf_Die *function)
 
 static bool collect_copy(void *context, struct die_path *path)
 {
-	struct copy_search *search = context;
+	struct copy_collector *search = context;
 
 	search->entries_seen++;
 	if (path->tag == DW_TAG_subprogram)
@@ -266,7 +267,7 @@ static bool collect_copy(void *context, struct die_path *path)
 struct error *debug_inlined_copies(struct debug_info *info, size_t most_entries,
 				   struct debug_function_list *out)
 {
-	struct copy_search search = { .info = info, .copies = out };
+	struct copy_collector search = { .info = info, .copies = out };
 
 	VECTOR_EACH(unit, &info->units)
 		if (search.entries_seen < most_entries)

@@ -12,14 +12,14 @@
 
 enum { SMALL_BYTES = 2 << 20 }; /* about half of QUICK_LOOK_ENTRIES */
 
-struct copy_search {
+struct inlining_search {
 	struct debug_info *info;
 	const struct debug_function *function;
 	size_t entries_seen;
 	struct debug_function *caller;
 };
 
-static bool is_copy(const struct copy_search *search, struct die_path *path)
+static bool is_copy(const struct inlining_search *search, struct die_path *path)
 {
 	const char *symbol = die_text(&path->die, DW_AT_linkage_name);
 	const char *name = die_text(&path->die, DW_AT_name);
@@ -35,7 +35,7 @@ static bool is_copy(const struct copy_search *search, struct die_path *path)
 
 static bool visit(void *context, struct die_path *path)
 {
-	struct copy_search *search = context;
+	struct inlining_search *search = context;
 
 	search->entries_seen++;
 	if (!search->caller && path->tag == DW_TAG_inlined_subroutine && is_copy(search, path)) {
@@ -53,8 +53,8 @@ static bool visit(void *context, struct die_path *path)
 struct error *debug_function_inlined_in(struct debug_info *info, struct debug_function *function,
 					struct debug_function **caller)
 {
-	struct copy_search search = { .info = info, .function = function };
-	struct unit *own = unit_of(info, function_die(function));
+	struct inlining_search search = { .info = info, .function = function };
+	struct dwarf_unit *own = unit_of(info, function_die(function));
 
 	*caller = NULL;
 	if (own)

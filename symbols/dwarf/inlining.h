@@ -15,5 +15,5 @@ struct error *debug_function_inlined_in(struct debug_info *info, struct debug_fu
 /* Whether the file itself has DWARF or, if `may_be_separate`, a debug file on this machine does. */
 bool debug_info_is_local(struct object *object, bool may_be_separate);
 
-/* Whether it is at hand, and so small that nobody notices the time it takes to read it all. */
+/* Whether it is local, and so small that nobody notices the time it takes to read it all. */
 bool debug_info_is_small(struct object *object, bool may_be_separate);

@@ -16,7 +16,7 @@
 #include "base/text.h"
 #include "symbols/dwarf/reader.h"
 
-struct row {
+struct line_row {
 	struct line_start start;
 	int column;
 	bool marks_statement;
@@ -27,7 +27,7 @@ struct line_search {
 	const char *file_pattern, *line_pattern;
 	struct map
 		files; /* a path as libdw gives it -> the whole path, or "" if it is not wanted */
-	VECTOR(struct row) rows;
+	VECTOR(struct line_row) rows;
 };
 
 static bool path_matches(const char *pattern, const char *path)
@@ -59,7 +59,8 @@ static const char *normal_path(struct arena *arena, const char *folder, const ch
 	return whole;
 }
 
-static const char *wanted_file(struct line_search *search, struct unit *unit, const char *path)
+static const char *wanted_file(struct line_search *search, struct dwarf_unit *unit,
+			       const char *path)
 {
 	const char *whole = map_get(&search->files, (uintptr_t)path);
 
@@ -148,7 +149,7 @@ static struct error *find_body(struct debug_info *info, struct line_start *start
 }
 
 /* False for a row that begins no statement. */
-static bool read_row(Dwarf_Line *line, struct row *out)
+static bool read_row(Dwarf_Line *line, struct line_row *out)
 {
 	bool is_statement, is_end;
 	int number;
@@ -163,7 +164,7 @@ static bool read_row(Dwarf_Line *line, struct row *out)
 	return is_statement && !is_end;
 }
 
-static struct error *search_unit(struct line_search *search, struct unit *unit)
+static struct error *search_unit(struct line_search *search, struct dwarf_unit *unit)
 {
 	struct source_position previous = { 0 };
 	bool is_marked = unit_is_optimised_by_gcc(unit);
@@ -175,7 +176,7 @@ static struct error *search_unit(struct line_search *search, struct unit *unit)
 	if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
 		return damaged(search->info, &unit->die, NULL);
 	for (size_t i = 0; i < count; i++) {
-		struct row row = { 0 };
+		struct line_row row = { 0 };
 		struct source_position *position = &row.start.position;
 
 		if (!read_row(dwarf_onesrcline(lines, i), &row))
@@ -213,8 +214,8 @@ static int compare_starts(const void *left, const void *right)
 /* Brings together the rows of one line in one body, the lowest address first. */
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left;
-	const struct row *b = right;
+	const struct line_row *a = left;
+	const struct line_row *b = right;
 	int order = COMPARE((uintptr_t)a->start.function, (uintptr_t)b->start.function);
 
 	order = order ? order : compare_starts(&a->start, &b->start);
@@ -223,7 +224,7 @@ static int compare_rows(const void *left, const void *right)
 
 static void choose_starts(struct line_search *search, struct line_start_list *out)
 {
-	const struct row *first = NULL;
+	const struct line_row *first = NULL;
 
 	vector_sort(&search->rows, compare_rows);
 	VECTOR_EACH(row, &search->rows) {
@@ -256,7 +257,7 @@ struct error *debug_line_starts(struct debug_info *info, const char *file_patter
 
 static struct source_position position_at(struct debug_info *info, uint64_t address)
 {
-	struct unit *unit = unit_at(info, address);
+	struct dwarf_unit *unit = unit_at(info, address);
 	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	int number;
 

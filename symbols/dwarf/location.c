@@ -226,7 +226,7 @@ static struct expression_setting setting_of(const struct debug_location *locatio
 					    const struct machine_view *machine)
 {
 	return (struct expression_setting){ machine, &location->frame_base,
-					    &location->frame_address, location->at_entry };
+					    &location->frame_address, location->at_entry, NULL };
 }
 
 /* Here what an expression leaves on the stack is the value, and not its address. */

@@ -51,7 +51,8 @@ bool passed_value_find(const struct passed_value *passed, const struct machine_v
 /* Whether it may be in the function's own frame, which the prologue has yet to make. */
 bool debug_location_is_in_frame(const struct debug_location *location);
 
-/* Whether it is among the arguments on the stack, by a rule that holds from the function's start.
+/*
+ * Whether it is among the arguments on the stack, by a rule that holds from the function's start.
  */
 bool debug_location_is_in_callers_frame(const struct debug_location *location);
 
@@ -61,7 +62,8 @@ bool debug_location_constant(const struct debug_location *location, void *buffer
 /* False unless the whole value is in one register. */
 bool debug_location_register(const struct debug_location *location, unsigned *number);
 
-/* The buffer has the size of the variable's type. If it is NULL, only a value in memory is found.
+/*
+ * The buffer has the size of the variable's type. If it is NULL, only a value in memory is found.
  */
 enum whereabouts debug_location_find(const struct debug_location *location,
 				     const struct machine_view *machine, void *buffer,

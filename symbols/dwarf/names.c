@@ -177,7 +177,7 @@ void names_destroy(struct name_index *names)
 	free(names);
 }
 
-static struct error *build_index(struct debug_info *info, struct unit **units, size_t count,
+static struct error *build_index(struct debug_info *info, struct dwarf_unit **units, size_t count,
 				 struct name_index **out)
 {
 	struct name_index *index = xcalloc(1, sizeof *index);
@@ -209,7 +209,7 @@ static struct error *find_near(struct debug_info *info, enum name_space space,
 			       const struct name_query *query, struct named **out)
 {
 	Dwarf_Die origin = die_follow(function_die(query->near), DW_AT_abstract_origin);
-	struct unit *unit = unit_of(info, &origin);
+	struct dwarf_unit *unit = unit_of(info, &origin);
 
 	if (unit && !unit->names)
 		TRY(build_index(info, &unit, 1, &unit->names));

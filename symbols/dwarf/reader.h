@@ -19,16 +19,16 @@
 enum { DEEPEST_NESTING = 200 };
 
 /* Code that belongs to an entry. */
-struct span {
+struct dwarf_span {
 	struct range range;
 	Dwarf_Die die;
 };
 
 struct span_table {
-	VECTOR_FIELDS(struct span);
+	VECTOR_FIELDS(struct dwarf_span);
 };
 
-struct unit {
+struct dwarf_unit {
 	Dwarf_Die die;
 	bool is_missing; /* its tree is in a .dwo file that has not been found */
 	bool is_surveyed;
@@ -47,7 +47,7 @@ struct debug_info {
 	Dwarf_CFI *frames;
 	VECTOR(void *) expanded_sections;
 
-	VECTOR(struct unit *) units;
+	VECTOR(struct dwarf_unit *) units;
 	struct map unit_of_header; /* Dwarf_CU -> unit */
 	struct span_table unit_spans;
 
@@ -110,7 +110,7 @@ struct die_path {
 };
 
 /* Visits what is under a unit, parents first. The visitor says whether to go into an entry. */
-struct error *die_walk(struct debug_info *info, struct unit *unit,
+struct error *die_walk(struct debug_info *info, struct dwarf_unit *unit,
 		       bool (*visit)(void *context, struct die_path *path),
 		       void *context) MUST_CHECK;
 
@@ -120,15 +120,15 @@ struct error *units_read(struct debug_info *info) MUST_CHECK;
 void units_deinit(struct debug_info *info);
 
 /* NULL if no unit has code at the address. */
-struct unit *unit_at(struct debug_info *info, uint64_t address);
-struct unit *unit_of(struct debug_info *info, Dwarf_Die *die);
+struct dwarf_unit *unit_at(struct debug_info *info, uint64_t address);
+struct dwarf_unit *unit_of(struct debug_info *info, Dwarf_Die *die);
 
-bool unit_is_in_c(struct unit *unit);
-bool unit_is_from_gcc(struct unit *unit);
-bool unit_is_optimised_by_gcc(struct unit *unit);
+bool unit_is_in_c(struct dwarf_unit *unit);
+bool unit_is_from_gcc(struct dwarf_unit *unit);
+bool unit_is_optimised_by_gcc(struct dwarf_unit *unit);
 
 /* The function with code at the address. out->addr is NULL if there is none. */
-struct error *unit_function_at(struct debug_info *info, struct unit *unit, uint64_t address,
+struct error *unit_function_at(struct debug_info *info, struct dwarf_unit *unit, uint64_t address,
 			       Dwarf_Die *out) MUST_CHECK;
 
 /* With its namespaces and classes, or NULL if it has no name. */

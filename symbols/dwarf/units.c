@@ -31,15 +31,15 @@ static void add_spans(const struct debug_info *info, struct span_table *table, D
 /* Of the entries that share code, the first in the file ends up last, where it is found. */
 static int compare_spans(const void *left, const void *right)
 {
-	const struct span *a = left;
-	const struct span *b = right;
+	const struct dwarf_span *a = left;
+	const struct dwarf_span *b = right;
 
 	if (a->range.start != b->range.start)
 		return COMPARE(a->range.start, b->range.start);
 	return COMPARE(die_key(&b->die), die_key(&a->die));
 }
 
-static struct span *span_at(const struct span_table *table, uint64_t address)
+static struct dwarf_span *span_at(const struct span_table *table, uint64_t address)
 {
 	size_t low = 0;
 	size_t high = table->count;
@@ -66,9 +66,10 @@ static struct error *read_units_of(struct debug_info *info, Dwarf *dwarf)
 		if (!top.addr || dwarf_tag(&top) == DW_TAG_invalid)
 			return damaged(info, NULL, "a unit cannot be read");
 
-		/* With -gsplit-dwarf the tree is in a .dwo file, and only the addresses are here.
+		/*
+		 * With -gsplit-dwarf the tree is in a .dwo file, and only the addresses are here.
 		 */
-		struct unit *unit = ARENA_NEW(&info->arena, struct unit);
+		struct dwarf_unit *unit = ARENA_NEW(&info->arena, struct dwarf_unit);
 		unit->die = kind == DW_UT_skeleton && split.addr ? split : top;
 		unit->is_missing = kind == DW_UT_skeleton && !split.addr;
 		vector_push(&info->units, unit);
@@ -103,19 +104,19 @@ void units_deinit(struct debug_info *info)
 	map_deinit(&info->unit_of_header);
 }
 
-struct unit *unit_of(struct debug_info *info, Dwarf_Die *die)
+struct dwarf_unit *unit_of(struct debug_info *info, Dwarf_Die *die)
 {
 	return map_get(&info->unit_of_header, (uintptr_t)die->cu);
 }
 
-struct unit *unit_at(struct debug_info *info, uint64_t address)
+struct dwarf_unit *unit_at(struct debug_info *info, uint64_t address)
 {
-	struct span *span = span_at(&info->unit_spans, address);
+	struct dwarf_span *span = span_at(&info->unit_spans, address);
 
 	return span ? unit_of(info, &span->die) : NULL;
 }
 
-bool unit_is_in_c(struct unit *unit)
+bool unit_is_in_c(struct dwarf_unit *unit)
 {
 	enum { C17 = 0x2c };
 	int language = dwarf_srclang(&unit->die);
@@ -124,14 +125,14 @@ bool unit_is_in_c(struct unit *unit)
 	       language == DW_LANG_C11 || language == C17;
 }
 
-bool unit_is_from_gcc(struct unit *unit)
+bool unit_is_from_gcc(struct dwarf_unit *unit)
 {
 	const char *producer = die_text(&unit->die, DW_AT_producer);
 
 	return producer && text_starts_with(producer, "GNU ");
 }
 
-bool unit_is_optimised_by_gcc(struct unit *unit)
+bool unit_is_optimised_by_gcc(struct dwarf_unit *unit)
 {
 	const char *producer = die_text(&unit->die, DW_AT_producer);
 	const char *level = NULL;
@@ -143,7 +144,7 @@ bool unit_is_optimised_by_gcc(struct unit *unit)
 	return level && *level != '0';
 }
 
-static struct error *missing(struct debug_info *info, struct unit *unit)
+static struct error *missing(struct debug_info *info, struct dwarf_unit *unit)
 {
 	const char *path = object_path(info->object);
 	const char *part =
@@ -174,7 +175,7 @@ struct error *debug_info_check_whole(struct debug_info *info)
 
 struct unit_survey {
 	struct debug_info *info;
-	struct unit *unit;
+	struct dwarf_unit *unit;
 };
 
 static bool survey_entry(void *context, struct die_path *path)
@@ -190,7 +191,7 @@ static bool survey_entry(void *context, struct die_path *path)
 	return path->tag != DW_TAG_inlined_subroutine;
 }
 
-static struct error *survey_unit(struct debug_info *info, struct unit *unit)
+static struct error *survey_unit(struct debug_info *info, struct dwarf_unit *unit)
 {
 	struct unit_survey survey = { info, unit };
 
@@ -203,14 +204,14 @@ static struct error *survey_unit(struct debug_info *info, struct unit *unit)
 	return NULL;
 }
 
-struct error *unit_function_at(struct debug_info *info, struct unit *unit, uint64_t address,
+struct error *unit_function_at(struct debug_info *info, struct dwarf_unit *unit, uint64_t address,
 			       Dwarf_Die *out)
 {
 	if (unit->is_missing)
 		return missing(info, unit);
 	TRY(survey_unit(info, unit));
 
-	const struct span *span = span_at(&unit->functions, address);
+	const struct dwarf_span *span = span_at(&unit->functions, address);
 	*out = span ? span->die : (Dwarf_Die){ 0 };
 	return NULL;
 }
@@ -220,7 +221,7 @@ const char *die_qualified_name(struct debug_info *info, Dwarf_Die *die)
 	const char *name = die_text(die, DW_AT_name);
 	Dwarf_Die origin = die_follow(die, DW_AT_abstract_origin);
 	Dwarf_Die declaration = die_follow(&origin, DW_AT_specification);
-	struct unit *unit = unit_of(info, &declaration);
+	struct dwarf_unit *unit = unit_of(info, &declaration);
 
 	if (!name || !unit)
 		return name;

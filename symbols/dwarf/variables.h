@@ -27,7 +27,8 @@ struct debug_variable_list {
 	VECTOR_FIELDS(const struct debug_variable *);
 };
 
-/* The locals and parameters in scope at an address. Of those that share a name, the first counts.
+/*
+ * The locals and parameters in scope at an address. Of those that share a name, the first counts.
  */
 struct error *debug_locals(struct debug_info *info, struct debug_function *function,
 			   uint64_t address, struct debug_variable_list *out) MUST_CHECK;

@@ -48,18 +48,18 @@ static size_t read_memory(UNUSED struct firing *firing, uint64_t address, void *
 	return count;
 }
 
-static size_t stack(UNUSED struct firing *firing, UNUSED uint64_t stack_id, uint64_t *places,
+static size_t stack(UNUSED struct firing *firing, UNUSED uint64_t stack_id, uint64_t *symbol_ids,
 		    size_t limit)
 {
 	size_t count = LESSER(limit, 3);
 
 	for (size_t i = 0; i < count; i++)
-		places[i] = i + 1;
+		symbol_ids[i] = i + 1;
 	return count;
 }
 
-static uint64_t place(UNUSED struct firing *firing, uint64_t address,
-		      UNUSED enum symbol_precision precision)
+static uint64_t symbol_id(UNUSED struct firing *firing, uint64_t address,
+			  UNUSED enum symbol_precision precision)
 {
 	return address | 1;
 }
@@ -69,9 +69,11 @@ static void name_symbol_id(UNUSED void *context, uint64_t number, struct symbol_
 	*out = (struct symbol_id_name){ .address = number, .module = "module", .symbol = "symbol" };
 }
 
-static const struct firing_operations operations = {
-	.fact = fact, .text_fact = text_fact, .read = read_memory, .stack = stack, .place = place
-};
+static const struct firing_operations operations = { .fact = fact,
+						     .text_fact = text_fact,
+						     .read = read_memory,
+						     .stack = stack,
+						     .symbol_id = symbol_id };
 
 /* Every clause goes to the last probe, whatever its description, but for those of ERROR. */
 static void add_probes(struct probe_table *table)

@@ -53,6 +53,12 @@ static const struct example {
 	{ { OP(skip, -3) }, SPOT_NOWHERE, 0 },
 	{ { OP(lit1), OP(skip, -6) }, SPOT_NOWHERE, 0 },
 	{ { OP(form_tls_address) }, SPOT_NOWHERE, 0 },
+
+	/* These need a compilation unit, and call frame information has none. */
+	{ { OP(addrx, 1) }, SPOT_NOWHERE, 0 },
+	{ { OP(entry_value, 1) }, SPOT_NOWHERE, 0 },
+	{ { OP(implicit_value, 1) }, SPOT_NOWHERE, 0 },
+	{ { OP(lit1), OP(convert, 1) }, SPOT_NOWHERE, 0 },
 };
 
 static void evaluates_or_gives_up(UNUSED void **state)
@@ -62,7 +68,7 @@ static void evaluates_or_gives_up(UNUSED void **state)
 	struct expression frame_base = { .operations = &cfa, .count = 1 };
 	struct expression frame_address = { .operations = &above_stack, .count = 1 };
 	struct machine_view machine = { read_register, read_memory, NULL, BIAS, NULL };
-	struct expression_setting setting = { &machine, &frame_base, &frame_address, false };
+	struct expression_setting setting = { &machine, &frame_base, &frame_address, false, NULL };
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++) {
 		struct example example = examples[i];
@@ -82,7 +88,7 @@ static void frame_base_cannot_refer_to_itself(UNUSED void **state)
 	Dwarf_Op operation = OP(fbreg, 8);
 	struct expression circular = { .operations = &operation, .count = 1 };
 	struct machine_view machine = { read_register, read_memory, NULL, BIAS, NULL };
-	struct expression_setting setting = { &machine, &circular, &circular, false };
+	struct expression_setting setting = { &machine, &circular, &circular, false, NULL };
 
 	assert_int_equal(expression_evaluate(&circular, &setting).kind, SPOT_NOWHERE);
 }

@@ -10,6 +10,7 @@
 #include "tracer/engine/trap/displace.h"
 #include "tracer/engine/trap/trap.h"
 #include "tracer/os/ptrace.h"
+#include "tracer/os/registers.h"
 #include "tracer/space/site.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/signals.h"

@@ -12,13 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
+#include "arch/jump.h"
 #include "base/error.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "symbols/cfi.h"
+#include "symbols/objc.h"
 #include "symbols/object.h"
 #include "tracer/image/survey.h"
+#include "tracer/image/sweep.h"
 #include "tracer/os/descriptors.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
@@ -225,6 +227,34 @@ struct error *image_of_file(struct images *images, pid_t pid, const struct mappi
 			    struct image **out)
 {
 	return image_of(images, &(struct mapped_file){ .tid = pid, .mapping = mapping }, out);
+}
+
+struct cfi *image_cfi(struct image *image)
+{
+	if (!image->cfi)
+		image->cfi = cfi_create(image->object, frame_convention.register_count,
+					frame_convention.sp);
+	return image->cfi;
+}
+
+const struct objc_method *image_objc_methods(struct image *image, size_t *count)
+{
+	if (!image->methods)
+		image->methods = objc_methods(image->object, &image->arena, &image->method_count);
+	*count = image->method_count;
+	return image->methods;
+}
+
+bool image_conflicts_with_jumps(struct image *image)
+{
+	AUTO_PIECES struct pieces pieces = { .object = image->object };
+
+	while (!image->is_examined_for_jumps && !image->conflicts_with_jumps &&
+	       pieces_next(&pieces))
+		image->conflicts_with_jumps =
+			jump_code_conflicts(pieces.bytes, pieces.size_with_overlap);
+	image->is_examined_for_jumps = true;
+	return image->conflicts_with_jumps;
 }
 
 static void image_destroy(struct image *image)

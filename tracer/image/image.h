@@ -21,13 +21,13 @@ struct image {
 	struct survey *survey;
 	struct arena arena; /* for whatever lasts as long as it does */
 
-	/* Worked out when first needed. */
+	bool was_sought; /* debuginfod has been asked for its symbols */
+
+	/* What the functions below work out when they are first called. */
 	struct cfi *cfi;
-	struct usdt_site **usdt_sites; /* one for each note */
 	const struct objc_method *methods;
 	size_t method_count;
-	bool is_examined_for_jumps, forbids_jumps;
-	bool was_sought; /* debuginfod has been asked for its symbols */
+	bool is_examined_for_jumps, conflicts_with_jumps;
 
 	dev_t device;
 	ino_t inode;
@@ -54,6 +54,14 @@ struct error *image_of_file(struct images *images, pid_t pid, const struct mappi
 			    struct image **out);
 
 void images_deinit(struct images *images);
+
+/* Its call frame information, for unwinding. */
+struct cfi *image_cfi(struct image *image);
+
+const struct objc_method *image_objc_methods(struct image *image, size_t *count);
+
+/* Whether its code may use the register that jumps need: see jump_code_conflicts(). */
+bool image_conflicts_with_jumps(struct image *image);
 
 /* Passes on to the user what its reader found wrong with the file. */
 void image_report_damage(struct notices *notices, struct image *image);

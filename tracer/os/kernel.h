@@ -4,5 +4,5 @@
 struct error;
 struct log;
 
-/* An old kernel that has all of it only gets a notice, since distributions port features back. */
+/* Fails if a feature is missing. An old kernel that has them all, ported back, gets a notice. */
 struct error *kernel_check(const struct log *log);

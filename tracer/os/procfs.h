@@ -43,18 +43,17 @@ struct pid_list {
 	VECTOR_FIELDS(pid_t);
 };
 
-/* These append. */
+/* These append IDs to the list. */
 void procfs_processes(struct pid_list *out);
 void procfs_threads(pid_t pid, struct pid_list *out);
 void procfs_descriptors(pid_t pid, struct pid_list *out);
 void procfs_children(pid_t pid, struct pid_list *out);
 
-/* Of PID namespaces. */
+/* Whether the thread is in a PID namespace below ours, as in a container. */
 bool procfs_is_in_inner_namespace(pid_t tid);
 bool procfs_share_pid_namespace(pid_t a, pid_t b);
 
-/* Our ID for the thread that `viewer` knows by `id`, in a PID namespace of its own perhaps; or 0.
- */
+/* Our ID for the thread that `viewer` knows as `id` in its own PID namespace; or 0. */
 pid_t procfs_translate_id(pid_t viewer, pid_t id);
 
 /* An entry of the auxiliary vector (AT_*), or 0. */

@@ -14,7 +14,7 @@
 
 #include "base/common.h"
 
-/* Every thread that we hold tells us of its system calls, its children, its exec and its exit. */
+/* Every thread that we trace stops at its forks, clones, exec and exit. */
 enum {
 	TRACE_OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
 			PTRACE_O_TRACEVFORK | PTRACE_O_TRACEVFORKDONE | PTRACE_O_TRACEEXEC |
@@ -51,7 +51,7 @@ bool ptrace_set_register_set(pid_t tid, unsigned set, struct iovec *contents);
 bool ptrace_get_signal_mask(pid_t tid, uint64_t *mask);
 void ptrace_set_signal_mask(pid_t tid, uint64_t mask);
 
-/* Of the signal for which the thread has stopped. */
+/* The siginfo of the signal for which the thread has stopped. */
 bool ptrace_get_signal_info(pid_t tid, siginfo_t *info);
 void ptrace_set_signal_info(pid_t tid, const siginfo_t *info);
 

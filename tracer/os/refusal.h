@@ -5,7 +5,7 @@
 
 struct error;
 
-/* For an attach that the kernel has refused with this errno. */
+/* Gives the likely reason for an attach that the kernel has refused with this errno. */
 struct error *refusal_explain(pid_t pid, int errno_value);
 
 /* Fails for a 32-bit program. */

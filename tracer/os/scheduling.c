@@ -1,14 +1,16 @@
 /*
- * A thread that waits for a CPU is not at a random place in its work: it stands in the call that
- * it slept in, or in the one that woke its rival. A sample would charge the wait to that call.
+ * A thread that waits for a CPU is not at a random point in its work: it stands in the call that it
+ * slept in, or in the one that woke the thread that preempted it. A sample would charge the wait to
+ * that call.
  *
  * Whether it was waiting shows once it has stopped, since it needs a CPU to stop:
  *
- *	it got no new turn                     it was running, on another CPU than ours
+ *	it was not scheduled again             it was running, on another CPU than ours
  *	it was preempted as our alarm rang     it was running, and we took its CPU
  *	otherwise                              it was waiting already
  *
- * If we had to wait for a CPU ourselves, the thread chose the moment, by giving its own up.
+ * If the tracer had to wait for a CPU itself, the moment is not random: the thread chose it, by
+ * giving up its own CPU.
  */
 #include "tracer/os/scheduling.h"
 
@@ -19,7 +21,7 @@
 #include "tracer/os/task_stat.h"
 #include "tracer/os/timers.h"
 
-/* A kernel that keeps no such statistics has the CPU time only, and every look then counts. */
+/* A kernel without scheduler statistics has only the CPU time, and every sample then counts. */
 static struct scheduler_times read_times(pid_t tid)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
@@ -50,12 +52,15 @@ struct scheduling scheduling_read(pid_t tid)
 	now.tracer_waited_ns = read_times(getpid()).waited_ns;
 	now.page_faults = task_stat(tid, STAT_MINOR_FAULTS);
 
-	/* Last, so that it is still true when the caller acts on it. */
+	/* The state is read last, so that it is still true when the caller acts on it. */
 	now.is_runnable = task_stat(tid, STAT_STATE) == 'R';
 	return now;
 }
 
-/* A wait enters the account when it ends. The thread's ended at its stop, which we may see late. */
+/*
+ * The kernel counts a wait for a CPU when the wait ends. This thread's ended at its stop, which we
+ * may see late.
+ */
 bool scheduling_had_cpu(const struct look *look, const struct scheduling *stop)
 {
 	uint64_t stopped_ns = clock_now_ns(CLOCK_MONOTONIC) -

@@ -10,7 +10,7 @@ struct scheduler_times {
 	uint64_t turns;             /* how often it got one */
 };
 
-/* The scheduler's account of a thread at one moment. The counts run from the thread's start. */
+/* The scheduler's statistics of a thread at one moment, counted from the thread's start. */
 struct scheduling {
 	bool is_asleep;
 	bool is_runnable; /* it is on a CPU or waits for one; /proc does not say which */
@@ -22,7 +22,7 @@ struct scheduling {
 	uint64_t tracer_waited_ns;
 };
 
-/* A moment at which the tracer meant to see what a thread was doing. */
+/* An attempt at a sample: a moment at which the tracer meant to see what a thread was doing. */
 struct look {
 	uint64_t due_ns;              /* on the monotonic clock */
 	bool is_punctual;             /* the tracer did not have to wait for a CPU itself */
@@ -32,5 +32,5 @@ struct look {
 
 struct scheduling scheduling_read(pid_t tid);
 
-/* Of a thread that was interrupted at the look and has just stopped: whether it had a CPU then. */
+/* Whether a thread had a CPU at the look. It was interrupted then, and has just stopped. */
 bool scheduling_had_cpu(const struct look *look, const struct scheduling *stop);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "tracer/os/registers.h"
 #include "tracer/os/task_stat.h"
 
 enum { SAMPLES = 101, TRAPS = SAMPLES + 1 };
@@ -45,7 +46,7 @@ static _Noreturn void keep_stopping(int request)
 	_exit(0);
 }
 
-/* Fetching registers waits until the child is off its CPU, and so until its clock is settled. */
+/* Fetching registers waits until the child is off its CPU, when its CPU time is up to date. */
 static bool await_stop(pid_t child)
 {
 	struct registers registers;
@@ -60,7 +61,7 @@ static int compare_durations(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Of a trap for PTRACE_CONT, of a system call's entry or exit for PTRACE_SYSCALL. 0 if it fails. */
+/* The cost of a trap (PTRACE_CONT) or of a syscall-stop (PTRACE_SYSCALL); 0 on failure. */
 static uint64_t measure_stop_ns(int request)
 {
 	uint64_t durations[SAMPLES] = { 0 };

@@ -1,5 +1,4 @@
-/* tracer/os/stop_cost.h: the CPU time that a thread spends in the kernel to stop and go on again.
- */
+/* tracer/os/stop_cost.h: the CPU time that a thread spends in the kernel to stop and resume. */
 #pragma once
 
 #include "base/common.h"

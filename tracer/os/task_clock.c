@@ -192,7 +192,10 @@ static uint64_t periods_due(const struct task_clock *clock, uint64_t cpu_ns)
 					: counts_handover(clock));
 }
 
-/* An opener that expires while the kernel is hidden tries again, at a time that is not its own. */
+/*
+ * Whether a sample counts. An opener that expires in the kernel, where we may not sample, tries
+ * again later, and that sample is then not at its phase.
+ */
 static bool counts(const struct task_clock *clock, const struct sample_record *sample)
 {
 	if (sample->abi != PERF_SAMPLE_REGS_ABI_64)

@@ -22,17 +22,19 @@ struct clock_sample {
 /* How many clocks may be open at once. */
 size_t task_clock_allowance(void);
 
-/* NULL if the system refuses. */
+/* Opens a clock with perf_event_open(). NULL if the system refuses. */
 struct task_clock *task_clock_open(pid_t tid, uint64_t period_ns);
 void task_clock_close(struct task_clock *clock);
 
-/* Of a new clock whose thread is stopped: samples begin after this part of a period, above 0. */
+/*
+ * Makes samples begin after this part of a period, above 0. The clock is new, its thread stopped.
+ */
 void task_clock_set_phase(struct task_clock *clock, pid_t tid, uint64_t phase_ns);
 
 /* Whether it has yet to take a sample. */
 bool task_clock_is_unused(const struct task_clock *clock);
 
-/* False if there is none left. */
+/* Takes the oldest sample out of the ring. False if there is none left. */
 bool task_clock_next(struct task_clock *clock, struct clock_sample *out);
 
 /*

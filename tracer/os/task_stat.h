@@ -36,7 +36,7 @@ void task_name(pid_t tid, char name[TASK_NAME_SIZE]);
 
 bool task_file_status(pid_t tid, int fd, struct stat *out);
 
-/* The kernel's name for it, such as "TCPv6" or "UNIX"; "" if the file is no socket. */
+/* The protocol of a socket, such as "TCPv6" or "UNIX"; "" if the file is no socket. */
 void task_socket_protocol(pid_t tid, int fd, char name[TASK_PROTOCOL_SIZE]);
 
 /* A descriptor of our own for one of a process's, which the caller closes; or -1. */

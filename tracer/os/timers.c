@@ -25,7 +25,7 @@ void timers_deinit(struct timers *timers)
 	vector_deinit(&timers->alarms);
 }
 
-/* 0 turns it off. */
+/* A time of 0 turns the timer off. */
 static void set_kernel_timer(const struct timers *timers, uint64_t due_ns)
 {
 	struct itimerspec setting = {

@@ -8,10 +8,10 @@
 #include "base/vector.h"
 
 struct error;
-/* It interrupts waits, so it needs a handler that does nothing, without SA_RESTART. */
+/* This signal interrupts waits, so it needs a handler that does nothing, without SA_RESTART. */
 #define TIMERS_SIGNAL SIGRTMAX
 
-/* Its owner embeds it in a structure of its own. */
+/* The owner of an alarm embeds it in a structure of its own. */
 struct alarm {
 	void (*ring)(struct alarm *alarm);
 	uint64_t due_ns;    /* on the monotonic clock */
@@ -28,7 +28,7 @@ struct timers {
 struct error *timers_init(struct timers *timers);
 void timers_deinit(struct timers *timers);
 
-/* Borrows the alarm until it has rung for the last time or is cancelled. */
+/* The alarm must last until it has rung for the last time or is cancelled. */
 void timers_add(struct timers *timers, struct alarm *alarm);
 void timers_cancel(struct timers *timers, const struct alarm *alarm);
 

@@ -1,8 +1,8 @@
 /*
- * kcmp gives the answer, but containers refuse it and a kernel can be built without it. /proc shows
- * no difference between shared memory and a fresh copy. So we then change a byte that nothing
- * reads, and see whether the other process has the change: the last of the first stack, which the
- * kernel leaves empty above the program's name.
+ * kcmp(2) gives the answer, but containers refuse it and a kernel can be built without it. /proc
+ * shows no difference between shared memory and a fresh copy. So we then change a byte that nothing
+ * reads, and see whether the other process has the change. It is the last byte of the main stack,
+ * which the kernel leaves empty above the program's name.
  */
 #include "tracer/os/vm_sharing.h"
 

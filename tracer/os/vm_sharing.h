@@ -4,5 +4,5 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Neither has to be stopped. The first must be one that we hold or are about to. */
+/* Neither has to be stopped. The first must be one that we trace or are about to. */
 bool vm_is_shared(pid_t ours, pid_t other);

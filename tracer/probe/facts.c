@@ -1,8 +1,9 @@
 /*
- * Facts about processes, threads and open files.
+ * How the tracer fetches each fact: one function for each row of dlang/runtime/fact.h.
  *
- * Nearly all come from /proc at the moment a clause asks, since any of them can change between two
- * hits. What cannot be found out is 0, or a word in angle brackets.
+ * Those about processes, threads and open files come from /proc at the moment a clause asks, since
+ * any of them can change between two hits. What cannot be found out is 0, or a word in angle
+ * brackets.
  */
 #include "tracer/probe/facts.h"
 
@@ -27,6 +28,10 @@
 
 enum { KB = 1024, DEEPEST_STACK = 1 << 16 };
 
+#define NUMBER_FACT(name) uint64_t name(UNUSED struct hit *hit, UNUSED uint64_t subject)
+#define TEXT_FACT(name)                                                                            \
+	void name(UNUSED const struct hit *hit, UNUSED uint64_t subject, struct buffer *out)
+
 static pid_t firing_pid(const struct hit *hit)
 {
 	return hit->thread ? hit->thread->process->pid : getpid();
@@ -48,59 +53,211 @@ static pid_t live_tid(const struct hit *hit, uint64_t pid)
 	return thread ? thread->tid : (pid_t)pid;
 }
 
+/* --- The firing --- */
+
+static NUMBER_FACT(fact_argument)
+{
+	if (subject >= HIT_ARGUMENTS)
+		return 0;
+	return hit->argument ? hit->argument(hit, subject) : hit->values[subject];
+}
+
+static TEXT_FACT(text_argument)
+{
+	buffer_append_text(out, hit->text ? hit->text : "");
+}
+
+static NUMBER_FACT(fact_register)
+{
+	const struct registers *registers = hit->thread ? thread_registers(hit->thread) : NULL;
+
+	return registers ? registers_by_index(registers, subject) : 0;
+}
+
+static NUMBER_FACT(fact_pid)
+{
+	return (uint64_t)firing_pid(hit);
+}
+
+static NUMBER_FACT(fact_tid)
+{
+	return (uint64_t)firing_tid(hit);
+}
+
+static NUMBER_FACT(fact_cpu)
+{
+	return hit->thread ? task_stat(hit->thread->tid, STAT_CPU) : (uint64_t)sched_getcpu();
+}
+
+static NUMBER_FACT(fact_errno)
+{
+	return hit->thread ? (uint64_t)probe_thread(hit->thread)->last_errno : 0;
+}
+
+static NUMBER_FACT(fact_timestamp)
+{
+	return clock_now_ns(CLOCK_MONOTONIC);
+}
+
+static NUMBER_FACT(fact_walltimestamp)
+{
+	return clock_now_ns(CLOCK_REALTIME);
+}
+
+static NUMBER_FACT(fact_vtimestamp)
+{
+	return hit->thread ? virtual_time_ns(hit->thread) : clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static NUMBER_FACT(fact_ucaller)
+{
+	uint64_t addresses[2];
+
+	return hit->thread && unwind_stack(hit->thread, addresses, NULL, 2) == 2 ? addresses[1] : 0;
+}
+
+static NUMBER_FACT(fact_ustackdepth)
+{
+	AUTO_FREE uint64_t *addresses = xreallocarray(NULL, DEEPEST_STACK, sizeof *addresses);
+
+	return hit->thread ? unwind_stack(hit->thread, addresses, NULL, DEEPEST_STACK) : 0;
+}
+
+static NUMBER_FACT(fact_ustack_id)
+{
+	return hit->thread ? stacks_keep(hit->thread, subject) : 0;
+}
+
 /* --- Processes --- */
 
-static uint64_t credential(pid_t tid, enum fact fact)
+static NUMBER_FACT(fact_progeny_of)
+{
+	return task_descends_from(firing_pid(hit), (pid_t)subject);
+}
+
+static NUMBER_FACT(fact_process_ppid)
+{
+	return task_stat((pid_t)subject, STAT_PPID);
+}
+
+static NUMBER_FACT(fact_process_pgid)
+{
+	return task_stat((pid_t)subject, STAT_PGID);
+}
+
+static NUMBER_FACT(fact_process_sid)
+{
+	return task_stat((pid_t)subject, STAT_SID);
+}
+
+static NUMBER_FACT(fact_process_threads)
+{
+	return task_stat((pid_t)subject, STAT_THREADS);
+}
+
+static struct task_status status_of(const struct hit *hit, uint64_t pid)
 {
 	struct task_status status;
 
-	if (!procfs_status(tid, &status))
-		return 0;
-	if (fact == FACT_PROCESS_UID || fact == FACT_PROCESS_EUID)
-		return fact == FACT_PROCESS_UID ? status.uid : status.euid;
-	return fact == FACT_PROCESS_GID ? status.gid : status.egid;
+	return procfs_status(live_tid(hit, pid), &status) ? status : (struct task_status){ 0 };
 }
+
+static NUMBER_FACT(fact_process_uid)
+{
+	return status_of(hit, subject).uid;
+}
+
+static NUMBER_FACT(fact_process_euid)
+{
+	return status_of(hit, subject).euid;
+}
+
+static NUMBER_FACT(fact_process_gid)
+{
+	return status_of(hit, subject).gid;
+}
+
+static NUMBER_FACT(fact_process_egid)
+{
+	return status_of(hit, subject).egid;
+}
+
+struct main_arguments {
+	uint64_t argc, argv, envp;
+};
 
 /* A process's stack starts out with argc, then argv[], a NULL and envp[]. */
-static uint64_t initial_stack_fact(pid_t tid, enum fact fact)
+static struct main_arguments main_arguments_of(const struct hit *hit, uint64_t pid)
 {
+	pid_t tid = live_tid(hit, pid);
 	uint64_t start = task_stat(tid, STAT_STACK_START);
-	uint64_t count = 0;
+	uint64_t argc = 0;
 
-	if (memory_copy_in(tid, start, &count, sizeof count) != sizeof count)
-		return 0;
-	if (fact == FACT_PROCESS_ARGC)
-		return count;
-	return start + sizeof count * (fact == FACT_PROCESS_ARGV ? 1 : count + 2);
+	if (memory_copy_in(tid, start, &argc, sizeof argc) != sizeof argc)
+		return (struct main_arguments){ 0 };
+	return (struct main_arguments){ argc, start + sizeof argc,
+					start + sizeof argc * (argc + 2) };
 }
 
-static uint64_t start_time_ns(pid_t pid)
+static NUMBER_FACT(fact_process_argc)
+{
+	return main_arguments_of(hit, subject).argc;
+}
+
+static NUMBER_FACT(fact_process_argv)
+{
+	return main_arguments_of(hit, subject).argv;
+}
+
+static NUMBER_FACT(fact_process_envp)
+{
+	return main_arguments_of(hit, subject).envp;
+}
+
+static NUMBER_FACT(fact_process_size_kb)
+{
+	return task_stat(live_tid(hit, subject), STAT_SIZE_BYTES) / KB;
+}
+
+static NUMBER_FACT(fact_process_resident_kb)
+{
+	return task_stat(live_tid(hit, subject), STAT_RESIDENT_PAGES) * getpagesize() / KB;
+}
+
+static NUMBER_FACT(fact_process_start_ns)
 {
 	uint64_t boot_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
+	uint64_t ticks = task_stat((pid_t)subject, STAT_START_TICKS);
 
 	/* Rounded, or the time between the two readings would show as a different start. */
-	return boot_ns / NS_PER_MS * NS_PER_MS + ticks_to_ns(task_stat(pid, STAT_START_TICKS));
+	return boot_ns / NS_PER_MS * NS_PER_MS + ticks_to_ns(ticks);
 }
 
-static uint64_t process_cpu_time_ns(pid_t pid)
+static NUMBER_FACT(fact_process_cpu_ns)
 {
+	pid_t pid = (pid_t)subject;
 	clockid_t clock = 0;
 
 	return pid > 0 && clock_getcpuclockid(pid, &clock) == 0 ? clock_now_ns(clock) : 0;
 }
 
-static void append_command_name(pid_t tid, struct buffer *out)
+static TEXT_FACT(text_command_name)
 {
 	char name[TASK_NAME_SIZE];
 
-	task_name(tid, name);
+	task_name((pid_t)subject, name);
 	buffer_append_text(out, name);
 }
 
-/* Each word ends with a NUL. A program that rewrites its title may leave many at the end. */
-static void append_command_line(pid_t tid, struct buffer *out)
+static TEXT_FACT(text_execname)
 {
-	procfs_read(tid, "cmdline", out);
+	text_command_name(hit, (uint64_t)firing_pid(hit), out);
+}
+
+/* Each word ends with a NUL. A program that rewrites its title may leave many at the end. */
+static TEXT_FACT(text_command_line)
+{
+	procfs_read(live_tid(hit, subject), "cmdline", out);
 	while (out->length > 0 && out->bytes[out->length - 1] == '\0')
 		buffer_truncate(out, out->length - 1);
 	for (size_t i = 0; i < out->length; i++)
@@ -115,11 +272,37 @@ static void append_link(pid_t tid, const char *name, struct buffer *out)
 	buffer_append_text(out, target ? target : "<none>");
 }
 
+static TEXT_FACT(text_cwd)
+{
+	append_link(firing_tid(hit), "cwd", out);
+}
+
+static TEXT_FACT(text_root)
+{
+	append_link(firing_tid(hit), "root", out);
+}
+
 /* --- Threads --- */
 
-/* A thread that only the tracer has stopped shows the state that it would be in otherwise. */
-static uint64_t thread_state(const struct hit *hit, pid_t tid)
+static NUMBER_FACT(fact_thread_priority)
 {
+	return task_stat((pid_t)subject, STAT_PRIORITY);
+}
+
+static NUMBER_FACT(fact_thread_nice)
+{
+	return task_stat((pid_t)subject, STAT_NICE);
+}
+
+static NUMBER_FACT(fact_thread_cpu)
+{
+	return task_stat((pid_t)subject, STAT_CPU);
+}
+
+/* A thread that only the tracer has stopped shows the state that it would be in otherwise. */
+static NUMBER_FACT(fact_thread_state)
+{
+	pid_t tid = (pid_t)subject;
 	uint64_t state = task_stat(tid, STAT_STATE);
 	const struct thread *thread = map_get(&hit->probes->tasks->threads, (uint64_t)tid);
 
@@ -131,27 +314,23 @@ static uint64_t thread_state(const struct hit *hit, pid_t tid)
 											     : 'R';
 }
 
-static uint64_t caller(struct thread *thread)
-{
-	uint64_t addresses[2];
-
-	return unwind_stack(thread, addresses, NULL, 2) == 2 ? addresses[1] : 0;
-}
-
-static uint64_t stack_depth(struct thread *thread)
-{
-	AUTO_FREE uint64_t *addresses = xreallocarray(NULL, DEEPEST_STACK, sizeof *addresses);
-
-	return unwind_stack(thread, addresses, NULL, DEEPEST_STACK);
-}
-
 /* --- Open files --- */
 
-static void append_file_path(pid_t tid, uint64_t fd, struct buffer *out)
+static NUMBER_FACT(fact_file_offset)
 {
-	AUTO_FREE char *name = xasprintf("fd/%d", (int)fd);
+	return task_file_number(firing_tid(hit), (int)subject, "pos");
+}
 
-	append_link(tid, name, out);
+static NUMBER_FACT(fact_file_flags)
+{
+	return task_file_number(firing_tid(hit), (int)subject, "flags");
+}
+
+static TEXT_FACT(text_file_path)
+{
+	AUTO_FREE char *name = xasprintf("fd/%d", (int)subject);
+
+	append_link(firing_tid(hit), name, out);
 }
 
 /* Up to the next blank. Those inside the word are written as \040. */
@@ -197,8 +376,10 @@ static const char *internal_file_system(const char *path)
 	return "<unknown>";
 }
 
-static void append_file_mount(pid_t tid, uint64_t fd, enum text_fact fact, struct buffer *out)
+static void append_file_mount(const struct hit *hit, uint64_t fd, enum text_fact fact,
+			      struct buffer *out)
 {
+	pid_t tid = firing_tid(hit);
 	uint64_t mount = task_file_number(tid, (int)fd, "mnt_id");
 	AUTO_FREE char *opening = xasprintf("\n%ju ", (uintmax_t)mount);
 	AUTO_BUFFER struct buffer mounts = { 0 };
@@ -206,7 +387,7 @@ static void append_file_mount(pid_t tid, uint64_t fd, enum text_fact fact, struc
 
 	buffer_append_char(&mounts, '\n');
 	procfs_read(tid, "mountinfo", &mounts);
-	append_file_path(tid, fd, &path);
+	text_file_path(hit, fd, &path);
 
 	const char *line = strstr(buffer_text(&mounts), opening);
 	if (text_equal(buffer_text(&path), "<none>"))
@@ -219,123 +400,33 @@ static void append_file_mount(pid_t tid, uint64_t fd, enum text_fact fact, struc
 		buffer_append_text(out, "<unknown>");
 }
 
+static TEXT_FACT(text_file_system)
+{
+	append_file_mount(hit, subject, TEXT_FILE_SYSTEM, out);
+}
+
+static TEXT_FACT(text_file_mount)
+{
+	append_file_mount(hit, subject, TEXT_FILE_MOUNT, out);
+}
+
 /* --- Dispatch --- */
 
-static uint64_t subject_fact(const struct hit *hit, enum fact fact, uint64_t subject)
-{
-	pid_t id = (pid_t)subject;
+#define FUNCTION(id, name, function) [id] = (function),
 
-	switch (fact) {
-	case FACT_PROGENY_OF:
-		return task_descends_from(firing_pid(hit), id);
-	case FACT_PROCESS_PPID:
-		return task_stat(id, STAT_PPID);
-	case FACT_PROCESS_PGID:
-		return task_stat(id, STAT_PGID);
-	case FACT_PROCESS_SID:
-		return task_stat(id, STAT_SID);
-	case FACT_PROCESS_UID:
-	case FACT_PROCESS_EUID:
-	case FACT_PROCESS_GID:
-	case FACT_PROCESS_EGID:
-		return credential(live_tid(hit, subject), fact);
-	case FACT_PROCESS_THREADS:
-		return task_stat(id, STAT_THREADS);
-	case FACT_PROCESS_ARGC:
-	case FACT_PROCESS_ARGV:
-	case FACT_PROCESS_ENVP:
-		return initial_stack_fact(live_tid(hit, subject), fact);
-	case FACT_PROCESS_SIZE_KB:
-		return task_stat(live_tid(hit, subject), STAT_SIZE_BYTES) / KB;
-	case FACT_PROCESS_RESIDENT_KB:
-		return task_stat(live_tid(hit, subject), STAT_RESIDENT_PAGES) * getpagesize() / KB;
-	case FACT_PROCESS_START_NS:
-		return start_time_ns(id);
-	case FACT_PROCESS_CPU_NS:
-		return process_cpu_time_ns(id);
-	case FACT_THREAD_PRIORITY:
-		return task_stat(id, STAT_PRIORITY);
-	case FACT_THREAD_NICE:
-		return task_stat(id, STAT_NICE);
-	case FACT_THREAD_CPU:
-		return task_stat(id, STAT_CPU);
-	case FACT_THREAD_STATE:
-		return thread_state(hit, id);
-	case FACT_FILE_OFFSET:
-		return task_file_number(firing_tid(hit), (int)subject, "pos");
-	case FACT_FILE_FLAGS:
-		return task_file_number(firing_tid(hit), (int)subject, "flags");
-	default:
-		return 0;
-	}
+static NUMBER_FACT((*const numbers[])) = { NUMBER_FACTS(FUNCTION, FUNCTION) };
+static TEXT_FACT((*const texts[])) = { TEXT_FACTS(FUNCTION) };
+
+uint64_t facts_number(struct firing *firing, enum fact fact, uint64_t subject)
+{
+	return numbers[fact](hit_of(firing), subject);
 }
 
-uint64_t facts_number(const struct hit *hit, enum fact fact, uint64_t subject)
-{
-	struct thread *thread = hit->thread;
-
-	switch (fact) {
-	case FACT_PID:
-		return (uint64_t)firing_pid(hit);
-	case FACT_TID:
-		return (uint64_t)firing_tid(hit);
-	case FACT_CPU:
-		return thread ? task_stat(thread->tid, STAT_CPU) : (uint64_t)sched_getcpu();
-	case FACT_ERRNO:
-		return thread ? (uint64_t)probe_thread(thread)->last_errno : 0;
-	case FACT_TIMESTAMP:
-		return clock_now_ns(CLOCK_MONOTONIC);
-	case FACT_WALLTIMESTAMP:
-		return clock_now_ns(CLOCK_REALTIME);
-	case FACT_VTIMESTAMP:
-		return thread ? virtual_time_ns(thread) : clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
-	case FACT_UCALLER:
-		return thread ? caller(thread) : 0;
-	case FACT_USTACK_ID:
-		return thread ? stacks_keep(thread, subject) : 0;
-	case FACT_USTACKDEPTH:
-		return thread ? stack_depth(thread) : 0;
-	default:
-		return subject_fact(hit, fact, subject);
-	}
-}
-
-static void append_text(const struct hit *hit, enum text_fact fact, uint64_t subject,
-			struct buffer *out)
-{
-	switch (fact) {
-	case TEXT_EXECNAME:
-		append_command_name(firing_pid(hit), out);
-		break;
-	case TEXT_CWD:
-		append_link(firing_tid(hit), "cwd", out);
-		break;
-	case TEXT_ROOT:
-		append_link(firing_tid(hit), "root", out);
-		break;
-	case TEXT_COMMAND_NAME:
-		append_command_name((pid_t)subject, out);
-		break;
-	case TEXT_COMMAND_LINE:
-		append_command_line(live_tid(hit, subject), out);
-		break;
-	case TEXT_FILE_PATH:
-		append_file_path(firing_tid(hit), subject, out);
-		break;
-	case TEXT_FILE_SYSTEM:
-	case TEXT_FILE_MOUNT:
-		append_file_mount(firing_tid(hit), subject, fact, out);
-		break;
-	default:
-		break;
-	}
-}
-
-void facts_text(const struct hit *hit, enum text_fact fact, uint64_t subject, char *text,
+void facts_text(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
 		size_t size)
 {
 	AUTO_BUFFER struct buffer whole = { 0 };
 
-	append_text(hit, fact, subject, &whole);
+	texts[fact](hit_of(firing), subject, &whole);
 	(void)snprintf(text, size, "%s", buffer_text(&whole));
 }

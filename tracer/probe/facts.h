@@ -1,13 +1,9 @@
-/* tracer/probe/facts.h: the built-in variables that describe processes, threads and files. */
+/* tracer/probe/facts.h: the tracer's side of dlang/runtime/fact.h. */
 #pragma once
 
 #include "dlang/runtime/firing.h"
 
-struct hit;
-
-/* Any but FACT_ARGUMENT and FACT_REGISTER. A hit with no thread speaks of the tracer itself. */
-uint64_t facts_number(const struct hit *hit, enum fact fact, uint64_t subject);
-
-/* Any but TEXT_ARGUMENT. */
-void facts_text(const struct hit *hit, enum text_fact fact, uint64_t subject, char *text,
+/* The firing is a struct hit's. A hit with no thread speaks of the tracer itself. */
+uint64_t facts_number(struct firing *firing, enum fact fact, uint64_t subject);
+void facts_text(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
 		size_t size);

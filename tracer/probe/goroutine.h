@@ -8,5 +8,5 @@ struct module;
 
 bool module_is_go(const struct module *module);
 
-/* The hit's frame as one of a task (dlang/runtime/firing.h) if a goroutine runs; else as it is. */
+/* The hit's frame, made into a task's (dlang/runtime/firing.h) if a goroutine is running. */
 uint64_t goroutine_frame(const struct hit *hit);

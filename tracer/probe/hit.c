@@ -21,11 +21,6 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-static struct hit *hit_of(struct firing *firing)
-{
-	return CONTAINER_OF(firing, struct hit, firing);
-}
-
 uint64_t hit_call_argument(struct hit *hit, unsigned index)
 {
 	const struct registers *registers = thread_registers(hit->thread);
@@ -46,33 +41,7 @@ struct thread *hit_subject(const struct hit *hit)
 	return hit->thread || !target ? hit->thread : process_live_thread(target);
 }
 
-static uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
-{
-	struct hit *hit = hit_of(firing);
-
-	if (fact == FACT_ARGUMENT && subject >= HIT_ARGUMENTS)
-		return 0;
-	if (fact == FACT_ARGUMENT)
-		return hit->argument ? hit->argument(hit, subject) : hit->values[subject];
-	if (fact != FACT_REGISTER)
-		return facts_number(hit, fact, subject);
-	if (!hit->thread || !thread_registers(hit->thread))
-		return 0;
-	return registers_by_index(&hit->thread->registers, subject);
-}
-
-static void fetch_text(struct firing *firing, enum text_fact fact, uint64_t subject, char *text,
-		       size_t size)
-{
-	const struct hit *hit = hit_of(firing);
-
-	if (fact != TEXT_ARGUMENT)
-		facts_text(hit, fact, subject, text, size);
-	else if (size > 0)
-		*stpncpy(text, hit->text ? hit->text : "", size - 1) = '\0';
-}
-
-/* The part of these bytes that the overlay hides; its start is not below its end if none. */
+/* The part of these bytes that the overlay hides. If there is none, start >= end. */
 static struct range hidden_part(const struct overlay *overlay, uint64_t address, size_t size)
 {
 	return (struct range){ GREATER(address, overlay->address),
@@ -166,12 +135,12 @@ static bool intervene(struct firing *firing, enum intervention what, uint64_t va
 }
 
 static const struct firing_operations operations = {
-	.fact = fetch_fact,
-	.text_fact = fetch_text,
+	.fact = facts_number,
+	.text_fact = facts_text,
 	.read = read_target,
 	.write = write_target,
 	.stack = take_stack,
-	.place = symbol_id_of,
+	.symbol_id = symbol_id_of,
 	.locate = locate_variable,
 	.intervene = intervene,
 };

@@ -1,4 +1,4 @@
-/* tracer/probe/hit.h: a thread at a point of interest, as the clauses that fire there see it. */
+/* tracer/probe/hit.h: a thread at a probe or a hook, as the clauses that fire there see it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -37,23 +37,27 @@ struct hit {
 	size_t record_size;
 	struct overlay overlay; /* whoever fills it frees its bytes */
 
-	struct debug_function
-		*body; /* the inlined copy or function that a probe is meant for, or NULL */
+	/* The function, or the inlined copy of one, that the probe is meant for; or NULL. */
+	struct debug_function *body;
 
-	const struct resumption *resumption; /* if the firing has begun in the target */
+	const struct resumption *resumption; /* if the agent has bailed out of this firing */
 
 	bool from_loop;    /* the thread came here by a jump back to its function's start */
-	bool lacks_result; /* at the return of a split part: its caller will make the result */
+	bool lacks_result; /* it leaves a part such as f.part.0, and f makes the result */
 	bool stay;         /* set by a hook: the thread is not to pass the site yet */
 };
+
+static inline struct hit *hit_of(struct firing *firing)
+{
+	return CONTAINER_OF(firing, struct hit, firing);
+}
 
 void hit_init(struct hit *hit, struct probes *probes, struct thread *thread);
 
 /* Runs the probe's clauses, if it has any and the thread's process is traced. */
 void hit_fire(struct hit *hit, const struct probe *probe);
 
-/* The thread whose memory the clauses read: in the tracer's own probes one of $target's, or NULL.
- */
+/* The thread whose memory the clauses read. In BEGIN, END and tick: one of $target's, or NULL. */
 struct thread *hit_subject(const struct hit *hit);
 
 /* For hit->argument at a function's first instruction. */

@@ -31,7 +31,10 @@ static void drop_frames_below(struct narrowing *narrowing, uint64_t frame)
 		narrowing->frames.count--;
 }
 
-/* A held return fires after the caller has resumed, and goes by the frame that it had. */
+/*
+ * A return that a tail call has put off (tail_calls.h) fires after the caller has resumed, and goes
+ * by the frame that it had.
+ */
 bool narrow_is_under(struct thread *thread, uint64_t frame)
 {
 	struct narrowing *narrowing = &probe_thread(thread)->narrowing;
@@ -52,7 +55,7 @@ bool narrow_leaves_out(const struct options *options, const struct probe *probe)
 	       !(options->under && demangle_matches(options->under, probe->name.function));
 }
 
-/* As an IFUNC's resolver is. */
+/* Whether the caller is in this module, as the dynamic linker is for an IFUNC's resolver. */
 static bool is_called_from(const struct hit *hit, const char *module_name)
 {
 	struct thread *thread = hit->thread;

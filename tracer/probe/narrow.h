@@ -1,5 +1,4 @@
-/* tracer/probe/narrow.h: --under and --depth, which let probes fire only in part of the call graph.
- */
+/* tracer/probe/narrow.h: --under and --depth, which confine probes to a part of the call graph. */
 #pragma once
 
 #include "base/vector.h"

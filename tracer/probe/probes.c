@@ -12,7 +12,10 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-/* No process is served meanwhile, and one that we did not start has other things to do. */
+/*
+ * While we wait for a debuginfod server, no stop is handled. A process that we did not start has
+ * other things to do.
+ */
 static bool may_wait_for_server(void *context, uint64_t waited_ns)
 {
 	const struct tasks *tasks = context;

@@ -26,7 +26,7 @@ struct probe_list {
 	VECTOR_FIELDS(struct probe *);
 };
 
-/* Around each firing. With no thread, the probe is one of the tracer's own. */
+/* Called around each firing. With no thread, the probe is one of the tracer's own. */
 struct probe_callbacks {
 	void (*before_firing)(struct probes *probes, struct thread *thread);
 	void (*after_firing)(struct probes *probes);
@@ -79,11 +79,11 @@ struct probe_space {
 	struct space space;
 	struct probes *probes;
 	struct tail_calls *tail_calls;
-	bool ifuncs_are_known;      /* its resolvers have been asked ahead of the attach */
+	bool ifuncs_are_known;      /* its IFUNC resolvers were called ahead of the attach */
 	const char *added_variable; /* NAME=VALUE, if we have put one into its environment */
 };
 
-/* What it adds to a thread. */
+/* What this layer adds to a thread. */
 struct probe_thread {
 	struct thread thread;
 	struct session_thread *variables; /* self->, made at its first firing */
@@ -91,9 +91,10 @@ struct probe_thread {
 	uint64_t trap_count;
 	struct virtual_clock virtual_clock;
 	struct narrowing narrowing;
-	struct thread_position
-		looped_to;    /* a function's start that it reaches by a jump from inside */
 	uint64_t unwinder_sp; /* while an exception is about to land */
+
+	/* The start of a function that it is about to reach by a loop inside, not by a call. */
+	struct thread_position looped_to;
 };
 
 static inline struct probe_space *probe_space(const struct space *space)
@@ -123,7 +124,7 @@ void probes_deinit(struct probes *probes);
 /* Probes fire while there is a session. NULL ends that. */
 void probes_set_session(struct probes *probes, struct session *session);
 
-/* The life of what this layer adds. */
+/* These keep what this layer adds up to date as spaces, modules and threads come and go. */
 void probes_fork_space(struct space *child, const struct space *original);
 void probes_forget_module(const struct module *module);
 void probes_forget_space(struct space *space);

@@ -1,4 +1,4 @@
-/* tracer/probe/recipe.h: what a trigger does, said so that the target can do it by itself. */
+/* tracer/probe/recipe.h: what a trigger does, described so that the agent can do it. */
 #pragma once
 
 #include "arch/usdt.h"

@@ -16,7 +16,7 @@
 enum { MOST_FRAMES = 1 << 24 };
 
 struct kept_frame {
-	uint64_t place, caller;
+	uint64_t symbol_id, caller;
 };
 
 void stacks_deinit(struct stacks *stacks)
@@ -44,21 +44,21 @@ size_t stacks_recall(const struct stacks *stacks, uint64_t id, uint64_t *symbol_
 	size_t count = 0;
 
 	for (; count < limit && id > 0 && id <= stacks->frames.count; count++) {
-		symbol_ids[count] = stacks->frames.items[id - 1].place;
+		symbol_ids[count] = stacks->frames.items[id - 1].symbol_id;
 		id = stacks->frames.items[id - 1].caller;
 	}
 	return count;
 }
 
-/* Two frames can mix to the same key, and the later one then takes the next that is free. */
+/* Two frames can hash to the same key, and the later one then takes the next free key. */
 static uint64_t keep_frame(struct stacks *stacks, struct kept_frame frame)
 {
-	uint64_t key = frame.caller * 0x9e3779b97f4a7c15 + frame.place;
+	uint64_t key = frame.caller * 0x9e3779b97f4a7c15 + frame.symbol_id;
 
 	for (uint64_t id; (id = (uintptr_t)map_get(&stacks->by_content, key)); key++) {
 		const struct kept_frame *known = &stacks->frames.items[id - 1];
 
-		if (known->place == frame.place && known->caller == frame.caller)
+		if (known->symbol_id == frame.symbol_id && known->caller == frame.caller)
 			return id;
 	}
 	if (stacks->frames.count == MOST_FRAMES)

@@ -1,4 +1,4 @@
-/* tracer/probe/stacks.h: a thread's stack as places, and the stacks that ustackid() has kept. */
+/* tracer/probe/stacks.h: a thread's stack as symbol IDs, and the stacks that ustackid() keeps. */
 #pragma once
 
 #include "base/map.h"
@@ -14,7 +14,7 @@ struct stacks {
 
 void stacks_deinit(struct stacks *stacks);
 
-/* These store at most `limit` places, innermost first, and return how many. */
+/* These store at most `limit` symbol IDs, innermost first, and return how many. */
 size_t stacks_take(struct thread *thread, uint64_t *symbol_ids, size_t limit);
 size_t stacks_recall(const struct stacks *stacks, uint64_t id, uint64_t *symbol_ids, size_t limit);
 

@@ -1,4 +1,4 @@
-/* tracer/probe/step_kind.h: what a trigger comes to inside the target. The agent includes it. */
+/* tracer/probe/step_kind.h: what the agent does for a trigger. The agent includes this file. */
 #pragma once
 
 enum step_kind {

@@ -1,10 +1,8 @@
 /*
- * Places.
- *
- * An address in a module is known by its file and its address as linked, so processes that map
- * one file at different addresses share its places, and their stacks merge in an aggregation.
- * Such a place is a row of a table, counted from 1. Any other address stands for itself with the
- * top bit set, so that heap pointers do not fill the table.
+ * An address in a module is known by its file and its address as linked. So processes that map one
+ * file at different addresses share its symbol IDs, and their stacks merge in an aggregation. Such
+ * an ID is the number of a row in a table, counted from 1. Any other address is its own ID, with
+ * the top bit set, so that heap pointers do not fill the table.
  */
 #include "tracer/probe/symbol_ids.h"
 
@@ -23,7 +21,7 @@
 
 enum { PAGE_BITS = 12, PID_SHIFT = 40, MOST_BARE_PAGES = 1 << 16 };
 
-struct place {
+struct symbol_row {
 	uint64_t number;
 	struct image *image; /* NULL for an address that has the top bit itself */
 	uint64_t linked_address;
@@ -34,7 +32,7 @@ struct place {
 struct symbol_ids {
 	struct probes *probes;
 	struct arena arena;
-	VECTOR(const struct place *) table;
+	VECTOR(const struct symbol_row *) table;
 	VECTOR(struct map) by_address; /* for no image, then for each */
 	struct map
 		stubs; /* struct import_stubs by the index of an image, named as they are shown */
@@ -87,7 +85,7 @@ struct module *symbol_ids_module_at(struct thread *thread, uint64_t address)
 	return module;
 }
 
-static uint64_t intern(struct symbol_ids *symbol_ids, struct place wanted)
+static uint64_t intern(struct symbol_ids *symbol_ids, struct symbol_row wanted)
 {
 	size_t index = wanted.image ? wanted.image->index + 1 : 0;
 
@@ -96,14 +94,14 @@ static uint64_t intern(struct symbol_ids *symbol_ids, struct place wanted)
 
 	struct map *known = &symbol_ids->by_address.items[index];
 	uint64_t key = wanted.linked_address | (wanted.is_return_address ? BARE_ADDRESS : 0);
-	struct place *place = map_get(known, key);
-	if (!place) {
+	struct symbol_row *row = map_get(known, key);
+	if (!row) {
 		wanted.number = symbol_ids->table.count + 1;
-		place = arena_copy(&symbol_ids->arena, &wanted, sizeof wanted);
-		vector_push(&symbol_ids->table, place);
-		map_put(known, key, place);
+		row = arena_copy(&symbol_ids->arena, &wanted, sizeof wanted);
+		vector_push(&symbol_ids->table, row);
+		map_put(known, key, row);
 	}
-	return place->number;
+	return row->number;
 }
 
 static const struct import_stubs *stubs_of(struct symbol_ids *symbol_ids, const struct image *image)
@@ -159,25 +157,26 @@ uint64_t symbol_ids_intern(struct symbol_ids *symbol_ids, const struct space *sp
 	if (!module && address < BARE_ADDRESS)
 		return address | BARE_ADDRESS;
 	if (!module)
-		return intern(symbol_ids, (struct place){ .linked_address = address });
+		return intern(symbol_ids, (struct symbol_row){ .linked_address = address });
 
 	uint64_t linked = address - module->bias;
 	if (precision == PRECISION_SYMBOL)
 		linked = symbol_start(symbol_ids, module->image, linked);
 	else if (precision == PRECISION_MODULE)
 		linked = object_span(module->image->object).start;
-	return intern(symbol_ids,
-		      (struct place){ .image = module->image,
-				      .linked_address = linked,
-				      .bias = module->bias,
-				      .is_return_address = precision == PRECISION_RETURN_ADDRESS });
+	return intern(
+		symbol_ids,
+		(struct symbol_row){ .image = module->image,
+				     .linked_address = linked,
+				     .bias = module->bias,
+				     .is_return_address = precision == PRECISION_RETURN_ADDRESS });
 }
 
 /*
  * A call of abort() can be its function's last instruction, so that it would return to the next.
  * A signal handler, though, returns to the start of a function that follows no call.
  */
-static uint64_t address_within_function(const struct place *row)
+static uint64_t address_within_function(const struct symbol_row *row)
 {
 	uint64_t before = row->linked_address - 1;
 	bool follows_a_call = row->is_return_address &&
@@ -187,15 +186,15 @@ static uint64_t address_within_function(const struct place *row)
 	return follows_a_call ? before : row->linked_address;
 }
 
-void symbol_ids_name(void *symbol_ids, uint64_t place, struct symbol_id_name *out)
+void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out)
 {
 	struct symbol_ids *all = symbol_ids;
 
-	*out = (struct symbol_id_name){ .address = place & ~BARE_ADDRESS };
-	if (place == 0 || place > all->table.count)
+	*out = (struct symbol_id_name){ .address = id & ~BARE_ADDRESS };
+	if (id == 0 || id > all->table.count)
 		return;
 
-	const struct place *row = all->table.items[place - 1];
+	const struct symbol_row *row = all->table.items[id - 1];
 	out->address = row->linked_address + row->bias;
 	if (!row->image)
 		return;
@@ -208,11 +207,11 @@ void symbol_ids_name(void *symbol_ids, uint64_t place, struct symbol_id_name *ou
 	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
 }
 
-const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t place, size_t *count)
+const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t id, size_t *count)
 {
 	const struct symbol_ids *all = symbol_ids;
-	const struct place *row =
-		place && place <= all->table.count ? all->table.items[place - 1] : NULL;
+	const struct symbol_row *row =
+		id && id <= all->table.count ? all->table.items[id - 1] : NULL;
 
 	*count = 0;
 	if (!row || !row->image)

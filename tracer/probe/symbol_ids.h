@@ -1,5 +1,4 @@
-/* tracer/probe/symbol_ids.h: numbers for addresses, which can be named when their target is gone.
- */
+/* tracer/probe/symbol_ids.h: numbers for addresses, which can be named after their process ends. */
 #pragma once
 
 #include "dlang/runtime/firing.h"
@@ -14,13 +13,13 @@ struct thread;
 struct symbol_ids *symbol_ids_create(struct probes *probes);
 void symbol_ids_destroy(struct symbol_ids *symbol_ids);
 
-/* The module at an address of a stopped thread, also one that was mapped unseen; or NULL. */
+/* The module at an address, or NULL. It looks in /proc for one that we have not heard of yet. */
 struct module *symbol_ids_module_at(struct thread *thread, uint64_t address);
 
-/* The space may be NULL. */
+/* The symbol ID of an address. With a NULL space, the address is in no module. */
 uint64_t symbol_ids_intern(struct symbol_ids *symbol_ids, const struct space *space,
 			   uint64_t address, enum symbol_precision precision);
 
-/* A symbol_id_namer; the context is the places. */
-void symbol_ids_name(void *symbol_ids, uint64_t place, struct symbol_id_name *out);
-const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t place, size_t *count);
+/* These two make a struct symbol_id_namer, whose context is the struct symbol_ids. */
+void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out);
+const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t id, size_t *count);

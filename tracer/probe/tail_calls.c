@@ -1,9 +1,10 @@
 /*
- * A function that leaves by a jump has no result yet, and its time is not over. Both are known
- * when its caller resumes, so a trap goes there. The return address on the stack is left alone.
+ * A function that leaves by a jump has no result yet, and its time is not over. Both are known when
+ * its caller resumes, so a trap goes there, and the return probe is "held" until then. The return
+ * address on the stack is left alone.
  *
- * The call is recognised by the stack pointer that the caller will have. Tail calls in a row
- * share that, and form a chain that fires from the newest on.
+ * The call is recognised by the stack pointer that the caller will have. Tail calls in a row share
+ * that, and form a chain that fires from the newest on.
  *
  * A call that is abandoned never returns, and its chain must not fire when the caller comes to the
  * same address in another way. So a chain is dropped when its call is made afresh, and set aside
@@ -207,7 +208,10 @@ static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
 		destroy_chain(stale);
 }
 
-/* There is none before the address that a signal handler or a coroutine returns to. */
+/*
+ * Watches the call instruction before a return address, to notice when the call is made afresh.
+ * There is none before the address that a signal handler or a coroutine returns to.
+ */
 static void watch_call_before(struct space *space, uint64_t return_address)
 {
 	static const struct trigger_kind kind = { "call that ends in a tail call", ORDER_RESUME,
@@ -349,7 +353,7 @@ static bool has_chains(const struct thread *thread)
 	return false;
 }
 
-/* Its own stack ends with it. Another thread may resume a coroutine that it has left. */
+/* A thread's own stack ends with it, but another thread may resume a coroutine that it has left. */
 void tail_calls_forget_thread(struct thread *thread)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };

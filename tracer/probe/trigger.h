@@ -1,5 +1,4 @@
-/* tracer/probe/trigger.h: what is done when a thread reaches a site: a probe fires, or a hook runs.
- */
+/* tracer/probe/trigger.h: what happens at a site. A trigger fires a probe or runs a hook. */
 #pragma once
 
 #include "tracer/space/site.h"
@@ -25,7 +24,9 @@ struct trigger_kind {
 	enum trigger_order order;
 	void (*run)(struct hit *hit, const struct trigger *trigger);
 
-	/* How the target can do the same by itself, or why not. Without it the site never jumps. */
+	/*
+	 * Describes how the agent can do the same, or says why not. If NULL, the site stays a trap.
+	 */
 	const char *(*describe)(struct recipe *recipe);
 };
 

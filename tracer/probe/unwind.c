@@ -15,6 +15,7 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/imports.h"
+#include "tracer/os/registers.h"
 #include "tracer/probe/symbol_ids.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
@@ -26,7 +27,7 @@
 
 enum { WORD = sizeof(uint64_t), SMALLEST_PAGE = 4096 };
 
-struct walk {
+struct stack_walk {
 	struct cfi_stack stack;
 	struct thread *thread;
 	struct cfi_frame frame;
@@ -40,7 +41,7 @@ struct walk {
 
 static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 {
-	struct walk *walk = CONTAINER_OF(stack, struct walk, stack);
+	struct stack_walk *walk = CONTAINER_OF(stack, struct stack_walk, stack);
 	struct stack_page *page = &walk->pages[address / SMALLEST_PAGE % COUNT_OF(walk->pages)];
 	uint64_t start = align_down(address, SMALLEST_PAGE);
 
@@ -55,18 +56,8 @@ static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 	return true;
 }
 
-static enum cfi_outcome step_by_cfi(struct walk *walk, const struct module *module)
-{
-	struct image *image = module->image;
-
-	if (!image->cfi)
-		image->cfi = cfi_create(image->object, frame_convention.register_count,
-					frame_convention.sp);
-	return cfi_step(image->cfi, module->bias, &walk->stack, &walk->frame);
-}
-
-/* At a function's first instruction, at a return or in a stub of the PLT, where it has no frame. */
-static bool is_at_edge(const struct walk *walk, const struct module *module)
+/* Whether the pc is where a function has no frame: at its start, at a return or in a PLT stub. */
+static bool is_at_edge(const struct stack_walk *walk, const struct module *module)
 {
 	struct space *space = thread_space(walk->thread);
 	uint64_t linked = walk->frame.pc - module->bias;
@@ -79,7 +70,7 @@ static bool is_at_edge(const struct walk *walk, const struct module *module)
 	       (instruction && instruction->flow == FLOW_RETURN);
 }
 
-static bool step_from_edge(struct walk *walk)
+static bool step_from_edge(struct stack_walk *walk)
 {
 	const struct registers *registers = thread_registers(walk->thread);
 
@@ -88,7 +79,7 @@ static bool step_from_edge(struct walk *walk)
 	return call_return_address(registers, &walk->thread->memory, &walk->frame.pc);
 }
 
-static bool is_at_sigreturn(const struct walk *walk)
+static bool is_at_sigreturn(const struct stack_walk *walk)
 {
 	uint8_t code[sizeof frame_convention.sigreturn_code];
 	size_t size = frame_convention.sigreturn_size;
@@ -97,7 +88,7 @@ static bool is_at_sigreturn(const struct walk *walk)
 	       memcmp(code, frame_convention.sigreturn_code, size) == 0;
 }
 
-static bool step_from_sigreturn(struct walk *walk)
+static bool step_from_sigreturn(struct stack_walk *walk)
 {
 	struct cfi_frame *frame = &walk->frame;
 	uint64_t sp = frame->registers[frame_convention.sp];
@@ -110,7 +101,7 @@ static bool step_from_sigreturn(struct walk *walk)
 	return read_word(&walk->stack, sp + frame_convention.saved_pc_offset, &frame->pc);
 }
 
-static bool step_by_frame_pointer(struct walk *walk)
+static bool step_by_frame_pointer(struct stack_walk *walk)
 {
 	uint64_t *sp = &walk->frame.registers[frame_convention.sp];
 	uint64_t *fp = &walk->frame.registers[frame_convention.fp];
@@ -124,10 +115,12 @@ static bool step_by_frame_pointer(struct walk *walk)
 	       read_word(&walk->stack, record + WORD, &walk->frame.pc);
 }
 
-static bool step(struct walk *walk, bool is_innermost)
+static bool step(struct stack_walk *walk, bool is_innermost)
 {
 	const struct module *module = symbol_ids_module_at(walk->thread, walk->frame.pc);
-	enum cfi_outcome outcome = module ? step_by_cfi(walk, module) : CFI_UNKNOWN;
+	enum cfi_outcome outcome = module ? cfi_step(image_cfi(module->image), module->bias,
+						     &walk->stack, &walk->frame)
+					  : CFI_UNKNOWN;
 
 	if (outcome != CFI_UNKNOWN)
 		return outcome == CFI_STEPPED;
@@ -136,7 +129,7 @@ static bool step(struct walk *walk, bool is_innermost)
 	return is_at_sigreturn(walk) ? step_from_sigreturn(walk) : step_by_frame_pointer(walk);
 }
 
-static bool start(struct walk *walk, struct thread *thread)
+static bool start(struct stack_walk *walk, struct thread *thread)
 {
 	const struct registers *registers = thread_registers(thread);
 	if (!registers)
@@ -153,12 +146,12 @@ static bool start(struct walk *walk, struct thread *thread)
 
 size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_returns, size_t limit)
 {
-	struct walk walk;
+	struct stack_walk walk;
 	if (limit == 0 || !start(&walk, thread))
 		return 0;
 
 	const struct slots *slots = &thread->process->vm->slots;
-	uint64_t signature = frame_signature_mask(thread->tid);
+	uint64_t signature = registers_signature_mask(thread->tid);
 	size_t count = 0;
 
 	for (;;) {
@@ -181,11 +174,11 @@ size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_return
 
 bool unwind_caller(struct thread *thread, struct cfi_frame *out)
 {
-	struct walk walk;
+	struct stack_walk walk;
 
 	if (!start(&walk, thread) || !step(&walk, true))
 		return false;
 	*out = walk.frame;
-	out->pc &= ~frame_signature_mask(thread->tid);
+	out->pc &= ~registers_signature_mask(thread->tid);
 	return true;
 }

@@ -7,8 +7,8 @@ struct cfi_frame;
 struct thread;
 
 /*
- * Stores at most `limit` addresses, the pc first, and returns how many. `are_returns`, if it is
- * not NULL, learns which are return addresses, as all are but the pc and where a signal came.
+ * Stores at most `limit` addresses, the pc first, and returns how many. If `are_returns` is not
+ * NULL, it is told which are return addresses: all but the pc and those that a signal interrupted.
  */
 size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_returns, size_t limit);
 

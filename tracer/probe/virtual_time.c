@@ -32,8 +32,8 @@ uint64_t virtual_time_ns(struct thread *thread)
 	if (clock->virtual_ns && clock->stop_count == thread->status.stop_count)
 		return clock->virtual_ns;
 
-	thread_registers(
-		thread); /* which waits until it is off its CPU, and its clock is settled */
+	/* This waits until the thread is off its CPU, when its CPU time is up to date. */
+	thread_registers(thread);
 
 	uint64_t cpu_ns = task_cpu_time_ns(thread->tid);
 	uint64_t unchanged_ns = clock->cpu_ns + cost_since_reading_ns(thread);

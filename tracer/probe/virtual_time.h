@@ -5,7 +5,7 @@
 
 struct thread;
 
-/* A thread's, as of its last reading. Zeroed at first. */
+/* A thread's clock as of its last reading. It starts zeroed. */
 struct virtual_clock {
 	uint64_t virtual_ns, cpu_ns;
 	uint64_t stop_count, trap_count;

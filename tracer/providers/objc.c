@@ -40,10 +40,11 @@ static struct error *match_module(struct match *match)
 
 	if (!provider)
 		return NULL;
-	if (!image->methods)
-		image->methods = objc_methods(image->object, &image->arena, &image->method_count);
-	for (size_t i = 0; i < image->method_count; i++) {
-		const struct objc_method *method = &image->methods[i];
+
+	size_t count;
+	const struct objc_method *methods = image_objc_methods(image, &count);
+	for (size_t i = 0; i < count; i++) {
+		const struct objc_method *method = &methods[i];
 		struct probe_name name = { provider, method->owner, method->name, "" };
 
 		if (names_method(match->description, method))

@@ -43,7 +43,7 @@ enum event {
 	EVENT_COUNT,
 };
 
-static const struct definition {
+static const struct proc_probe {
 	const char *name;
 	bool needs_syscalls;
 	struct probe_argument arguments[3];
@@ -367,7 +367,7 @@ static void *create(struct probes *probes)
 	struct proc *proc = xcalloc(1, sizeof *proc);
 
 	for (enum event event = 0; event < EVENT_COUNT; event++) {
-		const struct definition *definition = &definitions[event];
+		const struct proc_probe *definition = &definitions[event];
 		struct probe_signature *signature = &proc->signatures[event];
 		struct probe_name name = { "proc", "", "", definition->name };
 

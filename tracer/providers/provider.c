@@ -33,6 +33,15 @@ void providers_destroy(struct probes *probes)
 	free(probes->provider_states);
 }
 
+void *provider_state(const struct probes *probes, const struct provider *provider)
+{
+	size_t row = 0;
+
+	while (providers[row] != provider)
+		row++;
+	return probes->provider_states[row];
+}
+
 void providers_observe(struct probes *probes, const struct occurrence *occurrence)
 {
 	if (occurrence->thread && !process_is_traced(occurrence->thread->process))

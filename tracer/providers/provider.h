@@ -38,6 +38,7 @@ extern const size_t provider_count;
 
 void providers_create(struct probes *probes);
 void providers_destroy(struct probes *probes);
+void *provider_state(const struct probes *probes, const struct provider *provider);
 
 /* Does nothing unless probes fire in the thread's process. */
 void providers_observe(struct probes *probes, const struct occurrence *occurrence);

@@ -130,16 +130,30 @@ static struct usdt_site *prepare_site(struct image *image, const struct usdt_not
 	return site;
 }
 
-static const struct usdt_site *site_of(struct image *image, const struct usdt_note *note)
-{
-	size_t count = 0;
-	size_t index = (size_t)(note - object_usdt_notes(image->object, &count));
+extern const struct provider usdt_provider;
 
-	if (!image->usdt_sites)
-		image->usdt_sites = arena_alloc(&image->arena, count * sizeof(struct usdt_site *));
-	if (!image->usdt_sites[index])
-		image->usdt_sites[index] = prepare_site(image, note);
-	return image->usdt_sites[index];
+/* The provider's state is a map from each note to its site, which all processes share. */
+static void *create(UNUSED struct probes *probes)
+{
+	return xcalloc(1, sizeof(struct map));
+}
+
+static void destroy(void *sites)
+{
+	map_deinit(sites);
+	free(sites);
+}
+
+static const struct usdt_site *site_of(const struct match *match, const struct usdt_note *note)
+{
+	struct map *sites = provider_state(match->probes, &usdt_provider);
+	struct usdt_site *site = map_get(sites, (uintptr_t)note);
+
+	if (!site) {
+		site = prepare_site(match->module->image, note);
+		map_put(sites, (uintptr_t)note, site);
+	}
+	return site;
 }
 
 /* A note that points anywhere else would have us write over the program. */
@@ -213,7 +227,7 @@ static bool is_matched(const struct match *match, const struct usdt_note *note)
 
 	return usdt_note_is_described(note, match->description, match->process) &&
 	       object_code_range_at(image->object, note->address) &&
-	       demangle_matches(match->description->function, site_of(image, note)->function);
+	       demangle_matches(match->description->function, site_of(match, note)->function);
 }
 
 /* A script for several releases of a runtime lists both names, and expects one to match. */
@@ -238,7 +252,7 @@ static bool is_covered_by_present_name(const struct match *match, const struct u
 static struct error *enable(const struct match *match, const struct usdt_note *note)
 {
 	struct image *image = match->module->image;
-	const struct usdt_site *site = site_of(image, note);
+	const struct usdt_site *site = site_of(match, note);
 	AUTO_FREE char *provider = match_provider_name(match, note->provider);
 
 	if (!is_sound(image->object, note)) {
@@ -330,6 +344,8 @@ static struct error *explain(struct match *match, struct buffer *advice)
 
 const struct provider usdt_provider = {
 	.name = "usdt",
+	.create = create,
+	.destroy = destroy,
 	.may_match_modules = may_match_modules,
 	.match_module = usdt_match_module,
 	.explain = explain,

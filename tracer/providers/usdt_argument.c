@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/os/registers.h"
 #include "tracer/probe/hit.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
@@ -124,13 +125,12 @@ uint64_t usdt_argument_read(const struct usdt_argument *argument, struct hit *hi
 	uint8_t vector[CONVENTION_REGISTER_SIZE] = { 0 };
 	uint64_t value;
 
-	if (!registers ||
-	    (operand.vector_register &&
-	     !convention_read_vector_register(thread->tid, operand.vector_register, vector)))
+	if (!registers || (operand.vector_register &&
+			   !registers_read_vector(thread->tid, operand.vector_register, vector)))
 		return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
 	memcpy(&value, vector, sizeof value);
 	if (operand.adds_thread_pointer)
-		value += tls_thread_pointer(thread->tid, registers);
+		value += registers_thread_pointer(thread->tid, registers);
 	displace(&operand, value);
 	if (!usdt_operand_read(&operand, registers, &thread->memory, &value))
 		return hit_argument_fault(hit, FAULT_BAD_ADDRESS, value);

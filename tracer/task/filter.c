@@ -18,6 +18,7 @@
 #include "dlang/options.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
+#include "tracer/os/registers.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/syscall/call.h"

@@ -5,6 +5,7 @@
 
 #include "tracer/os/memory.h"
 #include "tracer/os/ptrace.h"
+#include "tracer/os/registers.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/journal.h"
@@ -118,7 +119,7 @@ const struct registers *thread_registers(struct thread *thread)
 			return NULL;
 		cache->state = REGISTERS_READ;
 		cache->as_fetched = thread->registers;
-		JOURNAL_REQUEST(thread, arch.fetch_request, "its pc is %#jx",
+		JOURNAL_REQUEST(thread, registers_fetch_request, "its pc is %#jx",
 				(uintmax_t)registers_pc(&thread->registers));
 	}
 	return &thread->registers;

@@ -121,7 +121,7 @@ static CALL_RULE(check_print)
 	return NULL;
 }
 
-static struct node *stack_node(struct checker *checker, const struct invocation *call,
+static struct node *stack_node(struct checker *checker, const struct builtin_call *call,
 			       struct node *id, uint64_t frames)
 {
 	struct node *node = node_create(checker, NODE_SYMBOLIC, &type_stack);

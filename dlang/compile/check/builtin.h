@@ -4,14 +4,14 @@
 #include "dlang/compile/check/checker.h"
 
 /* A call whose arguments suit the prototype and have been converted to it. */
-struct invocation {
+struct builtin_call {
 	const struct builtin *builtin;
 	struct node_list arguments;
 	const struct type *result;
 };
 
 #define CALL_RULE(name)                                                                            \
-	struct error *name(struct checker *checker, const struct invocation *call,                 \
+	struct error *name(struct checker *checker, const struct builtin_call *call,               \
 			   struct node **out)
 
 struct builtin {
@@ -26,7 +26,10 @@ struct builtin {
 };
 
 /* Each table ends with a NULL name. */
-extern const struct builtin builtin_actions[], builtin_aggregating_functions[], builtin_facts[];
+extern const struct builtin builtin_actions[], builtin_aggregating_functions[];
+
+void builtin_define(struct scope *scope, struct arena *arena, const struct builtin *builtin);
+void builtin_define_facts(struct scope *scope, struct arena *arena);
 
 /* A NODE_RECORD of the values, with *fields describing them as they are. */
 struct node *node_record(struct checker *checker, enum action_kind kind, struct node_list values,

@@ -7,7 +7,7 @@
 
 enum { MOST_PARAMETERS = 8 };
 
-struct prototype {
+struct parsed_prototype {
 	const struct type *result, *parameters[MOST_PARAMETERS]; /* NULL for any type */
 	size_t required, count;
 	bool takes_more;
@@ -21,10 +21,10 @@ static const struct type *prototype_type(struct checker *checker, const char *te
 				arena_strndup(checker->scratch, text, length));
 }
 
-static struct prototype read_prototype(struct checker *checker, const char *text)
+static struct parsed_prototype read_prototype(struct checker *checker, const char *text)
 {
 	const char *at = strchr(text, '(');
-	struct prototype prototype = { .result = prototype_type(checker, text, at - text) };
+	struct parsed_prototype prototype = { .result = prototype_type(checker, text, at - text) };
 
 	for (at++; *at != ')'; at += strspn(at, "], ")) {
 		bool is_optional = *at == '[';
@@ -52,10 +52,10 @@ static bool suits(const struct node *argument, const struct type *type)
 	       (is_address && type->name && text_equal(type->name, "uintptr_t"));
 }
 
-static struct error *apply_prototype(struct checker *checker, struct invocation *call)
+static struct error *apply_prototype(struct checker *checker, struct builtin_call *call)
 {
 	const struct builtin *builtin = call->builtin;
-	struct prototype prototype = read_prototype(checker, builtin->prototype);
+	struct parsed_prototype prototype = read_prototype(checker, builtin->prototype);
 	size_t count = call->arguments.count;
 
 	if (count < prototype.required || (count > prototype.count && !prototype.takes_more))
@@ -108,12 +108,13 @@ CHECK_RULE(check_call)
 		return error_at(syntax->position, "D_FUNC_IDENT", "%s is not a function",
 				syntax->text);
 
-	struct invocation call = { .builtin = definition->function };
+	struct builtin_call call = { .builtin = definition->function };
 
 	TRY(check_arguments(checker, syntax->list, &call.arguments));
 	TRY(apply_prototype(checker, &call));
 
-	/* An action is no argument. The call around it has more to say of that than its own rule.
+	/*
+	 * An action is no argument. The call around it has more to say of that than its own rule.
 	 */
 	if (checker->argument_depth && (call.builtin->effects & EFFECT_RECORD)) {
 		*out = node_create(checker, NODE_SEQUENCE, &type_void);
@@ -126,7 +127,7 @@ CHECK_RULE(check_call)
 	return note_effects(checker, call.builtin->effects);
 }
 
-static struct error *check_scratch_use(struct checker *checker, const struct invocation *call,
+static struct error *check_scratch_use(struct checker *checker, const struct builtin_call *call,
 				       unsigned traits)
 {
 	struct node_list arguments = call->arguments;
@@ -196,7 +197,7 @@ static const struct builtin kernel_functions[] = {
 	{ 0 },
 };
 
-static void define(struct scope *scope, struct arena *arena, const struct builtin *builtin)
+void builtin_define(struct scope *scope, struct arena *arena, const struct builtin *builtin)
 {
 	scope_define(scope, arena, builtin->name,
 		     (struct definition){ DEFINITION_FUNCTION, .function = builtin });
@@ -205,18 +206,19 @@ static void define(struct scope *scope, struct arena *arena, const struct builti
 void builtins_define(struct scope *scope, struct arena *arena)
 {
 	const struct builtin *const tables[] = { builtin_actions, builtin_aggregating_functions,
-						 builtin_facts, kernel_functions };
+						 kernel_functions };
 	const struct subroutine *subroutine;
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		for (const struct builtin *builtin = tables[i]; builtin->name; builtin++)
-			define(scope, arena, builtin);
+			builtin_define(scope, arena, builtin);
+	builtin_define_facts(scope, arena);
 	for (unsigned i = 0; (subroutine = subroutine_at(i)); i++) {
 		struct builtin row = { subroutine->name, subroutine->prototype, check_subroutine, i,
 				       subroutine->traits & SUBROUTINE_DESTRUCTIVE ? EFFECT_DESTROY
 										   : 0 };
 
-		define(scope, arena, arena_copy(arena, &row, sizeof row));
+		builtin_define(scope, arena, arena_copy(arena, &row, sizeof row));
 	}
 }
 

@@ -29,7 +29,7 @@ struct checker {
 	const struct probe *probe;          /* NULL if there is none yet */
 	struct arena *scratch;              /* for nodes; types and descriptors outlast it */
 
-	struct position position; /* of the expression at hand */
+	struct position position; /* of the current expression */
 	unsigned depth, argument_depth;
 	size_t node_count, assignment_count;
 	unsigned effects;

@@ -5,7 +5,7 @@
 #include "dlang/compile/check/builtin.h"
 
 /* What a format consumes, in turn: the arguments of printf(), or the keys under printa(). */
-struct supply {
+struct argument_supply {
 	const char *noun;
 	struct position position;   /* of the format */
 	struct node *const *values; /* NULL for keys */
@@ -29,14 +29,14 @@ static bool takes(char letter, const struct type *type, enum field_kind kind)
 	return letter != 'k' && type_is_scalar(type);
 }
 
-static struct position position_of_next(const struct supply *supply)
+static struct position position_of_next(const struct argument_supply *supply)
 {
 	return supply->values && supply->used < supply->count
 		       ? supply->values[supply->used]->position
 		       : supply->position;
 }
 
-static struct error *consume_star(struct checker *checker, struct supply *supply)
+static struct error *consume_star(struct checker *checker, struct argument_supply *supply)
 {
 	if (supply->used == supply->count)
 		return error_at(supply->position, "D_PRINTF_DYN_PROTO",
@@ -49,7 +49,8 @@ static struct error *consume_star(struct checker *checker, struct supply *supply
 	return NULL;
 }
 
-static struct error *consume_value(struct checker *checker, struct supply *supply, char letter)
+static struct error *consume_value(struct checker *checker, struct argument_supply *supply,
+				   char letter)
 {
 	if (supply->used == supply->count)
 		return error_at(supply->position, "D_PRINTF_ARG_PROTO",
@@ -72,7 +73,7 @@ static struct error *consume_value(struct checker *checker, struct supply *suppl
 }
 
 static struct error *check_piece(struct checker *checker, const struct format_piece *piece,
-				 struct supply *supply)
+				 struct argument_supply *supply)
 {
 	if (piece->flags & FORMAT_WIDTH_STAR)
 		TRY(consume_star(checker, supply));
@@ -89,8 +90,8 @@ static struct error *check_piece(struct checker *checker, const struct format_pi
 	return NULL;
 }
 
-static struct error *check_format(struct checker *checker, const char *text, struct supply *supply,
-				  const struct format **out)
+static struct error *check_format(struct checker *checker, const char *text,
+				  struct argument_supply *supply, const struct format **out)
 {
 	AUTO_ERROR struct error *error = format_parse(&checker->program->arena, text, out);
 
@@ -102,7 +103,7 @@ static struct error *check_format(struct checker *checker, const char *text, str
 	return NULL;
 }
 
-static struct error *require_format(const struct invocation *call)
+static struct error *require_format(const struct builtin_call *call)
 {
 	const struct node *format = call->arguments.items[0];
 	bool is_freopen = call->builtin->code == ACTION_FREOPEN;
@@ -134,7 +135,7 @@ CALL_RULE(check_printf)
 							      : decay(checker, *value);
 	}
 
-	struct supply supply = {
+	struct argument_supply supply = {
 		"argument",
 		format->position,
 		values.items,
@@ -208,7 +209,7 @@ CALL_RULE(check_printa)
 	/* The fields are the catalog's, so that %A makes a key keep its meaning as an address. */
 	for (size_t i = 0; i < subjects.count; i++) {
 		const struct aggregation_definition *aggregation = subjects.items[i]->aggregation;
-		struct supply supply = {
+		struct argument_supply supply = {
 			"key",
 			format->position,
 			NULL,

@@ -1,4 +1,4 @@
-/* Making nodes. Each takes the position of the expression at hand. */
+/* Making nodes. Each takes the position of the current expression. */
 #include "dlang/compile/check/checker.h"
 #include "dlang/runtime/arithmetic.h"
 

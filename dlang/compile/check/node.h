@@ -26,8 +26,7 @@ enum node_kind {
 	NODE_SEQUENCE,    /* each of list; the value is the last one's */
 	NODE_SYMBOLIC,    /* the stack or the symbol that left stands for, as field says */
 	NODE_RECORD,      /* action, with the values in list */
-	NODE_AGGREGATE, /* aggregation number value, keys in list, takes [left] with weight [right]
-			 */
+	NODE_AGGREGATE,   /* aggregation `value`, keys in list, takes [left], weight [right] */
 
 	/* These never reach the emitter. */
 	NODE_TRANSLATION, /* of left by translator, or with is_pointer a pointer to it */

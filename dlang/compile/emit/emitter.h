@@ -12,7 +12,7 @@ struct emitter {
 	struct program *program;
 	VECTOR(struct operation) code;
 	VECTOR(struct position) positions; /* of each instruction */
-	struct position position;          /* of the node at hand */
+	struct position position;          /* of the current node */
 	struct error *error;               /* the first; from then on nothing is emitted */
 	bool reads_result, reads_clock;
 	uint32_t arguments_read;

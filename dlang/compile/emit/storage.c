@@ -5,7 +5,7 @@
 #include "dlang/compile/emit/emitter.h"
 #include "dlang/options.h"
 
-struct location {
+struct lvalue {
 	const struct node *node;
 	unsigned first, end; /* the registers that it takes up */
 };
@@ -49,12 +49,12 @@ static int32_t index_of(struct emitter *emitter, struct variable_definition *var
 }
 
 /* A NODE_MEMORY's constant offset is left for the instruction that uses the location. */
-static struct location locate(struct emitter *emitter, struct node *node, bool to_write,
-			      unsigned first)
+static struct lvalue locate(struct emitter *emitter, struct node *node, bool to_write,
+			    unsigned first)
 {
 	if (node->kind == NODE_VARIABLE) {
 		emit_list(emitter, node->list, first);
-		return (struct location){ node, first, first + node->list.count };
+		return (struct lvalue){ node, first, first + node->list.count };
 	}
 	if (node->left->type->kind == TYPE_POINTER)
 		emit_value(emitter, node->left, first);
@@ -64,10 +64,10 @@ static struct location locate(struct emitter *emitter, struct node *node, bool t
 		emit_value(emitter, node->right, first + 1);
 		emit(emitter, OP_ADD, first, first, first + 1, 0);
 	}
-	return (struct location){ node, first, first + 1 };
+	return (struct lvalue){ node, first, first + 1 };
 }
 
-static void address_of(struct emitter *emitter, struct location location, unsigned target)
+static void address_of(struct emitter *emitter, struct lvalue location, unsigned target)
 {
 	uint64_t offset = location.node->value;
 
@@ -88,7 +88,7 @@ void emit_address(struct emitter *emitter, struct node *node, bool to_write, uns
 	}
 }
 
-static void load_bits(struct emitter *emitter, struct location location, unsigned target)
+static void load_bits(struct emitter *emitter, struct lvalue location, unsigned target)
 {
 	const struct node *node = location.node;
 
@@ -115,7 +115,7 @@ static void notice_passing_on(struct emitter *emitter, const struct variable_def
 		catalog_survey_routine(&program->catalog, &(*compiled)->routine);
 }
 
-static void load(struct emitter *emitter, struct location location, unsigned target)
+static void load(struct emitter *emitter, struct lvalue location, unsigned target)
 {
 	const struct node *node = location.node;
 
@@ -138,7 +138,7 @@ static void load(struct emitter *emitter, struct location location, unsigned tar
 }
 
 /* unit ^= (unit ^ value << shift) & mask changes the bits under the mask alone. */
-static void store_bits(struct emitter *emitter, struct location location, unsigned value,
+static void store_bits(struct emitter *emitter, struct lvalue location, unsigned value,
 		       unsigned spare)
 {
 	const struct node *node = location.node;
@@ -155,7 +155,7 @@ static void store_bits(struct emitter *emitter, struct location location, unsign
 	emit(emitter, OP_STORE, unit, location.first, node->unit_size, (int32_t)node->value);
 }
 
-static void store(struct emitter *emitter, struct location location, unsigned value)
+static void store(struct emitter *emitter, struct lvalue location, unsigned value)
 {
 	const struct node *node = location.node;
 	unsigned spare = GREATER(location.end, value + 1);
@@ -189,7 +189,7 @@ void emit_assign(struct emitter *emitter, struct node *node, unsigned target)
 
 void emit_update(struct emitter *emitter, struct node *node, unsigned target)
 {
-	struct location location = locate(emitter, node->left, true, target);
+	struct lvalue location = locate(emitter, node->left, true, target);
 	unsigned old_value = location.end, new_value = old_value + 1;
 
 	load(emitter, location, old_value);

@@ -170,7 +170,8 @@ static struct error *declare(struct parser *parser, const struct specifiers *spe
 	return declare_variable(parser, class, declarator);
 }
 
-/* declaration: specifiers [declarator ("," declarator)*] ";" | a function of C | static-assertion
+/*
+ * declaration: specifiers [declarator ("," declarator)*] ";" | a function of C | static-assertion
  */
 struct error *parse_declaration(struct parser *parser)
 {

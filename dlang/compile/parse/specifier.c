@@ -1,6 +1,6 @@
 /*
  * The words that begin a declaration: storage class, basic type and modifiers, in any order.
- * They are collected first and judged together.
+ * They are collected first and checked together.
  */
 #include "base/text.h"
 #include "dlang/compile/parse/parser.h"

@@ -1,4 +1,5 @@
-/* Constants are C's, but that 'ab' packs up to 8 bytes and an unknown escape keeps its backslash.
+/*
+ * Constants are C's, but that 'ab' packs up to 8 bytes and an unknown escape keeps its backslash.
  */
 #include "dlang/compile/read/literal.h"
 

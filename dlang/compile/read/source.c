@@ -101,12 +101,12 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-struct location {
+struct file_position {
 	const char *included_file; /* NULL in the script's own text */
 	uint32_t line, column;
 };
 
-static struct location location_of(struct position position)
+static struct file_position location_of(struct position position)
 {
 	const struct source *source = position.source;
 	const struct line_mark *mark = source->last_mark;
@@ -121,13 +121,13 @@ static struct location location_of(struct position position)
 		column = source->text[i] == '\n' ? 1
 						 : column + !continues_character(source->text[i]);
 	}
-	return (struct location){ names_other_file(source, mark) ? mark->file : NULL, line,
-				  column };
+	return (struct file_position){ names_other_file(source, mark) ? mark->file : NULL, line,
+				       column };
 }
 
 static void append_location(struct buffer *out, struct position position)
 {
-	struct location location = location_of(position);
+	struct file_position location = location_of(position);
 
 	if (location.included_file)
 		buffer_printf(out, "\"%s\", ", location.included_file);
@@ -136,7 +136,7 @@ static void append_location(struct buffer *out, struct position position)
 
 void position_append(struct buffer *out, struct position position)
 {
-	struct location location = location_of(position);
+	struct file_position location = location_of(position);
 	const char *file = location.included_file ?: position.source->path;
 
 	if (file)

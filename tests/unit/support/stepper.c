@@ -17,6 +17,7 @@
 #include "tests/unit/support/objects.h"
 #include "tests/unit/support/unit.h"
 #include "tracer/image/sweep.h"
+#include "tracer/os/registers.h"
 
 enum { CODE_SIZE = 1 << 16, SCRATCH_SIZE = 1024, OPERAND_SIZE = 16, VECTOR_STATE_SIZE = 16384 };
 

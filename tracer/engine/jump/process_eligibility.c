@@ -21,7 +21,6 @@
 #include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/state.h"
 #include "tracer/image/image.h"
-#include "tracer/image/sweep.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/narrow.h"
@@ -112,20 +111,10 @@ const char *eligibility_of_processes(struct jump_engine *engine)
 	return refusal;
 }
 
-static bool code_conflicts(struct image *image)
-{
-	AUTO_PIECES struct pieces pieces = { .object = image->object };
-
-	while (!image->is_examined_for_jumps && !image->forbids_jumps && pieces_next(&pieces))
-		image->forbids_jumps = jump_code_conflicts(pieces.bytes, pieces.size_with_overlap);
-	image->is_examined_for_jumps = true;
-	return image->forbids_jumps;
-}
-
 const char *eligibility_of_modules(struct jump_engine *engine)
 {
 	VECTOR_EACH(module, &engine->space->modules)
-		if (code_conflicts((*module)->image))
+		if (image_conflicts_with_jumps((*module)->image))
 			return uses_anchor;
 	return NULL;
 }

@@ -69,7 +69,7 @@ static void publish_probe(struct jump_engine *engine, const struct probe *probe,
 	for (size_t i = 0; i < probe->routines.count; i++) {
 		const struct routine *routine = probe->routines.items[i];
 
-		eligibility_of_routine(engine, routine, &clauses[i].extent);
+		clauses[i].extent = eligibility_extent(engine, routine);
 		clauses[i].routine.code = SHARE_ARRAY(engine, routine->code, routine->length);
 		clauses[i].routine.length = routine->length;
 		clauses[i].routine.clause_number = routine->clause_number;

@@ -1,5 +1,4 @@
-/* tracer/engine/jump/site_eligibility.h: whether a site's triggers and clauses can run inside the
- * target. */
+/* tracer/engine/jump/site_eligibility.h: whether a site's triggers can run inside the target. */
 #pragma once
 
 #include "tracer/engine/jump/agent/plan.h"
@@ -16,13 +15,12 @@ const char *eligibility_of_site(struct jump_engine *engine, struct site *site);
 const char *eligibility_of_trigger(struct jump_engine *engine, struct site *site,
 				   const struct trigger *trigger, struct recipe *out);
 
-/* How much of a routine the target can run. False if nothing of use. */
-bool eligibility_of_routine(const struct jump_engine *engine, const struct routine *routine,
-			    enum machine_extent *extent);
-
+/* These two are for a probe of an eligible site: what the agent runs, and what it prepares for. */
+enum machine_extent eligibility_extent(const struct jump_engine *engine,
+				       const struct routine *routine);
 struct plan_needs eligibility_needs(const struct jump_engine *engine, const struct probe *probe);
 
-/* Whether it is the hook before a system call, and no more. */
+/* Whether the site's only trigger is the hook before a system call. */
 bool site_awaits_syscall(struct jump_engine *engine, struct site *site);
 
 bool site_reads_clock(const struct jump_engine *engine, const struct site *site);

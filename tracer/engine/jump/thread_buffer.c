@@ -99,7 +99,7 @@ static size_t size_of_area(const struct jump_engine *engine, enum area_id id)
 bool thread_buffers_hold_variables(const struct jump_engine *engine)
 {
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
-		if (area_is_lent(id) &&
+		if (area_is_shared(id) &&
 		    size_of_variables(engine, id) > engine->buffers.area_sizes[id])
 			return false;
 	return true;
@@ -347,7 +347,8 @@ const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread
 		return "there are too many threads";
 	if (!probe_thread(thread)->variables)
 		probe_thread(thread)->variables = session_add_thread(probes->session);
-	if (!session_lend(probe_thread(thread)->variables, &buffer->shared->state, buffer->areas)) {
+	if (!session_share_variables(probe_thread(thread)->variables, &buffer->shared->state,
+				     buffer->areas)) {
 		liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
 		return "a thread's variables are too large for a thread buffer";
 	}
@@ -388,7 +389,7 @@ static struct thread_buffer *part_from(struct thread *thread)
 		collect_records(buffer);
 		session_play(probes->session);
 	}
-	session_reclaim(probe_thread(thread)->variables);
+	session_unshare_variables(probe_thread(thread)->variables);
 	stats_add_tally(&engine->engines->stats, buffer->shared->tally);
 	liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
 	buffer->thread = NULL;

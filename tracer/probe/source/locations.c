@@ -1,8 +1,8 @@
 /*
- * Finding the way to a parameter, a local or a result.
+ * Finding the location of a parameter, a local or a result.
  *
- * At a function's first instruction there are two witnesses, and neither is always right. The debug
- * information of unoptimised code names the stack slot that the prologue has yet to fill. The
+ * At a function's first instruction there are two sources for it, and neither is always right. The
+ * debug information of unoptimised code names the stack slot that the prologue has yet to fill. The
  * calling convention knows nothing of an optimiser that has dropped a parameter. So we go by the
  * convention if the function is sure to be called as it is declared, and else by the debug
  * information, unless that points into the frame.
@@ -47,14 +47,14 @@ static bool has_parameter_with(const struct debug_signature *signature, enum sto
 	return false;
 }
 
-/* What it captures is passed first, and is not listed as a parameter. */
+/* What a Rust closure captures is passed first, and is not listed as a parameter. */
 static bool is_rust_closure(const struct debug_function *function)
 {
 	return function->language == LANGUAGE_RUST &&
 	       (strstr(function->name, "{closure#") || strstr(function->name, "{{closure}}"));
 }
 
-/* Not every LLVM leaves a mark, but it changes only what it optimises. */
+/* Not every LLVM marks a function whose parameters it changes, but only its optimiser does that. */
 static bool is_called_as_declared(struct object *object, const struct debug_function *function,
 				  const struct debug_signature *signature)
 {
@@ -152,9 +152,12 @@ struct error *location_of_parameter(const struct debug_function *function,
 	return NULL;
 }
 
-/* gcc does not record an attribute such as ms_abi, but then the witnesses name other registers. */
-static struct error *check_witnesses(struct debug_info *info, struct debug_function *function,
-				     const struct debug_signature *signature, bool *agree)
+/*
+ * gcc does not record an attribute such as ms_abi. It shows all the same, since the debug
+ * information then names other registers than the calling convention does.
+ */
+static struct error *check_convention(struct debug_info *info, struct debug_function *function,
+				      const struct debug_signature *signature, bool *agree)
 {
 	for (size_t i = 0; *agree && function->is_optimised && i < signature->type.count; i++) {
 		const struct debug_location *location;
@@ -171,7 +174,7 @@ static struct error *check_witnesses(struct debug_info *info, struct debug_funct
 	return NULL;
 }
 
-/* It arrives as a double, which neither witness says. */
+/* A float passed without a prototype arrives as a double, which the debug information omits. */
 static bool is_promoted(const struct debug_function *function, const struct native_type *type)
 {
 	type = native_type_resolve(type);
@@ -181,7 +184,7 @@ static bool is_promoted(const struct debug_function *function, const struct nati
 static struct error *location_at_entry(struct debug_info *info, struct image *image,
 				       struct debug_function *function,
 				       const struct debug_signature *signature, size_t index,
-				       struct location *location)
+				       struct variable_location *location)
 {
 	enum storage storage = signature->parameters[index]->storage;
 	bool follows_convention = is_called_as_declared(image->object, function, signature);
@@ -190,7 +193,7 @@ static struct error *location_at_entry(struct debug_info *info, struct image *im
 		location->location = NULL;
 		return NULL;
 	}
-	TRY(check_witnesses(info, function, signature, &follows_convention));
+	TRY(check_convention(info, function, signature, &follows_convention));
 	if (follows_convention)
 		TRY(location_of_parameter(function, &signature->type, index, &location->placement));
 	if (location->placement.passing != PASSED_UNKNOWN ||
@@ -244,7 +247,7 @@ static struct error *find_local(struct debug_info *info, struct debug_function *
 /* Of an IFUNC, or a function in assembler, all that is known is how its callers declare it. */
 static struct error *location_by_prototype(struct source_info *source,
 					   const struct wanted_variable *wanted,
-					   struct location *out)
+					   struct variable_location *out)
 {
 	const struct debug_signature *signature;
 	struct debug_function *declared;
@@ -254,7 +257,7 @@ static struct error *location_by_prototype(struct source_info *source,
 	return location_of_parameter(declared, &signature->type, wanted->index, &out->placement);
 }
 
-/* The count if there is none of that name. */
+/* The index of the parameter with this name, or the number of parameters if there is none. */
 static size_t parameter_index(const struct native_type *signature, const char *name)
 {
 	size_t index = 0;
@@ -267,7 +270,7 @@ static size_t parameter_index(const struct native_type *signature, const char *n
 
 static struct error *location_in_body(struct debug_info *info, const struct wanted_variable *wanted,
 				      struct debug_function *body, uint64_t address,
-				      struct location *out)
+				      struct variable_location *out)
 {
 	const struct debug_variable *variable = NULL;
 	const struct debug_signature *signature;
@@ -302,7 +305,7 @@ static struct error *location_in_body(struct debug_info *info, const struct want
 
 struct error *location_of_variable(struct source_info *source, const struct wanted_variable *wanted,
 				   struct debug_function *body, uint64_t address,
-				   struct location *out)
+				   struct variable_location *out)
 {
 	const struct standpoint *standpoint = source_standpoint(source, wanted->probe);
 	struct debug_info *info;
@@ -319,7 +322,10 @@ struct error *location_of_variable(struct source_info *source, const struct want
 	return body ? location_in_body(info, wanted, body, address, out) : NULL;
 }
 
-/* A return that was held fires in the caller, so there is no telling which namesake it is from. */
+/*
+ * A return probe that a tail call has put off fires in the caller, where there is no telling which
+ * of the functions with its name it is from.
+ */
 static struct error *check_namesakes(struct source_info *source,
 				     const struct wanted_variable *wanted)
 {
@@ -344,7 +350,7 @@ static struct error *check_namesakes(struct source_info *source,
 }
 
 struct error *location_of_result(struct source_info *source, const struct wanted_variable *wanted,
-				 struct location *out)
+				 struct variable_location *out)
 {
 	struct debug_function *function = NULL;
 

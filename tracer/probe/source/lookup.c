@@ -150,7 +150,7 @@ static enum nearness nearness(const struct module *module, const struct standpoi
 	return module->is_executable ? IN_EXECUTABLE : IN_LIBRARY;
 }
 
-/* Those to search, in order. There is at least one. */
+/* The modules to search for a name, in order. There is at least one. */
 static struct error *list_modules(const struct source_info *source, const struct probe *probe,
 				  const char *name, struct module_list *out)
 {
@@ -191,19 +191,19 @@ static void tell_choice(struct source_info *source, const struct image *image,
 	       query->position.line);
 }
 
-struct search {
+struct name_search {
 	struct target_name name;
 	struct name_query query;
 	enum native_kind kind;
 	bool stays_near; /* in the probe's module and the executable */
-	struct error *(*try)(struct search *search, struct debug_info *info);
+	struct error *(*try)(struct name_search *search, struct debug_info *info);
 	const struct native_type *type; /* what was found */
 	int64_t value;
 };
 
 /* If nothing is found, the nearest module's lack of debug information is the likely cause. */
 static struct error *search_modules(struct source_info *source, const struct probe *probe,
-				    struct search *search)
+				    struct name_search *search)
 {
 	AUTO_VECTOR struct module_list modules = { 0 };
 	struct debug_info *info;
@@ -218,7 +218,7 @@ static struct error *search_modules(struct source_info *source, const struct pro
 		if (info)
 			TRY(search->try(search, info));
 
-		/* Unlike a variable, it is sought once and then holds for the other probes too. */
+		/* Unlike a variable, a type is sought once and holds for the other probes too. */
 		if (search->query.is_ambiguous)
 			tell_choice(source, (*module)->image, &search->query);
 		if (search->type)
@@ -231,7 +231,7 @@ static struct error *search_modules(struct source_info *source, const struct pro
 			    modules.count > 1 ? " and the other modules" : "");
 }
 
-static struct error *try_type(struct search *search, struct debug_info *info)
+static struct error *try_type(struct name_search *search, struct debug_info *info)
 {
 	return debug_type_named(info, search->kind, &search->query, &search->type);
 }
@@ -239,14 +239,14 @@ static struct error *try_type(struct search *search, struct debug_info *info)
 static struct error *find_type(void *context, const struct probe *probe, enum native_kind kind,
 			       struct target_name name, const struct native_type **out)
 {
-	struct search search = { name, .kind = kind, .try = try_type };
+	struct name_search search = { name, .kind = kind, .try = try_type };
 
 	TRY(search_modules(context, probe, &search));
 	*out = search.type;
 	return NULL;
 }
 
-static struct error *try_enumerator(struct search *search, struct debug_info *info)
+static struct error *try_enumerator(struct name_search *search, struct debug_info *info)
 {
 	return debug_enumerator_named(info, &search->query, &search->type, &search->value);
 }
@@ -256,7 +256,7 @@ static struct error *find_enumerator(void *context, const struct probe *probe,
 				     int64_t *value)
 {
 	/* A misspelt variable is not to be taken for one of libc's thousands of enumerators. */
-	struct search search = { name, .stays_near = !name.module, .try = try_enumerator };
+	struct name_search search = { name, .stays_near = !name.module, .try = try_enumerator };
 
 	TRY(search_modules(context, probe, &search));
 	*type = search.type;
@@ -348,7 +348,7 @@ static struct error *find_global(void *context, const struct probe *probe, struc
 
 /* --- Symbols, which need no debug information --- */
 
-/* Leaves wanted->address 0 and the route empty if the image has no such symbol. */
+/* Leaves wanted->address 0 and the location empty if the image has no such symbol. */
 static struct error *try_symbol(struct source_info *source, struct wanted_variable *wanted)
 {
 	struct object *object = wanted->image->object;

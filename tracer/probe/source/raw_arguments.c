@@ -35,7 +35,7 @@ struct word_content {
 	uint64_t offset; /* of the bytes in the parameter */
 };
 
-/* The answer is kept, since each argN of each hit asks. */
+/* The answer is cached, since each argN of each hit asks for it. */
 const struct debug_function *source_disguised_clone(struct source_info *source,
 						    const struct module *module, uint64_t address)
 {
@@ -178,13 +178,13 @@ static struct usdt_operand constant_operand(uint64_t value)
 	};
 }
 
-/* Its size is 0 if only the tracer can read it. */
+/* argN as an operand that the agent can read. Its size is 0 if only the tracer can read it. */
 static struct usdt_operand operand_of(struct probes *probes, const struct site *site,
 				      unsigned index)
 {
 	struct word_content content = content_of(probes, site, NULL, index);
 	struct usdt_operand operand = { 0 };
-	struct location location = { 0 };
+	struct variable_location location = { 0 };
 	uint8_t bytes[WORD];
 	unsigned number;
 

@@ -57,7 +57,7 @@ struct source_info {
 	struct map images;                          /* struct source_image, by the image's index */
 	struct map standpoints;                     /* by probe ID */
 	VECTOR(struct wanted_variable *) variables; /* by the ID that the compiler was given */
-	struct map raw_parameters; /* some of those, by their place in a signature */
+	struct map raw_parameters; /* some of those, by their position in a signature */
 };
 
 struct source_info *source_create(struct probes *probes);
@@ -68,14 +68,15 @@ struct error *source_debug_info(struct source_info *source, struct image *image,
 				struct debug_info **out) MUST_CHECK;
 
 /*
- * For what nobody has asked debug information for: none is fetched, and its faults are not told.
- * Each gives NULL if there is none on this machine. The address is as linked.
+ * These use debug information only if it is on this machine, and else give NULL. Nothing is
+ * downloaded and no damage is reported, since the script has not asked for it. The address is as
+ * linked.
  */
 struct debug_info *source_local_info(struct source_info *source, const struct module *module);
 struct debug_function *source_local_function(struct source_info *source,
 					     const struct module *module, uint64_t address);
 
-/* Call it before the probe's clauses are compiled. */
+/* Records where a probe stands. Call it before the probe's clauses are compiled. */
 void source_place_probe(const struct match *match, struct probe *probe, enum standpoint_kind kind,
 			uint64_t address, struct debug_function *body);
 

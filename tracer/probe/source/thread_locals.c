@@ -1,12 +1,13 @@
 /*
- * The ABI says where the executable's block is. For a library only the dynamic linker knows:
+ * Each module with thread-local variables has a block of them in each thread. The ABI says where
+ * the executable's block is. For a library only the dynamic linker knows:
  *
  *	_rtld_global -> list -> list ...     each has slots, one for each library with a block
  *	slot number N = { generation, link_map }
  *	link_map      = { load bias, ..., distance if the block is static }
  *	a thread's vector = { generation, block 1, ..., block N }
  *
- * These structures are private, but glibc exports the place of each field for debuggers.
+ * These structures are private, but glibc exports the offset of each field for debuggers.
  */
 #include "tracer/probe/source/thread_locals.h"
 
@@ -15,6 +16,7 @@
 #include "arch/tls.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/os/registers.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -29,7 +31,7 @@ struct reader {
 	bool failed;
 };
 
-struct field {
+struct glibc_field {
 	uint32_t bits, count, offset;
 };
 
@@ -54,10 +56,10 @@ static uint64_t symbol_address(const struct space *space, const char *name)
 	return address;
 }
 
-static struct field field_named(struct reader *reader, const char *name)
+static struct glibc_field field_named(struct reader *reader, const char *name)
 {
 	AUTO_FREE char *symbol = xasprintf("_thread_db_%s", name);
-	struct field field = { 0 };
+	struct glibc_field field = { 0 };
 
 	reader->failed |= !vm_read(&reader->space->vm, symbol_address(reader->space, symbol),
 				   &field, sizeof field);
@@ -66,7 +68,7 @@ static struct field field_named(struct reader *reader, const char *name)
 
 static uint64_t element(struct reader *reader, uint64_t record, const char *array, uint64_t index)
 {
-	struct field field = field_named(reader, array);
+	struct glibc_field field = field_named(reader, array);
 
 	return record + field.offset + index * (field.bits / 8);
 }
@@ -119,7 +121,7 @@ enum thread_block thread_block_find(struct thread *thread, const struct module *
 				    uint64_t *address)
 {
 	const struct thread_template *template = object_thread_template(module->image->object);
-	uint64_t pointer = tls_thread_pointer(thread->tid, thread_registers(thread));
+	uint64_t pointer = registers_thread_pointer(thread->tid, thread_registers(thread));
 	struct reader reader = { thread_space(thread), false };
 	struct library_slot slot;
 

@@ -12,6 +12,6 @@ enum thread_block {
 	THREAD_BLOCK_UNKNOWN,
 };
 
-/* The thread is stopped. */
+/* Finds the address of the module's block in a stopped thread. */
 enum thread_block thread_block_find(struct thread *thread, const struct module *module,
 				    uint64_t *address);

@@ -1,4 +1,4 @@
-/* Reading a variable in a stopped thread. The route to it is worked out at a site's first hit. */
+/* Reading a variable in a stopped thread. Its location is worked out at a site's first hit. */
 #include "tracer/probe/source/source.h"
 
 #include <string.h>
@@ -12,6 +12,7 @@
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
+#include "tracer/os/registers.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/source/thread_locals.h"
@@ -35,7 +36,7 @@ static bool read_register(void *context, unsigned number, uint8_t bytes[WIDEST_R
 	if (!thread_registers(thread))
 		return false;
 	if (!registers_by_dwarf_number(thread_registers(thread), number, &value))
-		return convention_read_vector_register(thread->tid, number, bytes);
+		return registers_read_vector(thread->tid, number, bytes);
 	memcpy(bytes, &value, sizeof value);
 	return true;
 }
@@ -109,7 +110,7 @@ static bool recall_register(void *context, unsigned number, uint64_t *value)
 	       passed_value_find(passed, &machine, value);
 }
 
-/* --- Following a route --- */
+/* --- Reading from a location --- */
 
 static bool gather(struct thread *thread, const struct placement *placement, uint8_t *into)
 {
@@ -180,7 +181,7 @@ static enum variable_state follow_thread_local(struct thread *thread, const stru
 	return VARIABLE_UNREADABLE;
 }
 
-static enum variable_state follow(struct thread *thread, const struct location *location,
+static enum variable_state follow(struct thread *thread, const struct variable_location *location,
 				  const struct module *module, void *bytes, uint64_t *address)
 {
 	static const enum variable_state states[] = {
@@ -202,11 +203,12 @@ static enum variable_state follow(struct thread *thread, const struct location *
 /* Two inlined copies can begin at one address. */
 struct site_location {
 	struct debug_function *body;
-	struct location location;
+	struct variable_location location;
 	struct site_location *next;
 };
 
-static const struct location *location_at(const struct hit *hit, struct wanted_variable *wanted)
+static const struct variable_location *location_at(const struct hit *hit,
+						   struct wanted_variable *wanted)
 {
 	struct source_info *source = hit->probes->source;
 	bool is_result = wanted->kind == WANTED_RESULT;
@@ -227,14 +229,14 @@ static const struct location *location_at(const struct hit *hit, struct wanted_v
 						 &fresh->location);
 	if (error) {
 		notice(hit->probes->notices, "%s", error->message);
-		fresh->location = (struct location){ 0 };
+		fresh->location = (struct variable_location){ 0 };
 	}
 	return &fresh->location;
 }
 
 /* --- Globals --- */
 
-/* The copy may go by any of the variable's names. */
+/* The executable's copy of a library's variable may go by any of the variable's names. */
 static uint64_t find_copy(struct object *executable, const struct wanted_variable *wanted)
 {
 	size_t count;

@@ -1,4 +1,4 @@
-/* tracer/probe/source/wanted.h: a variable that a clause reads, and the way to its value. */
+/* tracer/probe/source/wanted.h: a variable that a clause reads, and where its value is. */
 #pragma once
 
 #include "arch/convention.h"
@@ -10,25 +10,25 @@ struct object;
 
 enum wanted_kind { WANTED_PARAMETER, WANTED_LOCAL, WANTED_GLOBAL, WANTED_RESULT, WANTED_OFFSET };
 
-/* With none of these, the value is not to be had. */
-struct location {
+/* One of these says where a variable is. With none of them, its value is not to be had. */
+struct variable_location {
 	const struct debug_variable *per_thread;
 	const struct debug_location *location;
 	struct placement placement;
 };
 
-/* A probe may have many sites, and a local is in another place at each. */
+/* A probe may have many sites, and a local has another location at each. */
 struct wanted_variable {
 	enum wanted_kind kind;
 	const struct probe *probe;
 	struct image *image;
 	const struct native_type *type;
 	const char *name;
-	size_t index;             /* of a parameter */
-	uint64_t address;         /* of a global, as linked; 0 if it has a route instead */
-	struct location location; /* of a constant or thread-local global */
-	struct map locations;     /* of a variable in a function, by site */
-	struct map copies;        /* of a global, by the index of an executable's image */
+	size_t index;     /* of a parameter */
+	uint64_t address; /* of a global, as linked; 0 if it has a location instead */
+	struct variable_location location; /* of a constant or thread-local global */
+	struct map locations;              /* of a variable in a function, by site */
+	struct map copies;                 /* of a global, by the index of an executable's image */
 };
 
 /* For argN, which no clause has declared. The same parameter gives the same variable. */
@@ -38,10 +38,10 @@ struct wanted_variable *wanted_raw_parameter(struct source_info *source, struct 
 /* `body` is NULL for whichever function holds the address. */
 struct error *location_of_variable(struct source_info *source, const struct wanted_variable *wanted,
 				   struct debug_function *body, uint64_t address,
-				   struct location *out) MUST_CHECK;
+				   struct variable_location *out) MUST_CHECK;
 
 struct error *location_of_result(struct source_info *source, const struct wanted_variable *wanted,
-				 struct location *out) MUST_CHECK;
+				 struct variable_location *out) MUST_CHECK;
 
 /* Whether the code under the function's own name may take other parameters than it declares. */
 bool location_may_be_reshaped(struct object *object, struct debug_function *function);

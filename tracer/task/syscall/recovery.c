@@ -22,6 +22,7 @@
 
 #include "base/buffer.h"
 #include "tracer/os/procfs.h"
+#include "tracer/os/registers.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"

@@ -1,4 +1,7 @@
-/* The agent's side of dlang/runtime/firing.h. Clauses that need more never run here. */
+/*
+ * The agent's side of dlang/runtime/firing.h: reading the target's memory, and one function for
+ * each ANYWHERE row of dlang/runtime/fact.h. Clauses that need more never run here.
+ */
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -82,7 +85,30 @@ uint64_t agent_clock_ns(const struct shared_thread_buffer *buffer, clockid_t clo
 	return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-static uint64_t current_cpu(const struct shared_thread_buffer *buffer)
+/* --- Facts --- */
+
+#define NUMBER_FACT(name)                                                                          \
+	uint64_t name(struct shared_thread_buffer *buffer, UNUSED uint64_t subject)
+
+static NUMBER_FACT(fact_argument)
+{
+	const struct plan_step *step = buffer->step;
+
+	return subject < step->argument_count ? agent_operand(buffer, &step->arguments[subject])
+					      : 0;
+}
+
+static NUMBER_FACT(fact_pid)
+{
+	return buffer->pid;
+}
+
+static NUMBER_FACT(fact_tid)
+{
+	return buffer->tid;
+}
+
+static NUMBER_FACT(fact_cpu)
 {
 	unsigned cpu = 0;
 
@@ -93,33 +119,42 @@ static uint64_t current_cpu(const struct shared_thread_buffer *buffer)
 	return cpu;
 }
 
-static NOT_INLINED uint64_t fetch_rare_fact(struct shared_thread_buffer *buffer, enum fact fact)
+static NUMBER_FACT(fact_timestamp)
+{
+	return agent_clock_ns(buffer, CLOCK_MONOTONIC);
+}
+
+static NUMBER_FACT(fact_walltimestamp)
+{
+	return agent_clock_ns(buffer, CLOCK_REALTIME);
+}
+
+#define FETCH(id, name, function)                                                                  \
+	case id:                                                                                   \
+		return function(buffer, subject);
+
+/* Should a clause that belongs in the tracer ever get here, it faults rather than read a 0. */
+static NOT_INLINED uint64_t fetch_by_row(struct shared_thread_buffer *buffer, enum fact fact,
+					 uint64_t subject)
 {
 	switch (fact) {
-	case FACT_WALLTIMESTAMP:
-		return agent_clock_ns(buffer, CLOCK_REALTIME);
-	case FACT_PID:
-		return buffer->pid;
-	case FACT_TID:
-		return buffer->tid;
-	case FACT_CPU:
-		return current_cpu(buffer);
+		NUMBER_FACTS(FETCH, FACT_LEFT_OUT)
 	default:
-		return 0;
+		buffer->firing.argument_fault = FAULT_ILLEGAL_OPERATION;
+		return fact;
 	}
 }
 
+/* Most clauses ask for no other facts than these two, which therefore skip the switch. */
 static FLATTENED uint64_t fetch_fact(struct firing *firing, enum fact fact, uint64_t subject)
 {
 	struct shared_thread_buffer *buffer = thread_buffer_of(firing);
 
 	if (fact == FACT_TIMESTAMP)
-		return agent_clock_ns(buffer, CLOCK_MONOTONIC);
+		return fact_timestamp(buffer, subject);
 	if (fact != FACT_ARGUMENT)
-		return fetch_rare_fact(buffer, fact);
-	return subject < buffer->step->argument_count
-		       ? agent_operand(buffer, &buffer->step->arguments[subject])
-		       : 0;
+		return fetch_by_row(buffer, fact, subject);
+	return fact_argument(buffer, subject);
 }
 
 const struct firing_operations agent_firing_operations = {
