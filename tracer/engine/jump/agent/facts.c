@@ -94,8 +94,9 @@ static NUMBER_FACT(fact_argument)
 {
 	const struct plan_step *step = buffer->step;
 
-	return subject < step->argument_count ? agent_operand(buffer, &step->arguments[subject])
-					      : 0;
+	if (__builtin_expect(subject >= step->argument_count, false))
+		return 0;
+	return agent_operand(buffer, &step->arguments[subject]);
 }
 
 static NUMBER_FACT(fact_pid)
