@@ -2,7 +2,7 @@
 
 import re
 
-from harness import Box, Process, found, only_on, same
+from harness import Box, Process, code_of, found, need, only_on, same
 
 WORK = "pid$target:a.out:work:entry { @ = count(); }"
 
@@ -31,6 +31,14 @@ def test_copy_of_probed_code_runs_after_the_detach(box: Box) -> None:
     target = box.start_ready("peculiar", "copying")
     same(_attach_for_two_calls(box, target)[0], ["2"])
     same(target.finish()[0], ["3"])
+
+
+def test_own_trap_in_a_second_mapping_is_not_taken_for_a_copied_one(box: Box) -> None:
+    target = box.start_ready("lookalike")
+    code = code_of(target.pid)
+    same(_attach_for_two_calls(box, target)[0], ["2"])
+    need(code_of(target.pid) == code, "its code was changed")
+    same(target.finish()[0], ["2"])
 
 
 def test_relocated_code_runs_after_the_detach(box: Box) -> None:

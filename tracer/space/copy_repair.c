@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/object.h"
+#include "symbols/segments.h"
 #include "tracer/core.h"
 #include "tracer/jump/jump.h"
 #include "tracer/space/access.h"
@@ -89,10 +90,46 @@ bool copy_repair(struct copy_search *search, const struct excerpt *copy)
 	return is_repaired;
 }
 
+/* What the file of a module has at a place in any mapping of it, or NULL. */
+static const uint8_t *mapped_file_bytes(const struct copy_search *search, uint64_t address,
+					size_t size)
+{
+	const struct mapping *mapping = mappings_find(&search->mappings, address);
+	uint64_t file_offset = mapping->file_offset + (address - mapping->range.start);
+	struct segment segment;
+
+	VECTOR_EACH(module, &search->space->modules) {
+		const struct object *object = (*module)->image->object;
+
+		if (!mapping->inode || (*module)->image->inode != mapping->inode)
+			continue;
+		for (size_t i = 0; object_loadable_segment(object, i, &segment); i++) {
+			uint64_t linked = segment.range.start + (file_offset - segment.file_offset);
+
+			if (range_contains(segment.range, linked))
+				return object_view(object, (struct range){ linked, linked + size });
+		}
+	}
+	return NULL;
+}
+
+/* A file has traps and jumps of its own, and the code around one can be like that at a site. */
+static bool is_from_file(const struct copy_search *search, const struct excerpt *copy,
+			 uint64_t address, uint64_t original)
+{
+	size_t size = likeness_patch_at(search->space, copy, address - original, original);
+	const uint8_t *file = size ? mapped_file_bytes(search, address, size) : NULL;
+
+	return file && memcmp(file, excerpt_at(copy, address), size) == 0;
+}
+
 /* Two functions may differ in nothing but the bytes under their traps. */
 void copy_consider(struct copy_search *search, const struct excerpt *copy, uint64_t address,
 		   uint64_t original, enum evidence needed)
 {
+	if (is_from_file(search, copy, address, original))
+		return;
+
 	struct likeness new = likeness_measure(search->space, copy, address, original);
 	const struct likeness *best = &search->best;
 	uint64_t size = new.extent.end - new.extent.start;
