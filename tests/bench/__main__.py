@@ -121,7 +121,8 @@ def main() -> int:
         parser.error(f"{options.build} lacks some programs; `make bench` builds them")
 
     with tempfile.TemporaryDirectory(prefix="udtrace-bench-") as folder:
-        for file in *programs, Path(__file__).with_name("workload.py"):
+        optional = options.build.glob("bench/bare_unwind")
+        for file in *programs, *optional, Path(__file__).with_name("workload.py"):
             shutil.copy(file, folder)
         os.chdir(folder)
         chosen = [row for row in ROWS if row.name in (options.rows or names)]

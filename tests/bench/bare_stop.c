@@ -10,13 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef __aarch64__
-#define TRAP "brk #0"
-#define PASS_TRAP(registers) ((registers).pc += 4)
-#else
-#define TRAP "int3"
-#define PASS_TRAP(registers) ((void)0)
-#endif
+#include "trap.h"
 
 static int64_t now_ns(void)
 {

@@ -1,6 +1,6 @@
 /*
- * repeat calls|empty|syscalls COUNT [THREADS]: each thread does one thing COUNT times, ten frames
- * deep. It prints the wall time of one repetition, so a tracer's start-up is not in the figure.
+ * repeat calls|traps|empty|syscalls COUNT [THREADS]: each thread does one thing COUNT times, ten
+ * frames deep. It prints the wall time of one repetition, which leaves out a tracer's start-up.
  */
 #include <pthread.h>
 #include <stdint.h>
@@ -9,6 +9,8 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "trap.h"
 
 #if __has_attribute(noipa)
 #define KEEP __attribute__((noipa))
@@ -31,6 +33,13 @@ KEEP long step(long number, const char *colour)
 	return scaled ^ *colour;
 }
 
+/* step() with its probe built in, for a tracer that plants none. */
+KEEP long trapping_step(long number, const char *colour)
+{
+	__asm__ volatile(TRAP);
+	return step(number, colour);
+}
+
 /* It takes no time to speak of, but has room for a jump at its entry and another at its exit. */
 KEEP void empty(void)
 {
@@ -51,6 +60,9 @@ KEEP long descend(const struct job *job, int depth)
 	else if (strcmp(job->kind, "calls") == 0)
 		for (long i = 0; i < job->count; i++)
 			total = step(i, colours[i % 4]);
+	else if (strcmp(job->kind, "traps") == 0)
+		for (long i = 0; i < job->count; i++)
+			total = trapping_step(i, colours[i % 4]);
 	else if (strcmp(job->kind, "empty") == 0)
 		for (long i = 0; i < job->count; i++)
 			empty();
@@ -81,7 +93,7 @@ int main(int argc, char **argv)
 	pthread_t threads[MOST_THREADS];
 
 	if (job.count <= 0 || others < 0 || others >= MOST_THREADS) {
-		fputs("usage: repeat calls|empty|syscalls COUNT [THREADS]\n", stderr);
+		fputs("usage: repeat calls|traps|empty|syscalls COUNT [THREADS]\n", stderr);
 		return 2;
 	}
 

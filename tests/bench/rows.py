@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import tracers
-from .tracers import bare_stop, bpftrace, ltrace, strace, udtrace, uftrace, untraced
+from .tracers import bare_stop, bpftrace, libunwind, ltrace, strace, udtrace, uftrace, untraced
 from .workload import MARK_SIZE
 
 Measure = Callable[[], float]
@@ -62,6 +62,10 @@ def one_trap() -> float:
     return udtrace(TRAP, COUNT, calls(FEW), FEW)
 
 
+def one_stack() -> float:
+    return udtrace(TRAP, STACKS, calls(FEW), FEW)
+
+
 def one_count() -> float:
     return udtrace("", COUNT, calls(VERY_MANY), VERY_MANY)
 
@@ -111,8 +115,9 @@ TRAP_ROWS = [
     Row("both-ends", "Traps at entry and return",
         lambda: udtrace(TRAP, BOTH_ENDS, calls(FEW // 2), FEW),
         "ltrace -c", lambda: ltrace("step", calls(FEW // 2), FEW // 2), 0.4),
-    Row("ustack", "A trap with `ustack(10)`", lambda: udtrace(TRAP, STACKS, calls(FEW), FEW),
-        "a plain trap", one_trap, 2.5),
+    Row("ustack", "A trap with `ustack(10)`", one_stack, "a plain trap", one_trap, 2.5),
+    Row("unwind", "The same", one_stack,
+        "libunwind-ptrace", lambda: libunwind(10, f"./repeat traps {FEW}", FEW), 1),
     Row("syscall", "A probed system call",
         lambda: udtrace("", "syscall::getppid:entry { @hits = count(); }", syscalls(FEW), FEW),
         "strace -c", lambda: strace("", "getppid", syscalls(FEW), FEW), 1),

@@ -67,6 +67,15 @@ def bare_stop(hits: int) -> float:
     return _time_ns(output)
 
 
+def libunwind(depth: int, command: str, hits: int) -> float:
+    """The command has its traps built in."""
+    if not Path("bare_unwind").exists():
+        raise Unavailable("libunwind-dev is not installed")
+    output = run("./bare_unwind", str(depth), *shlex.split(command))
+    _check("libunwind", figure(r"^whole stacks (\d+)", output), hits)
+    return _time_ns(output)
+
+
 def udtrace_output(flags: str, script: str, command: str, hits: int) -> str:
     """The script counts in @hits."""
     report = r' END { printa("\nhits %@d\n", @hits); }'
