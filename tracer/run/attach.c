@@ -3,9 +3,9 @@
  * first enlisted: its files are found through /proc and its probes are matched while it runs. It is
  * seized only when all that remains is to write the traps.
  *
- * Threads are seized one by one while the others run on and make more. Those that a seized
- * thread makes come to us by themselves, unless it was inside clone already. So we seize all that
- * we can see, park them, and look again, until there is none that we do not hold.
+ * Threads are seized one by one while the others run on and make more. Those that a seized thread
+ * makes come to us by themselves, unless it was inside clone already. So we seize all that we can
+ * see, stop them, and look again, until there is none that we do not hold.
  */
 #include "tracer/run/attach.h"
 
@@ -32,7 +32,7 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-/* A thread that has exited cannot be seized; one that is ours already will be reported. */
+/* A thread that has exited cannot be seized; one that is ours already will give a wait event. */
 static bool refusal_is_harmless(pid_t tid)
 {
 	struct task_status status;
@@ -124,7 +124,10 @@ static struct process *process_sharing_memory_with(const struct process *process
 	return NULL;
 }
 
-/* The process is parked. What was learnt while it ran is kept, unless it has run exec since. */
+/*
+ * Gives a process whose threads are all held its final space. What was learnt while it ran is kept,
+ * unless it has run exec since.
+ */
 static struct error *settle_space(struct process *process)
 {
 	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
@@ -150,7 +153,7 @@ static struct error *settle_space(struct process *process)
 	return NULL;
 }
 
-/* On failure the process is let go. */
+/* Seizes and stops an unattached process. On failure it is let go. */
 static struct error *seize(struct process *process)
 {
 	struct tracer *tracer = tracer_of(process->tasks);
@@ -205,7 +208,9 @@ static struct error *take_one(struct tracer *tracer, pid_t pid, enum process_rol
 	return time == ATTACH_WHEN_READY && survey_from_outside(process) ? NULL : seize(process);
 }
 
-/* One that was born as we took hold of its parent has a copy of a provisional space. */
+/*
+ * A child that was born as we seized its parent has a copy of a provisional space, to be settled.
+ */
 static void await_if_newborn(struct tracer *tracer, pid_t pid)
 {
 	struct process *child = tasks_find_process(&tracer->tasks, pid);
@@ -216,7 +221,10 @@ static void await_if_newborn(struct tracer *tracer, pid_t pid)
 		error_free(settle_space(child));
 }
 
-/* Followed ones, and those that run in its memory and so will meet its traps. */
+/*
+ * Takes on a process's children: those that are followed, and those that run in its memory and so
+ * will meet its traps.
+ */
 static void take_children(struct tracer *tracer, pid_t pid)
 {
 	const struct process *parent = tasks_find_process(&tracer->tasks, pid);

@@ -1,6 +1,7 @@
 /*
- * Each description is tried on the probes that belong to no process, then on each module of each
- * process. The second half is repeated for every module that appears later.
+ * Enabling the program. Each probe description is tried on the probes that belong to no process,
+ * such as BEGIN, and then on each module of each process. The second half is repeated for every
+ * module that appears later.
  */
 #include "tracer/run/enable.h"
 
@@ -282,7 +283,9 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	struct match match = match_for(tracer, number, &count);
 	const struct routine *unused;
 
-	/* It may well use the kernel's types, but its variables can still matter to other clauses.
+	/*
+	 * A clause for a kernel probe is skipped. It is still compiled, because other clauses may
+	 * use its variables; errors are ignored, because it may use the kernel's types.
 	 */
 	if (clause_needs_kernel(match.clause)) {
 		error_free(program_compile(tracer->probes.program, match.clause, NULL, &unused));
@@ -319,7 +322,7 @@ static struct error *check_filter_targets(const struct tracer *tracer)
 			    "removed, so a process could not be left as it was found");
 }
 
-/* What had to wait for the scripts, their pragmas included. */
+/* Prepares and finds the targets, which had to wait for the scripts and their pragmas. */
 static struct error *settle_targets(struct tracer *tracer)
 {
 	VECTOR_EACH(process, &tracer->tasks.processes)
@@ -352,7 +355,10 @@ struct error *tracer_match(struct tracer *tracer, struct program *program,
 	TRY(kernel_report_skipped(&tracer->probes));
 	TRY(program_finish(program));
 
-	/* A guest may have come too late for the first clauses, so the run tries them all again. */
+	/*
+	 * A process that a later description names was not there for the earlier ones. Its modules
+	 * stay unmarked, so that the run tries all descriptions on them again.
+	 */
 	tracer->probes.matching.is_done = true;
 	VECTOR_EACH(process, &tracer->tasks.processes)
 		if ((*process)->role != ROLE_GUEST)

@@ -1,4 +1,5 @@
-/* tracer/run/enable.h: trying the program's descriptions on processes and modules as they appear.
+/*
+ * tracer/run/enable.h: trying the program's descriptions on processes and modules as they appear.
  */
 #pragma once
 
@@ -8,7 +9,10 @@ struct error;
 struct process;
 struct tracer;
 
-/* Matches the modules that are new, and plants their traps. Some thread is free to be borrowed. */
+/*
+ * Tries every description on the modules that are new, and plants their traps if a thread is
+ * stopped.
+ */
 void match_new_modules(struct process *process);
 
 /* The error for a clause that matches no probe, with the advice of the providers. */

@@ -1,7 +1,7 @@
 /*
- * Each report goes to the file that understands it. None of them resumes the thread: they leave
- * their wishes in it (a signal to pass, an interrupt stop to make), and thread_resume() reconciles
- * them.
+ * The dispatch of wait events. Each stop goes to the file that understands its kind. None of those
+ * resumes the thread: they leave their wishes in thread->resume, such as a signal to deliver, and
+ * thread_resume() carries them out at the end.
  */
 #include "tracer/run/events.h"
 
@@ -76,7 +76,7 @@ static void dispatch(struct thread *thread)
 	tasks_announce((struct occurrence){ .kind = OCCURRENCE_STOP, .thread = thread });
 	journal_begin(thread);
 	if (thread->status.block == BLOCK_STUCK)
-		sigtrap_learn_mask(thread); /* it could not be asked when the others were */
+		sigtrap_learn_mask(thread); /* it was stuck when the others were asked */
 	status_on_dispatch(&thread->status);
 	if (thread->status.stop_count == 1)
 		recovery_at_first_stop(thread);
@@ -104,7 +104,7 @@ static void dispatch(struct thread *thread)
 		thread = lifecycle_on_exec(thread);
 		break;
 	case STOP_VFORK_DONE:
-	case STOP_EXIT: /* wait.c does not let it wait its turn */
+	case STOP_EXIT: /* never queued: see task_callbacks.on_exit_stop */
 		break;
 	case STOP_DEATH:
 		lifecycle_on_death(thread);
@@ -120,7 +120,10 @@ void events_step(struct tracer *tracer)
 	struct thread *thread = wait_next(&tracer->tasks);
 
 	if (thread) {
-		/* A solo lasts one report, unless its handler renews it or the call is yet to run.
+		/*
+		 * A thread's exclusive run ends with its next event, unless that event's handler
+		 * renews it. A seccomp stop does not count, because the call that needs it has yet
+		 * to run.
 		 */
 		if (thread->status.stop.kind != STOP_SECCOMP)
 			tracer->tasks.queue.exclusive_thread = NULL;

@@ -1,4 +1,4 @@
-/* tracer/run/events.h: the turn of the event loop. */
+/* tracer/run/events.h: one turn of the event loop, and loops that wait for a condition. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,11 +8,17 @@
 struct process;
 struct tracer;
 
-/* Waits for one report and handles it, unless a signal comes first. */
+/* Waits for one wait event and handles it. It returns early if a signal or an alarm comes first. */
 void events_step(struct tracer *tracer);
 
-/* Handles reports, with no alarms, until a condition holds. It gives up on threads that hang. */
+/*
+ * Handles wait events, and rings no alarms, until a condition holds. Threads that take long to stop
+ * are marked as stuck, so that the condition need not wait for them.
+ */
 void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pid_t), pid_t pid);
 
-/* Until the process is parked. NULL if it ends or is let go instead, or a stop is requested. */
+/*
+ * Runs the loop until all threads of the process are held. NULL if the process ends or is let go
+ * instead, or the user interrupts.
+ */
 struct process *events_await_stopped(struct tracer *tracer, pid_t pid);

@@ -9,13 +9,16 @@ struct space;
 struct thread;
 
 /*
- * Readies the thread's space for traps, adds our own to the modules that are new, and plants all
- * that are not yet planted. The thread is borrowed. The first time, no other may be running.
+ * Readies the thread's space for traps, adds our hooks to the modules that are new, and plants all
+ * new sites. The thread makes inferior calls. The first time, no other thread may be running.
  */
 void hooks_install(struct thread *thread);
 
-/* Does the slow part of that ahead, which needs only the files. */
+/* Does the slow part of that ahead of the attach: the search of the files for system calls. */
 void hooks_survey(const struct space *space);
 
-/* The same for a program that needs them although no probe does: one with a leak checker. */
+/*
+ * Calls hooks_install() for a program that needs hooks although no probe does, because it is likely
+ * to trace itself, as LeakSanitizer does.
+ */
 void hooks_install_if_expected(struct process *process);

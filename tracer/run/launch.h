@@ -7,5 +7,5 @@ struct command;
 struct error;
 struct tracer;
 
-/* Leaves it parked before its first instruction. */
+/* Leaves the command held before its first instruction. */
 struct error *launch_command(struct tracer *tracer, const struct command *command, pid_t *pid);

@@ -47,7 +47,9 @@ static void observe(struct thread *thread, enum occurrence_kind kind)
 	tasks_announce((struct occurrence){ .kind = kind, .thread = thread });
 }
 
-/* The parent may mean to trace it, so it stops once more, and is heard only when the child is free.
+/*
+ * A parent may be a debugger that is about to trace its child. So the parent stops once more, and
+ * does not get its turn until we have let the child go.
  */
 static void release_before_parent_runs(struct thread *parent, struct thread *child)
 {
@@ -106,15 +108,15 @@ void lifecycle_on_exiting(struct thread *thread)
 }
 
 /* Of the threads that a process had, only the one that ran exec is left, under the first's ID. */
-static struct thread *sole_survivor(struct thread *reporter)
+static struct thread *sole_survivor(struct thread *waited)
 {
-	struct process *process = reporter->process;
-	struct stop stop = reporter->status.stop;
+	struct process *process = waited->process;
+	struct stop stop = waited->status.stop;
 	struct thread *survivor =
-		map_get(&reporter->tasks->threads, ptrace_event_message(reporter->tid));
+		map_get(&waited->tasks->threads, ptrace_event_message(waited->tid));
 
 	if (!survivor || survivor->process != process)
-		survivor = reporter;
+		survivor = waited;
 	for (size_t i = process->threads.count; i-- > 0;) {
 		struct thread *thread = process->threads.items[i];
 
@@ -129,9 +131,9 @@ static struct thread *sole_survivor(struct thread *reporter)
 	return survivor;
 }
 
-struct thread *lifecycle_on_exec(struct thread *reporter)
+struct thread *lifecycle_on_exec(struct thread *waited)
 {
-	struct thread *thread = sole_survivor(reporter);
+	struct thread *thread = sole_survivor(waited);
 	struct process *process = thread->process;
 	space_vacate(process);
 	AUTO_ERROR struct error *error = vm_open(process);

@@ -9,8 +9,8 @@ void lifecycle_on_birth(struct thread *parent);
 /* A newborn thread's first stop. */
 void lifecycle_on_start(struct thread *thread);
 
-/* Returns the thread that ran exec, which need not be the one that reported it. */
-struct thread *lifecycle_on_exec(struct thread *reporter);
+/* Returns the thread that ran exec, which need not be the one whose ID wait() gave. */
+struct thread *lifecycle_on_exec(struct thread *waited);
 
 /* The first interrupt stop after an exec. */
 void lifecycle_on_new_image(struct thread *thread);

@@ -4,10 +4,10 @@
 struct process;
 struct tracer;
 
-/* Makes a parked process that has no traps an unattached one again, if it can. */
+/* Makes a held process that has no traps an unattached one again, if it can. */
 void release_for_now(struct process *process);
 
-/* Lets go of those that are leaving and have come to rest. */
+/* Lets go of those that are leaving, and whose threads are all held. */
 void release_stopped(struct tracer *tracer);
 
 /* Kills the commands and lets go of the rest. Returns when the tracer holds nothing. */

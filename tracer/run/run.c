@@ -164,7 +164,7 @@ static void finish(struct tracer *tracer)
 	notices_sum_up(&tracer->notices);
 }
 
-/* Matching can make threads run, and so change the list. */
+/* It goes by index, because a job can make threads run, and so add processes to the list. */
 static void for_each_target(struct tracer *tracer, void (*job)(struct process *process))
 {
 	for (size_t i = 0; i < tracer->tasks.processes.count; i++)

@@ -32,7 +32,9 @@ static void on_arrival(struct hit *hit, const struct trigger *trigger UNUSED)
 	process_stop_threads(process, COURSE_STOPPING);
 }
 
-/* Leaves *process NULL if it ends on the way. */
+/*
+ * Plants a trap at an address, and runs the process to it. *process becomes NULL if it ends first.
+ */
 static void run_to(struct process **process, uint64_t address)
 {
 	static const struct trigger_kind kind = { "start-up", ORDER_HOOK, on_arrival,

@@ -8,5 +8,5 @@
 struct error;
 struct tracer;
 
-/* Takes a parked command on to that point, unless it is there already, and parks it again. */
+/* Runs a held command on to that point, unless it is there already, and holds it again. */
 struct error *startup_advance(struct tracer *tracer, pid_t pid, enum evaltime point);

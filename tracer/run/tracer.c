@@ -102,7 +102,10 @@ bool tracer_command_status(const struct tracer *tracer, int *status)
 	return tracer->first_command.has_ended;
 }
 
-/* The thread that was being handled is at a trap with its pc put back, or safely past one. */
+/*
+ * The thread that was being handled is either on a trap, with its pc put back, or safely past one.
+ * So it only needs to be brought to an interrupt stop, like the others.
+ */
 void tracer_abandon(struct tracer *tracer)
 {
 	probes_set_session(&tracer->probes, NULL);

@@ -40,8 +40,9 @@ struct rules {
 };
 
 /*
- * Probed or not: for set-id programs, for an EINTR that no stop announces (see hooks.c), and for
- * the flags of a clone whose caller is killed in it (see recovery.c).
+ * Calls that the tracer must see whether or not they are probed: exec, for set-id programs; those
+ * that can fail with an EINTR that no stop announces (see attach_order.c); and clone, whose flags
+ * are otherwise lost if its caller is killed in it (see syscall/recovery.c).
  */
 static bool is_watched(long number)
 {
@@ -149,7 +150,7 @@ static int64_t load_rules(struct thread *thread, const struct rules *rules)
 	return result;
 }
 
-/* Why it could not be done, or NULL. */
+/* Installs the filter in one process. Gives the reason if that cannot be done, else NULL. */
 static const char *install_in(struct process *process, const struct rules *rules)
 {
 	struct thread *thread = process_live_thread(process);
@@ -207,7 +208,7 @@ bool filter_suffices(const struct thread *thread)
 {
 	const struct filtering *filtering = &thread->process->filtering;
 
-	return filtering->is_on && !filtering->has_rival && thread->call.phase == CALL_NONE;
+	return filtering->is_on && !filtering->has_own_filter && thread->call.phase == CALL_NONE;
 }
 
 bool filter_stops_at(const struct thread *thread, long number)
@@ -223,12 +224,15 @@ static bool installs_filter(const struct syscall_request *request)
 	       (request->number == SYS_prctl && operation == PR_SET_SECCOMP);
 }
 
-/* The new filter may be for all threads, so each has to be resumed afresh before it is in. */
-static void note_rival(struct thread *thread)
+/*
+ * The program is installing a filter of its own, perhaps for all threads. From then on they must
+ * stop at every call, so each is stopped now and resumed in that way.
+ */
+static void note_own_filter(struct thread *thread)
 {
-	if (thread->process->filtering.has_rival)
+	if (thread->process->filtering.has_own_filter)
 		return;
-	thread->process->filtering.has_rival = true;
+	thread->process->filtering.has_own_filter = true;
 	stop_other_threads(thread);
 }
 
@@ -237,7 +241,10 @@ bool filter_on_stop(struct thread *thread, const struct __ptrace_syscall_info *i
 	struct syscall_request request = { .number = (long)info->seccomp.nr };
 	bool is_native = info->arch == arch.audit_arch;
 
-	/* A rival's request for a tracer fails, as it would have with none there. */
+	/*
+	 * A filter of the program's own has asked for a tracer. The call fails, as it would
+	 * untraced.
+	 */
 	if (info->seccomp.ret_data != OUR_MARK) {
 		if (thread_edit_registers(thread))
 			syscall_skip(thread->tid, &thread->registers, -ENOSYS);
@@ -245,7 +252,7 @@ bool filter_on_stop(struct thread *thread, const struct __ptrace_syscall_info *i
 	}
 	memcpy(request.arguments, info->seccomp.args, sizeof request.arguments);
 	if (is_native && installs_filter(&request))
-		note_rival(thread);
+		note_own_filter(thread);
 	if (thread->entries_are_seen ||
 	    !(process_is_traced(thread->process) || (is_native && is_watched(request.number))))
 		return false;

@@ -6,7 +6,7 @@
  *	resumed to stop at any call:  entry stop -> filter stop -> exit stop
  *
  * A filter cannot be removed, and children inherit it. With no tracer to tell, the kernel fails
- * those calls with ENOSYS. So a process that has ours is never detached; see release.c.
+ * those calls with ENOSYS. So a process that has ours is never detached; see run/release.c.
  */
 #pragma once
 
@@ -21,10 +21,10 @@ struct tasks;
 struct filtering {
 	bool is_on;
 	bool bars_privilege; /* we had to set no_new_privs */
-	bool has_rival;      /* the program's own filter, which can refuse a call before we hear */
+	bool has_own_filter; /* the program's own filter, which can refuse a call before we hear */
 };
 
-/* Once tasks->filtered is set, while the commands are parked. One that refuses goes without. */
+/* Once tasks->filtered is set, while the commands are held. One that refuses goes without. */
 void filter_install(struct tasks *tasks);
 
 /* Whether the thread can be resumed freely, and still be heard of at each call that matters. */

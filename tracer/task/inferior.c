@@ -1,10 +1,10 @@
 /*
- * Nothing is written into the target's code for this. A borrowed thread is pointed at a system
+ * Nothing is written into the target's code for an inferior call. The thread is pointed at a system
  * call instruction that is there already, and is caught again by the stop at that call.
  *
- * The loan ends at an interrupt stop, because the kernel decides only there whether to restart a
- * call that the thread was in. Given its registers back at any other stop, the thread would see one
- * of the kernel's private error numbers.
+ * The call ends at an interrupt stop, because the kernel decides only there whether to restart a
+ * system call that the thread was in before. Given its registers back at any other stop, the thread
+ * would see one of the kernel's private error numbers.
  */
 #include "tracer/task/inferior.h"
 
@@ -37,7 +37,7 @@ bool inferior_syscall_is_safe(const struct thread *thread)
 
 	return !thread->process->vm->sandbox.dispatches_syscalls &&
 	       procfs_status(getpid(), &ours) && procfs_status(thread->tid, &theirs) &&
-	       (filtering->is_on ? !filtering->has_rival
+	       (filtering->is_on ? !filtering->has_own_filter
 				 : theirs.seccomp_mode == ours.seccomp_mode) &&
 	       theirs.seccomp_filters <= ours.seccomp_filters + filtering->is_on;
 }
@@ -55,8 +55,8 @@ uint64_t inferior_syscall_instruction(const struct thread *thread)
 }
 
 /*
- * Runs the thread to its next stop, and takes the report. SIGSTOP cannot be made to wait, so it
- * is let through; the thread joins the stop when it is next resumed in the usual way.
+ * Runs the thread to its next stop, which is the caller's to handle. SIGSTOP cannot be blocked, so
+ * it is let through, and the thread joins the group stop when it is next resumed in the usual way.
  *
  * A thread that sleeps although it is in no system call waits for a page, or is frozen. It is
  * woken, and so ends at an interrupt stop, unless it got done just as it was interrupted.

@@ -1,8 +1,9 @@
 /*
- * tracer/task/inferior.h: borrowing a thread to run something of ours.
+ * tracer/task/inferior.h: inferior calls, in which a thread of the target runs something for us.
  *
- * The thread must be stopped, at an interrupt stop or a signal stop; a signal is lost unless it is
- * in signal_to_pass. Apart from a step, each of these leaves it as it was, at an interrupt stop.
+ * The thread must be at an interrupt stop or a signal stop; a signal is lost unless it is in
+ * resume.signal. Apart from a step, each of these leaves the thread as it was, at an interrupt
+ * stop.
  */
 #pragma once
 
@@ -24,21 +25,22 @@ bool inferior_syscall_at(struct thread *thread, uint64_t address,
 /* Whether the thread cannot run at all, because its cgroup is frozen. */
 bool inferior_finds_frozen(struct thread *thread);
 
-/* Stack that the thread is not using, for the arguments of an injected call. */
+/* Stack that the thread is not using, for the arguments of an inferior call. */
 uint64_t inferior_scratch_address(struct thread *thread, size_t size);
 
 /* At a signal stop: returns the signal to the queue, to be delivered later. */
 bool inferior_put_back_signal(struct thread *thread, int signal);
 
 /*
- * Runs one instruction, or up to the entry of a system call, while most signals wait. False if
- * the thread stopped for anything but the end of a step; that report is then queued. It is a
- * interrupt stop if the instruction has to wait for its memory, and the step's own signal if the
- * program single-steps itself.
+ * Runs one instruction, or up to the entry of a system call, while most signals wait. False if the
+ * thread stopped for anything but the end of a step; that event is then queued. It is an interrupt
+ * stop if the instruction has to wait for its memory, and the step's own signal if the program
+ * single-steps itself.
  */
 bool inferior_step(struct thread *thread, bool into_syscall);
 
-/* After such an interrupt stop: starts the step again, and leaves the thread running if it sleeps.
+/*
+ * After such an interrupt stop: starts the step again, and leaves the thread running if it sleeps.
  */
 void inferior_step_until_asleep(struct thread *thread);
 

@@ -13,7 +13,7 @@ struct journal {
 	struct buffer text;
 };
 
-/* Around the handling of each report. The first in which a probe fires is printed. */
+/* Around the handling of each wait event. The first in which a probe fires is printed. */
 void journal_begin(const struct thread *thread);
 void journal_end(const struct thread *thread);
 

@@ -62,10 +62,10 @@ void process_stop_threads(struct process *process, enum process_course course)
 }
 
 /*
- * A thread in vfork or stuck runs no code before it reports again. A first thread that has exited
- * is not reported until all the others have.
+ * Whether a thread can be counted as stopped. One that is blocked runs no code before its next
+ * stop. A first thread that has exited gives no wait event until all the others have.
  */
-static bool is_out_of_action(const struct thread *thread)
+static bool counts_as_stopped(const struct thread *thread)
 {
 	if (thread_is_exiting(thread))
 		return thread->tid == thread->process->pid;
@@ -75,7 +75,7 @@ static bool is_out_of_action(const struct thread *thread)
 bool process_is_stopped(const struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
-		if (!is_out_of_action(*thread))
+		if (!counts_as_stopped(*thread))
 			return false;
 	return process_live_thread(process) != NULL;
 }
@@ -100,7 +100,10 @@ void process_start_leaving(struct process *process)
 		process_stop_threads(process, COURSE_LEAVING);
 }
 
-/* VM sharers have no reason to stay without it, and it cannot go while they keep the traps in. */
+/*
+ * A VM sharer has no reason to stay without the traced process, and that cannot go while a sharer
+ * keeps the traps in their memory. So they leave together.
+ */
 void process_release(struct process *process)
 {
 	if (process->role == ROLE_VM_SHARER)

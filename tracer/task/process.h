@@ -19,6 +19,11 @@ enum process_role {
 	ROLE_VM_SHARER,  /* fires no probes: it is held only because it runs in patched memory */
 };
 
+/*
+ *	UNATTACHED <-> STOPPING <-> RUNNING
+ *	                   |           |
+ *	                   +-----------+--> LEAVING --> DISMISSED, or destroyed
+ */
 enum process_course {
 	COURSE_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here */
 	COURSE_RUNNING,
@@ -36,10 +41,10 @@ struct process {
 	enum process_course course;
 	VECTOR(struct thread *) threads;
 	struct vm *vm;
-	bool stops_for_patching; /* it is parking so that jumps can go in or come out */
+	bool stops_for_patching; /* it is STOPPING only so that jumps can go in or come out */
 	bool image_is_new; /* it has just run exec, and is set up at its next interrupt stop */
 
-	uint64_t detach_due_ns; /* see release.c */
+	uint64_t detach_due_ns; /* how long the others wait for a thread in vfork to be let go */
 	pid_t debuggee;         /* the process that it is about to trace; see debugger.c */
 	struct signal_action sigtrap_action;
 	struct filtering filtering;
@@ -62,7 +67,10 @@ bool process_is_target(const struct process *process);
 /* Whether the kernel kills it if the tracer is killed: a command, or a descendant of one. */
 bool process_dies_with_tracer(const struct process *process);
 
-/* Sets each thread on its way to an interrupt stop. */
+/*
+ * Stops the world: sends each thread on its way to an interrupt stop, where it is held. The event
+ * loop brings them there, and process_is_stopped() tells when all have arrived.
+ */
 void process_stop_threads(struct process *process, enum process_course course);
 bool process_is_stopped(const struct process *process);
 void process_resume(struct process *process);

@@ -1,5 +1,5 @@
 /*
- * A trap resets the action of SIGTRAP if that is blocked or ignored, and it takes an injected call
+ * A trap resets the action of SIGTRAP if that is blocked or ignored, and it takes an inferior call
  * to put it back (see sigtrap.c). A seccomp filter may punish that call. So a process that has both
  * a filter of its own and an action for SIGTRAP gets no traps.
  */

@@ -1,5 +1,4 @@
-/* tracer/task/sandbox.h: checks that a program has the kernel or the CPU make on its own code.
- */
+/* tracer/task/sandbox.h: checks that a program has the kernel or the CPU make on its own code. */
 #pragma once
 
 #include "base/common.h"

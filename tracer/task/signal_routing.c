@@ -5,8 +5,8 @@
  *
  * Tracing upsets that in two ways. The kernel passes over a thread that we have stopped. And every
  * thread that we resume looks for signals, so one that comes back from a probe takes the signal
- * before the sleeper is awake. So we stop the addressee, send it the signal in our own name, and
- * put the true siginfo back when it arrives there.
+ * before the sleeper is awake. So we stop the thread that should have it, send it the signal in our
+ * own name, and put the true siginfo back when it arrives there.
  */
 #include "tracer/task/signal_routing.h"
 
@@ -82,8 +82,10 @@ void routing_note_child(struct thread *parent, pid_t child)
 	vector_push(&parent->signals.children, child);
 }
 
-/* NULL if the child was made before the attach and the kernel lists no children, or its maker is
- * gone. */
+/*
+ * NULL if the child was made before the attach and the kernel lists no children, or its maker is
+ * gone.
+ */
 static struct thread *maker_of(const struct process *process, pid_t child)
 {
 	AUTO_FREE char *word = xasprintf("%d", child);

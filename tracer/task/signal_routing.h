@@ -1,4 +1,5 @@
-/* tracer/task/signal_routing.h: a signal for the process goes to the thread that it would untraced.
+/*
+ * tracer/task/signal_routing.h: a signal for the process goes to the thread that it would untraced.
  */
 #pragma once
 

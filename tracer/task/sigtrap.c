@@ -1,12 +1,12 @@
 /*
  * A trap must not go unheard. If its thread blocks SIGTRAP, or its process ignores it, the kernel
  * unblocks the signal and resets its action to the default, all before the tracer is told. What
- * they were cannot be asked afterwards, so we keep a copy of both, brought up to date wherever
- * they can change: at the system calls that hooks.c watches, and when a handler starts.
+ * they were cannot be asked afterwards, so we keep a copy of both, brought up to date wherever they
+ * can change: at the system calls that engine/syscall_hook.c watches, and when a handler starts.
  *
- * The mask is repaired after each trap, which is cheap. Repairing the action takes an injected
- * call, and any thread's next trap may undo it. So it is left wrong until somebody could tell:
- * when a SIGTRAP is delivered, when the program asks, at exec, and when we leave.
+ * The mask is repaired after each trap, which is cheap. Repairing the action takes an inferior
+ * call, and any thread's next trap may undo it. So it is left wrong until somebody could tell: when
+ * a SIGTRAP is delivered, when the program asks, at exec, and when we leave.
  */
 #include "tracer/task/sigtrap.h"
 
@@ -99,7 +99,7 @@ bool sigtrap_repair_action(struct thread *thread)
 	return false;
 }
 
-/* Until this thread's next report has been handled, no other runs into a trap. */
+/* Only this thread runs until its next wait event has been handled, so no other can hit a trap. */
 static void run_exclusively(struct thread *thread)
 {
 	stop_other_threads(thread);
@@ -141,8 +141,9 @@ static bool may_change_mask_bit(struct thread *thread, const struct syscall_requ
 }
 
 /*
- * Setting the action needs a solo as well as reading it: ignoring a signal discards those that
- * are pending, and another thread's could be from a trap that we have yet to hear of.
+ * A call that sets the action must run exclusively, like one that reads it. Ignoring a signal
+ * discards those that are pending, and another thread's could be from a trap that we have yet to
+ * hear of.
  */
 bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request *request)
 {
@@ -207,13 +208,14 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 		return signal_is_fault(info);
 
 	run_exclusively(thread);
-	thread->resume.signal = SIGTRAP; /* so that an injected call puts it back in the queue */
+	thread->resume.signal = SIGTRAP; /* so that an inferior call puts it back in the queue */
 	if (!sigtrap_repair_action(thread) && thread->resume.signal)
 		return true;
 	/* Only the mask of a call such as ppoll() let it in, so that call has to be made again. */
 	if (thread->signals.blocks_sigtrap && thread_is_at_interrupt_stop(thread))
 		restart_interrupted_call(thread);
-	thread->resume.wants_interrupt_stop = false; /* the next report is then this signal again */
+	thread->resume.wants_interrupt_stop =
+		false; /* the next wait event is then this signal again */
 	return false;
 }
 

@@ -20,7 +20,7 @@ void sigtrap_learn_action(struct thread *thread);
 /* After one of our traps. */
 void sigtrap_repair_mask(struct thread *thread);
 
-/* Puts the action back if a trap has reset it. True if that took an injected call. */
+/* Puts the action back if a trap has reset it. True if that took an inferior call. */
 bool sigtrap_repair_action(struct thread *thread);
 
 /* Whether the instructions that make this call need a trap. */

@@ -240,7 +240,7 @@ void thread_resume(struct thread *thread)
 		return;
 	}
 
-	/* Any stop at all satisfies an interrupt, so it is asked for again until the quiet one. */
+	/* Any stop satisfies PTRACE_INTERRUPT, so it is repeated until an interrupt stop comes. */
 	if (thread->resume.wants_interrupt_stop)
 		ptrace_interrupt(thread->tid);
 	thread->entries_are_seen = stops_at_syscalls(thread);

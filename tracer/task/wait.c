@@ -2,8 +2,8 @@
  * wait() always looks at our threads in the same order, so a few busy ones could starve the rest.
  * All that is ready is therefore collected at once, and handled before any more is.
  *
- * A thread has one report at most. It can only get a second by being killed, and then the first
- * no longer matters.
+ * A thread has at most one event queued. It can only get a second by being killed, and then the
+ * first no longer matters.
  */
 #include "tracer/task/wait.h"
 
@@ -32,7 +32,7 @@ void wait_enqueue(struct thread *thread)
 		vector_push(&thread->tasks->queue.tids, thread->tid);
 }
 
-/* The thread that ran exec now has its process's ID, and will never report under its own. */
+/* The thread that ran exec now has its process's ID, and no event will come under its own. */
 static void note_exec(struct thread *thread)
 {
 	struct thread *former = map_get(&thread->tasks->threads, ptrace_event_message(thread->tid));
@@ -66,7 +66,8 @@ static void receive(struct tasks *tasks, pid_t tid, struct stop stop)
 		note_exec(thread);
 
 	if (stop.kind == STOP_EXIT) {
-		/* It cannot wait: an exec, or the death of a first thread, may be waiting for it.
+		/*
+		 * It cannot wait: an exec, or the death of a first thread, may be waiting for it.
 		 */
 		status_on_turn(&thread->status);
 		tasks->callbacks->on_exit_stop(thread);
@@ -95,7 +96,7 @@ static bool collect(struct tasks *tasks, int flags)
 
 /*
  * Waking an idle CPU can cost several times the rest of a stop, above all in a virtual machine, so
- * we stay awake for a report that comes soon. Where that does not pay, because hits are rare or
+ * we stay awake for an event that comes soon. Where that does not pay, because hits are rare or
  * their thread needs our CPU, we try it ever more seldom. A poll that finds nothing wastes what
  * several others save, so stops that merely come in pairs do not keep it going.
  */

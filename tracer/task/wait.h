@@ -16,7 +16,8 @@ struct wait_queue {
 	VECTOR(pid_t) tids; /* of the threads that are QUEUED, oldest first from `next` on */
 	size_t next;
 
-	/* If not NULL, no other thread has its turn until this one's next event has been handled.
+	/*
+	 * If not NULL, no other thread has its turn until this one's next event has been handled.
 	 */
 	struct thread *exclusive_thread;
 

@@ -22,7 +22,8 @@ struct syscall_state {
 
 	uint64_t restart_pc;       /* where restart.c arranged that it runs again; 0 once it has */
 	bool ended_by_job_control; /* its EINTR is one that it would also get untraced */
-	bool ended_by_handler;     /* see recovery.c */
+	bool ended_by_handler;     /* a handler has ended it, though it looks interrupted; see
+				      recovery.c */
 	struct timeout timeout;
 	struct short_io short_io;
 

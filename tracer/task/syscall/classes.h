@@ -1,5 +1,4 @@
-/* tracer/task/syscall/classes.h: what becomes of each system call when its thread has to stop.
- */
+/* tracer/task/syscall/classes.h: what becomes of each system call when its thread has to stop. */
 #pragma once
 
 #include "base/common.h"

@@ -1,11 +1,11 @@
 /*
- * The rest of a transfer is a system call of its own, whose result is not the total. Someone has to
+ * The rest of short I/O is a system call of its own, whose result is not the total. Someone has to
  * add the two, and after a detach or a SIGKILL the tracer cannot. So the call is made from a few
  * instructions that do it:
  *
  *	| code, one page | room for arguments, such as a copy of the iovecs that are left |
  *
- * The mapping lasts as long as the transfer. If the tracer leaves first, it stays.
+ * The mapping lasts as long as the short I/O. If the tracer leaves first, it stays.
  */
 #include "tracer/task/syscall/continuation.h"
 

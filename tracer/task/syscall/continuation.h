@@ -1,5 +1,4 @@
-/* tracer/task/syscall/continuation.h: a thread finishes a cut transfer even if the tracer is gone.
- */
+/* tracer/task/syscall/continuation.h: a thread finishes short I/O even if the tracer is gone. */
 #pragma once
 
 #include "base/common.h"

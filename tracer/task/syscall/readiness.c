@@ -3,7 +3,7 @@
  * the first, it returns its count. The second is restarted after a handler with SA_RESTART, and it
  * takes a broken connection's error, which is reported only once and was meant for the next call.
  *
- * The rest of a cut transfer is a call of the second kind that stands for one of the first. So the
+ * The rest of short I/O is a call of the second kind that stands for one of the first. So the
  * thread sleeps in ppoll, which does neither, and makes the call when that will move data at once.
  */
 #include "tracer/task/syscall/readiness.h"
@@ -49,7 +49,7 @@ bool readiness_is_needed(struct thread *thread)
 	if (!is_sending(kind) && (socket < 0 || socket_low_water_mark(thread, socket) > 1))
 		return false;
 
-	/* While the tracer is there, it sees each handler coming and ends the transfer itself. */
+	/* While the tracer is there, it sees each handler coming and ends the call itself. */
 	return (thread->process->course == COURSE_LEAVING ||
 		(socket >= 0 && is_network_socket(thread, socket))) &&
 	       inferior_syscall_is_safe(thread);

@@ -67,7 +67,7 @@ static bool complete_from_sighting(const struct recovery *recovery, struct sysca
 	       memcmp(request->arguments, sighted->arguments, sizeof sighted->arguments) == 0;
 }
 
-/* The argument has to be fetched now, because any call that we inject becomes the latest. */
+/* The argument has to be fetched now, because any inferior call becomes the latest. */
 void recovery_at_first_stop(struct thread *thread)
 {
 	struct recovery *recovery = &thread->recovery;

@@ -13,7 +13,7 @@ struct thread;
 enum sighting {
 	SIGHTED_NOTHING,
 	SIGHTED_AWAKE,
-	SIGHTED_OUTSIDE, /* the thread was at rest in no call: stopped or frozen, say */
+	SIGHTED_OUTSIDE, /* the thread was asleep in no call: stopped or frozen, say */
 	SIGHTED_CALL,
 	SIGHTED_LATEST, /* its first argument may be that of a later call */
 };
@@ -31,7 +31,7 @@ void recovery_at_first_stop(struct thread *thread);
 
 /*
  * At an interrupt stop: mends the first argument of a call whose entry was not seen. False if that
- * is lost. It may borrow the thread.
+ * is lost. It may make an inferior call.
  */
 bool recovery_recall_call(struct thread *thread, struct syscall_request *request);
 

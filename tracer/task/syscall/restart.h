@@ -1,4 +1,5 @@
-/* tracer/task/syscall/restart.h: no system call fails with EINTR just because its thread is traced.
+/*
+ * tracer/task/syscall/restart.h: no system call fails with EINTR just because its thread is traced.
  */
 #pragma once
 

@@ -1,12 +1,12 @@
 /*
- * Some calls move all of their data unless a signal comes, and programs count on it: dd does for
- * /dev/zero, and `python -u` for a pipe. To the kernel a request to stop is such a signal. So the
- * thread is made to call again for the rest, piece by piece:
+ * Short I/O. Some calls move all of their data unless a signal comes, and programs count on it: dd
+ * does for /dev/zero, and `python -u` for a pipe. To the kernel a request to stop is such a signal.
+ * So the thread is made to call again for the rest. Each such call is a piece:
  *
  *	interrupt stop: registers saved, and set for a piece -> entry -> exit: registers put back
  *
- * Between pieces it looks just as if the call had returned the total so far. That is what the
- * program gets if a handler runs. A piece that may outlast the tracer runs from a continuation.
+ * Between pieces the thread looks just as if the call had returned the total so far. That is what
+ * the program gets if a handler runs. A piece that may outlast the tracer runs from a continuation.
  */
 #include "tracer/task/syscall/short_io.h"
 

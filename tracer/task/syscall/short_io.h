@@ -1,5 +1,7 @@
-/* tracer/task/syscall/short_io.h: no read or write comes out short just because its thread is
- * traced. */
+/*
+ * tracer/task/syscall/short_io.h: no read or write comes out short just because its thread is
+ * traced.
+ */
 #pragma once
 
 #include "arch/arch.h"
@@ -42,5 +44,5 @@ bool short_io_take_stop(struct thread *thread);
 /* Whether a stopped thread needs another interrupt stop before it runs on, to continue there. */
 bool short_io_is_pending(const struct thread *thread);
 
-/* Sets the thread to finish a pending transfer on its own. */
+/* Sets the thread to finish its short I/O on its own. */
 void short_io_before_detach(struct thread *thread);

@@ -214,7 +214,8 @@ static bool is_endless(const struct stat *file)
 	       (number == 5 || (number >= 7 && number <= 9));
 }
 
-/* Whether the call may return less than all, once it has what the file's low-water mark asks for.
+/*
+ * Whether the call may return less than all, once it has what the file's low-water mark asks for.
  */
 static bool takes_what_there_is(const struct fragile_call *call,
 				const struct syscall_request *whole)

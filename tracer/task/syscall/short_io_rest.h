@@ -1,5 +1,7 @@
-/* tracer/task/syscall/short_io_rest.h: what is left to do of a call that has returned a part of its
- * work. */
+/*
+ * tracer/task/syscall/short_io_rest.h: what is left to do of a call that has returned a part of its
+ * work.
+ */
 #pragma once
 
 #include "base/common.h"
@@ -13,20 +15,21 @@ size_t short_io_rest_room_needed(const struct syscall_request *whole);
 /* Whether `whole`, if it returned `done`, has left something out. */
 bool short_io_rest_exists(struct thread *thread, const struct syscall_request *whole, int64_t done);
 
-/* A peek leaves its data in the socket, so its piece is the whole call, with a result of its own.
+/*
+ * A peek leaves its data in the socket, so its piece is the whole call, with a result of its own.
  */
 bool short_io_rest_starts_over(const struct syscall_request *whole);
 
 /*
- * The thread's call, for what its transfer has left. Arguments that it needs in memory are written
- * to `room`; if that is too small, the piece covers only a part. False if nothing is left.
+ * The thread's call, for what is left to do. Arguments that it needs in memory are written to
+ * `room`; if that is too small, the piece covers only a part. False if nothing is left.
  */
 bool short_io_rest_next_piece(struct thread *thread, struct range room,
 			      struct syscall_request *piece);
 
 /*
- * Whether a call with a remainder is one that can wait for it. Many end short for reasons of
- * their own, and count only if something is known to have interrupted them.
+ * Whether a call with work left is one that can wait for it. Many end short for reasons of their
+ * own, and count only if something is known to have interrupted them.
  */
 bool short_io_rest_is_owed(struct thread *thread, const struct syscall_request *whole,
 			   bool was_interrupted);

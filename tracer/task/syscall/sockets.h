@@ -1,4 +1,5 @@
-/* tracer/task/syscall/sockets.h: questions about a socket or terminal of a thread at an interrupt
+/*
+ * tracer/task/syscall/sockets.h: questions about a socket or terminal of a thread at an interrupt
  * stop.
  */
 #pragma once

@@ -1,4 +1,5 @@
-/* tracer/task/syscall/timeouts.h: a system call that is run again still ends when its time is up.
+/*
+ * tracer/task/syscall/timeouts.h: a system call that is run again still ends when its time is up.
  */
 #pragma once
 
@@ -36,6 +37,7 @@ bool timeout_shorten(struct thread *thread, struct syscall_request *request);
 
 enum fragility { ALWAYS_RESTARTED, FAILS_ON_TIMED_SOCKET, ALWAYS_FAILS };
 
-/* What the kernel does with a sleeping call that has done nothing yet, when its thread has to stop.
+/*
+ * What the kernel does with a sleeping call that has done nothing yet, when its thread has to stop.
  */
 enum fragility timeout_fragility(long number);
