@@ -28,7 +28,12 @@
 #include "tracer/space/space.h"
 #include "tracer/task_stat.h"
 
-enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4, MISSES_WORTH_A_NOTICE = 100 };
+enum {
+	JITTER_NS = 60 * 1000,
+	MOST_PERIODS_AHEAD = 4,
+	MOST_PERIODS_AT_ONCE = 8,
+	MISSES_WORTH_A_NOTICE = 100
+};
 
 /* What one sampler knows of one thread. */
 struct subject {
@@ -216,15 +221,17 @@ static void fire_clock_samples(struct sampler *sampler, struct thread *thread)
 
 /*
  * A look that finds the thread on a CPU is worth one period. A busy tracer misses looks while the
- * thread runs on, and the next one makes up for whatever CPU time is still unaccounted for. Chance
- * may put the looks ahead of the thread's CPU time, but not far.
+ * thread runs on, and the next ones make up for the CPU time that is still unaccounted for: several
+ * of them after a long gap, lest one chance pc stand for it all. Chance may put the looks ahead of
+ * the thread's CPU time, but not far.
  */
 static uint64_t periods_of_look(const struct sampler *sampler, struct subject *subject)
 {
 	uint64_t period_ns = sampler->alarm.period_ns;
 	uint64_t owed_ns =
 		GREATER(subject->stop.times.cpu_ns, subject->sampled_ns) - subject->sampled_ns;
-	uint64_t periods = GREATER(owed_ns / period_ns, 1);
+	uint64_t owed = GREATER(owed_ns / period_ns, 1);
+	uint64_t periods = LESSER(owed, MOST_PERIODS_AT_ONCE + owed / 4);
 
 	if (subject->sampled_ns > subject->stop.times.cpu_ns + MOST_PERIODS_AHEAD * period_ns)
 		return 0;
