@@ -80,7 +80,7 @@ int console_report(struct console *console, struct error *error)
 	if (!error)
 		return STATUS_SUCCESS;
 
-	/* A reader that has seen enough, as head does, is no news. */
+	/* A reader that closes the pipe early, as head does, is not worth a message. */
 	if (console->output.write_errno != EPIPE)
 		log_message(&console->log, "%s", error->message);
 	console->has_reported_error = true;

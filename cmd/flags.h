@@ -5,10 +5,10 @@
 
 struct buffer;
 
-/* Every failure is a mistake of usage. */
+/* Fills in the invocation. Any error is a mistake of usage. */
 struct error *flags_parse(int argc, char **argv, struct invocation *invocation) MUST_CHECK;
 
-/* The forms of the command, in a few lines. */
+/* The one line that gives the form of the command. */
 void flags_append_usage(struct buffer *out, const char *program_name);
 
 /* The usage, every flag, and examples. */

@@ -1,5 +1,4 @@
-/* cmd/own_probes.h: -h and -G, which turn `provider` blocks into probes for a program's own code.
- */
+/* cmd/own_probes.h: -h and -G, which turn `provider` blocks into probes in a program's code. */
 #pragma once
 
 #include "cmd/run.h"

@@ -5,7 +5,10 @@
 #include "cmd/invocation.h"
 #include "dlang/compile/read/typography.h"
 
-/* The compiler speaks for those, and knows that strings and comments may hold anything. */
+/*
+ * Whether a word is the text of a D program. The compiler gives its own advice on those, since it
+ * knows that strings and comments may hold anything.
+ */
 static bool holds_program(const char *word, const struct invocation *invocation)
 {
 	VECTOR_EACH(script, &invocation->scripts)

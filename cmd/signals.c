@@ -21,7 +21,7 @@
 #include "tracer/os/timers.h"
 #include "tracer/run/tracer.h"
 
-enum { RESERVE_SIZE = 8 << 20, CRASH_STACK_SIZE = 256 << 10, ECHO_NS = 500 * NS_PER_MS };
+enum { RESERVE_SIZE = 8 << 20, CRASH_STACK_SIZE = 256 << 10, DUPLICATE_NS = 500 * NS_PER_MS };
 
 enum role { KILLS, INTERRUPTS, SUSPENDS, CRASHES, FAILS_A_WRITE, IS_LEFT_ALONE };
 
@@ -86,10 +86,10 @@ static void ask_tracer_to_stop(int number)
 }
 
 /* timeout(1) and service managers signal a process and then its group, so we get it twice. */
-static bool is_echo(int number)
+static bool is_duplicate(int number)
 {
 	return number == state.stopped_by &&
-	       clock_now_ns(CLOCK_MONOTONIC) - state.stopped_at_ns < ECHO_NS;
+	       clock_now_ns(CLOCK_MONOTONIC) - state.stopped_at_ns < DUPLICATE_NS;
 }
 
 static void respond(int number, const siginfo_t *info)
@@ -98,7 +98,7 @@ static void respond(int number, const siginfo_t *info)
 	bool can_wait = state.tracer && !state.impatient && getpid() == state.self;
 	enum role role = roles[number];
 
-	if ((role == FAILS_A_WRITE && is_our_doing) || (role == INTERRUPTS && is_echo(number)))
+	if ((role == FAILS_A_WRITE && is_our_doing) || (role == INTERRUPTS && is_duplicate(number)))
 		return;
 	if (number == SIGINT && state.outlives_interrupts && !can_wait)
 		return;
@@ -162,7 +162,7 @@ void signals_init(struct console *console)
 	sigprocmask(SIG_SETMASK, &blocked, &state.blocked_at_start);
 }
 
-void signals_bequeath(struct command *command)
+void signals_pass_to_command(struct command *command)
 {
 	command->blocked = state.blocked_at_start;
 	command->ignored = state.ignored_at_start;
@@ -199,7 +199,9 @@ void signals_die_of(int number)
 		take_default_action(number);
 }
 
-/* It allocates nothing, and puts the targets before the message, which might block. */
+/*
+ * Allocates nothing, and restores the targets before it writes the message, since that might block.
+ */
 void fatal(const char *format, ...)
 {
 	va_list arguments;

@@ -15,7 +15,7 @@ struct tracer;
 void signals_init(struct console *console);
 
 /* Gives a command the mask and the ignored signals that this program was started with. */
-void signals_bequeath(struct command *command);
+void signals_pass_to_command(struct command *command);
 
 /* Signals now become requests to this tracer; with NULL they have their usual effect again. */
 void signals_guard(struct tracer *tracer);

@@ -48,7 +48,7 @@ static struct error *launch(const char *text, const struct options *options, str
 	build_environment(&environment, options);
 
 	struct command command = { .argv = arguments.items, .envp = environment.items };
-	signals_bequeath(&command);
+	signals_pass_to_command(&command);
 	return tracer_launch(tracer, &command, pid);
 }
 

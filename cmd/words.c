@@ -7,8 +7,10 @@
 
 static const char blanks[] = " \t\r\n";
 
-/* Between double quotes a backslash guards only what is special there; between single ones,
- * nothing. */
+/*
+ * Between double quotes a backslash escapes only what is special there. Between single quotes it
+ * escapes nothing.
+ */
 static bool is_escape(const char *at, char quote)
 {
 	return at[0] == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`\n", at[1])));

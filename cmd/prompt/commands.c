@@ -104,7 +104,10 @@ static void append_pragma(struct buffer *out, const char *assignment)
 	options_deinit(&scratch);
 }
 
-/* Only typed text may end with a bare description. */
+/*
+ * A typed program may end with a bare description, but a script may not, so that gets an empty
+ * body.
+ */
 static void append_program(struct buffer *out, const char *program)
 {
 	buffer_printf(out, "\n%s\n%s", program,

@@ -28,7 +28,7 @@ extern const struct prompt_command prompt_commands[];
 /* Whether the text is meant as a command. `:::entry` and `:malloc:entry` are descriptions. */
 bool commands_recognise(const char *text);
 
-/* The one that the text starts with, whose name may be cut short; else NULL. */
+/* The command that the text starts with, whose name may be cut short; else NULL. */
 const struct prompt_command *commands_find(const char *text);
 
 struct error *commands_execute(struct prompt *prompt, const char *text) MUST_CHECK;

@@ -148,7 +148,7 @@ static void complete_description(const struct prompt *prompt, const char *before
 static void complete_program(const struct prompt *prompt, const char *before,
 			     struct completion *out)
 {
-	struct outline outline = outline_of(before);
+	struct text_outline outline = outline_of(before);
 	AUTO_FREE char *descriptions =
 		xstrndup(before + outline.descriptions_start,
 			 outline.descriptions_end - outline.descriptions_start);
@@ -208,7 +208,7 @@ void completion_find(const struct prompt *prompt, const char *before, const char
 const char *completion_word_breaks(const char *text)
 {
 	const struct prompt_command *command = commands_find(text);
-	struct outline outline = outline_of(text);
+	struct text_outline outline = outline_of(text);
 
 	if (command && command->takes == TAKES_FILE && strchr(text, ' '))
 		return " \t";

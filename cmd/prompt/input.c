@@ -186,7 +186,7 @@ static char *read_line(struct input *input)
 static bool is_whole(const struct buffer *text)
 {
 	const char *start = text->bytes + strspn(text->bytes, " \t\r\n");
-	struct outline outline = outline_of(text->bytes);
+	struct text_outline outline = outline_of(text->bytes);
 
 	return !*start || commands_recognise(start) || !outline_is_open(&outline);
 }

@@ -1,5 +1,4 @@
-/* cmd/prompt/input.h: whole programs and commands, from a terminal through readline or from a pipe.
- */
+/* cmd/prompt/input.h: reads whole programs and commands, through readline or from a pipe. */
 #pragma once
 
 #include <stdio.h>

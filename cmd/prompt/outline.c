@@ -1,4 +1,7 @@
-/* The compiler stops at the first error, and half a program always has one. This only skims. */
+/*
+ * The compiler stops at the first error, and half a program always has one. So the prompt skims the
+ * text itself, for braces, strings and comments.
+ */
 #include "cmd/prompt/outline.h"
 
 #include <ctype.h>
@@ -7,7 +10,7 @@
 #include "base/text.h"
 
 /* A string ends with its line at the latest. */
-static const char *skip_quoted(const char *at, struct outline *outline)
+static const char *skip_quoted(const char *at, struct text_outline *outline)
 {
 	char quote = *at++;
 
@@ -19,7 +22,7 @@ static const char *skip_quoted(const char *at, struct outline *outline)
 	return *at ? at + 1 : at;
 }
 
-static const char *skip_block_comment(const char *at, struct outline *outline)
+static const char *skip_block_comment(const char *at, struct text_outline *outline)
 {
 	const char *end = strstr(at + 2, "*/");
 
@@ -27,7 +30,7 @@ static const char *skip_block_comment(const char *at, struct outline *outline)
 	return end ? end + 2 : at + strlen(at);
 }
 
-static void take_character(struct outline *outline, char c, size_t offset)
+static void take_character(struct text_outline *outline, char c, size_t offset)
 {
 	bool is_outside = outline->depth == 0 && !outline->in_predicate;
 
@@ -47,9 +50,9 @@ static void take_character(struct outline *outline, char c, size_t offset)
 	outline->last = c;
 }
 
-struct outline outline_of(const char *text)
+struct text_outline outline_of(const char *text)
 {
-	struct outline outline = { 0 };
+	struct text_outline outline = { 0 };
 
 	for (const char *at = text; *at;) {
 		if (text_starts_with(at, "/*")) {
@@ -68,7 +71,7 @@ struct outline outline_of(const char *text)
 }
 
 /* A predicate is followed by a body, and comments and pragmas by the program that they precede. */
-bool outline_is_open(const struct outline *outline)
+bool outline_is_open(const struct text_outline *outline)
 {
 	return outline->depth > 0 || outline->in_comment || !outline->last ||
 	       strchr(",/\\", outline->last);

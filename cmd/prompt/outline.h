@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-struct outline {
+struct text_outline {
 	int depth; /* of braces */
 	bool in_predicate, in_comment, in_string;
 	char last; /* the last character that is neither blank nor comment, or NUL */
@@ -12,7 +12,7 @@ struct outline {
 	size_t descriptions_start, descriptions_end;
 };
 
-struct outline outline_of(const char *text);
+struct text_outline outline_of(const char *text);
 
 /* Whether another line must follow. */
-bool outline_is_open(const struct outline *outline);
+bool outline_is_open(const struct text_outline *outline);

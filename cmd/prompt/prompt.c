@@ -1,12 +1,11 @@
 /*
- * Nothing is held between programs. Each has a tracer of its own, which starts the command afresh
- * or attaches anew, so while the user thinks, the target runs untouched.
+ * No process is traced between programs. Each program has a tracer of its own, which starts the
+ * command afresh or attaches anew, so the target runs untouched while the user thinks.
  */
 #include "cmd/prompt/prompt.h"
 
 #include <ctype.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "cmd/prompt/commands.h"
 #include "cmd/prompt/input.h"
@@ -26,7 +25,7 @@ void prompt_run(const struct prompt *prompt, struct console *console, struct scr
 	run_perform(&one_script, console, job, context);
 }
 
-/* What people type before they have read the greeting. The probe is still proc:::exit. */
+/* Takes help, quit and exit as commands. The probe named exit can still be written proc:::exit. */
 static const char *as_meant(const char *text)
 {
 	if (text_equal(text, "help"))

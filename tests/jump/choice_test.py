@@ -3,7 +3,7 @@
 from harness import Box, found, need, only_on, timeout
 
 COUNT = "pid$target::work:entry { @ = count(); }"
-HOT = 256  # hits; one more may come before the thread is parked
+HOT = 256  # hits; one more may come before the tracer has stopped every thread
 
 
 def _stats(box: Box, engine: str, script: str, target: str, *flags: str) -> str:
@@ -50,11 +50,11 @@ def test_trap_is_listed_with_its_reason(box: Box) -> None:
 @only_on("x86_64")
 def test_only_a_predicate_that_holds_stops_the_thread(box: Box) -> None:
     script = "pid$target::work:entry /arg0 % 1000 == 999/ { @[ustack()] = count(); }"
-    found(r"jumps: .* 5 handed over", _stats(box, "auto", script, _calls(5000)))
+    found(r"jumps: .* 5 bailed out", _stats(box, "auto", script, _calls(5000)))
 
 
 @only_on("x86_64")
-def test_site_that_always_hands_over_turns_back(box: Box) -> None:
+def test_site_that_always_bails_out_turns_back(box: Box) -> None:
     script = "pid$target::work:entry /arg0 >= 0/ { @[ustack()] = count(); }"
     found("need the tracer at most hits", _stats(box, "auto", script, _calls(1000)))
 
@@ -74,10 +74,22 @@ def test_static_probe_jumps(box: Box) -> None:
 
 
 @only_on("x86_64")
+def test_argument_that_a_probe_lacks_is_zero_in_the_target(box: Box) -> None:
+    box.write("job.py", "for i in range(1000): (lambda: i)()\n")
+    for probe, target in (("pid$target::work:return", _calls(1000)),
+                          ("python$target:::function-entry", "python3 -S job.py")):
+        script = probe + ' { @ = sum(arg3 != 0 || arg9 != 0); } END { printa("sum %@d\\n", @); }'
+        for engine in "trap", "jump":
+            out, stats = box.trace(f"-xengine={engine}", "-xstats", "-qn", script, "-c", target)
+            found("^sum 0$", out)
+            need(_hits(engine + "s", stats) >= 1000, "the other engine took the hits", stats)
+
+
+@only_on("x86_64")
 def test_hot_hooks_let_system_calls_pass(box: Box) -> None:
     stats = _stats(box, "auto", COUNT, "meddler syscalls")
     need(_hits("traps", stats) < 1000, "the calls went on stopping", stats)
-    found(r"jumps: .* 0 handed over", stats)
+    found(r"jumps: .* 0 bailed out", stats)
 
 
 @only_on("x86_64")

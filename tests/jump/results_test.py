@@ -57,10 +57,10 @@ def test_variables_pass_between_jumps_traps_and_system_calls(box: Box) -> None:
 def test_records_keep_their_order(box: Box) -> None:
     trace = _agree(box, f"""
         {OUTER}entry {{ printf("in %d\\n", arg1); }}
-        {INNER}entry /arg1 % 9 == 0/ {{ printf("handed over %d\\n", ++times); }}
+        {INNER}entry /arg1 % 9 == 0/ {{ printf("bailed out %d\\n", ++times); }}
         {INNER}return {{ printf("result %d\\n", arg1); }}
         syscall::getppid:return {{ printf("call\\n"); }}""", target="assorted 1 1000")
-    same("\n".join(trace[:5]), ["in 0", "handed over 1", "result 0", "call", "in 1"])
+    same("\n".join(trace[:5]), ["in 0", "bailed out 1", "result 0", "call", "in 1"])
 
 
 @only_on("x86_64")

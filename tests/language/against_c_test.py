@@ -134,8 +134,8 @@ def agree(box: Box, declarations: str, statements: list[str], models: list[str] 
         for statement, from_c, from_d in zip(statements, in_c, out.split()):
             need(from_c == from_d, f"C gives {from_c} and {engine} {from_d}", statement)
         if engine == "jump":
-            hits, handed_over = re.findall(r"jumps: .* (\d+) hits?.* (\d+) handed over", err)[0]
-            need(int(hits) > int(handed_over), "the clauses did not run in the target", err)
+            hits, bail_outs = re.findall(r"jumps: .* (\d+) hits?.* (\d+) bailed out", err)[0]
+            need(int(hits) > int(bail_outs), "the clauses did not run in the target", err)
 
 
 def show(expression: str) -> str:

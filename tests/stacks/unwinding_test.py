@@ -1,4 +1,4 @@
-"""ustack() through each kind of frame, and places that several processes share."""
+"""ustack() through each kind of frame, and symbols that several processes share."""
 
 import re
 import shutil

@@ -1,7 +1,7 @@
 /*
  * Misuses the memory that it shares with the tracer, on purpose.
  *
- * forger fault: passes work() a bad address, while a thread rewrites the fault that is handed over.
+ * forger fault: passes work() a bad address, while a thread rewrites the fault of the bail-out.
  * forger squat: runs in circles on the stack of its thread buffer.
  */
 // arch: x86_64

@@ -7,7 +7,7 @@
 
 #include "symbols/object.h"
 
-/* Zeroed until it is found. */
+/* One bit for each byte of code. It is zeroed until arrivals_find() has run. */
 struct arrivals {
 	struct range code;
 	uint8_t *bits;

@@ -1,7 +1,8 @@
 /*
- * A jump overwrites several instructions, so nothing may lead to any but the first. Three sources
- * must agree on that: the function's outline, the whole file's arrivals, and a look at the bytes
- * close by, from where another function could come with a short branch.
+ * A probe's jump overwrites several instructions, so no branch may lead to any but the first. Three
+ * sources must agree on that: the function's outline (outline.h), the addresses that the rest of
+ * the file refers to (arrivals.h), and the bytes close by, from where another function could come
+ * with a short branch.
  *
  * A runtime that starts coroutines makes up return addresses that none of them shows. Go ends each
  * goroutine by returning to runtime.goexit + 1.
@@ -17,15 +18,15 @@
 
 enum { LONGEST_PADDING = 32 };
 
-struct search {
+struct block_search {
 	struct outline *outline;
 	const struct arrivals *arrivals;
 	struct address_list short_targets;
 };
 
 /*
- * An open jump is harmless if it is a tail call, or reads a table whose end alone is unknown: such
- * a table is read too far, never too short.
+ * An indirect jump whose targets are not all known is harmless if it is a tail call, or reads a
+ * table whose end alone is unknown: such a table is read too far, never too short.
  */
 static bool has_unknown_targets(const struct outline *outline)
 {
@@ -43,7 +44,10 @@ static bool has_unknown_targets(const struct outline *outline)
 	return outline->refusal || outline->calls_itself_within;
 }
 
-/* Reading a known function straight through can show that the bytes are only part of another. */
+/*
+ * False if decoding a known function from its start shows that the address is inside an
+ * instruction.
+ */
 static bool may_start_instruction(const struct layout *layout, uint64_t address)
 {
 	struct extent extent = layout_around(layout, address);
@@ -56,7 +60,7 @@ static bool may_start_instruction(const struct layout *layout, uint64_t address)
 	       sweep.instruction.flow == FLOW_JUMP;
 }
 
-static void find_short_targets(struct search *search, struct range into)
+static void find_short_targets(struct block_search *search, struct range into)
 {
 	const struct layout *layout = search->outline->layout;
 	const struct range *code = object_code_range_at(layout->object, into.start);
@@ -116,7 +120,7 @@ static bool may_be_made_up_return(const struct outline *outline, uint64_t addres
 	       (offset < JUMP_SIZE && !can_return(outline));
 }
 
-static bool may_arrive_at(const struct search *search, uint64_t address)
+static bool may_arrive_at(const struct block_search *search, uint64_t address)
 {
 	VECTOR_EACH(target, &search->short_targets)
 		if (*target == address)
@@ -151,7 +155,8 @@ static bool falls_through(const struct instruction *instruction)
 	       (instruction->flow == FLOW_JUMP && instruction->conditional);
 }
 
-static bool find_previous(const struct search *search, uint64_t address, struct instruction *out)
+static bool find_previous(const struct block_search *search, uint64_t address,
+			  struct instruction *out)
 {
 	uint64_t start = address - 1;
 
@@ -161,7 +166,7 @@ static bool find_previous(const struct search *search, uint64_t address, struct 
 	       start + out->size == address && falls_through(out);
 }
 
-static bool find_next(const struct search *search, const struct instruction *last,
+static bool find_next(const struct block_search *search, const struct instruction *last,
 		      struct instruction *out)
 {
 	uint64_t address = last->address + last->size;
@@ -170,7 +175,7 @@ static bool find_next(const struct search *search, const struct instruction *las
 	       decode_plain(search->outline, address, out);
 }
 
-static bool is_spare(const struct search *search, uint64_t address)
+static bool is_spare(const struct block_search *search, uint64_t address)
 {
 	struct object *object = search->outline->layout->object;
 
@@ -179,7 +184,7 @@ static bool is_spare(const struct search *search, uint64_t address)
 	return !object_symbol_at(object, address) && !object_frame_at(object, address);
 }
 
-static size_t measure_padding(const struct search *search, const struct instruction *last,
+static size_t measure_padding(const struct block_search *search, const struct instruction *last,
 			      size_t enough)
 {
 	uint64_t start = last->address + last->size, end = start;
@@ -192,7 +197,7 @@ static size_t measure_padding(const struct search *search, const struct instruct
 	return end - start;
 }
 
-static void extend(const struct search *search, struct basic_block *block)
+static void extend(const struct block_search *search, struct basic_block *block)
 {
 	struct instruction before[BASIC_BLOCK_REACH], middle = block->instructions[0];
 	struct instruction *all = block->instructions;
@@ -221,11 +226,14 @@ static struct range range_of(const struct basic_block *block)
 			       last->address + last->size + block->padding };
 }
 
-/* Short branches are sought only into what the other two sources have left. */
+/*
+ * The block is first found from the outline and the arrivals, and then cut at any short branch into
+ * it.
+ */
 void basic_block_find(struct outline *outline, const struct arrivals *arrivals, uint64_t address,
 		      struct basic_block *out)
 {
-	struct search search = { outline, arrivals, { 0 } };
+	struct block_search search = { outline, arrivals, { 0 } };
 	struct instruction middle;
 
 	out->count = out->middle = out->padding = 0;
@@ -246,11 +254,14 @@ void basic_block_find(struct outline *outline, const struct arrivals *arrivals, 
 	vector_deinit(&search.short_targets);
 }
 
-/* The end of the padding comes first, since a jump at the instruction before may want its start. */
+/*
+ * Islands are taken from the end of the padding first, since a jump at the instruction before the
+ * padding may need its start.
+ */
 void basic_block_find_islands(struct outline *outline, const struct arrivals *arrivals,
 			      struct range near, struct address_list *out)
 {
-	struct search search = { outline, arrivals, { 0 } };
+	struct block_search search = { outline, arrivals, { 0 } };
 	struct instruction last;
 
 	if (has_unknown_targets(outline))
@@ -264,7 +275,10 @@ void basic_block_find_islands(struct outline *outline, const struct arrivals *ar
 		for (; padding >= JUMP_SIZE; padding -= JUMP_SIZE) {
 			uint64_t island = at + last.size + padding - JUMP_SIZE;
 
-			/* A trap on a one-byte ret leaves the pc there, as if on its way over. */
+			/*
+			 * A trap on a one-byte ret leaves the pc on the byte after it, where the
+			 * thread would seem to be on the island.
+			 */
 			if (island != at + arch.trap_pc_advance)
 				vector_push(out, island);
 		}

@@ -17,10 +17,13 @@ struct basic_block {
 	bool is_doubtful; /* it is cut short because the function's branches are not all known */
 };
 
-/* The longest around an address in the outline's function. */
+/* Finds the longest block around an address in the outline's function. */
 void basic_block_find(struct outline *outline, const struct arrivals *arrivals, uint64_t address,
 		      struct basic_block *out);
 
-/* Adds each place where a jump fits into dead padding after one of the instructions in a range. */
+/*
+ * Adds the islands after the instructions in a range. An island is padding that never runs and has
+ * room for a jump, so that a site with room only for a short jump can go by way of it.
+ */
 void basic_block_find_islands(struct outline *outline, const struct arrivals *arrivals,
 			      struct range near, struct address_list *out);

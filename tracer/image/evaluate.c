@@ -29,7 +29,7 @@ struct evaluation {
 	struct arena arena;
 	struct map blocks; /* by address */
 	VECTOR(struct block *) tables;
-	struct block strays; /* where every open jump may lead */
+	struct block strays; /* the code in gaps, where a jump with unknown targets may lead */
 	struct queue sure, doubtful;
 };
 
@@ -43,8 +43,9 @@ static bool stacks_differ(const struct state *a, const struct state *b)
 }
 
 /*
- * What follows a call to abort() is some other block, often with another depth of stack. So the
- * way from a call is tried last, and yields to any other that disagrees with it.
+ * The code after a call of abort() belongs to some other block, often with another depth of stack.
+ * So the path that returns from a call is tried last, and yields to any other that disagrees with
+ * it.
  */
 static void flow_into(struct evaluation *evaluation, struct block *block, const struct state *state,
 		      bool after_call)
@@ -124,7 +125,10 @@ static void run_indirect_jump(struct evaluation *evaluation, struct junction *ju
 	junction->may_loop |= table->has_entry;
 	flow_into(evaluation, block, state, false);
 
-	/* A tail call would bring the strays a stack that is not theirs. */
+	/*
+	 * If the jump is a tail call, its stack is not that of the code in the gaps, so it counts
+	 * as doubtful.
+	 */
 	if (!table->is_whole)
 		flow_into(evaluation, &evaluation->strays, state,
 			  !value_is_in_frame(junction->stack));

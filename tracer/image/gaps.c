@@ -129,7 +129,10 @@ static struct reach reach_of(const struct outline *outline)
 	return reach;
 }
 
-/* The function takes the address of something: perhaps of an array of its own labels. */
+/*
+ * The function takes this address, which may be that of an array of its own labels, as for a
+ * computed goto. Marks those labels.
+ */
 static void mark_labels_in(struct outline *outline, uint64_t address)
 {
 	uint64_t pointer;

@@ -171,7 +171,10 @@ static void add_site(struct finder *finder, struct import_site site, uint64_t sl
 		vector_push(finder->sites, site);
 }
 
-/* Two slots can hold one address, as memcpy's and memmove's do, so one is the likelier. */
+/*
+ * Adds a site for each slot that the register may hold. Two slots can hold one address, as memcpy's
+ * and memmove's do, and the call then goes to the one that was loaded last.
+ */
 static void add_possible_sites(struct finder *finder, uint64_t address,
 			       const struct address_list *slots, uint64_t likeliest)
 {
@@ -205,7 +208,10 @@ static void take_overview(const struct finder *finder, struct range range, struc
 	address_list_sort(&out->slots);
 }
 
-/* Code can be read backwards only where all instructions have one size. */
+/*
+ * The slot that a branch surely goes through, or 0. Code can be read backwards, to find the load,
+ * only where all instructions have one size.
+ */
 static uint64_t certain_slot(const struct finder *finder, const struct overview *overview,
 			     const struct instruction *branch)
 {

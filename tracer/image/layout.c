@@ -133,7 +133,7 @@ bool layout_is_callable(const struct layout *layout, uint64_t address)
 	return (frame && frame->range.start == address) || layout_is_named_entry(layout, address);
 }
 
-/* A call counts as coming from everywhere. */
+/* Widens the span of the branches to a frame range. A call counts as coming from everywhere. */
 static void note_branch(struct layout *layout, const struct instruction *branch)
 {
 	size_t count;

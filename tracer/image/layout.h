@@ -1,4 +1,9 @@
-/* tracer/image/layout.h: where a file's functions and fragments begin and end. */
+/*
+ * tracer/image/layout.h: where a file's functions and fragments begin and end.
+ *
+ * A fragment is code that the compiler has moved out of its function, such as f.cold. A frame range
+ * is the code that one entry (FDE) of .eh_frame covers.
+ */
 #pragma once
 
 #include "arch/arch.h"

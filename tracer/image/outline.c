@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "tracer/image/layout.h"
-#include "tracer/image/sweep.h"
 #include "tracer/image/value.h"
 
 enum { MOST_ROUNDS = 32 };
@@ -70,7 +69,10 @@ bool outline_decode(const struct outline *outline, uint64_t address, struct inst
 					  part->range.end - address, address, out);
 }
 
-/* Known instructions and known data put a sweep that has gone astray back in step. */
+/*
+ * Decodes the part straight through. Known instructions and known data put a decoder that has lost
+ * the instruction boundaries back in step.
+ */
 static void sweep_part(const struct outline *outline, struct part *part)
 {
 	uint64_t size = part->range.end - part->range.start;
@@ -168,7 +170,10 @@ static bool is_unexplained(const struct outline *outline, const struct junction 
 	       !layout_is_named_entry(outline->layout, junction->target);
 }
 
-/* No tail call leaves a frame behind. */
+/*
+ * No tail call leaves a frame on the stack, so a jump out that does leads to a fragment of this
+ * function.
+ */
 static bool adopt_framed_departures(struct outline *outline)
 {
 	bool adopted = false;

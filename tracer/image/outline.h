@@ -5,7 +5,7 @@
  *
  *	walk.c      follows the branches whose targets are written in them;
  *	evaluate.c  follows the registers, to find jump tables and the depth of the stack;
- *	gaps.c      judges the bytes that neither has reached.
+ *	gaps.c      tells code from data in the bytes that neither has reached.
  *
  * Most functions need only the first.
  */
@@ -16,7 +16,7 @@
 #include "tracer/image/layout.h"
 #include "tracer/image/value.h"
 
-/* For each byte. */
+/* What is known of each byte of the function. */
 enum mark {
 	MARK_START = 1 << 0,     /* of an instruction that can run */
 	MARK_INSIDE = 1 << 1,    /* a later byte of one */
@@ -30,10 +30,11 @@ enum mark {
 	MARK_CODE = MARK_START | MARK_INSIDE,
 };
 
+/* One range of the function's code: its body, or a fragment such as f.cold. */
 struct part {
 	struct range range;
-	bool is_exclusive;
-	bool is_swept;
+	bool is_exclusive; /* all the code in it is this function's */
+	bool is_swept;     /* MARK_SWEPT has been worked out */
 	const uint8_t *bytes;
 	uint8_t *marks;
 };
@@ -46,13 +47,13 @@ enum junction_kind {
 	JUNCTION_SYSCALL,
 };
 
-/* An instruction that the survey will report, or may. */
+/* An instruction where control may leave the function, loop to its entry or enter the kernel. */
 struct junction {
 	uint64_t address;
 	enum junction_kind kind;
 	uint64_t target; /* of a departure; 0 if it runs off the end */
 
-	/* The rest is what evaluation has seen there. */
+	/* The other fields hold what evaluate.c has seen there. */
 	bool is_evaluated;
 	struct abstract_value stack;
 	struct abstract_value number; /* of a system call */
@@ -72,9 +73,9 @@ struct outline {
 	struct map junction_by_address;
 
 	struct address_list to_walk;
-	struct address_list to_resume; /* calls and traps whose sequels have yet to be walked */
-	struct address_list subroutine_sequels; /* walked once a subroutine is seen to return */
-	struct address_list strays;             /* code found in gaps, where open jumps may lead */
+	struct address_list to_resume; /* calls and traps; what follows them is yet to be walked */
+	struct address_list subroutine_sequels; /* what follows calls within the function */
+	struct address_list strays;             /* code in gaps, where indirect jumps may lead */
 	struct address_list mentions;           /* of addresses outside the parts */
 
 	bool mentions_itself;
@@ -99,14 +100,14 @@ bool outline_adopt(struct outline *outline, uint64_t address, bool is_exclusive)
 /* NULL outside the parts. */
 struct part *outline_part_at(const struct outline *outline, uint64_t address);
 
-/* Outside the parts, there are none and none are added. */
+/* An address outside the parts has no marks, and takes none. */
 unsigned outline_marks(const struct outline *outline, uint64_t address);
 void outline_mark(struct outline *outline, uint64_t address, enum mark mark);
 
 bool outline_decode(const struct outline *outline, uint64_t address, struct instruction *out);
 bool outline_is_swept(struct outline *outline, uint64_t address);
 
-/* The first reason is kept. */
+/* Marks the function as unsafe to probe. Only the first reason is kept. */
 void outline_refuse(struct outline *outline, uint64_t address, const char *reason);
 
 /* walk.c */
@@ -128,7 +129,7 @@ enum likeness {
 	SURELY_CODE, /* it has a branch too well aimed to be chance */
 };
 
-/* Of the bytes from an address to the first unconditional branch. */
+/* How much the bytes from an address to the first unconditional branch look like code. */
 enum likeness gaps_likeness(const struct outline *outline, uint64_t address);
 
 bool gaps_exist(const struct outline *outline);

@@ -15,7 +15,10 @@
 #include "tracer/image/layout.h"
 #include "tracer/image/survey.h"
 
-/* A call goes on only from a body to one of a later stage. Any other branch is a recursion. */
+/*
+ * Orders the bodies of a function: a call passes only from one body to another of a later stage.
+ * Any other branch between them is a recursion.
+ */
 static int stage_at(const struct layout *layout, uint64_t address)
 {
 	enum { STAGE_OF_PARTS = 3 };

@@ -15,10 +15,10 @@ void state_at_entry(struct state *out);
 /* Also notes in the outline the addresses that the instruction takes or reads. */
 void state_apply(struct state *state, const struct effect *effect, struct outline *outline);
 
-/* Narrows it to one of the two ways that a conditional jump can go. */
+/* Narrows the state to one of the two ways that a conditional jump can go. */
 void state_assume(struct state *state, enum effect_test test, bool taken);
 
-/* Widens it to cover `other` too, and says whether that changed it. */
+/* Widens the state to cover `other` too, and says whether that changed it. */
 bool state_join(struct state *state, const struct state *other);
 
 static inline struct abstract_value state_stack(const struct state *state)

@@ -21,7 +21,7 @@ struct survey {
 	struct layout layout;
 	struct arena arena;
 	struct map shapes;     /* by address */
-	struct outline latest; /* questions about one function tend to come together */
+	struct outline latest; /* kept, since questions about a function come together */
 	struct arrivals arrivals;
 	bool critical_sections_are_found;
 	struct critical_sections critical_sections;
@@ -105,8 +105,7 @@ static const char *refusal_by_marks(unsigned marks)
 		return "the function reads it as data";
 	if (marks & MARK_EXCLUSIVE)
 		return "it is between an exclusive load and its store, which a trap would make "
-		       "fail "
-		       "every time";
+		       "fail every time";
 	return NULL;
 }
 
@@ -226,7 +225,10 @@ static const char *refuse_within(struct outline *outline, uint64_t address)
 	if (marks & MARK_START && !outline->refusal)
 		return NULL;
 
-	/* A fragment is entered at several places, and only compilers make them. */
+	/*
+	 * A fragment is entered at several places, so the walk from its start misses some code.
+	 * Only compilers make fragments, so decoding one straight through is safe.
+	 */
 	const struct symbol *symbol = object_symbol_at(outline->layout->object, address);
 	bool may_be_fragment = !symbol || symbol->kind == SYMBOL_FRAGMENT;
 
@@ -265,7 +267,10 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address)
 	return "it is in no known function";
 }
 
-/* The frame range of the code that handlers return to starts early, for the unwinder's sake. */
+/*
+ * The frame range of the signal trampoline, to which handlers return, starts a byte before its
+ * code, for the unwinder's sake.
+ */
 static uint64_t start_of_code_around(const struct layout *layout, uint64_t address)
 {
 	struct range restorer = { address + arch.syscall_size - frame_convention.sigreturn_size,

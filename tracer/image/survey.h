@@ -18,11 +18,13 @@ struct function_shape {
 
 	/*
 	 * Returns, the jumps that can leave it, and a last instruction that falls into the next
-	 * function. All but returns are judged when hit, by instruction_destination().
+	 * function. For all but returns, instruction_destination() decides at each hit.
 	 */
 	struct address_list exits;
 
-	/* The jumps among them that leave a frame or change stacks: no return address is at hand.
+	/*
+	 * The exits that jump with a frame still on the stack, or on another stack, so that the
+	 * return address is not where a tail call has it.
 	 */
 	struct address_list framed_exits;
 
@@ -31,8 +33,7 @@ struct function_shape {
 
 	/*
 	 * gcc can split a function into a head, f, and the rest, f.part.0. A call that goes on from
-	 * the head to the part is still one call, while the part's other callers have inlined the
-	 * head.
+	 * the head to the part is still one call. The part's other callers have inlined the head.
 	 */
 	struct address_list jumps_to_parts;  /* of a head: the exits that do not end the call */
 	struct address_list jumps_from_head; /* of a part: those that lead to it */
@@ -67,7 +68,9 @@ bool survey_has_critical_sections(struct survey *survey);
 /* What a jump could displace around an instruction. The first call reads the whole file. */
 void survey_basic_block(struct survey *survey, uint64_t address, struct basic_block *out);
 
-/* After survey_basic_block(): where a short jump from the address could find room for a long one.
+/*
+ * Lists the padding that a short jump from the address can reach and that has room for a long jump.
+ * Call survey_basic_block() first.
  */
 void survey_islands(struct survey *survey, uint64_t address, struct address_list *out);
 
@@ -85,9 +88,9 @@ struct import_site {
 	bool is_in_stub; /* otherwise ask survey_refuse_trap() */
 
 	/*
-	 * A branch through a register can go anywhere. If `slot` is not 0, it is this call only
-	 * when it goes where that slot of the GOT points, and not where `likelier_slot` does, if
-	 * that is not 0.
+	 * A branch through a register can go anywhere. If `slot` is not 0, the branch is this call
+	 * only when it goes where that slot of the GOT points, and not where `likelier_slot` does,
+	 * if that is not 0.
 	 */
 	uint64_t slot, likelier_slot;
 };

@@ -1,7 +1,8 @@
 /*
- * Every module is searched at start-up, so the search goes from cheap tests to dear ones. The
- * instruction's bytes are sought first. Most finds are inside other instructions, as reading the
- * surrounding function straight through shows. Only what is left is surveyed, for its number.
+ * Every module is searched at start-up, so the search goes from cheap tests to costly ones. The
+ * instruction's bytes are sought first. Most matches are inside other instructions, as decoding the
+ * surrounding function straight through shows. Only the functions of the others are outlined, to
+ * find the number of each call.
  */
 #include "tracer/image/syscalls.h"
 
@@ -70,21 +71,21 @@ static struct extent extent_around(const struct layout *layout, uint64_t address
 
 /* A sweep that is stopped by data proves nothing. */
 static bool all_are_inside_instructions(const struct layout *layout, struct range range,
-					const uint64_t *finds, size_t count)
+					const uint64_t *matches, size_t count)
 {
 	struct sweep sweep = sweep_over(layout->object, range);
 
 	for (size_t i = 0; i < count; i++) {
-		while (sweep.left.start < finds[i])
+		while (sweep.left.start < matches[i])
 			if (!sweep_next(&sweep))
 				return false;
-		if (sweep.left.start == finds[i])
+		if (sweep.left.start == matches[i])
 			return false;
 	}
 	return true;
 }
 
-static void check_eligibility(struct outline *outline, uint64_t address, struct syscall_sites *out)
+static void add_if_real(struct outline *outline, uint64_t address, struct syscall_sites *out)
 {
 	const struct junction *junction = map_get(&outline->junction_by_address, address);
 	unsigned marks = outline_marks(outline, address);
@@ -96,7 +97,10 @@ static void check_eligibility(struct outline *outline, uint64_t address, struct 
 		if (value_is_constant(junction->number) && junction->number.anchor == ANCHOR_NONE)
 			number = (int)junction->number.base;
 	} else {
-		/* With no known way to it, only the usual pair of instructions is believed. */
+		/*
+		 * No known path leads here, so the match counts only if the instruction before it
+		 * loads a system call number.
+		 */
 		number = number_set_before(outline->layout, address);
 		if (number == UNKNOWN_NUMBER && !junction)
 			return;
@@ -104,35 +108,35 @@ static void check_eligibility(struct outline *outline, uint64_t address, struct 
 	vector_push(out, (struct syscall_site){ address, number });
 }
 
-static void judge_all(struct layout *layout, struct extent extent, const uint64_t *finds,
-		      size_t count, struct syscall_sites *out)
+static void add_real_sites(struct layout *layout, struct extent extent, const uint64_t *matches,
+			   size_t count, struct syscall_sites *out)
 {
 	AUTO_OUTLINE struct outline outline = { .layout = layout,
 						.entry = extent.range.start,
 						.wants_numbers = true };
 
 	if (extent.is_exclusive) {
-		if (all_are_inside_instructions(layout, extent.range, finds, count))
+		if (all_are_inside_instructions(layout, extent.range, matches, count))
 			return;
 		outline_draw(&outline);
 	}
 	for (size_t i = 0; i < count; i++)
-		check_eligibility(&outline, finds[i], out);
+		add_if_real(&outline, matches[i], out);
 }
 
 void syscall_sites_find(struct layout *layout, struct syscall_sites *out)
 {
-	AUTO_VECTOR struct address_list finds = { 0 };
+	AUTO_VECTOR struct address_list matches = { 0 };
 
-	find_pattern(layout->object, &finds);
-	for (size_t first = 0; first < finds.count;) {
-		struct extent extent = extent_around(layout, finds.items[first]);
+	find_pattern(layout->object, &matches);
+	for (size_t first = 0; first < matches.count;) {
+		struct extent extent = extent_around(layout, matches.items[first]);
 		size_t count = 1;
 
-		while (extent.is_exclusive && first + count < finds.count &&
-		       range_contains(extent.range, finds.items[first + count]))
+		while (extent.is_exclusive && first + count < matches.count &&
+		       range_contains(extent.range, matches.items[first + count]))
 			count++;
-		judge_all(layout, extent, finds.items + first, count, out);
+		add_real_sites(layout, extent, matches.items + first, count, out);
 		first += count;
 	}
 }

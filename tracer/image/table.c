@@ -46,7 +46,7 @@ static uint64_t count_entries(const struct outline *outline, struct abstract_val
 {
 	uint64_t count = operand.count ? operand.count : LONGEST_TABLE;
 
-	/* That the index is a byte says little. */
+	/* An index that is only known to be a byte is no real bound. */
 	*is_bounded = operand.count > 0 && operand.count != UINT8_MAX + 1;
 	if (operand.entry_size && operand.table_stride) {
 		const struct symbol *symbol =

@@ -112,7 +112,10 @@ struct abstract_value value_load(struct abstract_value address, int size)
 					.entry_size = (int8_t)size };
 }
 
-/* A bound that has been set is not raised, so that a loop of pops is not followed for ever. */
+/*
+ * Joins two stack pointers. An upper bound that has been set is not raised, so that a loop of pops
+ * is not followed for ever.
+ */
 static struct abstract_value join_on_stack(struct abstract_value old, struct abstract_value other)
 {
 	if ((int64_t)other.base <= (int64_t)old.base)

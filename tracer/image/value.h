@@ -40,7 +40,7 @@ struct abstract_value value_scale(struct abstract_value value, uint64_t scale);
 struct abstract_value value_add(struct abstract_value a, struct abstract_value b);
 struct abstract_value value_mask(uint64_t mask);
 
-/* What alloca() or alignment makes of it. */
+/* What alloca() or alignment makes of a stack pointer: some address at or below it. */
 struct abstract_value value_lower(struct abstract_value value);
 
 /* `address` must be in the file. */
@@ -52,5 +52,5 @@ bool value_join(struct abstract_value *value, const struct abstract_value *other
 /* Of a stack pointer: whether the function has pushed something that it has not popped. */
 bool value_is_in_frame(struct abstract_value stack);
 
-/* Whether it is as it was at the function's entry. */
+/* Whether a stack pointer is as it was at the function's entry. */
 bool value_is_at_entry(struct abstract_value stack);

@@ -163,7 +163,10 @@ static void walk_target(struct outline *outline, uint64_t address)
 	walk_straight(outline, outline_part_at(outline, address), address);
 }
 
-/* Its address is taken: is it the label that a call returns to, or data after one that does not? */
+/*
+ * The bytes after a call have their address taken. They are either a label that the call returns
+ * to, or data after a call that never returns.
+ */
 static bool is_return_label(struct outline *outline, const struct instruction *before,
 			    uint64_t address)
 {

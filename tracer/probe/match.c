@@ -1,4 +1,6 @@
 /* What every provider does with a description: compare names, make probes and enable them. */
+#include "tracer/probe/match.h"
+
 #include <inttypes.h>
 
 #include "base/error.h"
@@ -8,14 +10,13 @@
 #include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
-#include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 
-/* The first is about half a second's work. */
+/* Progress is shown once matching has taken about half a second, which is so many probes. */
 enum { PROBES_BEFORE_PROGRESS = 16000, PROBES_PER_PROGRESS = 2000 };
 
 /* --- Names of modules --- */
@@ -67,7 +68,10 @@ bool module_is_named(const struct space *space, const struct module *module, con
 	if (!means_libc(word, space))
 		return is_called(word, module, space);
 
-	/* Before glibc 2.34 the threads had a library of their own, and mathematics still has. */
+	/*
+	 * Other systems' C library holds the threads, and on macOS the mathematics too. glibc has
+	 * libm for that, and had libpthread before 2.34.
+	 */
 	return is_called("libc", module, space) || is_called("libpthread", module, space) ||
 	       (!text_starts_with(word, "libc") && is_called("libm", module, space));
 }
@@ -84,6 +88,11 @@ bool match_is_aimed_at_module(const struct match *match)
 }
 
 /* --- Probes --- */
+
+enum probe_layer match_code_layer(const struct match *match)
+{
+	return match->module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY;
+}
 
 static void count_probe(const struct match *match)
 {
@@ -161,7 +170,10 @@ struct error *match_enable(const struct match *match, struct probe *probe)
 		return NULL;
 	}
 
-	/* Clauses nearly always come in their order, so the place is sought from the end. */
+	/*
+	 * The routines are kept in the order of their clauses. Those nearly always come in order,
+	 * so the search starts at the end.
+	 */
 	for (; index > 0 && routine_clause(probe->routines.items[index - 1])->number >= number;
 	     index--)
 		if (routine_clause(probe->routines.items[index - 1])->number == number)
@@ -204,7 +216,10 @@ char *match_provider_name(const struct match *match, const char *prefix)
 	return NULL;
 }
 
-/* The name of a C++ function can be very long, and each of its instructions can be a probe. */
+/*
+ * Each text is kept once: the name of a C++ function can be very long, and each of its instructions
+ * can be a probe.
+ */
 static const char *intern_field(struct probes *probes, const char *text)
 {
 	char *kept = map_get_name(&probes->matching.fields, text);

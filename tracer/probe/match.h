@@ -1,5 +1,4 @@
-/* tracer/probe/match.h: comparing a description with names, and enabling the probes that it means.
- */
+/* tracer/probe/match.h: comparing a description with names, and enabling the probes it means. */
 #pragma once
 
 #include "dlang/probe.h"
@@ -51,8 +50,14 @@ bool module_is_named(const struct space *space, const struct module *module, con
 /* Whether the description's module field means match->module. */
 bool match_names_module(const struct match *match);
 
-/* A description with no module means all of them, but is seldom aimed at each library. */
+/*
+ * Whether the user had match->module in mind, so that notices about it are worth giving. An empty
+ * module field matches every library, but is taken to aim at the executable.
+ */
 bool match_is_aimed_at_module(const struct match *match);
+
+/* The layer of a probe on the code of match->module, which gives it its colour in a call graph. */
+enum probe_layer match_code_layer(const struct match *match);
 
 /* The probe of this name in match->module, made if it is new. The strings are copied. */
 struct probe *match_module_probe(const struct match *match, struct probe_name name,

@@ -1,4 +1,4 @@
-/* The dtrace provider: BEGIN and END, which the tracer fires, and ERROR, which the session does. */
+/* The dtrace provider. The tracer fires BEGIN and END, and dlang/session.c fires ERROR. */
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
 #include "tracer/providers/provider.h"

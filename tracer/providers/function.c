@@ -1,9 +1,12 @@
 /*
  * An entry probe is a trap on the first instruction. A return probe is a trap on each of the
  * function's own exits, and never on the return address: the stack stays as the program made it,
- * for exceptions, coroutines and garbage collectors to read.
+ * for exceptions, coroutines and garbage collectors to read. Whether a jump leaves the function can
+ * depend on flags or a register, so that is decided at each hit.
  *
- * Whether a jump leaves the function can depend on flags or a register, so it is judged when hit.
+ * Each kind of trigger has an on_ function, which fires the probe in the tracer, and a describe_
+ * function, which tells the agent in the target where the same arguments are. An argument that is
+ * not described keeps the site a trap for the clauses that read it.
  */
 #include "tracer/providers/function.h"
 
@@ -25,7 +28,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 struct function function_at(struct space *space, struct module *module, uint64_t linked_address)
@@ -54,7 +56,9 @@ static bool next_address(const struct hit *hit, uint64_t *linked_address)
 
 static bool is_return_instruction(const struct hit *hit)
 {
-	return displaced_instruction(hit) && displaced_instruction(hit)->flow == FLOW_RETURN;
+	const struct instruction *instruction = displaced_instruction(hit);
+
+	return instruction && instruction->flow == FLOW_RETURN;
 }
 
 static bool has_address(const struct address_list *list, uint64_t wanted)
@@ -65,9 +69,14 @@ static bool has_address(const struct address_list *list, uint64_t wanted)
 	return false;
 }
 
+static uint64_t linked_address_of(const struct site *site)
+{
+	return site->address - site->module->bias;
+}
+
 static bool is_listed(const struct hit *hit, const struct address_list *linked_addresses)
 {
-	return has_address(linked_addresses, hit->site->address - hit->site->module->bias);
+	return has_address(linked_addresses, linked_address_of(hit->site));
 }
 
 bool function_is_leaving(const struct hit *hit, const struct function_shape *shape)
@@ -84,6 +93,7 @@ bool function_is_leaving(const struct hit *hit, const struct function_shape *sha
 				      : !function_shape_contains(shape, next);
 }
 
+/* Notes a jump back to the first instruction, which the entry probe must not take for a call. */
 static void on_jump_within(struct hit *hit, const struct trigger *trigger)
 {
 	const struct function_shape *shape = trigger->data;
@@ -124,6 +134,7 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 	fire_entry(hit, trigger->probe);
 }
 
+/* Entries and returns tell the call graph which frame they belong to. */
 static const char *describe_frame(struct recipe *recipe)
 {
 	recipe->has_frame = true;
@@ -157,24 +168,42 @@ void function_arm_entry(struct function function, const struct probe *probe)
 	function_watch_loops(function);
 }
 
-static bool needs_true_end(const struct options *options, const struct probe *probe)
+bool function_result_is_read(const struct probe *probe)
 {
-	if (options_show_call_times(options))
-		return true;
 	VECTOR_EACH(routine, &probe->routines)
-		if (routine_reads_result(*routine) || routine_reads_clock(*routine))
+		if (routine_reads_result(*routine))
 			return true;
 	return false;
 }
 
-/* False if the probe is to fire now. */
+/* Whether a return probe would show a wrong result or time if it fired at a tail call's jump. */
+static bool needs_true_end(const struct options *options, const struct probe *probe)
+{
+	if (options_show_call_times(options) || function_result_is_read(probe))
+		return true;
+	VECTOR_EACH(routine, &probe->routines)
+		if (routine_reads_clock(*routine))
+			return true;
+	return false;
+}
+
+/* arg0 of a return probe. */
+static uint64_t exit_offset(const struct site *exit, const struct function_shape *shape)
+{
+	return linked_address_of(exit) - shape->address;
+}
+
+/* Puts the return probe off until a tail call has ended. False if the probe is to fire now. */
 static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, uint64_t offset)
 {
 	const struct function_shape *shape = trigger->data;
 	const struct probe *probe = trigger->probe;
 	bool must_wait = needs_true_end(hit->probes->options, probe);
 
-	/* A narrowed graph shows what a function reaches by a jump beneath it, not after it. */
+	/*
+	 * With --under or --depth, a function that is reached by a tail call is shown beneath its
+	 * caller, so the return waits then too.
+	 */
 	if (is_return_instruction(hit) || (!must_wait && !narrow_is_wanted(hit->probes->options)))
 		return false;
 	if (!is_listed(hit, &shape->framed_exits) && tail_calls_hold_return(hit, probe, offset))
@@ -190,7 +219,7 @@ static bool hold_at_tail_call(struct hit *hit, const struct trigger *trigger, ui
 static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
 {
 	const struct function_shape *shape = trigger->data;
-	uint64_t offset = hit->site->address - hit->site->module->bias - shape->address;
+	uint64_t offset = exit_offset(hit->site, shape);
 
 	if (!function_is_leaving(hit, shape))
 		return;
@@ -216,8 +245,10 @@ static const char *describe_exit(struct recipe *recipe)
 	if (exit->flow != FLOW_RETURN &&
 	    needs_true_end(space_probes(recipe->space)->options, recipe->trigger->probe))
 		return "it is a tail call, whose return has to be held";
-	recipe_add_constant(recipe, recipe->site->address - bias - shape->address);
+	recipe_add_constant(recipe, exit_offset(recipe->site, shape));
 	recipe_add_argument(recipe, jump_result_operand());
+	while (recipe->argument_count < HIT_ARGUMENTS)
+		recipe_add_constant(recipe, 0); /* as in the tracer, where they are never set */
 	return describe_frame(recipe);
 }
 
@@ -238,7 +269,10 @@ bool function_has_head(const struct function_shape *shape)
 	return shape->jumps_from_head.count > 0 || shape->returns_to_head.count > 0;
 }
 
-/* At the entry or an exit of a split part. The head's own probes stand for such a call. */
+/*
+ * At the entry or an exit of a split part (f.part.0): whether the call came from its head (f). The
+ * head's own probes then stand for the call.
+ */
 static bool was_called_by_head(const struct hit *hit, const struct function_shape *part)
 {
 	uint64_t address;
@@ -251,11 +285,13 @@ static bool was_called_by_head(const struct hit *hit, const struct function_shap
 static const char *const shared_with_head = "only the tracer can tell a call of a split part from "
 					    "the rest of a call of its function";
 
-/* This reads debug information, so it is asked only for a clause that reads an argument. */
+/*
+ * Whether the compiler has changed a function's parameters and kept its name, as clang does. This
+ * reads debug information, so it is asked only for a clause that reads an argument.
+ */
 static bool is_disguised_clone(struct probes *probes, const struct site *entry)
 {
-	return source_disguised_clone(probes->source, entry->module,
-				      entry->address - entry->module->bias);
+	return source_disguised_clone(probes->source, entry->module, linked_address_of(entry));
 }
 
 static uint64_t first_entry_argument(struct hit *hit, unsigned index)
@@ -329,20 +365,15 @@ void function_arm_clone_entry(struct function clone, const struct probe *probe)
 	arm_body(clone, probe, &kind);
 }
 
-/* A head that calls its part, and never jumps to it, makes the result itself. So do its copies. */
+/*
+ * Whether a split part returns before its function's result exists. A head that calls its part, and
+ * never jumps to it, computes the result itself, and so do its inlined copies.
+ */
 static bool lacks_result(const struct hit *hit, const struct function_shape *part)
 {
 	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0 &&
 	       object_symbol_at(hit->site->module->image->object, part->address)->derivation ==
 		       DERIVED_PART;
-}
-
-bool function_result_is_read(const struct probe *probe)
-{
-	VECTOR_EACH(routine, &probe->routines)
-		if (routine_reads_result(*routine))
-			return true;
-	return false;
 }
 
 static uint64_t argument_without_result(struct hit *hit, unsigned index)
@@ -357,7 +388,7 @@ static void fire_without_result(struct hit *hit, const struct trigger *trigger)
 
 	hit->firing.frame = tail_calls_frame(hit->thread);
 	hit->argument = argument_without_result;
-	hit->values[0] = hit->site->address - hit->site->module->bias - part->address;
+	hit->values[0] = exit_offset(hit->site, part);
 	hit->lacks_result = true;
 	hit_fire(hit, trigger->probe);
 	hit->lacks_result = false;

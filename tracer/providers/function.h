@@ -25,17 +25,21 @@ void function_arm_instruction(struct function function, uint64_t linked_address,
 			      const struct probe *probe);
 
 /*
- * For a probe that is armed on each clone and split part of a function, so that it fires once for
- * each call. A clone, and a part too, takes other arguments than the source declares.
+ * The compiler can make several bodies of one function: the first, clones such as f.constprop.0,
+ * and split parts such as f.part.0. These arm one probe on each body, so that it fires once for
+ * each call. A clone or a part takes other arguments than the source declares.
  */
 void function_arm_first_entry(struct function body, const struct probe *probe);
 void function_arm_clone_entry(struct function clone, const struct probe *probe);
 void function_arm_final_return(struct function body, const struct probe *probe);
 
-/* Whether it is a split part that the rest of its function jumps to or calls. */
+/*
+ * Whether the shape is a split part that its head, the beginning of its function, jumps to or
+ * calls.
+ */
 bool function_has_head(const struct function_shape *shape);
 
-/* Makes hit->from_loop tell the truth at the function's first instruction. */
+/* Adds the hooks that set hit->from_loop when the function jumps back to its first instruction. */
 void function_watch_loops(struct function function);
 
 /* At one of the function's exits: whether the thread is really about to leave it. */

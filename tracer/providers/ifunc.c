@@ -9,7 +9,6 @@
 #include "tracer/providers/ifunc.h"
 
 #include "base/alloc.h"
-#include "base/error.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
@@ -27,12 +26,10 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
-#include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
@@ -46,7 +43,7 @@ static bool has_pure_resolvers(const struct module *module)
 	return soname && (text_equal(soname, "libc.so.6") || text_equal(soname, "libm.so.6"));
 }
 
-/* As far as is worth saving. */
+/* The addresses of the variables that a resolver might change: from .data on, up to a limit. */
 static struct range variables_of(const struct module *module)
 {
 	struct range data;
@@ -59,7 +56,10 @@ static struct range variables_of(const struct module *module)
 	return data;
 }
 
-/* No other thread writes them meanwhile: the module is new, or the process is at rest. */
+/*
+ * Calls the resolver in the thread, and puts back the variables that it changes. No other thread
+ * writes them meanwhile: the module is new, or every thread is stopped.
+ */
 static uint64_t ask_resolver(struct thread *thread, const struct module *module, uint64_t resolver)
 {
 	struct range variables = variables_of(module);
@@ -78,7 +78,7 @@ static uint64_t ask_resolver(struct thread *thread, const struct module *module,
 	return address;
 }
 
-/* It can be in another module: `time` resolves into the vDSO. */
+/* The implementation can be in another module than its resolver: `time` resolves into the vDSO. */
 static bool implementation_at(struct space *space, uint64_t address, struct function *out)
 {
 	struct module *module = space_module_at(space, address);
@@ -133,13 +133,15 @@ static void list_resolvers(const struct space *space, const struct module *modul
 
 void ifunc_resolve_probed(struct process *process)
 {
-	VECTOR_EACH(module, &process_space(process)->modules) {
+	struct space *space = process_space(process);
+
+	VECTOR_EACH(module, &space->modules) {
 		AUTO_VECTOR struct address_list resolvers = { 0 };
 		struct function unused;
 
-		list_resolvers(process_space(process), *module, &resolvers);
+		list_resolvers(space, *module, &resolvers);
 		VECTOR_EACH(resolver, &resolvers)
-			ifunc_resolve(process_space(process), *module, *resolver, &unused);
+			ifunc_resolve(space, *module, *resolver, &unused);
 	}
 }
 

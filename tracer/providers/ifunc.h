@@ -9,10 +9,10 @@ struct process;
 bool ifunc_resolve(struct space *space, struct module *module, uint64_t resolver,
 		   struct function *out);
 
-/* Whether the program names an IFUNC in any module of the space. */
+/* Whether the script names an IFUNC in any module of the space. */
 bool ifunc_is_any_probed(const struct space *space);
 
-/* Asks the resolvers of those. The process is stopped. */
+/* Calls the resolver of each IFUNC that the script names. The process must be stopped. */
 void ifunc_resolve_probed(struct process *process);
 
 /* Arms an entry or a return probe as soon as the program itself has called the resolver. */

@@ -20,7 +20,6 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/pid.h"
 #include "tracer/space/module.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
@@ -36,12 +35,15 @@ static void on_inlined_entry(struct hit *hit, const struct trigger *trigger)
 {
 	hit->argument = source_declared_argument;
 
-	/* Inside the function that holds it, and over as soon as anything else is called. */
+	/*
+	 * For the call graph, the copy's frame lies just inside that of the function that holds it,
+	 * and is over as soon as anything else is called.
+	 */
 	hit->firing.frame = registers_sp(thread_registers(hit->thread)) - 1;
 	source_fire_in_body(hit, trigger);
 }
 
-/* The function proper may go by another of its aliases. */
+/* The name of a copy's probe. The function's own symbol, if it has one, may go by an alias. */
 static const char *probe_function(const struct match *match, const struct debug_function *copy)
 {
 	const struct symbol *proper =
@@ -59,9 +61,8 @@ static struct error *offer_copy(struct match *match, const char *provider,
 	struct module *module = match->module;
 	struct probe_name name = { provider, module->image->name, probe_function(match, copy),
 				   "entry" };
+	struct probe *probe = match_module_probe(match, name, match_code_layer(match));
 
-	struct probe *probe = match_module_probe(
-		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
 	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, copy->entry, copy);
 	TRY(match_enable(match, probe));
 	site_add_trigger(process_space(match->process), module, copy->entry,
@@ -146,7 +147,7 @@ static size_t count_functions(const struct debug_function_list *copies)
 	return functions.count;
 }
 
-/* Split DWARF can be large behind a small skeleton, so the entries have a limit too. */
+/* Split DWARF can be large behind a small skeleton, so only so many entries are read. */
 void inlined_tell_of_glob(const struct match *match)
 {
 	const struct options *options = match->probes->options;

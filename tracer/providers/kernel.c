@@ -1,4 +1,7 @@
-/* Many scripts from other systems follow a request into the kernel. The rest of them still runs. */
+/*
+ * Many scripts from other systems have some clauses on probes inside the kernel. Those are skipped,
+ * so that the other clauses can still run.
+ */
 #include "tracer/providers/kernel.h"
 
 #include "base/buffer.h"

@@ -9,6 +9,5 @@ struct probes;
 
 bool clause_needs_kernel(const struct clause *clause);
 
-/* Once all clauses are matched: says which are skipped, or fails if that leaves nothing to trace.
- */
+/* Once all clauses are matched: says which are skipped. Fails if nothing is left to trace. */
 struct error *kernel_report_skipped(struct probes *probes);

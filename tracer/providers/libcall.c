@@ -54,10 +54,11 @@ static const struct instruction *call_at(const struct hit *hit)
 /* The stack pointer as the function will find it. */
 static uint64_t callee_sp(const struct hit *hit)
 {
+	const struct instruction *call = call_at(hit);
 	struct effect effect = no_effect;
 
-	if (call_at(hit))
-		instruction_effect(call_at(hit), &effect);
+	if (call)
+		instruction_effect(call, &effect);
 	return thread_position(hit->thread).sp + (uint64_t)effect.stack_change;
 }
 
@@ -84,6 +85,7 @@ static bool slot_holds(const struct hit *hit, uint64_t slot, uint64_t address)
 	       held == address;
 }
 
+/* A branch through a register calls this import only if it goes where the GOT slot points. */
 static bool is_the_call(const struct hit *hit, const struct import_site *site)
 {
 	const struct instruction *branch = site_instruction(thread_space(hit->thread), hit->site);
@@ -107,7 +109,7 @@ static void fire_entry(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
-/* A compiler ends a function with a call only if that never returns, as one of exit() does not. */
+/* A compiler ends a function with a call only if the callee never returns, like exit(). */
 static bool ends_its_function(const struct space *space, uint64_t return_address)
 {
 	const struct module *module = space_module_at(space, return_address - 1);

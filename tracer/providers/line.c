@@ -15,7 +15,6 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
@@ -51,8 +50,7 @@ static struct error *offer_start(struct match *match, const char *provider,
 		return NULL;
 	}
 
-	struct probe *probe = match_module_probe(
-		match, name, module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
+	struct probe *probe = match_module_probe(match, name, match_code_layer(match));
 	source_place_probe(match, probe, STANDS_AT_INSTRUCTION, start->address, start->function);
 	TRY(match_enable(match, probe));
 	site_add_trigger(process_space(match->process), module, start->address,
@@ -103,7 +101,10 @@ static void advise_nearest(const struct probe_name *description,
 		      next->position.line < wanted ? "last" : "next", next->position.line);
 }
 
-/* True if the module has the file. Short of that, the executable's word counts most. */
+/*
+ * Replaces the advice with what this module shows, and is true if it has the source file. Among
+ * modules that lack the file, the executable's advice is preferred.
+ */
 static bool advise_on_module(const struct match *match, struct buffer *advice)
 {
 	AUTO_VECTOR struct line_start_list starts = { 0 };

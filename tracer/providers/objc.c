@@ -14,7 +14,6 @@
 #include "tracer/providers/pid.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
-#include "tracer/space/space.h"
 
 static bool is_described(const struct probe_name *description)
 {

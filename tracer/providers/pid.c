@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/notice.h"
 #include "base/text.h"
@@ -31,13 +30,13 @@
 enum { LONGEST_OFFSET = 16 };
 
 /* The work of one description on one module. */
-struct search {
+struct pid_search {
 	struct match *match;
 	const char *provider, *module_name;
 	bool wants_entry, wants_return, wants_instructions;
 	bool wants_cold_parts_only;
 	bool names_functions; /* by their names, and not by a glob */
-	struct map taken;     /* by shape: a glob makes one probe for each, whatever its names */
+	struct map taken;     /* the shapes that have probes: aliases share one */
 };
 
 /* A function by the name that its probes get. */
@@ -46,7 +45,7 @@ struct candidate {
 	struct function function;
 	const struct symbol *ifunc; /* NULL for an ordinary function */
 	bool is_resolver;           /* an IFUNC that has yet to choose */
-	const struct symbol *body; /* if it is one of those that make up a function of the source */
+	const struct symbol *body;  /* set for one of the bodies of a source function */
 };
 
 typedef void armer(struct function function, const struct probe *probe);
@@ -79,14 +78,12 @@ bool pid_names_symbol(const char *pattern, const struct symbol *symbol)
 	       (symbol->derivation && demangle_matches(pattern, symbol->name));
 }
 
-static struct error *enable(struct search *search, const char *function, const char *name,
+static struct error *enable(struct pid_search *search, const char *function, const char *name,
 			    uint64_t address, struct probe **out)
 {
-	const struct module *module = search->match->module;
 	struct probe_name full = { search->provider, search->module_name, function, name };
 
-	*out = match_module_probe(search->match, full,
-				  module->is_executable ? LAYER_PROGRAM : LAYER_LIBRARY);
+	*out = match_module_probe(search->match, full, match_code_layer(search->match));
 	source_place_probe(search->match, *out,
 			   text_equal(name, "entry")    ? STANDS_AT_ENTRY
 			   : text_equal(name, "return") ? STANDS_AT_RETURN
@@ -95,18 +92,19 @@ static struct error *enable(struct search *search, const char *function, const c
 	return match_enable(search->match, *out);
 }
 
-static const char *shown(const struct search *search, const char *symbol)
+static const char *shown(const struct pid_search *search, const char *symbol)
 {
 	return source_shown_name(search->match->probes->source, symbol);
 }
 
-static void refuse(struct search *search, const char *function, const char *name, const char *why)
+static void refuse(struct pid_search *search, const char *function, const char *name,
+		   const char *why)
 {
 	notice(search->match->probes->notices, "%s`%s:%s is not traced, to be safe: %s",
 	       search->match->module->image->name, function, name, why);
 }
 
-static struct error *offer_boundary(struct search *search, const struct candidate *candidate,
+static struct error *offer_boundary(struct pid_search *search, const struct candidate *candidate,
 				    const char *name, const char *refusal, armer *arm)
 {
 	struct probe *probe;
@@ -142,7 +140,7 @@ static bool names_offset(const char *pattern, uint64_t offset, const char *name)
  * The instructions of a clone, or of a part that the compiler moved away, count from its own start.
  * So they go by its own name, and an offset in the function does not mean them.
  */
-static struct error *offer_instruction(struct search *search, const struct candidate *candidate,
+static struct error *offer_instruction(struct pid_search *search, const struct candidate *candidate,
 				       const char *body_name, uint64_t address)
 {
 	const struct function_shape *shape = candidate->function.shape;
@@ -168,7 +166,8 @@ static struct error *offer_instruction(struct search *search, const struct candi
 	return NULL;
 }
 
-static struct error *offer_instructions(struct search *search, const struct candidate *candidate)
+static struct error *offer_instructions(struct pid_search *search,
+					const struct candidate *candidate)
 {
 	const struct function *function = &candidate->function;
 	AUTO_VECTOR struct address_list addresses = { 0 };
@@ -193,24 +192,27 @@ static struct error *offer_instructions(struct search *search, const struct cand
 	return NULL;
 }
 
-static bool is_taken(const struct search *search, struct function function)
+static bool is_taken(const struct pid_search *search, struct function function)
 {
 	return map_get(&search->taken, (uintptr_t)function.shape);
 }
 
-/* With -x inlines, the inlined beginning of a function has fired before its split part is called.
+/*
+ * With -x inlines, a split part gets no entry probe: the inlined beginning of its function has
+ * fired before the part is called.
  */
-static bool has_entry(const struct search *search, const struct candidate *candidate)
+static bool has_entry(const struct pid_search *search, const struct candidate *candidate)
 {
 	return !candidate->body || candidate->body->derivation != DERIVED_PART ||
 	       !inlined_are_traced(search->match);
 }
 
 /*
- * The C library has many aliases, and a glob that takes them in is not worth a notice. Nor are the
- * names of a script that offers alternatives.
+ * Whether to tell the user of functions that share an address. The C library has many aliases, and
+ * a glob that takes them in is not worth a notice. Nor are the names of a script that offers
+ * alternatives (-x optional).
  */
-static bool minds_folding(const struct search *search)
+static bool minds_folding(const struct pid_search *search)
 {
 	const struct match *match = search->match;
 
@@ -228,7 +230,7 @@ static armer *entry_armer(const struct candidate *candidate)
 	return is_clone(candidate) ? function_arm_clone_entry : function_arm_first_entry;
 }
 
-static struct error *offer_function(struct search *search, const struct candidate *candidate)
+static struct error *offer_function(struct pid_search *search, const struct candidate *candidate)
 {
 	const struct function_shape *shape = candidate->function.shape;
 	struct survey *survey = candidate->function.module->image->survey;
@@ -250,7 +252,7 @@ static struct error *offer_function(struct search *search, const struct candidat
 	return search->wants_instructions ? offer_instructions(search, candidate) : NULL;
 }
 
-static struct function function_of(const struct search *search, const struct symbol *symbol)
+static struct function function_of(const struct pid_search *search, const struct symbol *symbol)
 {
 	return function_at(process_space(search->match->process), search->match->module,
 			   symbol->address);
@@ -264,25 +266,25 @@ const char *pid_function_name(const struct match *match, const struct symbol *sy
 				 object_public_alias(object, object_origin(object, symbol))->stem);
 }
 
-static struct error *offer_ifunc(struct search *search, const struct symbol *symbol)
+static struct error *offer_ifunc(struct pid_search *search, const struct symbol *symbol)
 {
-	struct candidate candidate = { pid_function_name(search->match, symbol), .ifunc = symbol };
+	const struct match *match = search->match;
+	struct candidate candidate = { pid_function_name(match, symbol), .ifunc = symbol };
 
-	candidate.is_resolver =
-		!ifunc_resolve(process_space(search->match->process), search->match->module,
-			       symbol->address, &candidate.function);
+	candidate.is_resolver = !ifunc_resolve(process_space(match->process), match->module,
+					       symbol->address, &candidate.function);
 	if (candidate.is_resolver)
 		candidate.function = function_of(search, symbol);
-	if (candidate.is_resolver && search->match->module->relocated && search->names_functions)
-		notice(search->match->probes->notices,
+	if (candidate.is_resolver && match->module->relocated && search->names_functions)
+		notice(match->probes->notices,
 		       "%s`%s is traced only if the program has yet to call its IFUNC "
 		       "resolver, which gave us no answer",
-		       search->match->module->image->name, candidate.name);
+		       match->module->image->name, candidate.name);
 	return offer_function(search, &candidate);
 }
 
 /* A function of the source is all the bodies of code that the compiler made of it. */
-static struct error *offer_source_function(struct search *search, const struct symbol *symbol)
+static struct error *offer_source_function(struct pid_search *search, const struct symbol *symbol)
 {
 	AUTO_VECTOR struct symbol_list bodies = { 0 };
 
@@ -300,7 +302,7 @@ static struct error *offer_source_function(struct search *search, const struct s
 }
 
 /* A clone, or a variant of a destructor, that is named by its own symbol is probed alone. */
-static bool means_one_body(const struct search *search, const char *pattern,
+static bool means_one_body(const struct pid_search *search, const char *pattern,
 			   const struct symbol *symbol)
 {
 	if (suffix_destructor_variant(symbol->stem) &&
@@ -309,7 +311,7 @@ static bool means_one_body(const struct search *search, const char *pattern,
 	return symbol->derivation && !demangle_matches(pattern, symbol->stem);
 }
 
-static struct error *offer_symbol(struct search *search, const char *pattern,
+static struct error *offer_symbol(struct pid_search *search, const char *pattern,
 				  const struct symbol *symbol)
 {
 	if (symbol->kind == SYMBOL_IFUNC)
@@ -324,9 +326,12 @@ static struct error *offer_symbol(struct search *search, const char *pattern,
 		&(struct candidate){ .name = name, .function = function_of(search, symbol) });
 }
 
-/* A symbol with no size may be a mere label, so it has to be named. */
-static struct error *find_symbols(struct search *search, const char *pattern, enum symbol_kind kind,
-				  struct symbol_list *out)
+/*
+ * Lists the symbols that a pattern means. One with no size may be a mere label, so no glob matches
+ * it.
+ */
+static struct error *find_symbols(struct pid_search *search, const char *pattern,
+				  enum symbol_kind kind, struct symbol_list *out)
 {
 	size_t count;
 	const struct symbol *symbols = object_symbols(search->match->module->image->object, &count);
@@ -355,8 +360,11 @@ static bool keep_exact_matches(const char *pattern, struct symbol_list *symbols)
 	return kept > 0;
 }
 
-/* The cold parts of other functions have no names either, and show only once those are surveyed. */
-static struct error *offer_unnamed(struct search *search, const char *pattern)
+/*
+ * Offers the functions that have no symbol (-x unnamed). The cold parts of such functions have none
+ * either, and can be left out only once all have been surveyed.
+ */
+static struct error *offer_unnamed(struct pid_search *search, const char *pattern)
 {
 	struct module *module = search->match->module;
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
@@ -383,12 +391,15 @@ static struct error *offer_unnamed(struct search *search, const char *pattern)
 	return NULL;
 }
 
-/* An address in the process, or else as linked, which is how objdump shows it. */
-static struct error *offer_address(struct search *search)
+/*
+ * Offers the probe `-:ADDRESS`. The address is one in the process, or else as linked, which is how
+ * objdump shows it.
+ */
+static struct error *offer_address(struct pid_search *search)
 {
 	struct module *module = search->match->module;
 	const char *name = search->match->description->name;
-	struct function place = { process_space(search->match->process), module, NULL };
+	struct function in_module = { process_space(search->match->process), module, NULL };
 	struct probe *probe;
 	uint64_t address;
 
@@ -403,15 +414,15 @@ static struct error *offer_address(struct search *search)
 		return NULL;
 	}
 	TRY(enable(search, "-", name, address, &probe));
-	function_arm_instruction(place, address, probe);
+	function_arm_instruction(in_module, address, probe);
 	return NULL;
 }
 
 /*
- * Even a plain name may be what several mangled ones mean. IFUNCs go first, so that an
- * implementation is shown under the name that the program calls.
+ * Even a name that is no glob can mean several symbols, such as C++ overloads. IFUNCs go first, so
+ * that an implementation is shown under the name that the program calls.
  */
-static struct error *offer_symbols(struct search *search, const char *pattern)
+static struct error *offer_symbols(struct pid_search *search, const char *pattern)
 {
 	AUTO_VECTOR struct symbol_list symbols = { 0 };
 
@@ -427,7 +438,7 @@ static struct error *offer_symbols(struct search *search, const char *pattern)
 }
 
 /* A listing shows the instructions of the cold part of f under f.cold. */
-static struct error *offer_cold_parts(struct search *search, const char *pattern)
+static struct error *offer_cold_parts(struct pid_search *search, const char *pattern)
 {
 	AUTO_FREE char *function = xstrndup(pattern, strlen(pattern) - strlen(cold_suffix));
 
@@ -436,7 +447,7 @@ static struct error *offer_cold_parts(struct search *search, const char *pattern
 	return offer_symbols(search, function);
 }
 
-static struct error *offer_all(struct search *search)
+static struct error *offer_all(struct pid_search *search)
 {
 	const struct options *options = search->match->probes->options;
 	const char *function = search->match->description->function;
@@ -453,12 +464,12 @@ static struct error *offer_all(struct search *search)
 	return options->inlines ? inlined_offer(search->match, search->provider) : NULL;
 }
 
-static struct search begin_search(struct match *match, const char *provider,
-				  const char *module_name)
+static struct pid_search begin_search(struct match *match, const char *provider,
+				      const char *module_name)
 {
 	const char *name = match->description->name;
 
-	return (struct search){
+	return (struct pid_search){
 		.match = match,
 		.provider = provider,
 		.module_name = module_name,
@@ -468,7 +479,7 @@ static struct search begin_search(struct match *match, const char *provider,
 	};
 }
 
-static void end_search(struct search *search)
+static void end_search(struct pid_search *search)
 {
 	map_deinit(&search->taken);
 }
@@ -476,7 +487,7 @@ static void end_search(struct search *search)
 struct error *pid_match_function(struct match *match, struct probe_name name,
 				 uint64_t linked_address)
 {
-	struct search search = begin_search(match, name.provider, name.module);
+	struct pid_search search = begin_search(match, name.provider, name.module);
 	struct candidate candidate = {
 		.name = name.function,
 		.function =
@@ -498,7 +509,7 @@ static struct error *match_module(struct match *match)
 	if (!provider)
 		return NULL;
 
-	struct search search = begin_search(match, provider, match->module->image->name);
+	struct pid_search search = begin_search(match, provider, match->module->image->name);
 	struct error *error = offer_all(&search);
 
 	end_search(&search);

@@ -8,7 +8,7 @@ struct symbol_list;
 
 bool pid_is_described(const struct probe_name *description);
 
-/* Whether a probe's name is an offset or an address, and which. */
+/* Whether a probe's name is a number in hex, an offset or an address, and gives its value. */
 bool pid_parse_offset(const char *name, uint64_t *out);
 
 bool pid_symbol_is_function(const struct symbol *symbol);
@@ -16,15 +16,14 @@ bool pid_symbol_is_function(const struct symbol *symbol);
 /* Whether a description's function field means the symbol, with or without its suffixes. */
 bool pid_names_symbol(const char *pattern, const struct symbol *symbol);
 
-/* What the probes of the symbol's function are called: by the source's name, or its public alias.
- */
+/* The function field of a symbol's probes: its name in the source, or its public alias. */
 const char *pid_function_name(const struct match *match, const struct symbol *symbol);
 
 /* Enables those of a function's probes that the description's last field means, under this name. */
 struct error *pid_match_function(struct match *match, struct probe_name name,
 				 uint64_t linked_address);
 
-/* For descriptions that are wrong whatever the process holds. */
+/* Rejects a description that is wrong whatever the process holds. */
 struct error *pid_check_description(struct match *match);
 
 struct error *pid_explain(struct match *match, struct buffer *advice);

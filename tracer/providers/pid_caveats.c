@@ -12,7 +12,6 @@
 #include "tracer/providers/function.h"
 #include "tracer/providers/pid.h"
 #include "tracer/space/module.h"
-#include "tracer/space/space.h"
 
 void pid_tell_if_folded(const struct match *match, const char *name, const struct symbol *body)
 {

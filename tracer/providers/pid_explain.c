@@ -89,6 +89,21 @@ static bool adds_a_prefix(const char *name, const char *asked)
 	       name[length - tail - 1] == '_';
 }
 
+static void examine_function(const struct match *match, const struct symbol *symbol,
+			     struct findings *findings)
+{
+	const char *asked = match->description->function;
+
+	if (glob_is_literal(asked) && pid_names_symbol(asked, symbol)) {
+		findings->function = symbol;
+		findings->survey = match->module->image->survey;
+	} else {
+		suggestions_offer(&findings->functions, name_without_parameters(match, symbol));
+	}
+	if (!findings->prefixed && adds_a_prefix(symbol->stem, asked))
+		findings->prefixed = symbol->stem;
+}
+
 static void examine_module(const struct match *match, struct findings *findings)
 {
 	const struct image *image = match->module->image;
@@ -108,20 +123,9 @@ static void examine_module(const struct match *match, struct findings *findings)
 		findings->inlined_copies += inlined_count(match);
 
 	for (const struct symbol *symbol = object_symbols(image->object, &count); count-- > 0;
-	     symbol++) {
-		if (pid_symbol_is_function(symbol) &&
-		    glob_is_literal(findings->functions.misspelt) &&
-		    pid_names_symbol(findings->functions.misspelt, symbol)) {
-			findings->function = symbol;
-			findings->survey = image->survey;
-		} else if (pid_symbol_is_function(symbol)) {
-			suggestions_offer(&findings->functions,
-					  name_without_parameters(match, symbol));
-		}
-		if (pid_symbol_is_function(symbol) && !findings->prefixed &&
-		    adds_a_prefix(symbol->stem, findings->functions.misspelt))
-			findings->prefixed = symbol->stem;
-	}
+	     symbol++)
+		if (pid_symbol_is_function(symbol))
+			examine_function(match, symbol, findings);
 }
 
 static bool examine_processes(struct match *match, struct findings *findings)
@@ -175,8 +179,7 @@ static struct error *explain_inlined(const struct match *match, size_t copies)
 {
 	AUTO_FREE char *why =
 		xasprintf("%s exists only inlined, in %zu place%s; -x inlines fires its entry "
-			  "probe there, but "
-			  "it has no return or offsets",
+			  "probe there, but it has no return or offsets",
 			  match->description->function, copies, copies == 1 ? "" : "s");
 
 	return reject(match, "D_PROC_FUNC", why);

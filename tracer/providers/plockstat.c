@@ -28,7 +28,6 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
@@ -80,16 +79,16 @@ struct probe_set {
 };
 
 /* A call of a lock function that has yet to return. */
-struct operation {
+struct lock_operation {
 	const struct entry_point *entry_point;
 	uint64_t lock;
 	uint64_t return_sp;
 	bool writes, blocked, owes_release;
 };
 
-/* There is more than one if a signal handler takes a lock. */
+/* A thread's unfinished operations. It has more than one if a signal handler takes a lock. */
 struct operations {
-	VECTOR_FIELDS(struct operation);
+	VECTOR_FIELDS(struct lock_operation);
 };
 
 struct plockstat {
@@ -100,7 +99,7 @@ struct plockstat {
 
 /* --- Firing --- */
 
-static void fire(struct hit *hit, const struct operation *operation, enum event event,
+static void fire(struct hit *hit, const struct lock_operation *operation, enum event event,
 		 uint64_t detail)
 {
 	enum lock_type type = operation->entry_point->function->type;
@@ -124,7 +123,7 @@ static struct __pthread_mutex_s read_mutex(const struct hit *hit, uint64_t addre
 }
 
 /* The release of a mutex that another thread holds may well be refused, so it awaits the result. */
-static void begin_release(struct hit *hit, struct operation *operation)
+static void begin_release(struct hit *hit, struct lock_operation *operation)
 {
 	if (operation->entry_point->function->type == RWLOCK) {
 		struct __pthread_rwlock_arch_t lock = { 0 };
@@ -153,8 +152,12 @@ static struct operations *operations_of(struct plockstat *plockstat, const struc
 	return operations;
 }
 
-/* The innermost, once any that longjmp has left below the stack pointer are dropped. */
-static struct operation *current_operation(struct operations *operations, const struct hit *hit)
+/*
+ * The thread's innermost operation. Any that longjmp has left below the stack pointer are dropped
+ * first.
+ */
+static struct lock_operation *current_operation(struct operations *operations,
+						const struct hit *hit)
 {
 	uint64_t sp = thread_position(hit->thread).sp;
 
@@ -168,15 +171,18 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 	const struct entry_point *entry_point = trigger->data;
 	enum effect effect = entry_point->function->effect;
 	struct operations *operations = operations_of(entry_point->plockstat, hit->thread);
-	const struct operation *outer = current_operation(operations, hit);
-	struct operation operation = {
+	const struct lock_operation *outer = current_operation(operations, hit);
+	struct lock_operation operation = {
 		.entry_point = entry_point,
 		.lock = hit_call_argument(hit, effect == WAITS ? 1 : 0),
 		.return_sp = call_return_sp(thread_registers(hit->thread)),
 		.writes = effect == TAKES_TO_WRITE,
 	};
 
-	/* An old version of a function jumps to the new one. */
+	/*
+	 * An older symbol version of a lock function jumps to the new one, which is still the same
+	 * call.
+	 */
 	if (outer && outer->return_sp == operation.return_sp && outer->lock == operation.lock)
 		return;
 	if (effect & GIVES)
@@ -184,7 +190,7 @@ static void on_entry(struct hit *hit, const struct trigger *trigger)
 	vector_push(operations, operation);
 }
 
-static bool waits_for(const struct syscall_request *call, const struct operation *operation)
+static bool waits_for(const struct syscall_request *call, const struct lock_operation *operation)
 {
 	bool is_mutex = operation->entry_point->function->type == MUTEX;
 	size_t size = is_mutex ? sizeof(int) : sizeof(pthread_rwlock_t);
@@ -198,7 +204,8 @@ static bool waits_for(const struct syscall_request *call, const struct operation
 static void on_futex(struct hit *hit, const struct trigger *trigger)
 {
 	struct plockstat *plockstat = ((const struct entry_point *)trigger->data)->plockstat;
-	struct operation *operation = current_operation(operations_of(plockstat, hit->thread), hit);
+	struct lock_operation *operation =
+		current_operation(operations_of(plockstat, hit->thread), hit);
 	struct syscall_request call;
 
 	syscall_about_to_run(thread_registers(hit->thread), &call);
@@ -208,7 +215,7 @@ static void on_futex(struct hit *hit, const struct trigger *trigger)
 	}
 }
 
-static void conclude(struct hit *hit, const struct operation *operation, int error)
+static void conclude(struct hit *hit, const struct lock_operation *operation, int error)
 {
 	const struct lock_function *function = operation->entry_point->function;
 	bool succeeded = error == 0 || error == EOWNERDEAD ||
@@ -229,7 +236,7 @@ static void on_return(struct hit *hit, const struct trigger *trigger)
 {
 	struct plockstat *plockstat = ((const struct entry_point *)trigger->data)->plockstat;
 	struct operations *operations = operations_of(plockstat, hit->thread);
-	const struct operation *operation = current_operation(operations, hit);
+	const struct lock_operation *operation = current_operation(operations, hit);
 	const struct registers *registers = thread_registers(hit->thread);
 
 	if (operation && operation->return_sp == call_return_sp(registers)) {
@@ -331,7 +338,10 @@ static struct probe_set *set_named(struct plockstat *plockstat, const char *prov
 	return set;
 }
 
-/* Other modules that define the lock functions are wrappers of these. */
+/*
+ * Whether the module is glibc, or a static program. Any other that defines the lock functions only
+ * wraps glibc's.
+ */
 static bool holds_the_locks(const struct module *module)
 {
 	struct object *object = module->image->object;

@@ -1,8 +1,8 @@
 /*
  * The proc provider: the lives of processes and threads, and their signals.
  *
- * ptrace reports births, deaths and handlers at no cost. An attempt at exec and the sending of a
- * signal show only as system calls, so those probes make threads stop at every call.
+ * ptrace reports forks, exits and signal handlers at no cost. An attempt at exec and the sending of
+ * a signal show only as system calls, so those probes make threads stop at every call.
  *
  * The value behind a psinfo_t * is a pid, and that behind an lwpsinfo_t * a thread ID.
  */
@@ -123,7 +123,10 @@ static bool is_last_to_exit(const struct thread *thread)
 	return true;
 }
 
-/* The process's end is told now, while /proc still knows of it and its stack can be read. */
+/*
+ * proc:::exit fires as the last thread exits, while /proc still knows of the process and its stack
+ * can be read.
+ */
 static void on_thread_exit(const struct proc *proc, struct thread *thread)
 {
 	fire(proc, LWP_EXIT, thread, 0, 0, 0);
@@ -189,7 +192,10 @@ static void on_handler(const struct proc *proc, struct thread *thread, const sig
 	fire(proc, SIGNAL_HANDLE, thread, info->si_signo, info_address, handler.pc);
 }
 
-/* It fires before the call, so as to come before what the signal causes, and so has to foresee. */
+/*
+ * signal-send fires at the system call's entry, so that it comes before whatever the signal causes.
+ * It therefore has to predict whether the call will succeed.
+ */
 static void send_to_thread(const struct proc *proc, struct thread *sender, pid_t tid, int signal)
 {
 	struct task_status receiver;

@@ -1,7 +1,7 @@
 /*
  * The profile provider: probes that fire by the clock. Any rate or period makes a probe.
  *
- * tick-N fires in the tracer itself. profile-N fires in the targets' threads: see tracer/sampling/.
+ * tick-N fires in the tracer itself. profile-N fires in the targets' threads: see sampler.c.
  */
 #include <strings.h>
 
@@ -40,7 +40,7 @@ static const struct unit {
 	{ "d", "day", UINT64_C(24) * 60 * 60 * NS_PER_SECOND },
 };
 
-struct metronome {
+struct timed_probe {
 	struct probes *probes;
 	struct probe *probe;
 	struct alarm alarm;      /* it has the period; only that of tick-N rings */
@@ -48,7 +48,7 @@ struct metronome {
 };
 
 struct profile {
-	VECTOR(struct metronome *) metronomes;
+	VECTOR(struct timed_probe *) timed_probes;
 	size_t spare_clocks;
 };
 
@@ -56,28 +56,28 @@ struct profile {
 
 static void tick(struct alarm *alarm)
 {
-	const struct metronome *metronome = CONTAINER_OF(alarm, struct metronome, alarm);
+	const struct timed_probe *timed = CONTAINER_OF(alarm, struct timed_probe, alarm);
 	struct hit hit;
 
-	hit_init(&hit, metronome->probes, NULL);
-	hit_fire(&hit, metronome->probe);
+	hit_init(&hit, timed->probes, NULL);
+	hit_fire(&hit, timed->probe);
 }
 
-static bool is_tick(const struct metronome *metronome)
+static bool is_tick(const struct timed_probe *timed)
 {
-	return text_starts_with(metronome->probe->name.name, "tick-");
+	return text_starts_with(timed->probe->name.name, "tick-");
 }
 
-static void start(struct profile *profile, struct metronome *metronome, struct probes *probes)
+static void start(struct profile *profile, struct timed_probe *timed, struct probes *probes)
 {
-	uint64_t period_ns = metronome->alarm.period_ns;
+	uint64_t period_ns = timed->alarm.period_ns;
 
-	if (is_tick(metronome)) {
-		metronome->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns;
-		timers_add(&probes->tasks->timers, &metronome->alarm);
+	if (is_tick(timed)) {
+		timed->alarm.due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns;
+		timers_add(&probes->tasks->timers, &timed->alarm);
 	} else {
-		metronome->sampler =
-			sampler_create(probes, metronome->probe, period_ns, &profile->spare_clocks);
+		timed->sampler =
+			sampler_create(probes, timed->probe, period_ns, &profile->spare_clocks);
 	}
 }
 
@@ -85,18 +85,18 @@ static void observe(void *state, struct probes *probes, const struct occurrence 
 {
 	struct profile *profile = state;
 
-	VECTOR_EACH(metronome, &profile->metronomes) {
-		if ((*metronome)->sampler)
-			sampler_observe((*metronome)->sampler, occurrence);
+	VECTOR_EACH(timed, &profile->timed_probes) {
+		if ((*timed)->sampler)
+			sampler_observe((*timed)->sampler, occurrence);
 		else if (occurrence->kind == OCCURRENCE_RUN_BEGINS &&
-			 (*metronome)->probe->routines.count)
-			start(profile, *metronome, probes);
+			 (*timed)->probe->routines.count)
+			start(profile, *timed, probes);
 	}
 }
 
 /* --- Probes --- */
 
-/* Of a name such as tick-10ms or profile-97; 0 if it is none such. */
+/* The period that a name such as tick-10ms or profile-97 gives, or 0 for any other name. */
 static uint64_t parse_period_ns(const char *name)
 {
 	if (!text_starts_with(name, "tick-") && !text_starts_with(name, "profile-"))
@@ -116,27 +116,27 @@ static uint64_t parse_period_ns(const char *name)
 	return 0;
 }
 
-static void add_metronome(struct profile *profile, struct probes *probes, const char *name)
+static void add_timed_probe(struct profile *profile, struct probes *probes, const char *name)
 {
 	struct probe_name full = { "profile", "", "", arena_strdup(&probes->table.arena, name) };
-	struct metronome *metronome = xcalloc(1, sizeof *metronome);
+	struct timed_probe *timed = xcalloc(1, sizeof *timed);
 
-	metronome->probes = probes;
-	metronome->probe = probe_table_add(&probes->table, full, LAYER_TRACER);
-	metronome->alarm = (struct alarm){
+	timed->probes = probes;
+	timed->probe = probe_table_add(&probes->table, full, LAYER_TRACER);
+	timed->alarm = (struct alarm){
 		.ring = tick,
 		.period_ns = parse_period_ns(name),
 		.catches_up = true,
 	};
-	vector_push(&profile->metronomes, metronome);
+	vector_push(&profile->timed_probes, timed);
 }
 
 static bool is_new_probe(const struct profile *profile, const struct probe_name *description)
 {
 	struct probe_name name = { "profile", "", "", description->name };
 
-	VECTOR_EACH(metronome, &profile->metronomes)
-		if (text_equal((*metronome)->probe->name.name, name.name))
+	VECTOR_EACH(timed, &profile->timed_probes)
+		if (text_equal((*timed)->probe->name.name, name.name))
 			return false;
 	return parse_period_ns(name.name) >= SHORTEST_PERIOD_NS &&
 	       probe_name_matches(description, &name);
@@ -147,10 +147,10 @@ static struct error *match_probes(struct match *match)
 	struct profile *profile = match->state;
 
 	if (is_new_probe(profile, match->description))
-		add_metronome(profile, match->probes, match->description->name);
-	VECTOR_EACH(metronome, &profile->metronomes) {
-		TRY(match_enable_among(match, &(*metronome)->probe, 1));
-		if ((*metronome)->probe->routines.count && !is_tick(*metronome))
+		add_timed_probe(profile, match->probes, match->description->name);
+	VECTOR_EACH(timed, &profile->timed_probes) {
+		TRY(match_enable_among(match, &(*timed)->probe, 1));
+		if ((*timed)->probe->routines.count && !is_tick(*timed))
 			match_needs_target(match);
 	}
 	return NULL;
@@ -174,7 +174,7 @@ static void *create(struct probes *probes)
 
 	profile->spare_clocks = task_clock_allowance();
 	for (size_t i = 0; i < COUNT_OF(listed_names); i++)
-		add_metronome(profile, probes, listed_names[i]);
+		add_timed_probe(profile, probes, listed_names[i]);
 	return profile;
 }
 
@@ -182,11 +182,11 @@ static void destroy(void *state)
 {
 	struct profile *profile = state;
 
-	VECTOR_EACH(metronome, &profile->metronomes) {
-		sampler_destroy((*metronome)->sampler);
-		free(*metronome);
+	VECTOR_EACH(timed, &profile->timed_probes) {
+		sampler_destroy((*timed)->sampler);
+		free(*timed);
 	}
-	vector_deinit(&profile->metronomes);
+	vector_deinit(&profile->timed_probes);
 	free(profile);
 }
 

@@ -1,4 +1,7 @@
-/* Most runtimes make their costly probes wait for something more than a semaphore. */
+/*
+ * Most language runtimes fire their costly probes only on a further condition, besides the
+ * semaphore: a variable in the environment, a flag, or another probe's semaphore.
+ */
 #include "tracer/providers/runtimes.h"
 
 #include <ctype.h>

@@ -1,11 +1,11 @@
 /*
- * Each period the sampler looks at every thread, and interrupts those that are runnable. A sleeper
- * is left asleep, unless -x wallclock asks for it too. Clauses fire only in a stopped thread, for
- * samples of two kinds:
+ * Once each period the sampler reads every thread's state from /proc, which is called a look, and
+ * interrupts those that are runnable. A sleeping thread is left asleep, unless -x wallclock asks
+ * for it too. Clauses fire only in a stopped thread, for samples of two kinds:
  *
- * Those of the thread's task clock are exact however late we are, since the kernel saved the
- * registers and the stack at the time. They fire first thing at the thread's next stop, so they
- * keep their order with its other probes.
+ * Those of the thread's task clock (perf_event_open) are exact however late we are, since the
+ * kernel saved the registers and the stack at the time. They fire first thing at the thread's next
+ * stop, so they keep their order with its other probes.
  *
  * The look is itself a sample, if the thread had a CPU at that moment. That serves for what no
  * clock shows: time in the kernel, and all the time of a thread that has no clock.
@@ -24,8 +24,6 @@
 #include "tracer/os/timers.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
-#include "tracer/providers/provider.h"
-#include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
@@ -34,7 +32,6 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
 
 enum { JITTER_NS = 60 * 1000, MOST_PERIODS_AHEAD = 4, MISSES_WORTH_A_NOTICE = 100 };
 
@@ -46,8 +43,8 @@ struct subject {
 	bool is_interrupted;      /* for that look, and has yet to stop */
 	struct scheduling stop;   /* at the last such stop */
 	uint64_t looks;           /* since that stop */
-	uint64_t setbacks;   /* stops in a row that made it begin a call again, not asleep in it */
-	uint64_t sampled_ns; /* how much of its CPU time the looks so far stand for */
+	uint64_t setbacks;        /* stops in a row that restarted a call that was at work */
+	uint64_t sampled_ns;      /* how much of its CPU time the looks so far stand for */
 };
 
 struct sampler {
@@ -62,7 +59,7 @@ struct sampler {
 	uint64_t samples;
 	uint64_t missed_ns; /* CPU time of threads without a clock for which no look has stood */
 
-	/* How far things have come, which explains a profile that stays empty. */
+	/* How far sampling has ever got, which explains a profile that stays empty. */
 	enum progress { NO_LOOK, NO_THREAD, NO_RUNNABLE_THREAD, NO_SAMPLE, SAMPLED } progress;
 };
 
@@ -96,7 +93,10 @@ static void close_clock(struct sampler *sampler, struct subject *subject)
 	++*sampler->spare_clocks;
 }
 
-/* Where clauses run inside the thread, self-> changes without a stop and would not fit a sample. */
+/*
+ * A clock's samples fire later than they were taken. If the agent runs clauses inside the thread,
+ * its self-> variables have changed by then without a stop, and would not fit the sample.
+ */
 static bool can_use_clock(const struct thread *thread)
 {
 	return !engine_fires_inside(thread);
@@ -141,8 +141,7 @@ static uint64_t next_phase_ns(struct sampler *sampler)
 	return sampler->phase_ns + 1;
 }
 
-/* A new thread or program may be gone before a look sees it at work, so its clock starts with it.
- */
+/* A new thread or program may be gone before a look sees it at work, so it gets a clock at once. */
 static void on_birth(struct sampler *sampler, const struct thread *thread)
 {
 	struct subject *subject = subject_of(sampler, thread);
@@ -170,7 +169,7 @@ static void forget(struct sampler *sampler, pid_t tid)
 	free(subject);
 }
 
-/* No occurrence tells of a thread that is let go. */
+/* Providers are not told when a thread is detached, so we look for those that are gone. */
 static void forget_released_threads(struct sampler *sampler)
 {
 	AUTO_VECTOR VECTOR(pid_t) released = { 0 };
@@ -184,7 +183,9 @@ static void forget_released_threads(struct sampler *sampler)
 
 /* --- Firing --- */
 
-/* The kernel's pc, which arg0 should be, is hidden: the user's stands in for it. */
+/*
+ * arg0 should be the kernel's pc, which is hidden from us, so the user-space pc stands in for it.
+ */
 static void fire(struct sampler *sampler, struct thread *thread, bool in_kernel, uint64_t count)
 {
 	struct hit hit;
@@ -250,8 +251,10 @@ static void fire_look(struct sampler *sampler, struct subject *subject, struct t
 	bool in_fault = registers_show_fault(&thread->registers) ||
 			subject->stop.page_faults != subject->look.seen.page_faults;
 
-	/* The clock knows how many periods were the kernel's; twice the look's worth lets it catch
-	 * up. */
+	/*
+	 * The clock knows how many periods were spent in the kernel. Claiming up to twice what the
+	 * look is worth lets the count catch up.
+	 */
 	if (subject->clock)
 		periods = in_call || in_fault ? task_clock_claim_hidden(subject->clock, 2 * periods)
 					      : 0;
@@ -309,7 +312,9 @@ static void look_at(struct sampler *sampler, struct thread *thread, struct look 
 	if (!look.seen.is_asleep && subject->looks < subject->setbacks)
 		return;
 
-	/* On a busy machine, a thread stopped again before its next turn would never get anywhere.
+	/*
+	 * On a busy machine, a thread that is stopped again before its next turn on a CPU would
+	 * never make progress.
 	 */
 	subject->is_interrupted =
 		look.seen.times.turns == 0 || look.seen.times.turns != subject->stop.times.turns;
@@ -317,7 +322,10 @@ static void look_at(struct sampler *sampler, struct thread *thread, struct look 
 		restart_ask_for_stop(thread);
 }
 
-/* How long it takes to wake up differs between machines, so it is measured against our best. */
+/*
+ * A look is punctual if the tracer woke up on time. How long that takes differs between machines,
+ * so it is compared with the shortest delay so far.
+ */
 static struct look begin_look(struct sampler *sampler)
 {
 	uint64_t due_ns = sampler->alarm.due_ns - sampler->alarm.period_ns;
@@ -361,7 +369,9 @@ static void explain_if_empty(const struct sampler *sampler)
 		       sampler->probe->name.name, reasons[sampler->progress]);
 }
 
-/* Looks miss a thread that is brief, or that is stopped at a probe whenever the tracer has the CPU.
+/*
+ * Looks miss a short-lived thread, and one that is stopped at a probe whenever the tracer has the
+ * CPU.
  */
 static void report_missed_time(const struct sampler *sampler)
 {
@@ -381,23 +391,25 @@ static void report_missed_time(const struct sampler *sampler)
 
 void sampler_observe(struct sampler *sampler, const struct occurrence *occurrence)
 {
+	struct thread *thread = occurrence->thread;
+
 	switch (occurrence->kind) {
 	case OCCURRENCE_STOP:
-		if (occurrence->thread->status.stop.kind == STOP_EXEC)
-			forget(sampler,
-			       occurrence->thread->tid); /* its samples are of code that is gone */
-		fire_clock_samples(sampler, occurrence->thread);
+		/* After an exec, the thread's pending samples are of code that is gone. */
+		if (thread->status.stop.kind == STOP_EXEC)
+			forget(sampler, thread->tid);
+		fire_clock_samples(sampler, thread);
 		break;
 	case OCCURRENCE_START:
 	case OCCURRENCE_EXEC:
-		on_birth(sampler, occurrence->thread);
+		on_birth(sampler, thread);
 		break;
 	case OCCURRENCE_INTERRUPT_STOP:
-		on_interrupt_stop(sampler, occurrence->thread);
+		on_interrupt_stop(sampler, thread);
 		break;
 	case OCCURRENCE_THREAD_EXIT:
-		fire_clock_samples(sampler, occurrence->thread);
-		forget(sampler, occurrence->thread->tid);
+		fire_clock_samples(sampler, thread);
+		forget(sampler, thread->tid);
 		break;
 	case OCCURRENCE_RUN_ENDS:
 		explain_if_empty(sampler);

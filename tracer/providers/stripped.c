@@ -15,7 +15,6 @@
 #include "tracer/image/imports.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
-#include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -68,7 +67,10 @@ void stripped_describe(struct object *object, const char *name, struct buffer *o
 		name, named, named + unnamed.count, named == 1 ? "has a name" : "have names");
 }
 
-/* Each of them comes to the same text, which is given once. */
+/*
+ * Names all the new stripped libraries. Matching each one gives this same text, and a repeated
+ * notice is shown only once.
+ */
 static void describe_new_libraries(const struct space *space, struct buffer *out)
 {
 	const char *lead = "only exported functions have probes in the stripped libraries";

@@ -1,6 +1,7 @@
 /*
  * The syscall provider. While one of its probes is enabled, threads stop at the entry and the
- * exit of every system call, but see control/filter.h. The names come from libseccomp's tables.
+ * exit of every system call, unless -x seccomp narrows that (tracer/task/filter.h). The names
+ * come from libseccomp's tables.
  *
  * A call can also fire under an alias: openat as open, say, with the arguments of open. An alias
  * has probes of its own, whose module is the call that is really made. So that nothing is counted
@@ -33,8 +34,8 @@ static const char *const end_names[ENDS] = { "entry", "return" };
 
 struct alias {
 	const char *name;
-	const char *meaning; /* Linux's name for it, which is another if it is a synonym */
-	const struct successor *successor; /* NULL if that is the call's own */
+	const char *meaning;               /* Linux's name for it; differs for a synonym */
+	const struct successor *successor; /* NULL for a synonym of the call itself */
 	struct probe *probes[ENDS];        /* made when a description first matches */
 	bool may_fire[ENDS]; /* it is enabled, and the script does not name the call apart */
 	bool has_fired[ENDS];
@@ -137,7 +138,11 @@ static bool describes(const struct clause *clause, const char *module, const cha
 	return !clause->probe_id && probe_name_matches(&clause->description, &name);
 }
 
-/* A clause on every call, or on open*, would fire beside one on open on any system. */
+/*
+ * Whether some clause names the real call and not its alias, as one on openat does beside one on
+ * open. A clause on every call, or on open*, does not count: it would fire beside one on open on
+ * any system.
+ */
 static bool script_names_call_apart(const struct program *program, const struct syscall *call,
 				    const struct alias *alias, enum end end)
 {
@@ -183,7 +188,7 @@ static struct error *match_aliases(const struct match *match, bool of_other_syst
 	return NULL;
 }
 
-/* The names of other systems come last, or re* would take in rexit. */
+/* Other systems' names are tried only if nothing else matches, or re* would take in rexit. */
 static struct error *match_probes(struct match *match)
 {
 	const struct syscalls *syscalls = match->state;
@@ -229,7 +234,10 @@ static const char *find_call_on_path(const struct syscalls *syscalls, const stru
 	return NULL;
 }
 
-/* A script that reads more arguments than the call on a path has knows that there are others. */
+/*
+ * Warns of a glob such as open* whose clause reads arg0. A script that reads more arguments than
+ * the call on a path has must know of the other calls, and gets no warning.
+ */
 static void warn_of_mixed_calls(const struct syscalls *syscalls, struct probes *probes,
 				const struct clause *clause)
 {
@@ -319,7 +327,7 @@ static void note_choice(struct syscall *call, struct alias *chosen,
 			alias->shadowed_by[end] = winner->name.function;
 }
 
-/* One name can stand for several calls. */
+/* One name can stand for several calls, so all are searched. */
 static bool name_has_fired(const struct syscalls *syscalls, const char *name, enum end end)
 {
 	VECTOR_EACH(call, &syscalls->calls) {
@@ -377,7 +385,9 @@ static struct syscall *call_of(const struct syscalls *syscalls, long number)
 	return number >= 0 && number < CALL_NUMBERS ? syscalls->by_number[number] : NULL;
 }
 
-/* The alias lies inside the call, so that a call graph of both nests. */
+/*
+ * The alias fires after the call's entry and before its return, so that a call graph of both nests.
+ */
 static void on_call(const struct syscalls *syscalls, const struct occurrence *occurrence,
 		    enum end end)
 {
@@ -420,7 +430,7 @@ static void observe(void *state, struct probes *probes, const struct occurrence 
 		report_shadowed(state, probes);
 }
 
-/* One that has no name is wanted for the notice. */
+/* A call that has no name is wanted too, so that on_call() can give its notice. */
 static bool wants_syscall(const void *state, long number)
 {
 	const struct syscall *call = call_of(state, number);

@@ -23,7 +23,7 @@ static bool fetch(const struct classic_call *call, unsigned index, void *bytes, 
 	return thread_copy_in(call->hit->thread, call->arguments[index], bytes, size) == size;
 }
 
-/* Has an argument seem to point to these bytes. */
+/* Makes an argument seem, to the clauses, to point to these bytes. */
 static void show(const struct classic_call *call, unsigned index, const void *bytes, size_t size)
 {
 	call->hit->overlay.address = call->arguments[index];
@@ -166,7 +166,7 @@ void utimes_from_utimensat(const struct classic_call *call)
 	show(call, 2, classic, sizeof classic);
 }
 
-/* No timeout is -1. */
+/* The timespec that an argument points to, rounded up to milliseconds; -1 for no timeout. */
 static uint64_t milliseconds_of(const struct classic_call *call, unsigned index)
 {
 	struct timespec time;

@@ -21,7 +21,7 @@ static uint64_t word_at(struct thread *thread, uint64_t address)
 	return thread->memory.read(thread, address, &word, sizeof word) ? word : 0;
 }
 
-/* Such a call works on the descriptor that would otherwise name a folder. */
+/* With AT_EMPTY_PATH and an empty path, a call works on its directory descriptor itself. */
 static bool lacks_path(struct thread *thread, uint64_t path, uint64_t flags)
 {
 	char first = '\0';

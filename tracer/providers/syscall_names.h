@@ -1,4 +1,4 @@
-/* tracer/providers/syscall_names.h: the names by which scripts know a system call, but its own. */
+/* tracer/providers/syscall_names.h: the other names by which scripts know a system call. */
 #pragma once
 
 #include "arch/arch.h"
@@ -11,15 +11,18 @@ typedef bool call_condition(struct thread *thread, const uint64_t *arguments);
 /* A call that does the work of a classic one, as openat does that of open. */
 struct successor {
 	const char *classic, *call;
-	const char *arguments; /* for each of the classic call's, the index of the one that it is */
+	const char *arguments; /* a digit for each classic argument: its index in the call */
 
 	/* Any of these may be NULL. */
 	call_condition *applies;
-	call_condition *is_typical; /* of this name, more than of others that apply too */
+	call_condition *is_typical; /* the call fits this name better than others that apply */
 	form_converter *convert;
 };
 
-/* Of those that apply to a call, its true name is the first that it is typical of, or the first. */
+/*
+ * Where several rows apply to one call, the first for which is_typical holds is chosen, or else the
+ * first.
+ */
 extern const struct successor successors[];
 extern const size_t successor_count;
 

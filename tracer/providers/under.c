@@ -1,4 +1,4 @@
-/* The hooks that tell probe/narrow.c when a thread calls the function that --under names. */
+/* The hooks that tell tracer/probe/narrow.c when a thread calls the function of --under. */
 #include "tracer/providers/under.h"
 
 #include "base/buffer.h"
@@ -24,7 +24,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-static void on_caller_resumed(struct hit *hit, const struct trigger *trigger UNUSED)
+static void on_caller_resumed(struct hit *hit, UNUSED const struct trigger *trigger)
 {
 	struct narrowing *narrowing = &probe_thread(hit->thread)->narrowing;
 	struct thread_position awaited = { narrowing->resume_pc, narrowing->resume_sp };
@@ -33,7 +33,7 @@ static void on_caller_resumed(struct hit *hit, const struct trigger *trigger UNU
 		narrowing->resume_pc = 0;
 }
 
-static void on_call(struct hit *hit, const struct trigger *trigger UNUSED)
+static void on_call(struct hit *hit, UNUSED const struct trigger *trigger)
 {
 	static const struct trigger_kind kind = { "end of --under", ORDER_HOOK,
 						  .run = on_caller_resumed };
@@ -79,7 +79,7 @@ static void watch_symbol(struct space *space, struct module *module, const struc
 		       symbol->name);
 }
 
-static void on_libc_start(struct hit *hit, const struct trigger *trigger UNUSED)
+static void on_libc_start(struct hit *hit, UNUSED const struct trigger *trigger)
 {
 	struct space *space = thread_space(hit->thread);
 	uint64_t address = hit_call_argument(hit, 0);

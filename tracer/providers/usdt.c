@@ -41,7 +41,7 @@ struct usdt_site {
 	bool first_hit_is_awaited; /* see runtimes_await_firing() */
 	struct probe_signature signature;
 	struct probe_argument types[HIT_ARGUMENTS];
-	struct usdt_argument arguments[HIT_ARGUMENTS];
+	struct usdt_argument arguments[HIT_ARGUMENTS]; /* for both the tracer and the agent */
 };
 
 /* --- Firing --- */
@@ -51,8 +51,6 @@ static uint64_t read_argument(struct hit *hit, unsigned index)
 	const struct trigger *trigger = hit->argument_data;
 	const struct usdt_site *site = trigger->data;
 
-	if (index >= site->signature.count)
-		return 0;
 	if (!site->arguments[index].refusal)
 		return usdt_argument_read(&site->arguments[index], hit);
 	notice(hit->probes->notices, "arg%u of %s in %s cannot be read: %s", index,
@@ -82,7 +80,7 @@ static const char *describe(struct recipe *recipe)
 
 	if (site->first_hit_is_awaited)
 		return "the tracer has yet to see that it fires at all";
-	for (size_t i = 0; i < site->signature.count; i++)
+	for (size_t i = 0; i < HIT_ARGUMENTS; i++)
 		recipe_add_argument(
 			recipe, usdt_argument_for_jump(&site->arguments[i], recipe->site->module));
 	return NULL;
@@ -121,6 +119,8 @@ static struct usdt_site *prepare_site(struct image *image, const struct usdt_not
 	site->first_hit_is_awaited = runtimes_await_firing(note);
 	site->function = function_at(image, note->address);
 	site->signature.arguments = site->types;
+	for (size_t i = 0; i < HIT_ARGUMENTS; i++)
+		site->arguments[i] = usdt_argument_absent;
 	for (const char *text = note->operands; *text && site->signature.count < HIT_ARGUMENTS;) {
 		size_t index = site->signature.count++;
 
@@ -142,7 +142,10 @@ static const struct usdt_site *site_of(struct image *image, const struct usdt_no
 	return image->usdt_sites[index];
 }
 
-/* A note that points anywhere else would have us write over the program. */
+/*
+ * Whether the site is a nop and the semaphore is in the file's data. A note that points anywhere
+ * else would have us write over the program.
+ */
 static bool is_sound(const struct object *object, const struct usdt_note *note)
 {
 	size_t size = 0;
@@ -156,7 +159,9 @@ static bool is_sound(const struct object *object, const struct usdt_note *note)
 
 /* --- Matching --- */
 
-/* The name that a description calls a note by, or NULL. Its own comes first, so no glob gets both.
+/*
+ * The name by which a description means a note, or NULL. The note's own name is tried before its
+ * older one, so that no glob matches it twice.
  */
 static const char *described_name(const struct usdt_note *note,
 				  const struct probe_name *description)
@@ -206,7 +211,7 @@ static void switch_on(const struct match *match, const struct usdt_note *note)
 	runtimes_advise(match->process, note);
 }
 
-/* The linker leaves the notes of the functions that it discards. */
+/* The linker leaves the notes of the functions that it discards, so a note must point into code. */
 static bool is_matched(const struct match *match, const struct usdt_note *note)
 {
 	struct image *image = match->module->image;
@@ -216,7 +221,10 @@ static bool is_matched(const struct match *match, const struct usdt_note *note)
 	       demangle_matches(match->description->function, site_of(image, note)->function);
 }
 
-/* A script for several releases of a runtime lists both names, and expects one to match. */
+/*
+ * A script for several releases of a runtime lists the older and the present name of a probe, and
+ * expects only one of them to match.
+ */
 static bool is_covered_by_present_name(const struct match *match, const struct usdt_note *note)
 {
 	const struct program *program = match->probes->program;
@@ -299,7 +307,7 @@ struct error *usdt_match_module(struct match *match)
 	return NULL;
 }
 
-/* A provider's name ends with a pid. */
+/* A USDT provider's name ends with a pid, so a literal name must end with a digit. */
 static bool may_match_modules(const struct probe_name *description)
 {
 	const char *provider = description->provider;

@@ -1,7 +1,7 @@
 /*
  * A note holds each operand as text, so the linker has resolved none of its symbols. We do that
- * once for each site. At a hit, the load bias, the thread pointer and vector registers are still to
- * add.
+ * once for each site. The load bias, the thread pointer and the values of vector registers are
+ * added at each hit.
  */
 #include "tracer/providers/usdt_argument.h"
 
@@ -15,8 +15,11 @@
 #include "tracer/probe/hit.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
-#include "tracer/space/space.h"
 #include "tracer/task/thread.h"
+
+const struct usdt_argument usdt_argument_absent = {
+	.operand = { .size = sizeof(uint64_t), .base = -1, .index = -1 },
+};
 
 static void displace(struct usdt_operand *operand, uint64_t by)
 {

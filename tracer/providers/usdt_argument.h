@@ -12,12 +12,18 @@ struct usdt_argument {
 	const char *refusal;         /* why it cannot be read, or NULL */
 };
 
-/* Moves *text on to the next operand. */
+/* The constant 0, which a clause reads for an argument that the probe does not have. */
+extern const struct usdt_argument usdt_argument_absent;
+
+/* Parses the operand at *text, and moves *text on to the next. */
 struct usdt_argument usdt_argument_parse(struct image *image, const char **text);
 
-/* For hit->argument, if there is no refusal. */
+/* The value at a hit, for hit->argument. The argument must have no refusal. */
 uint64_t usdt_argument_read(const struct usdt_argument *argument, struct hit *hit);
 
-/* Its size is 0 if only the tracer can read it. */
+/*
+ * The operand for the agent. Its size is 0 if only the tracer can read it, and the site then stays
+ * a trap for any clause that does.
+ */
 struct usdt_operand usdt_argument_for_jump(const struct usdt_argument *argument,
 					   const struct module *module);

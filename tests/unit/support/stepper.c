@@ -195,7 +195,8 @@ static void restore(struct stepper *stepper, const struct instruction *instructi
 	write_child(stepper, instruction->mention, snapshot->operand, OPERAND_SIZE);
 	memcpy(stepper->scratch, snapshot->scratch, SCRATCH_SIZE);
 
-	/* A large displacement reaches the rest of the page, where xchg would find its own store.
+	/*
+	 * A large displacement reaches the rest of the page, where xchg would find its own store.
 	 */
 	memset(stepper->scratch + SCRATCH_SIZE, 0, (size_t)getpagesize() - SCRATCH_SIZE);
 }

@@ -163,7 +163,7 @@ static const char *eligibility_of_probe(const struct jump_engine *engine,
 	VECTOR_EACH(routine, &recipe->trigger->probe->routines)
 		if (!eligibility_of_routine(engine, *routine, &extent))
 			return "a clause needs the tracer at every hit";
-	for (size_t i = 0; i < recipe->argument_count; i++)
+	for (size_t i = 0; i < HIT_ARGUMENTS; i++) /* those that it leaves out have size 0 */
 		if (recipe_reads_argument(recipe, i) &&
 		    (recipe->arguments[i].size == 0 ||
 		     !jump_operand_is_saved(&recipe->arguments[i])))

@@ -108,7 +108,7 @@ static void report_engine(const struct log *log, const struct stats *stats, bool
 		buffer_printf(&line, ", %" PRIu64 " ns each in the %s", timed_ns / timed_hits,
 			      jumps ? "target" : "tracer, besides the stop");
 	if (jumps)
-		buffer_printf(&line, ", %" PRIu64 " handed over to the tracer", stats->bail_outs);
+		buffer_printf(&line, ", %" PRIu64 " bailed out to the tracer", stats->bail_outs);
 	log_message(log, "%s", buffer_text(&line));
 }
 

@@ -13,16 +13,15 @@
 #include "tracer/run/tracer.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
-#include "tracer/space/space.h"
 
-enum { PLACE_WIDTH = 24, BYTES_WIDTH = 24 };
+enum { ADDRESS_WIDTH = 24, BYTES_WIDTH = 24 };
 
 static void pad_to(struct buffer *out, size_t length)
 {
 	buffer_repeat(out, ' ', out->length < length ? length - out->length : 1);
 }
 
-void disassembly_append_place(struct buffer *out, const struct module *module, uint64_t address)
+void disassembly_append_address(struct buffer *out, const struct module *module, uint64_t address)
 {
 	const struct symbol *symbol = object_symbol_at(module->image->object, address);
 
@@ -50,15 +49,15 @@ static void append_line(struct buffer *out, const struct module *module, uint64_
 	buffer_append_text(out, margin);
 
 	size_t start = out->length;
-	disassembly_append_place(out, module, address);
-	pad_to(out, start + PLACE_WIDTH);
+	disassembly_append_address(out, module, address);
+	pad_to(out, start + ADDRESS_WIDTH);
 	disassembly_append_bytes(out, instruction.bytes, instruction.size);
-	pad_to(out, start + PLACE_WIDTH + BYTES_WIDTH);
+	pad_to(out, start + ADDRESS_WIDTH + BYTES_WIDTH);
 	instruction_describe(&instruction, out);
 	if ((instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP) &&
 	    !instruction.indirect && object_symbol_at(module->image->object, instruction.target)) {
 		buffer_append_text(out, " <");
-		disassembly_append_place(out, module, instruction.target);
+		disassembly_append_address(out, module, instruction.target);
 		buffer_append_char(out, '>');
 	}
 	buffer_append_char(out, '\n');

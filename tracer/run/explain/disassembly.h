@@ -7,7 +7,7 @@ struct buffer;
 struct module;
 
 /* Appends "function+0x1c" for an address as linked. */
-void disassembly_append_place(struct buffer *out, const struct module *module, uint64_t address);
+void disassembly_append_address(struct buffer *out, const struct module *module, uint64_t address);
 
 void disassembly_append_bytes(struct buffer *out, const uint8_t *bytes, size_t size);
 

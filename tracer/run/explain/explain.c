@@ -30,8 +30,8 @@ static void find_sites_in(const struct space *space, const struct probe *probe,
 					vector_push(out, *site);
 }
 
-static struct space *find_sites(const struct tracer *tracer, const struct probe *probe,
-				struct site_list *out)
+struct space *explain_find_sites(const struct tracer *tracer, const struct probe *probe,
+				 struct site_list *out)
 {
 	VECTOR_EACH(process, &tracer->tasks.processes) {
 		find_sites_in(process_space(*process), probe, out);
@@ -41,14 +41,8 @@ static struct space *find_sites(const struct tracer *tracer, const struct probe 
 	return NULL;
 }
 
-void explain_find_sites(const struct tracer *tracer, const struct probe *probe,
-			struct site_list *out)
-{
-	find_sites(tracer, probe, out);
-}
-
-static void append_rest(struct buffer *out, size_t count, size_t shown, const char *margin,
-			const char *noun)
+static void append_omitted(struct buffer *out, size_t count, size_t shown, const char *margin,
+			   const char *noun)
 {
 	if (count > shown)
 		buffer_printf(out, "%s... and %zu more %s%s\n", margin, count - shown, noun,
@@ -77,8 +71,8 @@ static void append_patch(struct buffer *out, const struct space *space, const st
 	buffer_append_char(out, '\n');
 }
 
-static void append_fate(struct buffer *out, const struct space *space,
-			const struct instruction *displaced)
+static void append_displacement(struct buffer *out, const struct space *space,
+				const struct instruction *displaced)
 {
 	buffer_append_text(out, "      A hit does not lift the trap: the displaced ");
 	instruction_describe(displaced, out);
@@ -94,7 +88,7 @@ static void append_fate(struct buffer *out, const struct space *space,
 static void append_window(struct buffer *out, const struct module *module, struct range covered)
 {
 	buffer_printf(out, "the %ju bytes from ", (uintmax_t)(covered.end - covered.start));
-	disassembly_append_place(out, module, covered.start - module->bias);
+	disassembly_append_address(out, module, covered.start - module->bias);
 }
 
 static void append_jump(struct buffer *out, const struct space *space, const struct module *module,
@@ -128,7 +122,7 @@ static void append_site(struct buffer *out, struct space *space, struct site *si
 	struct jump_prospect prospect = engine_jump_prospect(space, site);
 
 	buffer_append_text(out, "    Site ");
-	disassembly_append_place(out, module, site->address - module->bias);
+	disassembly_append_address(out, module, site->address - module->bias);
 	buffer_printf(out, " in %s, at %#jx:\n", module->image->name, (uintmax_t)site->address);
 	disassembly_append_around(out, module, site->address - module->bias, CONTEXT);
 	if (site->jumps) {
@@ -136,7 +130,7 @@ static void append_site(struct buffer *out, struct space *space, struct site *si
 	} else if (displaced) {
 		append_patch(out, space, module,
 			     (struct range){ site->address, site->address + displaced->size });
-		append_fate(out, space, displaced);
+		append_displacement(out, space, displaced);
 		append_prospect(out, module, prospect);
 	}
 }
@@ -144,7 +138,7 @@ static void append_site(struct buffer *out, struct space *space, struct site *si
 static void append_probe(struct buffer *out, const struct tracer *tracer, const struct probe *probe)
 {
 	AUTO_VECTOR struct site_list sites = { 0 };
-	struct space *space = find_sites(tracer, probe, &sites);
+	struct space *space = explain_find_sites(tracer, probe, &sites);
 	const struct probe_name *name = &probe->name;
 
 	buffer_printf(out, "  Probe %u, %s:%s:%s:%s", probe->id, name->provider, name->module,
@@ -158,7 +152,7 @@ static void append_probe(struct buffer *out, const struct tracer *tracer, const 
 		buffer_append_text(out, ", has no site in the program's code.\n");
 	for (size_t i = 0; i < sites.count && i < MOST_SITES; i++)
 		append_site(out, space, sites.items[i]);
-	append_rest(out, sites.count, MOST_SITES, "    ", "site");
+	append_omitted(out, sites.count, MOST_SITES, "    ", "site");
 }
 
 static bool are_of_one_group(const struct probe *a, const struct probe *b)
@@ -183,7 +177,7 @@ static void append_groups(struct buffer *out, const struct probe_list *probes)
 				      name->provider, *name->module ? " in module " : "",
 				      name->module);
 	}
-	append_rest(out, groups, MOST_GROUPS, "  ", "module");
+	append_omitted(out, groups, MOST_GROUPS, "  ", "module");
 }
 
 static void append_bytecode(struct buffer *out, const struct tracer *tracer,
@@ -207,7 +201,7 @@ static void append_clause(struct buffer *out, const struct tracer *tracer,
 	append_groups(out, probes);
 	for (size_t i = 0; i < probes->count && i < MOST_PROBES; i++)
 		append_probe(out, tracer, probes->items[i]);
-	append_rest(out, probes->count, MOST_PROBES, "  ", "probe");
+	append_omitted(out, probes->count, MOST_PROBES, "  ", "probe");
 	if (probes->count)
 		append_bytecode(out, tracer, clause, probes->items[0]);
 }
@@ -216,7 +210,7 @@ static void append_own_sites(struct buffer *out, const struct tracer *tracer)
 {
 	AUTO_VECTOR struct site_list sites = { 0 };
 
-	if (find_sites(tracer, NULL, &sites))
+	if (explain_find_sites(tracer, NULL, &sites))
 		buffer_printf(out,
 			      "\nThe tracer has %zu more sites of its own, where the program loads "
 			      "libraries, runs exec or changes its signals.\n",
@@ -230,7 +224,7 @@ void explain_probes(struct tracer *tracer)
 
 	for (size_t i = 0; i < count && i < MOST_CLAUSES; i++)
 		append_clause(&text, tracer, program_clause(tracer->probes.program, i));
-	append_rest(&text, count, MOST_CLAUSES, "\n", "description");
+	append_omitted(&text, count, MOST_CLAUSES, "\n", "description");
 	append_own_sites(&text, tracer);
 	buffer_append_char(&text, '\n');
 	log_passage(tracer->log, &text);

@@ -1,7 +1,7 @@
 /*
  * A traced process stands still until the tracer attends to it. If the tracer is meanwhile
  * waiting for that process to take its output, neither moves again. Short of that, each line of
- * output would make the reader fire probes, and so cause more lines. So these are spared:
+ * output would make the reader fire probes, and so cause more lines. So these are excluded:
  *
  *	the tracer's ancestors, and the commands that its system() runs
  *	other copies of the tracer
@@ -14,9 +14,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/sink.h"
-#include "base/text.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/run/core.h"

@@ -5,7 +5,7 @@
 
 struct tracer;
 
-/* Those that the tracer's output reaches. Zeroed, it is worked out when first needed. */
+/* The processes that the tracer's output reaches. It starts zeroed, and is filled when needed. */
 struct readers {
 	bool known;
 	struct pid_list pids;

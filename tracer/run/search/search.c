@@ -1,7 +1,7 @@
 /*
  * No unprivileged process is told when another starts, so /proc is polled.
  *
- * A process is judged again only while it changes. Its name and the size of its memory are cheap
+ * A process is examined again only while it changes. Its name and the size of its memory are cheap
  * to read, and exec or a new library alters one of them; its list of mappings is not cheap.
  */
 #include "tracer/run/search/search.h"
@@ -9,7 +9,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/notice.h"
 #include "base/sink.h"
@@ -21,7 +20,6 @@
 #include "tracer/os/timers.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
-#include "tracer/providers/provider.h"
 #include "tracer/providers/usdt.h"
 #include "tracer/run/attach.h"
 #include "tracer/run/core.h"
@@ -34,7 +32,10 @@
 
 enum { POLL_PERIOD_NS = 100 * NS_PER_MS, AWAIT_PERIOD_NS = 5 * NS_PER_MS };
 
-/* A library is mapped in steps, of which only the first changes the size: so, two looks. */
+/*
+ * A library is mapped in steps, of which only the first changes the size of the process. So a
+ * process is examined twice after each change.
+ */
 enum { LOOKS_AFTER_CHANGE = 2 };
 
 struct last_look {
@@ -70,7 +71,7 @@ static struct search *search_of(struct tracer *tracer)
 	return tracer->search;
 }
 
-/* Those of the processes that the last round did not see; all, if `round` is a later one. */
+/* Forgets the processes that were last seen before a round. UINT64_MAX forgets them all. */
 static void forget_looks_before(struct search *search, uint64_t round)
 {
 	struct map kept = { 0 };
@@ -101,15 +102,18 @@ bool search_takes_all(const struct tracer *tracer)
 	return tracer->search && tracer->search->terms.all;
 }
 
-/* --- Judging a process --- */
+/* --- Whether a process is wanted --- */
 
 bool search_excludes(struct tracer *tracer, pid_t pid)
 {
 	return tracer->search && process_is_excluded(tracer, &tracer->search->readers, pid);
 }
 
-/* Kernel threads and zombies have no memory. */
-static bool is_users_and_free(const struct tracer *tracer, pid_t pid)
+/*
+ * Whether the process is the user's and not yet ours. Kernel threads and zombies, which have no
+ * memory, are left out.
+ */
+static bool is_attachable(const struct tracer *tracer, pid_t pid)
 {
 	struct task_status status;
 
@@ -118,7 +122,10 @@ static bool is_users_and_free(const struct tracer *tracer, pid_t pid)
 	       task_stat(pid, STAT_SIZE_BYTES) != 0;
 }
 
-/* A quick test, for the many that belong to others. Only root can trace a process with two uids. */
+/*
+ * A quick test that rules out most processes of other users. It is skipped for root, who alone can
+ * trace a process whose real and effective uids differ.
+ */
 static bool may_be_users(const struct search *search, pid_t pid)
 {
 	AUTO_FREE char *path = procfs_path(pid, ".");
@@ -175,17 +182,20 @@ static bool is_wanted(struct tracer *tracer, pid_t pid)
 {
 	const struct search_terms *terms = &tracer->search->terms;
 
-	if (!is_users_and_free(tracer, pid))
+	if (!is_attachable(tracer, pid))
 		return false;
 	if (terms->name)
 		return is_named(pid, terms->name);
 	return terms->all || has_sought_probes(tracer, pid);
 }
 
-/* --- Taking processes on --- */
+/* --- Attaching --- */
 
-/* Yama refuses them all for one reason, which is given once. */
-static void take_on(struct tracer *tracer, pid_t pid)
+/*
+ * If Yama refuses, it refuses every process for one reason, so the notice leaves out the pid and is
+ * shown once.
+ */
+static void attach_found(struct tracer *tracer, pid_t pid)
 {
 	AUTO_ERROR struct error *error = attach_process(
 		tracer, pid, ROLE_GUEST, tracer->probes.session ? ATTACH_NOW : ATTACH_WHEN_READY);
@@ -197,7 +207,7 @@ static void take_on(struct tracer *tracer, pid_t pid)
 	notice(&tracer->notices, "%s", by_yama ? by_yama : error->message);
 }
 
-static void take_on_newcomers(struct tracer *tracer)
+static void attach_new_processes(struct tracer *tracer)
 {
 	struct search *search = tracer->search;
 	AUTO_VECTOR struct pid_list pids = { 0 };
@@ -209,7 +219,7 @@ static void take_on_newcomers(struct tracer *tracer)
 		if (!tracer->tasks.stop_requested && may_be_users(search, *pid) &&
 		    !tasks_find_process(&tracer->tasks, *pid) && has_changed_lately(search, *pid) &&
 		    is_wanted(tracer, *pid) && !search_excludes(tracer, *pid))
-			take_on(tracer, *pid);
+			attach_found(tracer, *pid);
 	forget_looks_before(search, search->round);
 }
 
@@ -225,7 +235,10 @@ static void keep_searching(struct tracer *tracer)
 	timers_add(&tracer->tasks.timers, &search->alarm);
 }
 
-/* Matching can make threads run, and so change the list. */
+/*
+ * Matching can make threads run, and so change the list of processes. So the list is searched
+ * afresh for each.
+ */
 static struct process *first_stopped(const struct tracer *tracer)
 {
 	VECTOR_EACH(process, &tracer->tasks.processes)
@@ -239,7 +252,7 @@ void search_again_if_due(struct tracer *tracer)
 	if (!tracer->search || !tracer->search->is_due)
 		return;
 	tracer->search->is_due = false;
-	take_on_newcomers(tracer);
+	attach_new_processes(tracer);
 	for (struct process *process; (process = first_stopped(tracer));) {
 		if (process_is_target(process))
 			match_new_modules(process);
@@ -253,7 +266,7 @@ struct error *search_by_terms(struct tracer *tracer)
 
 	if (!terms || (!terms->name && !terms->all))
 		return NULL;
-	take_on_newcomers(tracer);
+	attach_new_processes(tracer);
 	if (terms->name && tracer->tasks.processes.count == 0 && !tracer->options->zdefs)
 		return error_create("no process that can be traced is named %s; -Z waits for one",
 				    terms->name);
@@ -287,12 +300,12 @@ struct error *search_by_probes(struct match *match)
 		vector_push(&search->seekers, match->clause);
 		forget_looks_before(search, UINT64_MAX);
 		keep_searching(tracer);
-		take_on_newcomers(tracer);
+		attach_new_processes(tracer);
 		return NULL;
 	}
 	procfs_processes(&pids);
 	VECTOR_EACH(pid, &pids)
-		if (is_users_and_free(tracer, *pid))
+		if (is_attachable(tracer, *pid))
 			TRY(list_probes_of(*match, *pid));
 	return NULL;
 }
@@ -330,14 +343,17 @@ static pid_t find_new_namesake(struct tracer *tracer, struct map *namesakes, boo
 			continue;
 		map_put(namesakes, *pid, tracer);
 		if (!found && !is_first_round && !map_get(&before, *pid) &&
-		    is_users_and_free(tracer, *pid) && !search_excludes(tracer, *pid))
+		    is_attachable(tracer, *pid) && !search_excludes(tracer, *pid))
 			found = *pid;
 	}
 	map_deinit(&before);
 	return found;
 }
 
-/* One that ends before it is stopped is passed over. */
+/*
+ * Waits for a process to take the name of -W, and attaches. One that ends before it is stopped is
+ * passed over.
+ */
 static struct error *await_namesake(struct tracer *tracer, struct map *namesakes, pid_t *pid)
 {
 	const char *name = tracer->search->terms.awaited;

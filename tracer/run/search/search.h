@@ -10,16 +10,16 @@ struct match;
 struct search;
 struct tracer;
 
-/* Takes on the processes that --name or --all describes. Call it once the options are final. */
+/* Attaches to the processes that --name or --all describes. Call it once the options are final. */
 struct error *search_by_terms(struct tracer *tracer);
 
 /*
  * Unless the user has chosen the processes, finds those that have static probes for the
- * description. It takes them on, or for a listing makes their probes without attaching.
+ * description. It attaches to them, or for a listing makes their probes without attaching.
  */
 struct error *search_by_probes(struct match *match);
 
-/* Between events: takes on, and sets running, the processes that have appeared since. */
+/* Between wait events: attaches to the processes that have appeared since, and resumes them. */
 void search_again_if_due(struct tracer *tracer);
 
 /* Whether every process is to be traced, and so none patched. */

@@ -32,14 +32,16 @@ static struct image *image_with_probes(struct tracer *tracer, struct unattached_
 
 static void add_module(struct unattached *unattached, struct image *image, const char *executable)
 {
-	VECTOR_EACH(known, &unattached->probe.space.modules)
+	struct space *space = &unattached->probe.space;
+
+	VECTOR_EACH(known, &space->modules)
 		if ((*known)->image == image)
 			return;
 
 	struct module *module = xcalloc(1, sizeof *module);
 	module->image = image;
 	module->is_executable = executable && text_equal(executable, image->path);
-	vector_push(&unattached->probe.space.modules, module);
+	vector_push(&space->modules, module);
 }
 
 void unattached_init(struct unattached *unattached, struct tracer *tracer,

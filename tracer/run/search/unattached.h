@@ -1,4 +1,4 @@
-/* tracer/run/search/unattached.h: the static probes of a process that the tracer does not hold. */
+/* tracer/run/search/unattached.h: the static probes of a process that is not attached. */
 #pragma once
 
 #include "base/arena.h"

@@ -13,7 +13,7 @@
 
 enum { ROUNDS = 40, VALUE = 77 };
 
-static volatile int handled, strayed, misdescribed, addressee;
+static volatile int handled, strayed, misdescribed, recipient;
 
 __attribute__((noipa)) void leaf(void)
 {
@@ -22,7 +22,7 @@ __attribute__((noipa)) void leaf(void)
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-	strayed += gettid() != addressee;
+	strayed += gettid() != recipient;
 	misdescribed += number == SIGUSR1 && info->si_value.sival_int != VALUE;
 	handled = 1;
 }
@@ -34,7 +34,7 @@ static void *work(void *unused)
 	return NULL;
 }
 
-/* The addressee is mostly stopped at a probe, where the kernel passes it over. */
+/* The recipient is mostly stopped at a probe, where the kernel passes it over. */
 __attribute__((noipa)) void await_signal(void)
 {
 	while (!handled)
@@ -66,7 +66,7 @@ static pid_t fork_calmly(void)
 
 static void *make_children(void *unused)
 {
-	addressee = gettid();
+	recipient = gettid();
 	for (int round = 0; round < ROUNDS; round++, wait(NULL)) {
 		if (fork_calmly() == 0)
 			_exit(0);
@@ -113,7 +113,7 @@ int main(void)
 	make_children(NULL);
 	pthread_create(&thread, NULL, make_children, NULL);
 	pthread_join(thread, NULL);
-	addressee = gettid();
+	recipient = gettid();
 	use_timer();
 	use_sigqueue();
 }

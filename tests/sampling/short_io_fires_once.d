@@ -1,5 +1,5 @@
 /*
- * Nor must the system call probes, which see one call with the whole result.
+ * When a sample cuts a read or write short, the syscall probes see one call with the whole result.
  *
  * target: bulk
  * order: any
