@@ -7,7 +7,7 @@
 #include "tracer/engine/trap/slot_areas.h"
 #include "tracer/engine/trap/trap.h"
 #include "tracer/space/copies.h"
-#include "tracer/space/plant.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
@@ -90,18 +90,6 @@ void engine_prepare_space(struct thread *thread)
 	engine_space(space)->has_had_threads = thread->process->threads.count > 1;
 }
 
-void engine_report_lost_sites(const struct space *space)
-{
-	VECTOR_EACH(module, &space->modules) {
-		const struct site *lost =
-			jump_find_lost_site(space, *module) ?: sites_find_lost_trap(space, *module);
-
-		if (lost)
-			site_report_lost(space, lost);
-	}
-	copies_report_second_mappings(space);
-}
-
 void engine_restore_code(struct space *space)
 {
 	jump_withdraw(space);
@@ -129,6 +117,8 @@ static bool vacate_slots(const struct space *space)
 
 void engine_unmap(struct space *space, struct thread *caller)
 {
-	if (vacate_slots(space) && caller)
-		slots_unmap(caller);
+	if (!vacate_slots(space) || !caller)
+		return;
+	space_unmap(caller, CHANGES_TO_LAYOUT);
+	slots_deinit(&space->vm.slots);
 }

@@ -76,16 +76,12 @@ void engine_fork_space(struct space *child, const struct space *original);
 void engine_forget_space(struct space *space);
 void engine_forget_module(struct space *space, const struct module *module);
 void engine_note_site(struct space *space, struct site *site);
-bool engine_jump_covers(const struct space *space, uint64_t address);
 
 /* Before the first trap goes into the thread's space. The thread makes inferior calls. */
 void engine_prepare_space(struct thread *thread);
 
 /* After the descriptions have been tried on new modules. */
 void engine_note_modules(struct space *space);
-
-/* Tells the user of patches that the program has written over, one for each module, or evades. */
-void engine_report_lost_sites(const struct space *space);
 
 /* Takes out every patch. No thread of the space may be running. */
 void engine_restore_code(struct space *space);

@@ -72,7 +72,6 @@ static const struct space_callbacks space_callbacks = {
 	.on_destroy = forget_space,
 	.on_unload = forget_module,
 	.on_site_change = engine_note_site,
-	.jump_covers = engine_jump_covers,
 };
 
 /* --- From probe/ --- */

@@ -28,6 +28,7 @@
 #include "tracer/space/birth.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/plant.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
@@ -102,7 +103,7 @@ void lifecycle_on_exiting(struct thread *thread)
 	birth_adopt_unreported(thread);
 	note_thread_exit(thread);
 	if (process_is_traced(thread->process) && !vm_live_thread(thread->process->vm))
-		engine_report_lost_sites(thread_space(thread));
+		space_report_lost_sites(thread_space(thread));
 }
 
 /* Of the threads that a process had, only the one that ran exec is left, under the first's ID. */

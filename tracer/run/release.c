@@ -18,8 +18,7 @@
 #include "tracer/os/procfs.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
-#include "tracer/space/plant.h"
-#include "tracer/space/site.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/space.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/debugger.h"
@@ -48,7 +47,7 @@ static void restore(struct process *process)
 		if (helper && space->vm.takes_traps)
 			space_scan(helper); /* a library may be halfway out */
 		if (process->role != ROLE_VM_SHARER && tracer_of(process->tasks)->probes.session)
-			engine_report_lost_sites(space);
+			space_report_lost_sites(space);
 		engine_restore_code(space);
 		VECTOR_EACH(sharer, &space->vm.processes)
 			if (held_thread(*sharer))

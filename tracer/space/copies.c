@@ -173,7 +173,7 @@ void copies_erase_jumps(struct space *space, struct range range)
 			module ? module_file_bytes(module, jump->address, jump->size) : NULL;
 		uint8_t now[JUMP_SIZE];
 
-		if (code && !space_jump_covers(space, jump->address) &&
+		if (code && !undo_jump_covers(&space->undo, jump->address) &&
 		    vm_read(&space->vm, jump->address, now, jump->size) &&
 		    memcmp(now, jump->bytes, jump->size) == 0)
 			vm_write_back(&space->vm, jump->address, code, jump->size);

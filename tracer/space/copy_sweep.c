@@ -15,7 +15,6 @@
 #include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/slots.h"
 #include "tracer/task/vm.h"
 
 enum { LARGEST_SEARCHED = 1 << 30, KEY_SIZE = 4 };
@@ -135,6 +134,17 @@ static bool is_code_of_module(const struct space *space, const struct mapping *m
 	return module && ranges_overlap(module_code(module), mapping->range);
 }
 
+/* The kernel shows neighbouring mappings of ours as one. */
+static bool is_our_memory(const struct space *space, struct range range)
+{
+	uint64_t size = 0;
+
+	VECTOR_EACH(ours, &space->undo.mappings)
+		if (range_contains(range, ours->range.start))
+			size += ours->range.end - ours->range.start;
+	return size >= range.end - range.start;
+}
+
 /* A private mapping of a module's file may be its own pages, which mremap() has moved. */
 static bool may_hold_copies(const struct space *space, const struct mapping *mapping)
 {
@@ -145,8 +155,7 @@ static bool may_hold_copies(const struct space *space, const struct mapping *map
 
 	return mapping->executable && may_be_written &&
 	       mapping->range.end - mapping->range.start <= LARGEST_SEARCHED &&
-	       !is_code_of_module(space, mapping) &&
-	       !slots_fill_range(&space->vm.slots, mapping->range);
+	       !is_code_of_module(space, mapping) && !is_our_memory(space, mapping->range);
 }
 
 void copies_repair_all(struct space *space)

@@ -55,8 +55,8 @@ static uint64_t highest_place_in(const struct search *search, struct range windo
 }
 
 /* If another thread has just taken the place, the kernel picks one that is most likely near. */
-static uint64_t map_in_first_window(struct thread *thread, const struct range *windows,
-				    size_t count, size_t size)
+static uint64_t map_in_first_window(struct thread *thread, enum change_kind kind,
+				    const struct range *windows, size_t count, size_t size)
 {
 	struct search search = { .claimed = &thread_space(thread)->claimed, .size = size };
 	uint64_t place = 0;
@@ -73,17 +73,23 @@ static uint64_t map_in_first_window(struct thread *thread, const struct range *w
 		{ place, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 		  (uint64_t)-1, 0 },
 	};
-	return inferior_syscall(thread, &request, &start) && start > 0 ? start : 0;
+	if (!inferior_syscall(thread, &request, &start) || start <= 0)
+		return 0;
+	undo_record_mapping(&thread_space(thread)->undo, kind,
+			    (struct range){ start, start + size });
+	return start;
 }
 
-uint64_t placement_map_near(struct thread *thread, uint64_t address, size_t size)
+uint64_t placement_map_near(struct thread *thread, enum change_kind kind, uint64_t address,
+			    size_t size)
 {
 	const struct range windows[] = { { 0, address }, { 0, INT64_MAX } };
 
-	return map_in_first_window(thread, windows, address ? COUNT_OF(windows) : 0, size);
+	return map_in_first_window(thread, kind, windows, address ? COUNT_OF(windows) : 0, size);
 }
 
-uint64_t placement_map_apart(struct thread *thread, uint64_t address, size_t size)
+uint64_t placement_map_apart(struct thread *thread, enum change_kind kind, uint64_t address,
+			     size_t size)
 {
 	uint64_t least = arch.slot_reach / 2, most = arch.slot_reach / 4 * 3;
 	const struct range windows[] = {
@@ -92,5 +98,5 @@ uint64_t placement_map_apart(struct thread *thread, uint64_t address, size_t siz
 		{ 0, address },
 	};
 
-	return map_in_first_window(thread, windows, COUNT_OF(windows), size);
+	return map_in_first_window(thread, kind, windows, COUNT_OF(windows), size);
 }

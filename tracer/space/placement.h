@@ -1,14 +1,16 @@
 /* tracer/space/placement.h: mapping memory for our code in a target, out of the program's way. */
 #pragma once
 
-#include "base/common.h"
+#include "tracer/space/undo.h"
 
 struct thread;
 
 /* These borrow the thread, and give 0 if nothing can be mapped. The result may be out of reach. */
 
 /* As close below the address as can be. 0 leaves the choice to the kernel. */
-uint64_t placement_map_near(struct thread *thread, uint64_t address, size_t size);
+uint64_t placement_map_near(struct thread *thread, enum change_kind kind, uint64_t address,
+			    size_t size);
 
 /* Hundreds of megabytes from the address, but within arch.slot_reach; failing that, near it. */
-uint64_t placement_map_apart(struct thread *thread, uint64_t address, size_t size);
+uint64_t placement_map_apart(struct thread *thread, enum change_kind kind, uint64_t address,
+			     size_t size);

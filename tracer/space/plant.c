@@ -61,11 +61,19 @@ static bool has_trap(const struct excerpt *memory, const struct site *site)
 	return memcmp(excerpt_at(memory, site->address), arch.trap, arch.trap_size) == 0;
 }
 
+static void log_trap(struct space *space, struct site *site)
+{
+	struct range range = { site->address, site->address + arch.trap_size };
+
+	undo_record_code(&space->undo, CHANGE_TRAP, range, site->original, arch.trap);
+	site->is_logged = true;
+}
+
 /*
- * A site counts as planted before the write, so that a crash between the two cannot leave a trap
- * that we do not know of. A write that fails may have got part of the way.
+ * A site is logged and counts as planted before the write, so that a crash between the two cannot
+ * leave a trap that we do not know of. A write that fails may have got part of the way.
  */
-static void plant_run(const struct space *space, struct run run, const struct mapping *mapping)
+static void plant_run(struct space *space, struct run run, const struct mapping *mapping)
 {
 	uint8_t bytes[LONGEST_RUN + 2 * PROOF_MARGIN];
 	struct range range = range_of(run);
@@ -78,6 +86,8 @@ static void plant_run(const struct space *space, struct run run, const struct ma
 
 		site->planted = is_read && proof_site_may_trap(space, site, mapping, &memory);
 		site->is_rewritable = is_read && mapping->writable;
+		if (site->planted && !site->is_logged)
+			log_trap(space, site);
 		if (site->planted && !has_trap(&memory, site)) {
 			memcpy(excerpt_at(&memory, site->address), arch.trap, arch.trap_size);
 			is_changed = true;
@@ -91,7 +101,21 @@ static void plant_run(const struct space *space, struct run run, const struct ma
 		run.sites[i]->planted &= is_read && has_trap(&memory, run.sites[i]);
 }
 
-static void plant_list(const struct space *space, struct site_list *list)
+/* Whatever is at such a site now is the program's, even if it looks like a trap. */
+static void forget_lost_traps(struct space *space, const struct site_list *list)
+{
+	AUTO_VECTOR struct address_list lost = { 0 };
+
+	VECTOR_EACH(site, list) {
+		if ((*site)->is_logged && !(*site)->planted && !(*site)->jumps) {
+			vector_push(&lost, (*site)->address);
+			(*site)->is_logged = false;
+		}
+	}
+	undo_forget(&space->undo, CHANGE_TRAP, &lost);
+}
+
+static void plant_list(struct space *space, struct site_list *list)
 {
 	AUTO_MAPPINGS struct mappings mappings = { 0 };
 
@@ -106,6 +130,7 @@ static void plant_list(const struct space *space, struct site_list *list)
 		plant_run(space, run, mapping);
 		done += run.count;
 	}
+	forget_lost_traps(space, list);
 }
 
 /* Not if the process has died, or has unmapped the code. */
@@ -158,73 +183,4 @@ void sites_replant(struct space *space, struct range range)
 		if ((*site)->has_probes && is_worth_a_notice(space, *site))
 			site_report_lost(space, *site);
 	}
-}
-
-static void list_planted(const struct module *module, struct site_list *out)
-{
-	VECTOR_EACH(site, &module->sites)
-		if ((*site)->planted)
-			vector_push(out, *site);
-	vector_sort(out, compare_sites);
-}
-
-static void lift_run(const struct space *space, struct run run)
-{
-	uint8_t bytes[LONGEST_RUN];
-	struct excerpt memory = { range_of(run), bytes };
-
-	/* The program may have unmapped a part of the run. */
-	if (!read_excerpt(space, &memory)) {
-		for (size_t i = 0; run.count > 1 && i < run.count; i++)
-			lift_run(space, (struct run){ run.sites + i, 1 });
-		return;
-	}
-	for (size_t i = 0; i < run.count; i++)
-		if (has_trap(&memory, run.sites[i]))
-			memcpy(excerpt_at(&memory, run.sites[i]->address), run.sites[i]->original,
-			       arch.trap_size);
-	if (vm_write_back(&space->vm, memory.range.start, bytes,
-			  memory.range.end - memory.range.start))
-		for (size_t i = 0; i < run.count; i++)
-			run.sites[i]->planted = false;
-}
-
-void sites_lift(struct space *space, struct module *module)
-{
-	AUTO_VECTOR struct site_list planted = { 0 };
-	struct run run;
-
-	list_planted(module, &planted);
-	for (size_t done = 0; done < planted.count; done += run.count) {
-		run = run_at(&planted, done, UINT64_MAX);
-		lift_run(space, run);
-	}
-}
-
-/* The first site of the run whose trap is gone, or NULL. */
-static const struct site *find_lost_trap(const struct space *space, struct run run)
-{
-	uint8_t bytes[LONGEST_RUN];
-	struct excerpt memory = { range_of(run), bytes };
-
-	if (!read_excerpt(space, &memory))
-		return NULL;
-	for (size_t i = 0; i < run.count; i++)
-		if (!run.sites[i]->is_being_stepped && !has_trap(&memory, run.sites[i]))
-			return run.sites[i];
-	return NULL;
-}
-
-const struct site *sites_find_lost_trap(const struct space *space, const struct module *module)
-{
-	AUTO_VECTOR struct site_list planted = { 0 };
-	const struct site *lost = NULL;
-	struct run run;
-
-	list_planted(module, &planted);
-	for (size_t done = 0; done < planted.count && !lost; done += run.count) {
-		run = run_at(&planted, done, UINT64_MAX);
-		lost = find_lost_trap(space, run);
-	}
-	return lost;
 }

@@ -154,7 +154,7 @@ static bool is_part_of_a_module(const struct space *space, const struct mapping 
 static bool has_thread_buffer(const struct mappings *mappings)
 {
 	VECTOR_EACH(mapping, mappings)
-		if (text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME))
+		if (mapping_is_thread_buffer(mapping))
 			return true;
 	return false;
 }

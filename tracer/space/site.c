@@ -45,6 +45,7 @@ const char *site_function_name(const struct site *site)
 
 void sites_forget(struct space *space, struct module *module)
 {
+	AUTO_VECTOR struct address_list traps = { 0 };
 	size_t kept = 0;
 
 	VECTOR_EACH(site, &space->unplanted)
@@ -52,6 +53,9 @@ void sites_forget(struct space *space, struct module *module)
 			space->unplanted.items[kept++] = *site;
 	space->unplanted.count = kept;
 
+	VECTOR_EACH(site, &module->sites)
+		vector_push(&traps, (*site)->address);
+	undo_forget(&space->undo, CHANGE_TRAP, &traps);
 	VECTOR_EACH(site, &module->sites) {
 		map_remove(&space->sites, (*site)->address);
 		free(*site);
@@ -67,6 +71,7 @@ void sites_copy(struct space *space, struct module *module, const struct module 
 		struct site *site = create_site(space, module, (*each)->address);
 
 		site->planted = (*each)->planted;
+		site->is_logged = (*each)->is_logged;
 		site->is_rewritable = (*each)->is_rewritable;
 		if (!(*each)->planted && !(*each)->jumps && !space->vm.takes_traps)
 			vector_push(&space->unplanted, site);

@@ -13,8 +13,9 @@ struct site {
 	bool has_probes; /* if not, it is there only for the tracer's own hooks */
 
 	bool planted;
-	bool jumps;            /* a jump stands here in place of the trap, so it is not planted */
-	bool is_rewritable;    /* its page is writable, so its instruction may change */
+	bool is_logged;     /* its trap is in the undo log, where it stays while a jump hides it */
+	bool jumps;         /* a jump stands here in place of the trap, so it is not planted */
+	bool is_rewritable; /* its page is writable, so its instruction may change */
 	bool is_being_stepped; /* and so its trap is out for the moment */
 	uint8_t original[ARCH_LONGEST_TRAP];
 

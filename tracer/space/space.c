@@ -5,15 +5,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
-#include "tracer/os/descriptors.h"
-#include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/module.h"
-#include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
@@ -78,6 +74,7 @@ static void destroy(struct vm *vm)
 {
 	struct space *space = space_of(vm);
 
+	undo_deinit(&space->undo);
 	while (space->modules.count)
 		space_drop_module(space, vector_last(&space->modules));
 	space->spaces->callbacks->on_destroy(space);
@@ -173,6 +170,7 @@ struct error *space_fork(struct process *child, const struct space *original)
 	space->has_stale_jumps = original->has_stale_jumps;
 	VECTOR_EACH(module, &original->modules)
 		copy_module(space, *module);
+	undo_copy(&space->undo, &original->undo);
 	slots_copy(&space->vm.slots, &original->vm.slots);
 	copies_inherit(&space->copies, &original->copies);
 	space->spaces->callbacks->on_fork(space, original);
@@ -184,6 +182,7 @@ void space_drop_module(struct space *space, struct module *module)
 	vector_remove_value(&space->modules, module);
 	space->spaces->callbacks->on_unload(space, module);
 	sites_forget(space, module);
+	undo_forget(&space->undo, CHANGE_SEMAPHORE, &module->semaphores);
 	map_deinit(&module->implementations);
 	vector_deinit(&module->semaphores);
 	free(module);
@@ -209,35 +208,31 @@ struct module *space_executable(const struct space *space)
 	return NULL;
 }
 
-/* It stays at 0 in a child that was forked just before we raised it in the parent. */
-static bool add_to_semaphore(const struct space *space, uint64_t address, int change)
+static bool raise_semaphore(struct space *space, uint64_t address)
 {
 	uint16_t count;
 
-	if (!vm_read(&space->vm, address, &count, sizeof count) || count + change < 0)
+	if (!vm_read(&space->vm, address, &count, sizeof count))
 		return false;
-	count += change;
-	return (change > 0 ? vm_write : vm_write_back)(&space->vm, address, &count, sizeof count);
+	count++;
+	undo_record_semaphore(&space->undo, address);
+	if (vm_write(&space->vm, address, &count, sizeof count))
+		return true;
+	undo_forget(&space->undo, CHANGE_SEMAPHORE, &(struct address_list){ &address, 1, 1 });
+	return false;
 }
 
-void space_raise_semaphores(const struct space *space, struct module *module)
+void space_raise_semaphores(struct space *space, struct module *module)
 {
 	while (module->raised_count < module->semaphores.count) {
-		if (add_to_semaphore(space, module->semaphores.items[module->raised_count], 1))
+		if (raise_semaphore(space, module->semaphores.items[module->raised_count]))
 			module->raised_count++;
 		else
 			vector_remove(&module->semaphores, module->raised_count);
 	}
 }
 
-void space_restore(struct space *space)
+bool mapping_is_thread_buffer(const struct mapping *mapping)
 {
-	copies_repair_all(space);
-	VECTOR_EACH(module, &space->modules) {
-		sites_lift(space, *module);
-		while ((*module)->raised_count > 0)
-			add_to_semaphore(
-				space, (*module)->semaphores.items[--(*module)->raised_count], -1);
-	}
-	space->restored = true;
+	return mapping->shared && text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME);
 }

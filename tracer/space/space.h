@@ -11,6 +11,7 @@
 #include "tracer/space/copies.h"
 #include "tracer/space/memory_call.h"
 #include "tracer/space/module.h"
+#include "tracer/space/undo.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
@@ -18,6 +19,7 @@
 /* Where an engine keeps memory that it shares with a target: /memfd:NAME. */
 #define SHARED_FILE_NAME "udtrace"
 
+struct mapping;
 struct space;
 
 /* What this layer tells those above it, and asks of them. */
@@ -35,9 +37,6 @@ struct space_callbacks {
 
 	/* The site is new, has another use, or has been planted anew. */
 	void (*on_site_change)(struct space *space, struct site *site);
-
-	/* Whether a jump has replaced the byte at an address, or may have. */
-	bool (*jump_covers)(const struct space *space, uint64_t address);
 };
 
 /* What all spaces share. */
@@ -65,6 +64,7 @@ struct space {
 	struct memory_call claimed; /* by the program's latest call, so we map nothing there */
 
 	/* What has been changed. */
+	struct undo_log undo;
 	struct map sites; /* by address */
 	struct site_list unplanted;
 	struct copies copies;
@@ -94,11 +94,6 @@ void space_vacate(struct process *process);
 /* Moves a new process to a copy of its parent's space. */
 struct error *space_fork(struct process *child, const struct space *original);
 
-static inline bool space_jump_covers(const struct space *space, uint64_t address)
-{
-	return space->spaces->callbacks->jump_covers(space, address);
-}
-
 /*
  * Brings the list of modules up to date with /proc. The sites of those that have gone are
  * forgotten. The thread is a stopped one of the space.
@@ -114,9 +109,8 @@ void space_drop_module(struct space *space, struct module *module);
 struct module *space_module_at(const struct space *space, uint64_t address);
 struct module *space_executable(const struct space *space);
 
-/* Does that, when the module's traps are planted. */
-void space_raise_semaphores(const struct space *space, struct module *module);
+/* Adds 1 to each USDT semaphore that the module's probes have come to need since the last call. */
+void space_raise_semaphores(struct space *space, struct module *module);
 
-/* Takes out every trap, and lowers every semaphore. No thread of the space may be running.
- */
-void space_restore(struct space *space);
+/* Whether it shows SHARED_FILE_NAME, be it this tracer's or that of one that was killed. */
+bool mapping_is_thread_buffer(const struct mapping *mapping);

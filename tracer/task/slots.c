@@ -36,15 +36,6 @@ struct range slot_area_range(const struct slot_area *area)
 	return (struct range){ area->start, area->start + SLOT_AREA_SIZE };
 }
 
-bool slots_fill_range(const struct slots *slots, struct range range)
-{
-	uint64_t filled = 0;
-
-	VECTOR_EACH(area, &slots->areas)
-		filled += range_contains(range, area->start) ? SLOT_AREA_SIZE : 0;
-	return filled >= range.end - range.start;
-}
-
 void slots_copy(struct slots *copy, const struct slots *original)
 {
 	VECTOR_EACH(area, &original->areas) {

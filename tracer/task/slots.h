@@ -42,8 +42,5 @@ uint64_t slots_jump_back(const struct slots *slots, uint64_t pc);
 
 struct range slot_area_range(const struct slot_area *area);
 
-/* Whether the range holds nothing but areas. */
-bool slots_fill_range(const struct slots *slots, struct range range);
-
 void slots_copy(struct slots *copy, const struct slots *original);
 void slots_deinit(struct slots *slots);

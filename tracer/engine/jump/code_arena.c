@@ -89,7 +89,7 @@ static struct code_arena *map_code_arena(struct code_arenas *arenas, uint64_t ne
 
 	uint64_t start = arenas->count < MOST_CODE_ARENAS
 				 ? (near_address ? placement_map_apart : placement_map_near)(
-					   arenas->caller, near_address, size)
+					   arenas->caller, CHANGE_CODE_ARENA, near_address, size)
 				 : 0;
 	arenas->has_failed = !start;
 	if (!start)

@@ -13,7 +13,6 @@
 #include "tracer/space/memory_call.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
@@ -29,13 +28,6 @@ bool guard_reserve(struct jump_engine *engine)
 		buffer_repeat(&arena->pending, 0, size);
 	}
 	return arena != NULL;
-}
-
-static void list_engine_memory(const struct jump_engine *engine, struct range_list *out)
-{
-	VECTOR_EACH(arena, &engine->arenas)
-		vector_push(out, arena->range);
-	thread_buffers_list_memory(&engine->buffers, out);
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -68,9 +60,7 @@ void jump_note_layout(struct space *space)
 
 	if (!space_page)
 		return;
-	list_engine_memory(engine, &ranges);
-	VECTOR_EACH(area, &space->vm.slots.areas)
-		vector_push(&ranges, slot_area_range(area));
+	undo_list_mappings(&space->undo, CHANGES_TO_LAYOUT, &ranges);
 	VECTOR_EACH(module, &space->modules)
 		vector_push(&ranges, module_code(*module));
 	sort_and_join(&ranges);
@@ -91,7 +81,7 @@ bool jump_make_way(struct space *space, const struct memory_call *call)
 
 	if (!jump_is_installed(engine))
 		return false;
-	list_engine_memory(engine, &ranges);
+	undo_list_mappings(&space->undo, CHANGES_FOR_AGENT, &ranges);
 	VECTOR_EACH(range, &ranges) {
 		if (memory_call_touches(call, *range)) {
 			engine->is_in_the_way = engine->is_paused = true;

@@ -60,10 +60,6 @@ struct jump_engine {
 	struct map islands;             /* likewise, by each byte of their islands */
 
 	struct map interrupted; /* by pc: how many signal frames may go back there */
-
-	/* Mappings that are to go, such as those that a forked child has inherited. */
-	struct range_list leftovers;
-	ino_t leftover_thread_buffers;
 };
 
 /* Made when first asked for. */
@@ -121,7 +117,6 @@ enum request collect_serve(struct thread_buffer *buffer);
 
 /* withdraw.c */
 void withdraw_from_trampolines(struct jump_engine *engine);
-void withdraw_leftovers(struct jump_engine *engine, struct thread *caller);
 
 /* Of a thread that has no thread buffer, if it is stopped. */
 void withdraw_anchor(struct thread *thread);

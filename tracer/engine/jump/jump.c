@@ -10,6 +10,7 @@
 #include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/state.h"
 #include "tracer/probe/probes.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -107,13 +108,6 @@ void engine_note_modules(struct space *space)
 		jump_refuse(engine, refusal);
 }
 
-bool engine_jump_covers(const struct space *space, uint64_t address)
-{
-	return engine_space(space)->jumps &&
-	       (patch_covering(engine_space(space)->jumps, address) ||
-		map_get(&engine_space(space)->jumps->islands, address));
-}
-
 void engine_forget_module(struct space *space, const struct module *module)
 {
 	if (engine_space(space)->jumps)
@@ -133,7 +127,6 @@ void engine_forget_space(struct space *space)
 	code_arenas_deinit(&engine->arenas);
 	vector_deinit(&engine->fresh);
 	vector_deinit(&engine->chosen);
-	vector_deinit(&engine->leftovers);
 	map_deinit(&engine->interrupted);
 	free(engine);
 	engine_space(space)->jumps = NULL;
@@ -145,14 +138,16 @@ void engine_start_thread(struct thread *thread)
 
 	if (!engine)
 		return;
-	withdraw_leftovers(engine, thread);
 	if (!jump_is_installed(engine)) {
+		space_unmap(thread, CHANGES_FOR_AGENT);
 		withdraw_anchor(thread);
 		return;
 	}
 
 	const char *refusal = engine->refusal;
-	bool is_forked = !engine->buffers.inode;
+	bool is_forked = !engine->buffers.space_page;
+	if (is_forked)
+		space_unmap(thread, CHANGE_THREAD_BUFFER);
 	if (!refusal && is_forked)
 		refusal = eligibility_of_surroundings(thread);
 	if (!refusal && is_forked)

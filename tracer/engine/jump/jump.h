@@ -18,7 +18,6 @@
 
 struct hit;
 struct memory_call;
-struct module;
 struct site;
 struct space;
 struct syscall_request;
@@ -39,9 +38,6 @@ bool jump_make_way(struct space *space, const struct memory_call *call);
 void jump_pause(struct space *space, const struct memory_call *call);
 bool jump_is_paused(const struct space *space);
 void jump_unpause(struct space *space);
-
-/* A site of the module whose jump the program has written over, or NULL. */
-const struct site *jump_find_lost_site(const struct space *space, const struct module *module);
 
 /* Takes out all of the engine but the traps. No thread of the space may be running. */
 void jump_withdraw(struct space *space);

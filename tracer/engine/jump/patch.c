@@ -15,6 +15,7 @@
 #include "tracer/space/birth.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/module.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -67,7 +68,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 		      module_file_bytes(patch->module, patch->island, JUMP_SIZE), JUMP_SIZE));
 }
 
-static void enter(struct jump_engine *engine, struct patch *patch)
+static void add_to_maps(struct jump_engine *engine, struct patch *patch)
 {
 	vector_push(&engine->patches, patch);
 	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
@@ -95,7 +96,7 @@ const char *patch_create(struct jump_engine *engine, const struct plan_program *
 		destroy(patch);
 		return "no memory for a trampoline is within reach";
 	}
-	enter(engine, patch);
+	add_to_maps(engine, patch);
 	return NULL;
 }
 
@@ -117,25 +118,35 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 
 static bool write_island(struct space *space, const struct patch *patch)
 {
+	struct range range = { patch->island, patch->island + JUMP_SIZE };
 	struct jump_code jump;
 
 	if (!patch->island)
 		return true;
 	if (!jump_write_branch(patch->island, patch->trampoline.start, &jump))
 		return false;
+	undo_record_code(&space->undo, CHANGE_ISLAND, range,
+			 module_file_bytes(patch->module, patch->island, JUMP_SIZE), jump.bytes);
 	copies_note_jump(&space->copies, patch->island, patch->covered.start, jump.bytes,
 			 jump.size);
 	return vm_write(&space->vm, patch->island, jump.bytes, jump.size);
 }
 
-/* A crash between the steps leaves bytes that patch_retire() knows what to do with. */
+static bool write_jump(struct space *space, const struct patch *patch)
+{
+	uint64_t start = patch->covered.start;
+
+	undo_record_code(&space->undo, CHANGE_JUMP, patch->covered, patch->with_traps,
+			 patch->with_jump);
+	copies_note_jump(&space->copies, start, start, patch->with_jump,
+			 patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
+	return vm_write(&space->vm, start, patch->with_jump, size_of(patch));
+}
+
 static void apply(struct jump_engine *engine, struct patch *patch)
 {
 	patch->is_applied = true;
-	copies_note_jump(&engine->space->copies, patch->covered.start, patch->covered.start,
-			 patch->with_jump, patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
-	if (write_island(engine->space, patch) &&
-	    vm_write(&engine->space->vm, patch->covered.start, patch->with_jump, size_of(patch)))
+	if (write_island(engine->space, patch) && write_jump(engine->space, patch))
 		mark_sites(patch, engine->space, true);
 	else
 		patch_forget(engine, patch);
@@ -155,45 +166,7 @@ void patches_apply(struct jump_engine *engine)
 			apply(engine, *patch);
 }
 
-/* The program may have changed its own code since. */
-static bool is_overwritten(const struct patch *patch, const struct space *space)
-{
-	uint8_t now[JUMP_SIZE];
-	size_t size = LESSER(size_of(patch), sizeof now);
-
-	return vm_read(&space->vm, patch->covered.start, now, size)
-		       ? memcmp(now, patch->with_jump, size) != 0
-		       : !vm_is_gone(&space->vm);
-}
-
-const struct site *jump_find_lost_site(const struct space *space, const struct module *module)
-{
-	if (!engine_space(space)->jumps)
-		return NULL;
-	VECTOR_EACH(patch, &engine_space(space)->jumps->patches)
-		if ((*patch)->module == module && is_overwritten(*patch, space))
-			VECTOR_EACH(stage, &(*patch)->stages)
-				if (stage->triggers.count)
-					return map_get(&space->sites, stage->address);
-	return NULL;
-}
-
-static void overwrite_jump(const struct patch *patch, struct space *space, const uint8_t *code)
-{
-	if (!is_overwritten(patch, space) &&
-	    vm_write_back(&space->vm, patch->covered.start, code, size_of(patch)) && patch->island)
-		vm_write_back(&space->vm, patch->island,
-			      module_file_bytes(patch->module, patch->island, JUMP_SIZE),
-			      JUMP_SIZE);
-}
-
-void patch_erase_from(const struct patch *patch, struct space *child)
-{
-	overwrite_jump(patch, child,
-		       module_file_bytes(patch->module, patch->covered.start, size_of(patch)));
-}
-
-void patch_forget(struct jump_engine *engine, struct patch *patch)
+static void remove_from_maps(struct jump_engine *engine, struct patch *patch)
 {
 	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
 		map_remove(&engine->patch_by_address, address);
@@ -202,15 +175,22 @@ void patch_forget(struct jump_engine *engine, struct patch *patch)
 	patch->module = NULL;
 }
 
+void patch_forget(struct jump_engine *engine, struct patch *patch)
+{
+	undo_forget_jump(&engine->space->undo, patch->covered.start);
+	undo_forget_jump(&engine->space->undo, patch->island);
+	remove_from_maps(engine, patch);
+}
+
 void patch_retire(struct jump_engine *engine, struct patch *patch)
 {
 	if (!patch->module)
 		return;
 	if (patch->is_applied) {
-		overwrite_jump(patch, engine->space, patch->with_traps);
+		space_undo_jump(engine->space, patch->covered.start);
 		mark_sites(patch, engine->space, false);
 	}
-	patch_forget(engine, patch);
+	remove_from_maps(engine, patch);
 	VECTOR_EACH(stage, &patch->stages)
 		if (stage->triggers.count)
 			promote_reconsider(engine, stage->address);
@@ -235,19 +215,16 @@ static void copy_patch(struct jump_engine *engine, const struct patch *original,
 		       const struct space *parents)
 {
 	struct patch *patch = xmalloc(sizeof *patch);
-	size_t size = size_of(original);
 
 	*patch = (struct patch){
 		.module = space_module_at(engine->space, original->covered.start),
 		.covered = original->covered,
 		.trampoline = original->trampoline,
 		.island = original->island,
-		.with_traps = memcpy(xmalloc(size), original->with_traps, size),
-		.with_jump = memcpy(xmalloc(size), original->with_jump, size),
 		.is_applied = true,
 	};
 	trampoline_copy(engine, patch, original, parents);
-	enter(engine, patch);
+	add_to_maps(engine, patch);
 	mark_sites(patch, engine->space, true);
 }
 
@@ -265,7 +242,6 @@ void patches_destroy(struct jump_engine *engine)
 	vector_deinit(&engine->patches);
 	map_deinit(&engine->patch_by_address);
 	map_deinit(&engine->islands);
-	engine->patch_by_address = engine->islands = (struct map){ 0 };
 }
 
 struct patch *patch_covering(const struct jump_engine *engine, uint64_t address)

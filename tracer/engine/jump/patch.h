@@ -19,7 +19,7 @@ struct patch {
 	const struct module *module; /* NULL once it is retired */
 	struct range covered, trampoline;
 	uint64_t island;                 /* see window.c; 0 if there is none */
-	uint8_t *with_traps, *with_jump; /* the covered bytes */
+	uint8_t *with_traps, *with_jump; /* the covered bytes, for applying it */
 	VECTOR(struct stage) stages;
 	bool is_applied;
 	unsigned frequent_bail_outs; /* in a row */
@@ -37,9 +37,6 @@ void patches_apply(struct jump_engine *engine);
 /* Puts the traps back. Threads that are in the trampoline find it as it was. */
 void patch_retire(struct jump_engine *engine, struct patch *patch);
 void patch_retire_while_running(struct jump_engine *engine, struct patch *patch);
-
-/* Gives a forked child that is to be let go the code as it was, with neither jump nor traps. */
-void patch_erase_from(const struct patch *patch, struct space *child);
 
 /* Retires it, and writes nothing. */
 void patch_forget(struct jump_engine *engine, struct patch *patch);

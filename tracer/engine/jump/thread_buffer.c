@@ -16,7 +16,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -163,22 +162,19 @@ static bool adopt_file(struct jump_engine *engine, pid_t tid, int64_t their_fd)
 	AUTO_FREE char *path = procfs_path(tid, "fd/%d", (int)their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	void *page = MAP_FAILED;
-	struct stat status;
 
 	if (fd < 0)
 		return false;
 	if (!descriptor_may_be_kept(fd))
 		notice(engine->probes->notices, "some probes stay traps, which are slower than "
 						"jumps: " DESCRIPTORS_ADVICE);
-	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE) &&
-		 fstat(fd, &status) == 0)
+	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE))
 		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED) {
 		close(fd);
 		return false;
 	}
 	buffers->space_page = page;
-	buffers->inode = status.st_ino;
 	buffers->fd = fd;
 	return true;
 }
@@ -191,6 +187,8 @@ static bool map_first_page(struct thread_buffers *buffers, struct thread *thread
 						    (uint64_t)their_fd, 0 } });
 	if (address < 0)
 		return false;
+	undo_record_mapping(&thread_space(thread)->undo, CHANGE_THREAD_BUFFER,
+			    (struct range){ address, address + PAGE });
 	buffers->space_page_address = buffers->last_page_address = address;
 
 	/* A core dump would otherwise write out every page, used or not. */
@@ -284,6 +282,8 @@ static struct thread_buffer *add_thread_buffer(struct jump_engine *engine, struc
 		return NULL;
 	}
 	buffers->last_page_address = address + buffers->buffer_size;
+	undo_record_mapping(&engine->space->undo, CHANGE_THREAD_BUFFER,
+			    (struct range){ address, buffers->last_page_address + PAGE });
 	vector_push(buffers, describe_thread_buffer(engine, bytes, address));
 	jump_note_layout(engine->space);
 	return vector_last(buffers);
@@ -416,7 +416,7 @@ void thread_buffers_close(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 
-	if (!buffers->inode)
+	if (!buffers->space_page)
 		return;
 	VECTOR_EACH(buffer, buffers) {
 		munmap((*buffer)->bytes, buffers->buffer_size);
@@ -427,16 +427,6 @@ void thread_buffers_close(struct jump_engine *engine)
 	munmap(buffers->space_page, PAGE);
 	close(buffers->fd);
 	*buffers = (struct thread_buffers){ 0 };
-}
-
-void thread_buffers_list_memory(const struct thread_buffers *buffers, struct range_list *out)
-{
-	if (buffers->space_page_address)
-		vector_push(out,
-			    { buffers->space_page_address, buffers->space_page_address + PAGE });
-	VECTOR_EACH(buffer, buffers)
-		vector_push(out, { (*buffer)->address,
-				   (*buffer)->address + buffers->buffer_size + PAGE });
 }
 
 void thread_buffers_mirror_globals(struct jump_engine *engine)

@@ -2,8 +2,6 @@
  * tracer. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/vector.h"
 #include "tracer/engine/jump/agent/shared.h"
 
@@ -31,19 +29,14 @@ struct thread_buffer {
 	uint64_t hits_at_bail_out;
 };
 
-struct range_list {
-	VECTOR_FIELDS(struct range);
-};
-
 /* Zeroed, it is closed. */
 struct thread_buffers {
 	VECTOR_FIELDS(struct thread_buffer *);
-	ino_t inode; /* of the file that holds them; 0 if there is none */
-	int fd;
+	int fd; /* of the file that holds them */
 	size_t buffer_size, area_sizes[AREA_COUNT];
 	size_t most; /* that the file has room for */
 
-	struct space_page *space_page;
+	struct space_page *space_page; /* NULL while it is closed */
 	struct doorbell *doorbell;
 	uint64_t space_page_address, last_page_address;
 };
@@ -61,9 +54,6 @@ void thread_buffer_abandon(struct thread *thread);
 
 /* In the tracer alone. No thread has a thread buffer any more. */
 void thread_buffers_close(struct jump_engine *engine);
-
-/* Appends where they are in the target. */
-void thread_buffers_list_memory(const struct thread_buffers *buffers, struct range_list *out);
 
 /* Whether they are large enough for the variables that the program has by now. */
 bool thread_buffers_hold_variables(const struct jump_engine *engine);

@@ -5,9 +5,7 @@
  * thread buffers before it runs. If it is followed it gets its own, and otherwise it loses the
  * jumps too.
  */
-#include <sys/syscall.h>
 
-#include "base/text.h"
 #include "tracer/engine/engine.h"
 #include "tracer/engine/jump/agent_image.h"
 #include "tracer/engine/jump/code_arena.h"
@@ -17,9 +15,8 @@
 #include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/state.h"
-#include "tracer/os/procfs.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/space.h"
-#include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
@@ -59,47 +56,6 @@ void engine_before_detach(struct thread *thread)
 		withdraw_anchor(thread);
 }
 
-static void list_mappings(const struct jump_engine *engine, struct jump_engine *heir)
-{
-	VECTOR_EACH(arena, &engine->arenas)
-		vector_push(&heir->leftovers, arena->range);
-	if (engine->buffers.inode)
-		heir->leftover_thread_buffers = engine->buffers.inode;
-}
-
-/* Thread buffers are added while threads run, so only the kernel knows which of them a child has.
- */
-static void add_thread_buffer_mappings(struct jump_engine *engine, const struct thread *thread)
-{
-	AUTO_MAPPINGS struct mappings mappings = { 0 };
-
-	procfs_mappings(thread->tid, &mappings);
-	VECTOR_EACH(mapping, &mappings) {
-		if (mapping->inode != engine->leftover_thread_buffers || !mapping->shared ||
-		    !text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME))
-			continue;
-		if (engine->leftovers.count > 0 &&
-		    vector_last(&engine->leftovers).end == mapping->range.start)
-			vector_last(&engine->leftovers).end = mapping->range.end;
-		else
-			vector_push(&engine->leftovers, mapping->range);
-	}
-}
-
-void withdraw_leftovers(struct jump_engine *engine, struct thread *caller)
-{
-	int64_t result;
-
-	if (engine->leftover_thread_buffers)
-		add_thread_buffer_mappings(engine, caller);
-	VECTOR_EACH(range, &engine->leftovers)
-		inferior_syscall(caller,
-				 &(struct syscall_request){
-					 SYS_munmap, { range->start, range->end - range->start } },
-				 &result);
-	engine->leftovers.count = engine->leftover_thread_buffers = 0;
-}
-
 /* One that is stuck may be so in a page fault, in a trampoline. It then needs all that it has. */
 static bool abandon_stuck_threads(const struct thread_list *threads)
 {
@@ -123,6 +79,7 @@ void jump_withdraw(struct space *space)
 	if (!engine || engine->arenas.count == 0)
 		return;
 	withdraw_from_trampolines(engine);
+	space_undo(space, CHANGE_JUMP);
 	VECTOR_EACH(patch, &engine->patches)
 		patch_retire(engine, *patch);
 	patches_destroy(engine);
@@ -135,10 +92,10 @@ void jump_withdraw(struct space *space)
 		caller = thread_is_held(*thread) && thread_is_at_interrupt_stop(*thread) ? *thread
 											 : caller;
 	}
-	if (!keeps_memory)
-		list_mappings(engine, engine);
-	if (caller)
-		withdraw_leftovers(engine, caller);
+	if (keeps_memory)
+		undo_forget_mappings(&space->undo, CHANGES_FOR_AGENT);
+	else if (caller)
+		space_unmap(caller, CHANGES_FOR_AGENT);
 	thread_buffers_close(engine);
 	code_arenas_deinit(&engine->arenas);
 	engine->agent = (struct agent_image){ 0 };
@@ -150,16 +107,7 @@ static void inherit_jumps(struct jump_engine *engine, const struct jump_engine *
 	engine->agent = parents->agent;
 	engine->watched = parents->watched;
 	engine->guard_table = parents->guard_table;
-	engine->leftover_thread_buffers = parents->buffers.inode;
 	patches_copy(engine, parents);
-}
-
-static void lose_jumps(struct jump_engine *engine, const struct jump_engine *parents)
-{
-	VECTOR_EACH(patch, &parents->patches)
-		if ((*patch)->module && (*patch)->is_applied)
-			patch_erase_from(*patch, engine->space);
-	list_mappings(parents, engine);
 }
 
 void engine_fork_space(struct space *child, const struct space *original)
@@ -175,8 +123,10 @@ void engine_fork_space(struct space *child, const struct space *original)
 	engine->ignores_faults = parents->ignores_faults;
 	MAP_EACH(entry, &parents->interrupted)
 		map_put(&engine->interrupted, entry->key, entry->value);
-	if (is_followed && jump_is_installed(parents))
+	if (!jump_is_installed(parents))
+		return;
+	if (is_followed)
 		inherit_jumps(engine, parents);
 	else
-		lose_jumps(engine, parents);
+		space_undo(child, CHANGES_TO_CODE);
 }

@@ -11,13 +11,12 @@
  */
 #include "tracer/engine/trap/slot_areas.h"
 
-#include <sys/syscall.h>
-
 #include "base/notice.h"
 #include "tracer/engine/jump/jump.h"
 #include "tracer/space/birth.h"
 #include "tracer/space/memory_call.h"
 #include "tracer/space/placement.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
@@ -57,7 +56,7 @@ static void give_up(struct thread *thread)
 static void map_area(struct thread *thread, uint64_t near_address)
 {
 	struct slots *slots = &thread->process->vm->slots;
-	uint64_t start = placement_map_near(thread, near_address, SLOT_AREA_SIZE);
+	uint64_t start = placement_map_near(thread, CHANGE_SLOT_AREA, near_address, SLOT_AREA_SIZE);
 
 	if (!start) {
 		give_up(thread);
@@ -111,24 +110,6 @@ uint64_t slots_fill(struct thread *thread, const struct instruction *instruction
 	return fill_in_any_area(thread, instruction);
 }
 
-static void unmap_area(struct thread *thread, const struct slot_area *area)
-{
-	int64_t result;
-
-	inferior_syscall(thread,
-			 &(struct syscall_request){ SYS_munmap, { area->start, SLOT_AREA_SIZE } },
-			 &result);
-}
-
-void slots_unmap(struct thread *thread)
-{
-	struct slots *slots = &thread->process->vm->slots;
-
-	VECTOR_EACH(area, &slots->areas)
-		unmap_area(thread, area);
-	slots_deinit(slots);
-}
-
 /* A thread that has yet to run its instruction meets the trap again, but fires no probes again. */
 static void move_out(struct thread *thread, const struct slots *slots, struct range area)
 {
@@ -175,7 +156,7 @@ void slots_make_way(struct thread *thread, const struct memory_call *call)
 		if (!memory_call_touches(call, slot_area_range(area)))
 			continue;
 		vacate(thread, slot_area_range(area));
-		unmap_area(thread, area);
+		space_unmap_at(thread, area->start);
 		vector_deinit(&area->slots);
 		vector_remove(&slots->areas, i);
 		slots->exhausted = false;

@@ -15,6 +15,3 @@ uint64_t slots_fill(struct thread *thread, const struct instruction *instruction
 
 /* Gives up the areas that the thread's next call touches. It may hold the other threads. */
 void slots_make_way(struct thread *thread, const struct memory_call *call);
-
-/* No thread may be in a slot, or come back to one. */
-void slots_unmap(struct thread *thread);
