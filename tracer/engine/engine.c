@@ -1,4 +1,4 @@
-/* Where both engines have a part in a job. Jobs of the jump engine alone are defined in jump/. */
+/* The calls of engine.h in which both engines have a part, and the dispatch of stops. */
 #include "tracer/engine/engine.h"
 
 #include "tracer/engine/jump/jump.h"
@@ -35,6 +35,16 @@ bool engine_take_signal(struct thread *thread, siginfo_t *info)
 	       copies_on_signal(thread, info);
 }
 
+bool engine_take_interrupt_stop(struct thread *thread)
+{
+	return jump_on_interrupt_stop(thread);
+}
+
+bool engine_take_syscall_stop(struct thread *thread, uint64_t sp)
+{
+	return jump_on_syscall_stop(thread, sp);
+}
+
 void engine_after_stop(struct thread *thread)
 {
 	remap_after_stop(thread);
@@ -62,7 +72,7 @@ void engine_observe(const struct occurrence *occurrence)
 	}
 }
 
-/* exec clears the register. */
+/* exec clears the register that holds the anchor. */
 void engine_after_exec(struct thread *thread)
 {
 	engine_end_thread(thread);
@@ -96,7 +106,7 @@ void engine_restore_code(struct space *space)
 	space_restore(space);
 }
 
-/* False if some thread is inside a system call that may have been made from a slot. */
+/* Moves held threads out of slots. False if another is in a system call, maybe made from a slot. */
 static bool vacate_slots(const struct space *space)
 {
 	bool vacated = true;

@@ -1,10 +1,14 @@
 /*
- * tracer/engine/engine.h: how a site fires. This is all that the layers above know of the engines.
+ * tracer/engine/engine.h: how a site fires. The layers above do not see which engine is at work.
  *
  * There are two. trap/ always works: the thread stops at a trap, and the tracer runs the site's
  * triggers. jump/ replaces hot traps with jumps to an agent inside the target, which runs the same
  * clauses with no stop; whatever it cannot do, it leaves to trap/. Above this interface, no thread
  * is ever seen inside the code of either.
+ *
+ * The engines_...() calls are defined in jump/engines.c. The engine_...() calls are in engine.c, or
+ * in jump/jump.c where traps have no part in them. Two more headers here are for the layers above:
+ * syscall_hook.h and resolver_call.h.
  */
 #pragma once
 
@@ -20,7 +24,7 @@ struct site;
 struct space;
 struct thread;
 
-/* What a space, a site and a thread come to with all that the engines add to them. */
+/* The sizes of a space, a site and a thread, with all that the engines add to them. */
 size_t engine_space_size(void);
 size_t engine_site_size(void);
 size_t engine_thread_size(void);
@@ -36,7 +40,7 @@ void engines_begin(struct engines *engines);
 /* Between wait events: answers threads that wait for the tracer, and turns traps into jumps. */
 void engines_step(struct engines *engines);
 
-/* Takes in what threads have gathered by themselves. Call it as often as output is flushed. */
+/* Takes in the records and deltas of thread buffers. Call it as often as output is flushed. */
 void engines_do_chores(struct engines *engines);
 
 /* For struct probe_callbacks. */
@@ -83,13 +87,13 @@ void engine_prepare_space(struct thread *thread);
 /* After the descriptions have been tried on new modules. */
 void engine_note_modules(struct space *space);
 
-/* Takes out every patch. No thread of the space may be running. */
+/* Takes out every patch and lowers every semaphore. No thread of the space may be running. */
 void engine_restore_code(struct space *space);
 
-/* After that: moves held threads back to the program's code, and has `caller` unmap ours. */
+/* After that: moves held threads out of slots, and has `caller`, if any, unmap our memory. */
 void engine_unmap(struct space *space, struct thread *caller);
 
-/* For --explain. */
+/* For --explain: whether a site is a jump or will become one. jump/promote.c works it out. */
 struct jump_prospect {
 	const char *refusal;  /* why the site stays a trap; if NULL, the rest is set */
 	struct range covered; /* the code that its jump replaces */

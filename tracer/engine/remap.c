@@ -54,11 +54,13 @@ bool remap_before_syscall(struct hit *hit, const struct syscall_request *request
 		return false;
 	}
 	slots_make_way(thread, &call);
+
 	bool remaps_code = touches_sites(space, &call);
 	if (remaps_code) {
 		birth_adopt_all_early(thread);
 		jump_pause(space, &call);
 	}
+
 	struct remapping *remapping = &engine_thread(thread)->remapping;
 	remapping->call = call;
 	remapping->kind = remaps_code             ? REMAPS_CODE
@@ -82,7 +84,6 @@ static void check_code(struct thread *thread, const struct memory_call *call)
 void remap_after_stop(struct thread *thread)
 {
 	struct space *space = thread_space(thread);
-
 	struct remapping *remapping = &engine_thread(thread)->remapping;
 	bool remaps_code = remapping->kind == REMAPS_CODE;
 

@@ -1,5 +1,4 @@
-/* tracer/engine/remap.h: the program changes the layout of its memory where we have a stake in it.
- */
+/* tracer/engine/remap.h: when the program maps or unmaps memory that we have a stake in. */
 #pragma once
 
 #include "base/common.h"

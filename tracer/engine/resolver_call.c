@@ -18,7 +18,7 @@
 
 enum { LARGEST_EXTENDED_STATE = 16384 };
 
-/* Deals with a signal during a borrowed call. False if it is a fault. */
+/* Deals with a signal that stops the thread during the call. False if the resolver has faulted. */
 static bool pass_signal_stop(struct thread *thread)
 {
 	siginfo_t info;

@@ -13,7 +13,7 @@ struct engine_space {
 
 struct engine_site {
 	struct probe_site probe;
-	uint32_t hits;         /* as a trap */
+	uint32_t hits;         /* those that it has had as a trap */
 	const char *must_trap; /* why, once a jump has been tried and taken out */
 };
 
@@ -27,7 +27,7 @@ struct engine_thread {
 	struct probe_thread probe;
 	struct remapping remapping;
 	struct thread_buffer *buffer; /* NULL unless the agent can run in it */
-	uint64_t anchor; /* the address of that buffer, if it is in one of the thread's registers */
+	uint64_t anchor;              /* what we have put in its GS register; 0 if nothing */
 };
 
 static inline struct engine_space *engine_space(const struct space *space)

@@ -1,15 +1,16 @@
 /*
  * Leaving takes three steps, in this order:
  *
- *  1. Every thread of the address space is brought to an interrupt stop, so that no trap is
- * pending. Until then events are handled as ever, so threads born meanwhile are caught as well.
- *  2. Traps come out, threads move from slots back to the program's code, slots are unmapped.
- *  3. The threads are detached.
+ *	1. Every thread of the address space is brought to an interrupt stop, so that no trap is
+ *	   pending. Until then events are handled as ever, so new threads are caught too.
+ *	2. The undo log is replayed: jumps come out and the agent is unmapped, then traps and
+ *	   semaphores. Threads move from slots back to the program's code, and slots are unmapped.
+ *	3. The threads are detached.
  *
- * A thread in vfork cannot be stopped. While it is traced, its child's SIGCHLD could make a call of
- * a freed thread fail (see attach_order.c), so the others wait for it. But the child may be waiting
- * for them, so after a second they go, and it follows when it wakes. One that hangs for good is
- * left to the kernel, which lets it go when we exit.
+ * A thread in vfork cannot be stopped. While it is traced, its child's SIGCHLD could make a system
+ * call of a detached thread fail (see attach_order.c), so the others wait for it. But the child may
+ * be waiting for them, so after a second they go, and it follows when it wakes. One that hangs for
+ * good is left to the kernel, which lets it go when we exit.
  */
 #include "tracer/run/release.h"
 
@@ -41,11 +42,11 @@ static struct thread *held_thread(const struct process *process)
 static void restore(struct process *process)
 {
 	struct space *space = process_space(process);
-	struct thread *helper = held_thread(process);
+	struct thread *caller = held_thread(process);
 
 	if (!space->restored) {
-		if (helper && space->vm.takes_traps)
-			space_scan(helper); /* a library may be halfway out */
+		if (caller && space->vm.takes_traps)
+			space_scan(caller); /* a library may be halfway out */
 		if (process->role != ROLE_VM_SHARER && tracer_of(process->tasks)->probes.session)
 			space_report_lost_sites(space);
 		engine_restore_code(space);
@@ -53,7 +54,7 @@ static void restore(struct process *process)
 			if (held_thread(*sharer))
 				sigtrap_repair_action(held_thread(*sharer));
 	}
-	engine_unmap(space, helper);
+	engine_unmap(space, caller);
 }
 
 /* A command is our child, so its end is reported even when it is not traced. */
@@ -97,6 +98,7 @@ static bool holds_threads(const struct process *process)
 	return false;
 }
 
+/* A process with our seccomp filter cannot run without a tracer, so it stays, with no probes. */
 static void retain(struct process *process)
 {
 	VECTOR_EACH(thread, &process->threads)
@@ -156,6 +158,7 @@ static void kill_command(struct process *process)
 		process_destroy(process); /* it has taken on another user's identity */
 }
 
+/* Whether another process that is still traced runs in the space. */
 static bool space_is_kept(const struct space *space)
 {
 	VECTOR_EACH(process, &space->vm.processes)

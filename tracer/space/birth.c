@@ -3,7 +3,7 @@
  * of it depends on the memory that it has:
  *
  *	a thread			joins its process
- *	a process with a copy (fork)	is followed, or has the traps taken out and is let go
+ *	a process with a copy (fork)	is followed, or is restored and let go
  *	one that shares (vfork)		is followed, or is a VM sharer until it runs exec
  *
  * The child's first stop can be reported before its parent's. It then waits, with no process,
@@ -12,9 +12,7 @@
 #include "tracer/space/birth.h"
 
 #include <sched.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -58,7 +56,9 @@ static bool read_clone_flags(struct thread *thread, uint64_t *flags)
 	}
 }
 
-/* Untraced, it would die of the first trap that it met. */
+/*
+ * A child made with CLONE_UNTRACED would die of the first trap that it met, so the flag is cleared.
+ */
 void birth_before_syscall(struct thread *thread, const struct syscall_request *request)
 {
 	struct syscall_request traced = *request;
@@ -93,13 +93,12 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 	thread_join_process(thread, child);
 	if (shares_memory)
 		vm_join(parent->vm, child);
-	else
-		error_free(
-			space_fork(child, process_space(parent))); /* it has been killed already */
+	else /* this fails only if the child has been killed already */
+		error_free(space_fork(child, process_space(parent)));
 
-	bool must_ride_along = shares_memory && (spaces->patches_code || parent->vm->takes_traps) &&
-			       parent->course != COURSE_LEAVING;
-	if (parent->tasks->leaving || (child->role == ROLE_VM_SHARER && !must_ride_along))
+	bool may_meet_traps = shares_memory && (spaces->patches_code || parent->vm->takes_traps) &&
+			      parent->course != COURSE_LEAVING;
+	if (parent->tasks->leaving || (child->role == ROLE_VM_SHARER && !may_meet_traps))
 		child->course = COURSE_LEAVING;
 	else if (parent->course == COURSE_STOPPING && process_space(parent)->is_provisional)
 		child->course = COURSE_STOPPING; /* see await_if_newborn() in attach.c */

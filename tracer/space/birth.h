@@ -10,7 +10,7 @@ void birth_before_syscall(struct thread *thread, const struct syscall_request *r
 /* At STOP_CLONE or STOP_VFORK. Gives the child, or NULL if the parent has just been killed. */
 struct thread *birth_adopt(struct thread *parent);
 
-/* At STOP_EXIT. */
+/* At STOP_EXIT: adopts the child, if any, of a thread that was killed inside fork. */
 void birth_adopt_unreported(struct thread *parent);
 
 /*

@@ -1,9 +1,9 @@
 /*
- * tracer/space/copies.h: copies that the program has made of its own code, with our patches in
- * them.
+ * tracer/space/copies.h: copies that the program makes of its own code, with our patches in them.
  *
  * Compilers of templates and libraries that hook functions do that. We cannot see a copy being
- * made, so we take the patches out of it when a thread runs into one, and before we leave.
+ * made, so the undo log does not have it. We take the patches out of it when a thread runs into
+ * one, and before we leave.
  */
 #pragma once
 
@@ -17,9 +17,8 @@ struct thread;
 
 /* Of one address space. Zeroed, it is ready. */
 struct copies {
-	struct map jumps;    /* by address, the latest that we wrote there, even if it has gone */
-	struct map repaired; /* by the pc at which a patch in a copy stops a thread: where it goes
-				on */
+	struct map jumps;    /* by address: the latest jump written there, even if it has gone */
+	struct map repaired; /* by the pc at which a copied patch stops a thread: where to resume */
 	struct arena arena;
 };
 
@@ -36,7 +35,10 @@ bool copies_on_signal(struct thread *thread, const siginfo_t *info);
 /* Repairs all copies in generated code. No thread of the space may be running. */
 void copies_repair_all(struct space *space);
 
-/* The program may have put an old copy of a range in its place. No thread may be running. */
+/*
+ * The program may have put an old copy of a range in its place, with jumps that we have since
+ * retired. This erases those. No thread may be running.
+ */
 void copies_erase_jumps(struct space *space, struct range range);
 
 /* Tells the user of second mappings of probed code, which have no patches and fire no probes. */

@@ -22,11 +22,10 @@ struct likeness {
 	bool is_detour;      /* it goes on in the module, as a hooking library's copy does */
 };
 
-/* Supposes that `address` in the excerpt is a copy of the patch at `original`, and goes outwards.
- */
+/* Takes `address` in the excerpt for a copy of the patch at `original`, and compares outwards. */
 struct likeness likeness_measure(const struct space *space, const struct excerpt *copy,
 				 uint64_t address, uint64_t original);
 
-/* The size of the patch that the excerpt has a copy of at a place in the module; or 0. */
+/* The size of the patch at `original` if the excerpt has a copy of it `offset` further on; or 0. */
 size_t likeness_patch_at(const struct space *space, const struct excerpt *copy, uint64_t offset,
 			 uint64_t original);

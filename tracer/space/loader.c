@@ -10,7 +10,6 @@
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/space/module.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"

@@ -18,7 +18,7 @@ struct module {
 	struct site_list sites;
 	struct map implementations;     /* what the resolvers of its IFUNCs have chosen */
 	struct address_list semaphores; /* those that its probes need */
-	size_t raised_count;            /* of those, from the first on */
+	size_t raised_count;            /* how many of those, from the first on, have been raised */
 };
 
 /* From its first instruction to its last, in the process. */
@@ -33,5 +33,5 @@ uint64_t module_linked_address(const struct module *module, const char *name);
 /* The address in the process of a module's symbol, or 0. */
 uint64_t module_symbol_address(const struct module *module, const char *name);
 
-/* Has 1 added to the USDT semaphore at an address in the process, once, until the tracer leaves. */
+/* Asks for the USDT semaphore at an address in the process to be raised; see space.h. */
 void module_need_semaphore(struct module *module, uint64_t address);

@@ -5,7 +5,10 @@
 
 struct thread;
 
-/* These borrow the thread, and give 0 if nothing can be mapped. The result may be out of reach. */
+/*
+ * These make an inferior call of mmap(), and record the mapping in the undo log as `kind`. They
+ * give 0 if nothing can be mapped. The result may be out of reach.
+ */
 
 /* As close below the address as can be. 0 leaves the choice to the kernel. */
 uint64_t placement_map_near(struct thread *thread, enum change_kind kind, uint64_t address,

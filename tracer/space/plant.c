@@ -133,7 +133,7 @@ static void plant_list(struct space *space, struct site_list *list)
 	forget_lost_traps(space, list);
 }
 
-/* Not if the process has died, or has unmapped the code. */
+/* A missing trap is not worth a notice if the process has died, or has unmapped the code. */
 static bool is_worth_a_notice(const struct space *space, const struct site *site)
 {
 	uint8_t byte;

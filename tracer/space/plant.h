@@ -9,7 +9,10 @@ struct space;
 /* Writes the traps of all new sites. */
 void sites_plant(struct space *space);
 
-/* The program may have changed the code in a range, which has no jumps. No thread is running. */
+/*
+ * Checks and plants again the traps in a range whose code the program may have changed. The range
+ * has no jumps, and no thread is running.
+ */
 void sites_replant(struct space *space, struct range range);
 
 /* Tells the user that the program has written over the site. */

@@ -34,8 +34,8 @@ bool proof_mapping_is_in_place(const struct module *module, const struct mapping
 }
 
 /*
- * The data decide. Code may have been moved into anonymous memory, and a second mapping of it, such
- * as V8 makes, has no data of its own.
+ * The data segments decide. Code may have been moved into anonymous memory, and a second mapping of
+ * it, such as V8 makes, has no data of its own.
  */
 bool proof_module_is_loaded(const struct module *module, const struct mappings *mappings)
 {

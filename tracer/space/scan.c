@@ -21,7 +21,9 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-/* Any part will do, as some programs move their own code and data into anonymous huge pages. */
+/*
+ * Any mapping of it will do, as some programs move their code and data into anonymous huge pages.
+ */
 static bool is_still_mapped(const struct space *space, const struct module *module,
 			    const struct mappings *mappings)
 {
@@ -71,7 +73,7 @@ static struct module describe_module(struct image *image, uint64_t bias)
 				.is_vdso = image->inode == 0 };
 }
 
-/* The kernel vouches for the file that it has run. */
+/* The file that exec has run needs no proof of being loaded: the kernel has mapped it. */
 static bool is_loaded(const struct space *space, const struct module *module,
 		      const struct mappings *mappings)
 {
@@ -140,7 +142,7 @@ static bool may_be_module(const struct mappings *all, const struct mapping *mapp
 	       is_nameless_code(all, mapping + 1);
 }
 
-/* Not if it merely fills a gap between a module's segments. */
+/* A mapping that merely fills a gap between the segments of a module is no part of it. */
 static bool is_part_of_a_module(const struct space *space, const struct mapping *mapping)
 {
 	const struct module *module = space_module_at(space, mapping->range.start);

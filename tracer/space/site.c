@@ -87,7 +87,7 @@ struct site *site_at(const struct space *space, uint64_t address)
 	return site && site->planted ? site : NULL;
 }
 
-/* From memory, not from the file: relocation may have changed its operands. */
+/* The instruction is read from memory, since relocation may have changed its operands. */
 static struct instruction read_instruction(const struct space *space, const struct site *site)
 {
 	uint8_t bytes[ARCH_LONGEST_INSTRUCTION];

@@ -34,12 +34,13 @@ struct site_list {
  */
 struct site *site_need(struct space *space, struct module *module, uint64_t linked_address);
 
-/* For a message. */
+/* The name of the function that the site is in, or "?". */
 const char *site_function_name(const struct site *site);
 
-/* For a module that is no longer mapped. */
+/* Frees the sites of a module that is no longer mapped, and writes nothing. */
 void sites_forget(struct space *space, struct module *module);
 
+/* Gives a forked child's module the sites of its parent's. */
 void sites_copy(struct space *space, struct module *module, const struct module *original);
 
 /* The planted site at an address in the process, or NULL. */
@@ -48,5 +49,5 @@ struct site *site_at(const struct space *space, uint64_t address);
 /* The instruction that the trap displaces, or NULL if it cannot be read. */
 const struct instruction *site_instruction(struct space *space, struct site *site);
 
-/* Has the instruction and its slot made anew if the program has changed it. */
+/* Reads the instruction again, and gives up its slot if the program has changed it. */
 void site_reread_instruction(struct space *space, struct site *site);

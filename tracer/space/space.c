@@ -51,7 +51,7 @@ static uint64_t find_syscall_in(const struct space *space, const struct module *
 	return 0;
 }
 
-/* The one used last time may have been unmapped since, or have got a trap. */
+/* The instruction used last time may have been unmapped since, or have got a trap. */
 static uint64_t find_syscall_instruction(struct vm *vm)
 {
 	struct space *space = space_of(vm);
@@ -96,7 +96,10 @@ static const struct vm_operations vm_operations = {
 
 /* --- Making spaces --- */
 
-/* An address space can do without its descriptor (see task/vm_memory.c), and a file cannot. */
+/*
+ * When descriptors run out, a file takes over that of some space's /proc/PID/mem. A space can do
+ * without it (see task/vm_memory.c), and a file cannot.
+ */
 static int move_to_spare_descriptor(struct images *images, int fd)
 {
 	const struct spaces *spaces = CONTAINER_OF(images, struct spaces, images);
@@ -188,7 +191,7 @@ void space_drop_module(struct space *space, struct module *module)
 	free(module);
 }
 
-/* One may lie in a gap between the segments of another, as the vDSO does in aarch64's ld.so. */
+/* A module may lie between the segments of another, as the vDSO does in aarch64's ld.so. */
 struct module *space_module_at(const struct space *space, uint64_t address)
 {
 	struct module *innermost = NULL;

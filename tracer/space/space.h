@@ -16,7 +16,7 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-/* Where an engine keeps memory that it shares with a target: /memfd:NAME. */
+/* The file that holds the thread buffers, which /proc shows as /memfd:NAME. */
 #define SHARED_FILE_NAME "udtrace"
 
 struct mapping;
@@ -24,7 +24,7 @@ struct space;
 
 /* What this layer tells those above it, and asks of them. */
 struct space_callbacks {
-	/* Of each struct, with zeroed room after it for the layers above. */
+	/* How much to allocate for each, with zeroed room after it for the layers above. */
 	size_t (*space_size)(void);
 	size_t (*site_size)(void);
 
@@ -88,7 +88,7 @@ static inline struct space *thread_space(const struct thread *thread)
 /* Moves the process to a new space that is empty and not open. */
 void space_create(struct spaces *spaces, struct process *process);
 
-/* The same for a process that has one, which is no longer ours to change. */
+/* The same for a process whose old space is gone (exec), or is no longer ours to change. */
 void space_vacate(struct process *process);
 
 /* Moves a new process to a copy of its parent's space. */
@@ -100,7 +100,7 @@ struct error *space_fork(struct process *child, const struct space *original);
  */
 void space_scan(struct thread *thread);
 
-/* The same by any live thread, for a process that need not be held. */
+/* The same through any live thread, for a process that need not be stopped. */
 void space_scan_process(struct process *process, pid_t tid);
 
 /* Frees a module that is no longer mapped, and writes nothing. */
@@ -112,5 +112,5 @@ struct module *space_executable(const struct space *space);
 /* Adds 1 to each USDT semaphore that the module's probes have come to need since the last call. */
 void space_raise_semaphores(struct space *space, struct module *module);
 
-/* Whether it shows SHARED_FILE_NAME, be it this tracer's or that of one that was killed. */
+/* Whether it maps thread buffers, be they ours or those of a tracer that was killed. */
 bool mapping_is_thread_buffer(const struct mapping *mapping);

@@ -1,7 +1,7 @@
 /*
- * The tracer may crash anywhere, and then replays the log from its signal handler. So entries are
- * never moved in place: each is appended whole, and later marked CHANGE_NONE. Once most are, a
- * fresh copy takes the log's place.
+ * The tracer may crash anywhere, and then replays the log from its signal handler. So the list of
+ * writes is never sorted or packed in place: an entry is appended whole, and later marked
+ * CHANGE_NONE. Once most are, a fresh copy takes the log's place.
  *
  * Code is restored in runs. One read and one write serve all the patches that lie close together,
  * which takes hundreds of thousands of traps out in milliseconds.

@@ -1,16 +1,16 @@
 /*
  * tracer/space/undo.h: the undo log, which lists what the tracer has changed in an address space.
  *
- *	change                 recorded                    undone by
- *	trap, jump, island     before the write            writing the earlier bytes, if ours are
- *there USDT semaphore         before 1 is added           subtracting 1, unless it is 0 a mapping
- *of our own   once mmap() has said where  munmap()
+ *	change               recorded             undone by
+ *	trap, jump, island   before the write     writing the old bytes, if ours are still there
+ *	USDT semaphore       before 1 is added    subtracting 1, unless it is 0
+ *	our own mapping      once it has a place  munmap()
  *
  * Detaching replays the log, and so does a tracer that is about to die. A forked child gets a copy.
  * The entries hold no pointers, and a replay needs nothing but them and a struct undo_target.
  *
  * Two changes are not here, because a list of addresses cannot undo them. The GS register belongs
- * to a thread, and is cleared whenever that thread is next stopped (engine/jump/withdraw.c). The
+ * to a thread, and is cleared when that thread is next stopped (engine/jump/withdraw.c). The
  * SIGTRAP action is reset by the kernel, not by us, and what must be put back is whatever the
  * program has set last (task/sigtrap.c).
  */

@@ -7,7 +7,6 @@
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
 #include "tracer/task/process.h"
-#include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
 
 void vm_join(struct vm *vm, struct process *process)
@@ -32,7 +31,6 @@ void vm_leave(struct process *process)
 struct error *vm_open(struct process *process)
 {
 	const struct thread *thread = process_live_thread(process);
-
 	int fd = memory_open(thread ? thread->tid : process->pid);
 
 	if (fd < 0)

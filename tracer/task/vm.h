@@ -2,7 +2,7 @@
  * tracer/task/vm.h: the memory that some processes run in, as clone(2) means it by CLONE_VM.
  *
  * Threads and vfork children share one; a forked child gets a copy; exec makes a new one. Each is
- * the first member of a struct vm, which knows what is mapped in it.
+ * the first member of a struct space, which knows what is mapped in it.
  */
 #pragma once
 
@@ -30,8 +30,8 @@ struct vm_operations {
 struct vm {
 	const struct vm_operations *operations;
 	VECTOR(struct process *) processes;
-	bool is_open;  /* if not, it only stands in for memory that is closed to us or left alone */
-	int memory_fd; /* negative if it has none; see vm_memory.c */
+	bool is_open;           /* if not, its memory is closed to us or left alone */
+	int memory_fd;          /* negative if it has none; see vm_memory.c */
 	uint64_t entry_address; /* where exec started it */
 
 	bool takes_traps; /* it has been made ready for them */

@@ -28,7 +28,7 @@ static bool is_surely_inside(const struct thread *thread)
 	return thread->status.stop.kind != STOP_EXEC && thread->status.stop.kind != STOP_DEATH;
 }
 
-/* 0 if there is none. */
+/* The ID of a thread through which the memory can be reached, or 0. */
 static pid_t stopped_thread(const struct vm *vm)
 {
 	VECTOR_EACH(process, &vm->processes)

@@ -1,5 +1,5 @@
 /*
- * The agent's image is part of this executable; mk/resident.mk makes it. Loading it is what a
+ * The agent's image is part of this executable; mk/agent.mk makes it. Loading it is what a
  * dynamic linker does, at its smallest: copy it, and add its address to each pointer in it.
  */
 #include "tracer/engine/jump/agent_image.h"

@@ -122,8 +122,8 @@ bool bail_out_fault(struct thread *thread, struct patch *patch, const siginfo_t 
 {
 	struct jump_engine *engine = engine_thread(thread)->buffer->engine;
 	uint64_t pc = thread_position(thread).pc;
-	bool is_step = info->si_signo == SIGTRAP,
-	     is_step_of_jump = is_step && pc == patch->trampoline.start;
+	bool is_step = info->si_signo == SIGTRAP;
+	bool is_step_of_jump = is_step && pc == patch->trampoline.start;
 	bool is_own = pc >= trampoline_stage_at(patch, pc)->resume || is_step;
 
 	retire_for_good(engine, patch,
@@ -143,8 +143,10 @@ void bail_out_stall(struct thread *thread, struct patch *patch)
 
 void bail_out_crash(struct thread *thread)
 {
-	engine_thread(thread)->buffer->is_wrecked = true;
-	collect_report_damage(engine_thread(thread)->buffer);
-	engine_thread(thread)->buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
+
+	buffer->is_wrecked = true;
+	collect_report_damage(buffer);
+	buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
 	bail_out_finish(thread, false);
 }

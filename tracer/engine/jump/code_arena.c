@@ -79,7 +79,7 @@ static bool is_crowded(const struct code_arenas *arenas, uint64_t near_address)
 	return false;
 }
 
-/* One that has not come to lie near enough is left for data. */
+/* An arena that the kernel has not put near enough is kept for data. */
 static struct code_arena *map_code_arena(struct code_arenas *arenas, uint64_t near_address,
 					 size_t size)
 {

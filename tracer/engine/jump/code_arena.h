@@ -1,5 +1,4 @@
-/* tracer/engine/jump/code_arena.h: memory in the target that it can read and run, and only the
- * tracer write. */
+/* tracer/engine/jump/code_arena.h: memory that the target can run, and only the tracer write. */
 #pragma once
 
 #include "base/arena.h"
@@ -19,8 +18,7 @@ struct code_arena {
 /* Zeroed, it has none. */
 struct code_arenas {
 	VECTOR_FIELDS(struct code_arena);
-	struct thread
-		*caller; /* to map more with, between code_arenas_open() and code_arenas_close() */
+	struct thread *caller; /* maps more, while they are open */
 	bool has_failed;
 	VECTOR(uint64_t) crowded; /* addresses near which there is no room for another */
 
@@ -38,8 +36,10 @@ void code_arenas_deinit(struct code_arenas *arenas);
 /* For a forked child, which has the same memory. */
 void code_arenas_copy(struct code_arenas *copy, const struct code_arenas *original);
 
-/* One with room for `size` bytes near an address, or for data if that is 0; or NULL.
- * The pointer lasts until the next call. */
+/*
+ * An arena with room for `size` bytes near an address, or for data if that is 0; or NULL. The
+ * pointer lasts until the next call.
+ */
 struct code_arena *code_arena_with_room(struct code_arenas *arenas, uint64_t near_address,
 					size_t size);
 
@@ -49,5 +49,5 @@ static inline uint64_t code_arena_next(const struct code_arena *arena)
 	return arena->written_to + arena->pending.length;
 }
 
-/* Gives the target's pointer to a copy of the bytes. */
+/* Gives the target's pointer to a copy of the bytes. Equal data share one copy. */
 void *code_arena_share(struct code_arenas *arenas, const void *bytes, size_t size);

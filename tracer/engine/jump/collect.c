@@ -1,5 +1,6 @@
 /*
- * Taking in what threads have gathered by themselves, while they run.
+ * Taking in what running threads have put in their buffers: records, which are output, and deltas,
+ * which are additions to aggregations.
  *
  * Records are taken before the tracer fires anything for their thread, which keeps that thread's in
  * order. Deltas are taken before aggregations are read. All is copied or checked first, and a
@@ -7,7 +8,6 @@
  */
 #include <sched.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,19 +15,14 @@
 #include "dlang/runtime/bytes.h"
 #include "dlang/runtime/table.h"
 #include "dlang/session_shared.h"
-#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/state.h"
-#include "tracer/os/ptrace.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/tail_calls.h"
 #include "tracer/task/process.h"
-#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-
-enum { READING_PATIENCE_NS = 500 * NS_PER_MS, CHORE_PATIENCE_NS = 20 * 1000 };
 
 void collect_report_damage(struct thread_buffer *buffer)
 {
@@ -55,13 +50,13 @@ static bool queue_records(struct thread_buffer *buffer, uint8_t *bytes, size_t s
 	return true;
 }
 
-/* They are only queued. */
+/* The records are only queued; session_play() prints them. */
 void collect_records(struct thread_buffer *buffer)
 {
 	uint64_t given = __atomic_load_n(&buffer->shared->records_given, __ATOMIC_ACQUIRE);
 	size_t size = LESSER(given - buffer->records_taken, RING_SIZE);
-	size_t start = buffer->records_taken % RING_SIZE,
-	       before_end = LESSER(size, RING_SIZE - start);
+	size_t start = buffer->records_taken % RING_SIZE;
+	size_t before_end = LESSER(size, RING_SIZE - start);
 
 	if (size == 0)
 		return;
@@ -127,68 +122,4 @@ enum request collect_serve(struct thread_buffer *buffer)
 	__atomic_store_n(word, REQUEST_NONE, __ATOMIC_RELEASE);
 	syscall(SYS_futex, word, FUTEX_WAKE, 1);
 	return REQUEST_NONE;
-}
-
-/* Nothing that these visits do adds or removes a thread. */
-static void visit_thread_buffers(struct engines *engines,
-				 void (*visit)(struct thread_buffer *buffer))
-{
-	for (size_t i = 0;
-	     engines->liveness.count > 0 && i < engines->probes->tasks->processes.count; i++)
-		VECTOR_EACH(thread, &engines->probes->tasks->processes.items[i]->threads)
-			if (engine_thread(*thread)->buffer)
-				visit(engine_thread(*thread)->buffer);
-}
-
-/* A bail-out needs the thread stopped, but no interrupt stop in the program's own code. */
-static void answer(struct thread_buffer *buffer)
-{
-	if (collect_serve(buffer) == REQUEST_BAIL_OUT && thread_is_running(buffer->thread))
-		ptrace_interrupt(buffer->thread->tid);
-	session_play(buffer->engine->probes->session);
-}
-
-static void settle_thread_buffer(struct thread_buffer *buffer)
-{
-	collect_deltas(buffer, READING_PATIENCE_NS);
-}
-
-static void settle(void *context)
-{
-	visit_thread_buffers(context, settle_thread_buffer);
-}
-
-void engines_begin(struct engines *engines)
-{
-	session_settle_with(engines->probes->session, settle, engines);
-	promote_step(engines);
-}
-
-void engines_step(struct engines *engines)
-{
-	if (__atomic_load_n(&engines->doorbell_has_rung, __ATOMIC_RELAXED) &&
-	    __atomic_exchange_n(&engines->doorbell_has_rung, false, __ATOMIC_SEQ_CST))
-		visit_thread_buffers(engines, answer);
-	if (engines->has_work)
-		promote_step(engines);
-}
-
-static void tend(struct thread_buffer *buffer)
-{
-	collect_records(buffer);
-	collect_deltas(buffer, CHORE_PATIENCE_NS);
-	answer(buffer);
-}
-
-void engines_do_chores(struct engines *engines)
-{
-	visit_thread_buffers(engines, tend);
-}
-
-void engines_before_firing(struct engines *engines, struct thread *thread)
-{
-	if (!thread)
-		visit_thread_buffers(engines, collect_records);
-	else if (engine_thread(thread)->buffer)
-		collect_records(engine_thread(thread)->buffer);
 }

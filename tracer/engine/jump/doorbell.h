@@ -1,5 +1,4 @@
-/* tracer/engine/jump/doorbell.h: how a target's thread gets the attention of a tracer that is in
- * wait(). */
+/* tracer/engine/jump/doorbell.h: how a target's thread wakes a tracer that is in wait(). */
 #pragma once
 
 #include "base/common.h"
@@ -7,7 +6,6 @@
 struct doorbell;
 struct engines;
 
-/* Whenever the shared word changes, sets doorbell_has_rung and wakes the tracer. NULL on failure.
- */
+/* When the shared word changes, sets doorbell_has_rung and wakes the tracer. NULL on failure. */
 struct doorbell *doorbell_create(struct engines *engines, uint32_t *word);
 void doorbell_destroy(struct doorbell *doorbell);

@@ -54,7 +54,7 @@ static void sort_and_join(struct range_list *ranges)
 
 void jump_note_layout(struct space *space)
 {
-	struct jump_engine *engine = engine_space(space)->jumps;
+	struct jump_engine *engine = jump_engine_of(space);
 	struct space_page *space_page = engine ? engine->buffers.space_page : NULL;
 	AUTO_VECTOR struct range_list ranges = { 0 };
 
@@ -76,7 +76,7 @@ void jump_note_layout(struct space *space)
 
 bool jump_make_way(struct space *space, const struct memory_call *call)
 {
-	struct jump_engine *engine = engine_space(space)->jumps;
+	struct jump_engine *engine = jump_engine_of(space);
 	AUTO_VECTOR struct range_list ranges = { 0 };
 
 	if (!jump_is_installed(engine))
@@ -110,13 +110,15 @@ void jump_pause(struct space *space, const struct memory_call *call)
 
 bool jump_is_paused(const struct space *space)
 {
-	return engine_space(space)->jumps && engine_space(space)->jumps->is_paused;
+	return jump_engine_of(space) && jump_engine_of(space)->is_paused;
 }
 
 void jump_unpause(struct space *space)
 {
-	if (engine_space(space)->jumps) {
-		engine_space(space)->jumps->is_paused = false;
-		engine_space(space)->engines->has_work = true;
+	struct jump_engine *engine = jump_engine_of(space);
+
+	if (engine) {
+		engine->is_paused = false;
+		engine->engines->has_work = true;
 	}
 }

@@ -35,7 +35,7 @@ static void count(struct jump_engine *engine, uint64_t pc, intptr_t change)
 
 void jump_note_handler(struct thread *thread, uint64_t pc)
 {
-	struct jump_engine *engine = engine_space(thread_space(thread))->jumps;
+	struct jump_engine *engine = jump_engine_of(thread_space(thread));
 
 	if (engine && !engine->refusal)
 		count(engine, pc, 1);
@@ -43,7 +43,7 @@ void jump_note_handler(struct thread *thread, uint64_t pc)
 
 void jump_note_handler_return(struct thread *thread)
 {
-	struct jump_engine *engine = engine_space(thread_space(thread))->jumps;
+	struct jump_engine *engine = jump_engine_of(thread_space(thread));
 
 	if (!engine)
 		return;
@@ -68,10 +68,7 @@ static bool ends_a_handler(const struct space *space, uint64_t address)
 	if (!module)
 		return false;
 
-	uint64_t linked = address - module->bias;
-	const uint8_t *code =
-		object_view(module->image->object,
-			    (struct range){ linked, linked + frame_convention.sigreturn_size });
+	const uint8_t *code = module_file_bytes(module, address, frame_convention.sigreturn_size);
 	return code &&
 	       memcmp(code, frame_convention.sigreturn_code, frame_convention.sigreturn_size) == 0;
 }

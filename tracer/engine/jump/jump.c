@@ -1,10 +1,9 @@
-#include "tracer/engine/jump/internal.h"
+/* The jump engine of one address space, and the calls of engine.h that it alone has a part in. */
+#include "tracer/engine/jump/jump.h"
 
-#include "dlang/session_shared.h"
 #include "tracer/engine/engine.h"
 #include "tracer/engine/jump/code_arena.h"
-#include "tracer/engine/jump/jump.h"
-#include "tracer/engine/jump/liveness.h"
+#include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/stats.h"
 #include "tracer/engine/jump/thread_buffer.h"
@@ -14,24 +13,7 @@
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
-#include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-
-struct engines *engines_create(struct probes *probes)
-{
-	struct engines *engines = xcalloc(1, sizeof *engines);
-
-	engines->probes = probes;
-	engines->cpu_refusal = jump_refuse_cpu();
-	return engines;
-}
-
-void engines_destroy(struct engines *engines)
-{
-	liveness_deinit(&engines->liveness);
-	stats_deinit(&engines->stats);
-	free(engines);
-}
 
 struct jump_engine *jump_engine_need(struct space *space)
 {
@@ -81,6 +63,43 @@ void jump_refuse(struct jump_engine *engine, const char *reason)
 		jump_stop_the_world(engine);
 }
 
+/* --- Address spaces, for engine.h --- */
+
+static void inherit_jumps(struct jump_engine *engine, const struct jump_engine *parents)
+{
+	code_arenas_copy(&engine->arenas, &parents->arenas);
+	engine->agent = parents->agent;
+	engine->watched = parents->watched;
+	engine->guard_table = parents->guard_table;
+	patches_copy(engine, parents);
+}
+
+/*
+ * A child that is followed keeps the jumps. Any other gets its own code back at once, since the
+ * code arenas are unmapped at its first stop.
+ */
+void engine_fork_space(struct space *child, const struct space *original)
+{
+	const struct jump_engine *parents = jump_engine_of(original);
+
+	if (!parents)
+		return;
+
+	struct jump_engine *engine = jump_engine_need(child);
+	bool is_followed = child->vm.processes.items[0]->role != ROLE_VM_SHARER;
+
+	engine->refusal = parents->refusal;
+	engine->ignores_faults = parents->ignores_faults;
+	MAP_EACH(entry, &parents->interrupted)
+		map_put(&engine->interrupted, entry->key, entry->value);
+	if (!jump_is_installed(parents))
+		return;
+	if (is_followed)
+		inherit_jumps(engine, parents);
+	else
+		space_undo(child, CHANGES_TO_CODE);
+}
+
 void engine_note_site(struct space *space, struct site *site)
 {
 	struct jump_engine *engine = jump_engine_need(space);
@@ -93,7 +112,7 @@ void engine_note_site(struct space *space, struct site *site)
 
 void engine_note_modules(struct space *space)
 {
-	struct jump_engine *engine = engine_space(space)->jumps;
+	struct jump_engine *engine = jump_engine_of(space);
 
 	if (!jump_is_installed(engine) || engine->refusal)
 		return;
@@ -110,15 +129,17 @@ void engine_note_modules(struct space *space)
 
 void engine_forget_module(struct space *space, const struct module *module)
 {
-	if (engine_space(space)->jumps)
-		VECTOR_EACH(patch, &engine_space(space)->jumps->patches)
+	struct jump_engine *engine = jump_engine_of(space);
+
+	if (engine)
+		VECTOR_EACH(patch, &engine->patches)
 			if ((*patch)->module == module)
-				patch_forget(engine_space(space)->jumps, *patch);
+				patch_forget(engine, *patch);
 }
 
 void engine_forget_space(struct space *space)
 {
-	struct jump_engine *engine = engine_space(space)->jumps;
+	struct jump_engine *engine = jump_engine_of(space);
 
 	if (!engine)
 		return;
@@ -132,9 +153,12 @@ void engine_forget_space(struct space *space)
 	engine_space(space)->jumps = NULL;
 }
 
+/* --- Threads, for engine.h and jump.h --- */
+
+/* A forked child would share its parent's thread buffers, so it loses them before it runs. */
 void engine_start_thread(struct thread *thread)
 {
-	struct jump_engine *engine = engine_space(thread_space(thread))->jumps;
+	struct jump_engine *engine = jump_engine_of(thread_space(thread));
 
 	if (!engine)
 		return;
@@ -164,35 +188,21 @@ void engine_end_thread(struct thread *thread)
 		thread_buffer_take_back(thread);
 }
 
-void jump_mute(struct thread *thread, bool is_muted)
+/* A VM sharer can be let go while the jumps stay, and then passes through them. */
+void engine_before_detach(struct thread *thread)
 {
-	if (engine_thread(thread)->buffer) {
-		engine_thread(thread)->buffer->is_muted = is_muted;
-		thread_buffer_refresh(engine_thread(thread)->buffer);
-	}
+	if (engine_thread(thread)->buffer)
+		thread_buffer_abandon(thread);
+	else
+		withdraw_anchor(thread);
 }
 
-/* Global variables, exit() and setopt() concern the threads that are firing by themselves too. */
-void engines_after_firing(struct engines *engines)
+void jump_mute(struct thread *thread, bool is_muted)
 {
-	const struct probes *probes = engines->probes;
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
 
-	if (engines->liveness.count == 0)
-		return;
-	VECTOR_EACH(process, &probes->tasks->processes)
-		if (process_space(*process) && engine_space(process_space(*process))->jumps)
-			thread_buffers_mirror_globals(engine_space(process_space(*process))->jumps);
-
-	bool is_over = session_is_over(probes->session);
-	unsigned details = session_image(probes->session)->record_details;
-	if (is_over == engines->is_over && details == engines->record_details)
-		return;
-	engines->is_over = is_over;
-	engines->record_details = details;
-	MAP_EACH(entry, &probes->tasks->threads) {
-		const struct thread *thread = entry->value;
-
-		if (engine_thread(thread)->buffer)
-			thread_buffer_refresh(engine_thread(thread)->buffer);
+	if (buffer) {
+		buffer->is_muted = is_muted;
+		thread_buffer_refresh(buffer);
 	}
 }

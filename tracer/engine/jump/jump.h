@@ -3,12 +3,14 @@
  *
  * Every site starts as a trap. One that qualifies is then overwritten with a jump to a trampoline:
  *
- *	function: jmp ------> call-out --> resident: the interpreter, on the thread's thread buffer
+ *	function: jmp ------> call-out --> agent: the interpreter, on the thread's buffer
  *	          ...  <--+   the instructions that the jump displaced
  *	                  +-- jmp back
  *
- * It implements most of engine.h. The calls here are for the rest of engine/, and internal.h has
- *the map of this folder.
+ * A call-out is the code that saves the registers and calls the agent. It finds the thread's buffer
+ * by the anchor, an address that the thread keeps in its GS register.
+ *
+ * The calls here are for the rest of engine/. internal.h has the map of this folder.
  */
 #pragma once
 
@@ -32,24 +34,26 @@ void jump_note_layout(struct space *space);
 bool jump_make_way(struct space *space, const struct memory_call *call);
 
 /*
- * Turns the jumps in the code that the call touches into traps. The other threads are held. After
- * this, as after making way, no new jumps are made until jump_unpause().
+ * Turns the jumps in the code that the call touches into traps. The other threads are stopped.
+ * After this, as after jump_make_way(), no new jumps are made until jump_unpause().
  */
 void jump_pause(struct space *space, const struct memory_call *call);
 bool jump_is_paused(const struct space *space);
 void jump_unpause(struct space *space);
 
-/* Takes out all of the engine but the traps. No thread of the space may be running. */
+/* Turns every jump back into traps, and unmaps the agent. No thread of the space may be running. */
 void jump_withdraw(struct space *space);
 
 /* --- Threads --- */
 
-/* Around the triggers of a trap. The first gives what the second wants. */
+/* Around the triggers of a trap, to count and time it. The first returns `start_ns`. */
 uint64_t jump_before_trap(struct thread *thread, struct site *site);
 void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns);
 
 /* True if the stop was in the engine's code, and has been dealt with. */
 bool jump_on_signal(struct thread *thread, siginfo_t *info);
+bool jump_on_interrupt_stop(struct thread *thread);
+bool jump_on_syscall_stop(struct thread *thread, uint64_t sp);
 
 /* The engine needs to hear of these system calls beforehand. True if it must see the call end. */
 bool jump_watches_syscall(long number);
@@ -61,5 +65,5 @@ void jump_note_signal_mask(struct thread *thread, uint64_t mask);
 void jump_note_handler(struct thread *thread, uint64_t pc);
 void jump_note_handler_return(struct thread *thread);
 
-/* While the thread is borrowed to call a function, jumps fire no probes in it. */
+/* Jumps fire no probes in a thread that is muted, as it is during an inferior call. */
 void jump_mute(struct thread *thread, bool is_muted);

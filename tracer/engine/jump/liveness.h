@@ -1,6 +1,4 @@
-/* tracer/engine/jump/liveness.h: words in the targets' memory that the kernel marks when the tracer
- * dies.
- */
+/* tracer/engine/jump/liveness.h: words in a target that the kernel marks when the tracer dies. */
 #pragma once
 
 #include <linux/futex.h>

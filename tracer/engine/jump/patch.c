@@ -44,7 +44,7 @@ static bool holds(const struct space *space, uint64_t address, const uint8_t *co
 	return code && vm_read(&space->vm, address, now, size) && memcmp(now, code, size) == 0;
 }
 
-/* The survey's word holds only for code that is as the file has it. */
+/* What the survey of the file says about branches holds only if the code is still the file's. */
 static bool read_code(const struct space *space, struct patch *patch)
 {
 	uint64_t start = patch->covered.start;
@@ -112,7 +112,7 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 			engine_site(site)->hits = 0;
 		}
 		if (site && jump)
-			stats_note_jump(engine_space(space)->jumps, site);
+			stats_note_jump(jump_engine_of(space), site);
 	}
 }
 

@@ -26,9 +26,9 @@ struct patch {
 };
 
 /*
- * These two are for when all threads are parked, none of them in a trampoline. The first makes a
- * trampoline in open code arenas, and gives the reason if it cannot; the second, once they are
- * closed, writes the jumps of all that are new.
+ * These two need the world stopped, with no thread in a trampoline. The first makes a trampoline in
+ * open code arenas, and gives the reason if it cannot; the second, once they are closed, writes the
+ * jumps of all new patches.
  */
 const char *patch_create(struct jump_engine *engine, const struct plan_program *program,
 			 const struct module *module, const struct window *window);
@@ -38,7 +38,7 @@ void patches_apply(struct jump_engine *engine);
 void patch_retire(struct jump_engine *engine, struct patch *patch);
 void patch_retire_while_running(struct jump_engine *engine, struct patch *patch);
 
-/* Retires it, and writes nothing. */
+/* Retires a patch whose code is no longer mapped, and writes nothing. */
 void patch_forget(struct jump_engine *engine, struct patch *patch);
 
 /* Gives a forked child's engine the jumps that the child has in its memory. */
@@ -46,5 +46,5 @@ void patches_copy(struct jump_engine *copy, const struct jump_engine *original);
 
 void patches_destroy(struct jump_engine *engine);
 
-/* The live one that covers an address of the program's. */
+/* The patch, not retired, whose window has an address of the program's; or NULL. */
 struct patch *patch_covering(const struct jump_engine *engine, uint64_t address);

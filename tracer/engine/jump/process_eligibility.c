@@ -222,8 +222,7 @@ bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
 		jump_refuse(engine, refusal);
 		hit->stay |= jump_is_installed(engine);
 	} else if (!engine->ignores_faults && begins_ignoring_faults(thread, request)) {
-		/* Parking sees every load to its end, and the thread buffers are told on the way.
-		 */
+		/* Stopping the world lets every load end, and tells the thread buffers. */
 		engine->ignores_faults = true;
 		if (jump_is_installed(engine))
 			jump_stop_the_world(engine);

@@ -1,12 +1,12 @@
 /*
  * When traps become jumps.
  *
- *	fresh --judged--> stays a trap
- *	              \-> waits until it is hot --\
- *	               \---------------------------+-> chosen --all threads parked--> a jump
+ *	fresh --+--> not eligible: stays a trap
+ *	        +--> waits until it is hot --+
+ *	        +----------------------------+--> chosen --world stopped--> a jump
  *
- * Code is only changed for jumps while every thread of the address space is parked. No trap is then
- * pending, no thread is in a trampoline and no child is waiting to be adopted.
+ * Code is only changed for jumps while the world is stopped: every thread of the address space is
+ * held. No trap is then pending, no thread is in a trampoline and no child awaits adoption.
  *
  * One of the tracer's own hooks is slower as a jump whenever it has work to do. It jumps if it is
  * hot with hits that bring none, as in libc's syscall(). All hooks do once no probe is a trap any
@@ -36,7 +36,7 @@
 #include "tracer/task/thread.h"
 
 enum {
-	HOT = 256,      /* hits, which cost about as much as parking and patching do */
+	HOT = 256,      /* hits, which cost about as much as making a jump does */
 	WARM = HOT / 8, /* enough to go along with a hot site */
 	STOP_PATIENCE_NS = NS_PER_SECOND,
 };
@@ -51,7 +51,7 @@ uint64_t jump_before_trap(struct thread *thread, struct site *site)
 {
 	struct probes *probes = thread_probes(thread);
 
-	/* Before a trigger changes the returns that are held. */
+	/* Its records come first, before a trigger changes which tail calls are pending. */
 	if (engine_thread(thread)->buffer && probes->session)
 		collect_records(engine_thread(thread)->buffer);
 	if (++engine_site(site)->hits == HOT)
@@ -78,7 +78,7 @@ static bool is_due(struct jump_engine *engine, struct site *site)
 	       site_reads_clock(engine, site);
 }
 
-/* Nobody is parked for the sake of a site that has no window. */
+/* The world is not stopped for the sake of a site that has no window. */
 static void consider(struct jump_engine *engine, struct site *site)
 {
 	const char *refusal = eligibility_of_site(engine, site);
@@ -216,7 +216,7 @@ static void patch_site(struct jump_engine *engine, const struct plan_program *pr
 		stats_note_trap(engine, site, refusal);
 }
 
-/* From the top down: an exit's window reaches back, and often takes in the entry. */
+/* From the highest address down: an exit's window reaches back, and often takes in the entry. */
 static void patch_chosen(struct jump_engine *engine, const struct plan_program *program)
 {
 	address_list_sort(&engine->chosen);
@@ -246,16 +246,16 @@ static void make_jumps(struct jump_engine *engine, struct thread *caller)
 }
 
 /* A thread in vfork or stuck cannot be given an anchor, so the sites have to get hot once more. */
-static bool postpone_for_absent(struct jump_engine *engine, const struct thread_list *threads)
+static bool postpone_for_blocked(struct jump_engine *engine, const struct thread_list *threads)
 {
-	bool is_any_absent = false;
+	bool is_any_blocked = false;
 
 	VECTOR_EACH(thread, threads)
-		is_any_absent |= !thread_is_held(*thread);
+		is_any_blocked |= !thread_is_held(*thread);
 	VECTOR_EACH(address, &engine->chosen)
-		if (is_any_absent && trap_at(engine, *address))
+		if (is_any_blocked && trap_at(engine, *address))
 			engine_site(trap_at(engine, *address))->hits = 0;
-	return is_any_absent;
+	return is_any_blocked;
 }
 
 static void work_while_stopped(struct jump_engine *engine)
@@ -264,7 +264,7 @@ static void work_while_stopped(struct jump_engine *engine)
 
 	engine->is_paused |= engine->is_in_the_way;
 	if (!engine->refusal && !engine->is_paused && threads.count > 0 &&
-	    !postpone_for_absent(engine, &threads)) {
+	    !postpone_for_blocked(engine, &threads)) {
 		const char *refusal = jump_is_installed(engine) ? NULL : install(engine, &threads);
 
 		withdraw_from_trampolines(engine);
@@ -287,7 +287,7 @@ static void work_while_stopped(struct jump_engine *engine)
 	engine->wants_world_stopped = false;
 }
 
-/* It will stop as it comes out, but that may take one of the threads that are parked. */
+/* A stuck thread stops when it wakes, but it may be waiting for one of those that we hold. */
 static void excuse_stuck_threads(const struct jump_engine *engine)
 {
 	AUTO_VECTOR struct thread_list threads = jump_threads(engine);
@@ -331,12 +331,12 @@ void promote_step(struct engines *engines)
 	for (size_t i = 0; i < tasks->processes.count; i++) {
 		struct space *space = process_space(tasks->processes.items[i]);
 
-		if (engine_space(space)->jumps && !space->restored)
-			step_engine(engine_space(space)->jumps);
+		if (jump_engine_of(space) && !space->restored)
+			step_engine(jump_engine_of(space));
 	}
 	VECTOR_EACH(each, &tasks->processes) {
 		struct process *process = *each;
-		const struct jump_engine *engine = engine_space(process_space(process))->jumps;
+		const struct jump_engine *engine = jump_engine_of(process_space(process));
 
 		if (process->stops_for_patching && !(engine && engine->wants_world_stopped))
 			resume_after_patching(process);

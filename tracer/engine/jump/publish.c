@@ -1,7 +1,6 @@
 /*
- * Bytecode and descriptors are copied as they are. A code arena keeps one copy of equal data, so
- * ten thousand sites of one clause share its code, and a catalog that has not grown is not sent
- * again.
+ * Bytecode and descriptors are copied as they are. Code arenas keep one copy of equal data, so ten
+ * thousand sites of one clause share its code, and an unchanged catalog is not sent again.
  */
 #include "tracer/engine/jump/publish.h"
 

@@ -1,5 +1,4 @@
-/* tracer/engine/jump/publish.h: writing plans into the target. The engine's code arenas are open.
- */
+/* tracer/engine/jump/publish.h: writing plans into the target's open code arenas. */
 #pragma once
 
 #include "base/common.h"

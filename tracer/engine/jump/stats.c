@@ -6,7 +6,6 @@
 #include "base/sink.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
-#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/probes.h"
@@ -172,15 +171,10 @@ static void report_reasons(const struct log *log, const struct stats *stats)
 	}
 }
 
-void engines_report(struct engines *engines)
+void stats_report(const struct stats *stats, const struct log *log)
 {
-	const struct probes *probes = engines->probes;
-	const struct stats *stats = &engines->stats;
-
-	if (!probes->options->stats)
-		return;
-	report_engine(probes->log, stats, false);
-	report_engine(probes->log, stats, true);
-	report_shares(probes->log, stats);
-	report_reasons(probes->log, stats);
+	report_engine(log, stats, false);
+	report_engine(log, stats, true);
+	report_shares(log, stats);
+	report_reasons(log, stats);
 }

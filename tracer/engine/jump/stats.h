@@ -5,6 +5,7 @@
 #include "tracer/engine/jump/agent/shared.h"
 
 struct jump_engine;
+struct log;
 struct site;
 
 /* Zeroed at first. */
@@ -20,9 +21,11 @@ extern const char stats_not_hot[], stats_hook_waits[];
 
 void stats_deinit(struct stats *stats);
 
-/* The last word on a site counts. The reason lasts for ever. */
+/* The latest note on a site replaces any earlier one. The reason is a static string. */
 void stats_note_trap(struct jump_engine *engine, const struct site *site, const char *reason);
 void stats_note_jump(struct jump_engine *engine, const struct site *site);
 
 void stats_add_trap(struct stats *stats, uint64_t length_ns);
 void stats_add_tally(struct stats *stats, struct agent_tally tally);
+
+void stats_report(const struct stats *stats, const struct log *log);

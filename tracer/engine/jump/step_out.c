@@ -1,27 +1,23 @@
 /*
- * Threads that stop in a trampoline or in the agent.
+ * Stepping out: what happens to a thread that stops in a trampoline or in the agent.
  *
  * A signal handler must see the program's own pc and stack, and must not start a firing in the
  * middle of another. Samples, detaching and patching want the same. So such a thread is first taken
  * on to the program's code, with all signals but faults blocked:
  *
  *	in a trampoline   by single steps, of which there are few;
- *	in the agent   at full speed, to a system call that it makes at its end when asked to.
+ *	in the agent      at full speed, to a system call that it makes at its end when asked to.
  *	                  The registers that it saved then put the thread just after its call-out.
  *
  * A signal that was being delivered is held meanwhile, and takes the place of the last step's. One
  * that suspends the process has no handler to wait for, and is passed on at once.
  *
- * No other thread is heard during an escort, so it must end. It stalls if the thread waits for a
- * page that another is to supply (userfaultfd), or runs in circles because its thread buffer is
- *damaged.
+ * No other thread's wait events are handled meanwhile, so stepping out must end. It stalls if the
+ * thread waits for a page that another is to supply (userfaultfd), or runs in circles because its
+ * thread buffer is damaged.
  */
-#include <string.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/bail_out.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/jump.h"
@@ -48,7 +44,7 @@ struct step_out {
 	struct jump_engine *engine;
 	bool is_masked;
 	uint64_t own_mask;
-	VECTOR(siginfo_t) to_resend; /* faults' signals that somebody sent meanwhile */
+	VECTOR(siginfo_t) to_resend; /* signals such as SIGSEGV that somebody sent meanwhile */
 	bool is_entering_syscall;
 	uint64_t signal_stop; /* the thread's stop_count when it last stopped for a signal */
 	siginfo_t suspension; /* has been passed on, and is yet to be observed */
@@ -66,8 +62,10 @@ static struct patch *patch_under(struct thread *thread)
 
 static bool is_in_agent(struct thread *thread)
 {
-	return thread_buffer_has_stack(engine_thread(thread)->buffer, thread_position(thread).sp) &&
-	       !patch_under(thread) && !engine_thread(thread)->buffer->is_wrecked;
+	const struct thread_buffer *buffer = engine_thread(thread)->buffer;
+
+	return thread_buffer_has_stack(buffer, thread_position(thread).sp) &&
+	       !patch_under(thread) && !buffer->is_wrecked;
 }
 
 static bool is_in_engine(struct thread *thread)
@@ -164,7 +162,9 @@ static bool run_to_any_stop(struct step_out *step_out, int request)
 	return true;
 }
 
-/* At its signal stop. The thread runs no instruction, and joins the others after the escort. */
+/*
+ * Delivers a stop signal. The thread runs no instruction, and joins the group-stop once it is out.
+ */
 static bool pass_suspension(struct step_out *step_out)
 {
 	struct thread *thread = step_out->thread;
@@ -255,8 +255,11 @@ static bool needs_interrupt_stop(const struct thread *thread)
 	       thread->process->course != COURSE_RUNNING;
 }
 
-/* With no reason to go all the way, it only ends a bail-out. False if the thread is killed. */
-static bool lead_out(struct step_out *step_out, bool holds_signal)
+/*
+ * Runs the thread out of our code; or only to the end of a bail-out, if no signal or interrupt stop
+ * is waiting for that. False if the thread is killed.
+ */
+static bool run_out(struct step_out *step_out, bool holds_signal)
 {
 	struct thread *thread = step_out->thread;
 	bool is_alive = true;
@@ -327,10 +330,10 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 			info->si_addr = (void *)(uintptr_t)thread_position(thread).pc;
 	} else if (signal_suspends(thread, info->si_signo)) {
 		if (pass_suspension(&step_out))
-			lead_out(&step_out, true);
+			run_out(&step_out, true);
 		end_step_out(&step_out);
 	} else {
-		delivers = lead_out(&step_out, true) && regain_signal_stop(&step_out);
+		delivers = run_out(&step_out, true) && regain_signal_stop(&step_out);
 		end_step_out(&step_out);
 	}
 	if (delivers)
@@ -338,15 +341,15 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 	return true;
 }
 
-bool engine_take_interrupt_stop(struct thread *thread)
+bool jump_on_interrupt_stop(struct thread *thread)
 {
-	if (!jump_is_installed(engine_space(thread_space(thread))->jumps))
+	if (!jump_is_installed(jump_engine_of(thread_space(thread))))
 		withdraw_anchor(thread); /* it was in vfork when the engine withdrew */
 	if (!has_stopped_in_engine(thread))
 		return false;
 
 	struct step_out step_out = begin_step_out(thread);
-	bool is_alive = lead_out(&step_out, false);
+	bool is_alive = run_out(&step_out, false);
 
 	end_step_out(&step_out);
 	if (is_alive && thread_is_at_interrupt_stop(thread) && needs_interrupt_stop(thread))
@@ -356,12 +359,13 @@ bool engine_take_interrupt_stop(struct thread *thread)
 }
 
 /* Any stop satisfies an interrupt, so one that was meant for a bail-out is asked for again. */
-bool engine_take_syscall_stop(struct thread *thread, uint64_t sp)
+bool jump_on_syscall_stop(struct thread *thread, uint64_t sp)
 {
-	if (!engine_thread(thread)->buffer ||
-	    !thread_buffer_has_stack(engine_thread(thread)->buffer, sp))
+	struct thread_buffer *buffer = engine_thread(thread)->buffer;
+
+	if (!buffer || !thread_buffer_has_stack(buffer, sp))
 		return false;
-	if (collect_serve(engine_thread(thread)->buffer) == REQUEST_BAIL_OUT)
+	if (collect_serve(buffer) == REQUEST_BAIL_OUT)
 		ptrace_interrupt(thread->tid);
 	return true;
 }

@@ -1,14 +1,14 @@
 /*
  * The thread buffers of an address space lie end to end in one sparse file in memory:
  *
- *	| link page | stack | struct shared_thread_buffer | ring | areas ... | link page | stack |
- *... ^ the anchor
+ *	| link page | stack | struct shared_thread_buffer | ring | areas ... | link page | ...
+ *	                    ^ the anchor
  *
  * The target makes the file, so that the tracer needs no right that it might lack, and closes it
- * while all its threads are parked, so that it never sees a descriptor missing. Each mapping takes
- * in the next thread buffer's link page, from which mremap() can make the next mapping without a
- *descriptor. The first link page holds the commons. In the tracer each is a private page, for the
- *liveness futex.
+ * while the world is stopped, so that the program never sees a descriptor taken. Each mapping takes
+ * in the next buffer's link page, from which mremap() can make the next mapping without a
+ * descriptor. The first link page holds the struct space_page. In the tracer, each link page is
+ * private memory that holds the list entry of the liveness futex.
  */
 #include "tracer/engine/jump/thread_buffer.h"
 
@@ -304,7 +304,7 @@ static void *as_seen_by_target(const struct thread_buffer *buffer, const void *b
 	return (void *)(uintptr_t)(buffer->address + ((const uint8_t *)bytes - buffer->bytes));
 }
 
-static void furnish(struct thread_buffer *buffer)
+static void fill_in_shared_part(struct thread_buffer *buffer)
 {
 	struct shared_thread_buffer *shared = buffer->shared;
 
@@ -354,12 +354,15 @@ const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread
 
 	buffer->thread = thread;
 	engine_thread(thread)->buffer = buffer;
-	furnish(buffer);
+	fill_in_shared_part(buffer);
 	jump_note_signal_mask(thread, mask);
 	return NULL;
 }
 
-/* Its call-outs fault, which takes the jumps out, unless there is memory where they look. */
+/*
+ * If the program changes GS, call-outs fault and the jumps come out. But if the new value points to
+ * readable memory, the hits are lost silently, so the user is told.
+ */
 static void report_lost_anchor(struct thread *thread)
 {
 	const struct registers *registers =
@@ -375,7 +378,7 @@ static void report_lost_anchor(struct thread *thread)
 		       thread->process->pid);
 }
 
-static struct thread_buffer *part_from(struct thread *thread)
+static struct thread_buffer *take_from_thread(struct thread *thread)
 {
 	struct thread_buffer *buffer = engine_thread(thread)->buffer;
 	struct jump_engine *engine = buffer->engine;
@@ -398,7 +401,7 @@ static struct thread_buffer *part_from(struct thread *thread)
 
 void thread_buffer_take_back(struct thread *thread)
 {
-	struct thread_buffer *buffer = part_from(thread);
+	struct thread_buffer *buffer = take_from_thread(thread);
 
 	buffer->is_abandoned = madvise(buffer->bytes + PAGE,
 				       buffer->engine->buffers.buffer_size - PAGE, MADV_REMOVE) < 0;
@@ -409,7 +412,7 @@ void thread_buffer_take_back(struct thread *thread)
 
 void thread_buffer_abandon(struct thread *thread)
 {
-	part_from(thread)->is_abandoned = true;
+	take_from_thread(thread)->is_abandoned = true;
 }
 
 void thread_buffers_close(struct jump_engine *engine)
@@ -433,6 +436,7 @@ void thread_buffers_mirror_globals(struct jump_engine *engine)
 {
 	const struct session *session = engine->probes->session;
 	struct space_page *space_page = engine->buffers.space_page;
+
 	if (!space_page || !session)
 		return;
 

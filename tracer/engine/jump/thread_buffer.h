@@ -1,5 +1,4 @@
-/* tracer/engine/jump/thread_buffer.h: the memory that each thread of a target shares with the
- * tracer. */
+/* tracer/engine/jump/thread_buffer.h: the memory that a thread shares with the tracer. */
 #pragma once
 
 #include "base/vector.h"
@@ -41,18 +40,17 @@ struct thread_buffers {
 	uint64_t space_page_address, last_page_address;
 };
 
-/* These two give the reason if they fail. All threads are parked for the first. */
+/* These two give the reason if they fail. The first needs the world stopped. */
 const char *thread_buffers_open(struct jump_engine *engine, struct thread *caller);
 const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread);
 
-/* Takes in all that it holds, and moves the thread's variables back to the tracer. */
+/* Takes in the buffer's records and deltas, and moves the thread's variables back to the tracer. */
 void thread_buffer_take_back(struct thread *thread);
 
-/* The same for a thread that goes on without us, and keeps a thread buffer whose liveness futex is
- * cut. */
+/* The same for a thread that goes on without us. It keeps the buffer, and takes us for dead. */
 void thread_buffer_abandon(struct thread *thread);
 
-/* In the tracer alone. No thread has a thread buffer any more. */
+/* Frees the tracer's side of them. No thread has a thread buffer any more. */
 void thread_buffers_close(struct jump_engine *engine);
 
 /* Whether they are large enough for the variables that the program has by now. */

@@ -31,7 +31,8 @@ static struct site *site_of_stage(const struct jump_engine *engine, const struct
 						       : NULL;
 }
 
-/* Plans come first, for they go into the code arenas too and a trampoline has to be in one piece.
+/*
+ * Plans come first, since they go into the code arenas too and a trampoline must be in one piece.
  */
 static void plan_stages(struct jump_engine *engine, const struct plan_program *program,
 			struct patch *patch, const struct window *window, uint64_t *plans)
@@ -52,7 +53,7 @@ static void plan_stages(struct jump_engine *engine, const struct plan_program *p
 	}
 }
 
-/* The survey decoded it at its address as linked. */
+/* The survey decoded the instruction at its address as linked, so it is decoded again. */
 static bool move_instruction(const struct instruction *linked, const struct stage *stage,
 			     struct jump_code *code)
 {

@@ -1,13 +1,11 @@
-/* tracer/engine/jump/trampoline.h: the code that a patch's jump leads to, and threads that are in
- * it. */
+/* tracer/engine/jump/trampoline.h: the code that a jump leads to, and threads that are in it. */
 #pragma once
 
 #include "tracer/engine/jump/patch.h"
 
 struct thread;
 
-/* Gives the patch its stages and its jump. The code arenas are open. False if none has room nearby.
- */
+/* Gives the patch its stages and its jump. False if no open code arena has room nearby. */
 bool trampoline_write(struct jump_engine *engine, const struct plan_program *program,
 		      struct patch *patch, const struct window *window);
 
@@ -25,5 +23,5 @@ const struct stage *trampoline_stage_at(const struct patch *patch, uint64_t pc);
 void trampoline_enter_from_island(const struct jump_engine *engine, struct thread *thread);
 void trampoline_admit(const struct jump_engine *engine, struct thread *thread);
 
-/* The reverse, for a thread that is at the start of a call-out or of a displaced instruction. */
+/* Moves a thread back to the program's code, from the start of a call-out or of an instruction. */
 void trampoline_dismiss(const struct patch *patch, struct thread *thread);

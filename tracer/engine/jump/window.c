@@ -1,7 +1,7 @@
 /*
  * A jump is five bytes long and most instructions are shorter, so it displaces a window of several.
- * The site may be anywhere in the window. A one-byte ret borrows from the instructions before it or
- * from the padding after it, and sites that lie close together share one window.
+ * The site may be anywhere in the window. A one-byte ret takes room from the instructions before it
+ * or from the padding after it, and sites that lie close together share one window.
  *
  * Where branches leave less room, as at the start of memcpy, a two-byte jump leads to an island: a
  * five-byte jump in padding nearby.
@@ -33,7 +33,7 @@ struct choice {
 	const struct module *module;
 	const struct basic_block *block;
 	size_t jump_size;
-	bool ends_at_syscall; /* the last instruction of the stretch is one, with its hook alone */
+	bool ends_at_syscall; /* the last instruction of the block is one, with only its hook */
 };
 
 static uint64_t address_of(const struct choice *choice, size_t index)
@@ -65,7 +65,7 @@ static struct range covered_by(const struct choice *choice, struct span span)
 	return (struct range){ start, end + (reaches_syscall(choice, span) ? arch.trap_size : 0) };
 }
 
-/* Widens the span over the patches that it touches. False if they go beyond the stretch. */
+/* Widens the span over the patches that it touches. False if they go beyond the basic block. */
 static bool absorb_patches(const struct choice *choice, struct span *span)
 {
 	struct range covered = covered_by(choice, *span);
@@ -182,7 +182,7 @@ static bool ends_at_hooked_syscall(const struct choice *choice)
 	       site_awaits_syscall(choice->engine, site);
 }
 
-/* The kernel restarts such a sequence only if it finds the pc inside the original. */
+/* The kernel aborts a restartable sequence (rseq) only if it finds the pc inside the original. */
 static const char *refuse_module(const struct module *module)
 {
 	if (module->is_vdso)

@@ -54,7 +54,7 @@ static void step_over(struct thread *thread, struct site *site)
 	if (stepped || !position_equal(thread_position(thread), start))
 		return;
 
-	/* It waits for a page, which one of the others may have to supply. Then it traps again. */
+	/* The thread waits for a page, which another may have to supply. It will trap again. */
 	thread->fired_at = start;
 	if (thread_is_queued(thread) && thread->status.stop.kind == STOP_INTERRUPT &&
 	    flow != FLOW_SYSCALL)

@@ -43,8 +43,10 @@ static bool has_room(const struct slot_area *area)
 
 static void give_up(struct thread *thread)
 {
-	thread->process->vm->slots.exhausted = true;
-	if (thread_is_stopped(thread) && thread->process->vm->slots.areas.count == 0)
+	struct slots *slots = &thread->process->vm->slots;
+
+	slots->exhausted = true;
+	if (thread_is_stopped(thread) && slots->areas.count == 0)
 		notice(thread->tasks->notices,
 		       "no memory can be mapped in pid %d%s, so some probes stop all its threads "
 		       "and are slow",

@@ -7,8 +7,6 @@
  */
 #include "tracer/engine/trap/trap.h"
 
-#include <sys/ptrace.h>
-
 #include "tracer/engine/jump/jump.h"
 #include "tracer/engine/trap/displace.h"
 #include "tracer/probe/hit.h"
@@ -87,10 +85,10 @@ static void pass_site(struct thread *thread, struct site *site)
 	 * stop, or a signal in between could move the code to another thread, which would see a new
 	 * call.
 	 */
-	if (probe_thread(thread)->looped_to.pc && thread_is_stopped(thread) &&
-	    position_equal(thread_position(thread), probe_thread(thread)->looped_to)) {
-		struct site *start =
-			site_at(thread_space(thread), probe_thread(thread)->looped_to.pc);
+	struct thread_position looped_to = probe_thread(thread)->looped_to;
+	if (looped_to.pc && thread_is_stopped(thread) &&
+	    position_equal(thread_position(thread), looped_to)) {
+		struct site *start = site_at(thread_space(thread), looped_to.pc);
 
 		if (start && run_triggers(thread, start))
 			displace(thread, start);

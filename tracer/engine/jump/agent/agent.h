@@ -2,7 +2,7 @@
  * tracer/engine/jump/agent/agent.h: the agent, which hosts the interpreter inside a target.
  *
  * It is freestanding, as dlang/runtime/ is. It runs on a thread of the target, on the stack of
- * that thread's thread buffer, and the tracer lets no signal handler run in the middle of it.
+ * that thread's buffer, and the tracer lets no signal handler run in the middle of it.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ bool agent_syscall_matters(struct shared_thread_buffer *buffer);
 /* channel.c */
 extern const struct machine_operations agent_machine_operations;
 
-/* Waits until the tracer has done it. False if it has died instead. */
+/* Makes a request of the tracer, and waits until it is granted. False if the tracer has died. */
 bool agent_ask(struct shared_thread_buffer *buffer, enum request request);
 
 void agent_copy_globals(struct shared_thread_buffer *buffer);

@@ -1,7 +1,6 @@
 /*
  * How a thread reaches the tracer: by futexes, never by a signal, which would kill the target if
- * the tracer had just died. Every wait looks at the liveness futex now and then, and so ends if the
- * tracer does.
+ * the tracer had just died. Every wait checks the liveness futex now and then, so it ends too.
  *
  * Records go through a ring. Three counts of bytes, which only grow, divide it:
  *

@@ -1,6 +1,5 @@
 /*
- * tracer/engine/jump/agent/shared.h: the part of a thread buffer through which a thread and the
- * tracer talk.
+ * tracer/engine/jump/agent/shared.h: the memory through which the agent and the tracer talk.
  *
  * The target can write all of it, so the tracer follows no pointer here and checks every number.
  * Each member has one writer, which the comments name, but for the request.
@@ -37,7 +36,7 @@ struct space_page {
 	uint64_t globals[MIRRORED_WORDS];
 };
 
-/* The thread sets it, rings the bell and waits. The tracer clears it. */
+/* The thread sets it, rings the doorbell and waits. The tracer clears it. */
 enum request {
 	REQUEST_NONE,
 	REQUEST_ROOM_FOR_RECORDS,
