@@ -1,4 +1,4 @@
-/* Where both engines have a part in a job. Jobs of the jump engine alone are defined in jump/. */
+/* The calls of engine.h in which both engines have a part, and the dispatch of stops. */
 #include "tracer/engine/engine.h"
 
 #include "tracer/engine/jump/jump.h"
@@ -7,7 +7,7 @@
 #include "tracer/engine/trap/slot_areas.h"
 #include "tracer/engine/trap/trap.h"
 #include "tracer/space/copies.h"
-#include "tracer/space/plant.h"
+#include "tracer/space/restore.h"
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
@@ -33,6 +33,16 @@ bool engine_take_signal(struct thread *thread, siginfo_t *info)
 {
 	return jump_on_signal(thread, info) || trap_handle(thread, info) ||
 	       copies_on_signal(thread, info);
+}
+
+bool engine_take_interrupt_stop(struct thread *thread)
+{
+	return jump_on_interrupt_stop(thread);
+}
+
+bool engine_take_syscall_stop(struct thread *thread, uint64_t sp)
+{
+	return jump_on_syscall_stop(thread, sp);
 }
 
 void engine_after_stop(struct thread *thread)
@@ -62,7 +72,7 @@ void engine_observe(const struct occurrence *occurrence)
 	}
 }
 
-/* exec clears the register. */
+/* exec clears the register that holds the anchor. */
 void engine_after_exec(struct thread *thread)
 {
 	engine_end_thread(thread);
@@ -90,25 +100,13 @@ void engine_prepare_space(struct thread *thread)
 	engine_space(space)->has_had_threads = thread->process->threads.count > 1;
 }
 
-void engine_report_lost_sites(const struct space *space)
-{
-	VECTOR_EACH(module, &space->modules) {
-		const struct site *lost =
-			jump_find_lost_site(space, *module) ?: sites_find_lost_trap(space, *module);
-
-		if (lost)
-			site_report_lost(space, lost);
-	}
-	copies_report_second_mappings(space);
-}
-
 void engine_restore_code(struct space *space)
 {
 	jump_withdraw(space);
 	space_restore(space);
 }
 
-/* False if some thread is inside a system call that may have been made from a slot. */
+/* Moves held threads out of slots. False if another is in a system call, maybe made from a slot. */
 static bool vacate_slots(const struct space *space)
 {
 	bool vacated = true;
@@ -129,6 +127,8 @@ static bool vacate_slots(const struct space *space)
 
 void engine_unmap(struct space *space, struct thread *caller)
 {
-	if (vacate_slots(space) && caller)
-		slots_unmap(caller);
+	if (!vacate_slots(space) || !caller)
+		return;
+	space_unmap(caller, CHANGES_TO_LAYOUT);
+	slots_deinit(&space->vm.slots);
 }

@@ -1,14 +1,14 @@
 /*
  * The thread buffers of an address space lie end to end in one sparse file in memory:
  *
- *	| link page | stack | struct shared_thread_buffer | ring | areas ... | link page | stack |
- *... ^ the anchor
+ *	| link page | stack | struct shared_thread_buffer | ring | areas ... | link page | ...
+ *	                    ^ the anchor
  *
  * The target makes the file, so that the tracer needs no right that it might lack, and closes it
- * while all its threads are parked, so that it never sees a descriptor missing. Each mapping takes
- * in the next thread buffer's link page, from which mremap() can make the next mapping without a
- *descriptor. The first link page holds the commons. In the tracer each is a private page, for the
- *liveness futex.
+ * while the world is stopped, so that the program never sees a descriptor taken. Each mapping takes
+ * in the next buffer's link page, from which mremap() can make the next mapping without a
+ * descriptor. The first link page holds the struct space_page. In the tracer, each link page is
+ * private memory that holds the list entry of the liveness futex.
  */
 #include "tracer/engine/jump/thread_buffer.h"
 
@@ -16,7 +16,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -163,22 +162,19 @@ static bool adopt_file(struct jump_engine *engine, pid_t tid, int64_t their_fd)
 	AUTO_FREE char *path = procfs_path(tid, "fd/%d", (int)their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	void *page = MAP_FAILED;
-	struct stat status;
 
 	if (fd < 0)
 		return false;
 	if (!descriptor_may_be_kept(fd))
 		notice(engine->probes->notices, "some probes stay traps, which are slower than "
 						"jumps: " DESCRIPTORS_ADVICE);
-	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE) &&
-		 fstat(fd, &status) == 0)
+	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE))
 		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED) {
 		close(fd);
 		return false;
 	}
 	buffers->space_page = page;
-	buffers->inode = status.st_ino;
 	buffers->fd = fd;
 	return true;
 }
@@ -191,6 +187,8 @@ static bool map_first_page(struct thread_buffers *buffers, struct thread *thread
 						    (uint64_t)their_fd, 0 } });
 	if (address < 0)
 		return false;
+	undo_record_mapping(&thread_space(thread)->undo, CHANGE_THREAD_BUFFER,
+			    (struct range){ address, address + PAGE });
 	buffers->space_page_address = buffers->last_page_address = address;
 
 	/* A core dump would otherwise write out every page, used or not. */
@@ -284,6 +282,8 @@ static struct thread_buffer *add_thread_buffer(struct jump_engine *engine, struc
 		return NULL;
 	}
 	buffers->last_page_address = address + buffers->buffer_size;
+	undo_record_mapping(&engine->space->undo, CHANGE_THREAD_BUFFER,
+			    (struct range){ address, buffers->last_page_address + PAGE });
 	vector_push(buffers, describe_thread_buffer(engine, bytes, address));
 	jump_note_layout(engine->space);
 	return vector_last(buffers);
@@ -304,7 +304,7 @@ static void *as_seen_by_target(const struct thread_buffer *buffer, const void *b
 	return (void *)(uintptr_t)(buffer->address + ((const uint8_t *)bytes - buffer->bytes));
 }
 
-static void furnish(struct thread_buffer *buffer)
+static void fill_in_shared_part(struct thread_buffer *buffer)
 {
 	struct shared_thread_buffer *shared = buffer->shared;
 
@@ -354,12 +354,15 @@ const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread
 
 	buffer->thread = thread;
 	engine_thread(thread)->buffer = buffer;
-	furnish(buffer);
+	fill_in_shared_part(buffer);
 	jump_note_signal_mask(thread, mask);
 	return NULL;
 }
 
-/* Its call-outs fault, which takes the jumps out, unless there is memory where they look. */
+/*
+ * If the program changes GS, call-outs fault and the jumps come out. But if the new value points to
+ * readable memory, the hits are lost silently, so the user is told.
+ */
 static void report_lost_anchor(struct thread *thread)
 {
 	const struct registers *registers =
@@ -375,7 +378,7 @@ static void report_lost_anchor(struct thread *thread)
 		       thread->process->pid);
 }
 
-static struct thread_buffer *part_from(struct thread *thread)
+static struct thread_buffer *take_from_thread(struct thread *thread)
 {
 	struct thread_buffer *buffer = engine_thread(thread)->buffer;
 	struct jump_engine *engine = buffer->engine;
@@ -398,7 +401,7 @@ static struct thread_buffer *part_from(struct thread *thread)
 
 void thread_buffer_take_back(struct thread *thread)
 {
-	struct thread_buffer *buffer = part_from(thread);
+	struct thread_buffer *buffer = take_from_thread(thread);
 
 	buffer->is_abandoned = madvise(buffer->bytes + PAGE,
 				       buffer->engine->buffers.buffer_size - PAGE, MADV_REMOVE) < 0;
@@ -409,14 +412,14 @@ void thread_buffer_take_back(struct thread *thread)
 
 void thread_buffer_abandon(struct thread *thread)
 {
-	part_from(thread)->is_abandoned = true;
+	take_from_thread(thread)->is_abandoned = true;
 }
 
 void thread_buffers_close(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 
-	if (!buffers->inode)
+	if (!buffers->space_page)
 		return;
 	VECTOR_EACH(buffer, buffers) {
 		munmap((*buffer)->bytes, buffers->buffer_size);
@@ -429,20 +432,11 @@ void thread_buffers_close(struct jump_engine *engine)
 	*buffers = (struct thread_buffers){ 0 };
 }
 
-void thread_buffers_list_memory(const struct thread_buffers *buffers, struct range_list *out)
-{
-	if (buffers->space_page_address)
-		vector_push(out,
-			    { buffers->space_page_address, buffers->space_page_address + PAGE });
-	VECTOR_EACH(buffer, buffers)
-		vector_push(out, { (*buffer)->address,
-				   (*buffer)->address + buffers->buffer_size + PAGE });
-}
-
 void thread_buffers_mirror_globals(struct jump_engine *engine)
 {
 	const struct session *session = engine->probes->session;
 	struct space_page *space_page = engine->buffers.space_page;
+
 	if (!space_page || !session)
 		return;
 

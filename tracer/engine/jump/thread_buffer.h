@@ -1,8 +1,5 @@
-/* tracer/engine/jump/thread_buffer.h: the memory that each thread of a target shares with the
- * tracer. */
+/* tracer/engine/jump/thread_buffer.h: the memory that a thread shares with the tracer. */
 #pragma once
-
-#include <sys/types.h>
 
 #include "base/vector.h"
 #include "tracer/engine/jump/agent/shared.h"
@@ -31,39 +28,30 @@ struct thread_buffer {
 	uint64_t hits_at_bail_out;
 };
 
-struct range_list {
-	VECTOR_FIELDS(struct range);
-};
-
 /* Zeroed, it is closed. */
 struct thread_buffers {
 	VECTOR_FIELDS(struct thread_buffer *);
-	ino_t inode; /* of the file that holds them; 0 if there is none */
-	int fd;
+	int fd; /* of the file that holds them */
 	size_t buffer_size, area_sizes[AREA_COUNT];
 	size_t most; /* that the file has room for */
 
-	struct space_page *space_page;
+	struct space_page *space_page; /* NULL while it is closed */
 	struct doorbell *doorbell;
 	uint64_t space_page_address, last_page_address;
 };
 
-/* These two give the reason if they fail. All threads are parked for the first. */
+/* These two give the reason if they fail. The first needs the world stopped. */
 const char *thread_buffers_open(struct jump_engine *engine, struct thread *caller);
 const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread);
 
-/* Takes in all that it holds, and moves the thread's variables back to the tracer. */
+/* Takes in the buffer's records and deltas, and moves the thread's variables back to the tracer. */
 void thread_buffer_take_back(struct thread *thread);
 
-/* The same for a thread that goes on without us, and keeps a thread buffer whose liveness futex is
- * cut. */
+/* The same for a thread that goes on without us. It keeps the buffer, and takes us for dead. */
 void thread_buffer_abandon(struct thread *thread);
 
-/* In the tracer alone. No thread has a thread buffer any more. */
+/* Frees the tracer's side of them. No thread has a thread buffer any more. */
 void thread_buffers_close(struct jump_engine *engine);
-
-/* Appends where they are in the target. */
-void thread_buffers_list_memory(const struct thread_buffers *buffers, struct range_list *out);
 
 /* Whether they are large enough for the variables that the program has by now. */
 bool thread_buffers_hold_variables(const struct jump_engine *engine);
