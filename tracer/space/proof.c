@@ -34,8 +34,8 @@ bool proof_mapping_is_in_place(const struct module *module, const struct mapping
 }
 
 /*
- * The data decide. Code may have been moved into anonymous memory, and a second mapping of it, such
- * as V8 makes, has no data of its own.
+ * The data segments decide. Code may have been moved into anonymous memory, and a second mapping of
+ * it, such as V8 makes, has no data of its own.
  */
 bool proof_module_is_loaded(const struct module *module, const struct mappings *mappings)
 {
@@ -65,7 +65,7 @@ bool proof_module_is_loaded(const struct module *module, const struct mappings *
 
 static bool is_our_patch(const struct space *space, const struct excerpt *memory, uint64_t address)
 {
-	return space_jump_covers(space, address) ||
+	return undo_jump_covers(&space->undo, address) ||
 	       (map_get(&space->sites, address) &&
 		memcmp(excerpt_at(memory, address), arch.trap, arch.trap_size) == 0);
 }

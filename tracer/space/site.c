@@ -45,6 +45,7 @@ const char *site_function_name(const struct site *site)
 
 void sites_forget(struct space *space, struct module *module)
 {
+	AUTO_VECTOR struct address_list traps = { 0 };
 	size_t kept = 0;
 
 	VECTOR_EACH(site, &space->unplanted)
@@ -52,6 +53,9 @@ void sites_forget(struct space *space, struct module *module)
 			space->unplanted.items[kept++] = *site;
 	space->unplanted.count = kept;
 
+	VECTOR_EACH(site, &module->sites)
+		vector_push(&traps, (*site)->address);
+	undo_forget(&space->undo, CHANGE_TRAP, &traps);
 	VECTOR_EACH(site, &module->sites) {
 		map_remove(&space->sites, (*site)->address);
 		free(*site);
@@ -67,6 +71,7 @@ void sites_copy(struct space *space, struct module *module, const struct module 
 		struct site *site = create_site(space, module, (*each)->address);
 
 		site->planted = (*each)->planted;
+		site->is_logged = (*each)->is_logged;
 		site->is_rewritable = (*each)->is_rewritable;
 		if (!(*each)->planted && !(*each)->jumps && !space->vm.takes_traps)
 			vector_push(&space->unplanted, site);
@@ -82,7 +87,7 @@ struct site *site_at(const struct space *space, uint64_t address)
 	return site && site->planted ? site : NULL;
 }
 
-/* From memory, not from the file: relocation may have changed its operands. */
+/* The instruction is read from memory, since relocation may have changed its operands. */
 static struct instruction read_instruction(const struct space *space, const struct site *site)
 {
 	uint8_t bytes[ARCH_LONGEST_INSTRUCTION];

@@ -11,18 +11,20 @@
 #include "tracer/space/copies.h"
 #include "tracer/space/memory_call.h"
 #include "tracer/space/module.h"
+#include "tracer/space/undo.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-/* Where an engine keeps memory that it shares with a target: /memfd:NAME. */
+/* The file that holds the thread buffers, which /proc shows as /memfd:NAME. */
 #define SHARED_FILE_NAME "udtrace"
 
+struct mapping;
 struct space;
 
 /* What this layer tells those above it, and asks of them. */
 struct space_callbacks {
-	/* Of each struct, with zeroed room after it for the layers above. */
+	/* How much to allocate for each, with zeroed room after it for the layers above. */
 	size_t (*space_size)(void);
 	size_t (*site_size)(void);
 
@@ -35,9 +37,6 @@ struct space_callbacks {
 
 	/* The site is new, has another use, or has been planted anew. */
 	void (*on_site_change)(struct space *space, struct site *site);
-
-	/* Whether a jump has replaced the byte at an address, or may have. */
-	bool (*jump_covers)(const struct space *space, uint64_t address);
 };
 
 /* What all spaces share. */
@@ -65,6 +64,7 @@ struct space {
 	struct memory_call claimed; /* by the program's latest call, so we map nothing there */
 
 	/* What has been changed. */
+	struct undo_log undo;
 	struct map sites; /* by address */
 	struct site_list unplanted;
 	struct copies copies;
@@ -88,16 +88,11 @@ static inline struct space *thread_space(const struct thread *thread)
 /* Moves the process to a new space that is empty and not open. */
 void space_create(struct spaces *spaces, struct process *process);
 
-/* The same for a process that has one, which is no longer ours to change. */
+/* The same for a process whose old space is gone (exec), or is no longer ours to change. */
 void space_vacate(struct process *process);
 
 /* Moves a new process to a copy of its parent's space. */
 struct error *space_fork(struct process *child, const struct space *original);
-
-static inline bool space_jump_covers(const struct space *space, uint64_t address)
-{
-	return space->spaces->callbacks->jump_covers(space, address);
-}
 
 /*
  * Brings the list of modules up to date with /proc. The sites of those that have gone are
@@ -105,7 +100,7 @@ static inline bool space_jump_covers(const struct space *space, uint64_t address
  */
 void space_scan(struct thread *thread);
 
-/* The same by any live thread, for a process that need not be held. */
+/* The same through any live thread, for a process that need not be stopped. */
 void space_scan_process(struct process *process, pid_t tid);
 
 /* Frees a module that is no longer mapped, and writes nothing. */
@@ -114,9 +109,8 @@ void space_drop_module(struct space *space, struct module *module);
 struct module *space_module_at(const struct space *space, uint64_t address);
 struct module *space_executable(const struct space *space);
 
-/* Does that, when the module's traps are planted. */
-void space_raise_semaphores(const struct space *space, struct module *module);
+/* Adds 1 to each USDT semaphore that the module's probes have come to need since the last call. */
+void space_raise_semaphores(struct space *space, struct module *module);
 
-/* Takes out every trap, and lowers every semaphore. No thread of the space may be running.
- */
-void space_restore(struct space *space);
+/* Whether it maps thread buffers, be they ours or those of a tracer that was killed. */
+bool mapping_is_thread_buffer(const struct mapping *mapping);

@@ -19,16 +19,16 @@ struct patch {
 	const struct module *module; /* NULL once it is retired */
 	struct range covered, trampoline;
 	uint64_t island;                 /* see window.c; 0 if there is none */
-	uint8_t *with_traps, *with_jump; /* the covered bytes */
+	uint8_t *with_traps, *with_jump; /* the covered bytes, for applying it */
 	VECTOR(struct stage) stages;
 	bool is_applied;
 	unsigned frequent_bail_outs; /* in a row */
 };
 
 /*
- * These two are for when all threads are parked, none of them in a trampoline. The first makes a
- * trampoline in open code arenas, and gives the reason if it cannot; the second, once they are
- * closed, writes the jumps of all that are new.
+ * These two need the world stopped, with no thread in a trampoline. The first makes a trampoline in
+ * open code arenas, and gives the reason if it cannot; the second, once they are closed, writes the
+ * jumps of all new patches.
  */
 const char *patch_create(struct jump_engine *engine, const struct plan_program *program,
 			 const struct module *module, const struct window *window);
@@ -38,10 +38,7 @@ void patches_apply(struct jump_engine *engine);
 void patch_retire(struct jump_engine *engine, struct patch *patch);
 void patch_retire_while_running(struct jump_engine *engine, struct patch *patch);
 
-/* Gives a forked child that is to be let go the code as it was, with neither jump nor traps. */
-void patch_erase_from(const struct patch *patch, struct space *child);
-
-/* Retires it, and writes nothing. */
+/* Retires a patch whose code is no longer mapped, and writes nothing. */
 void patch_forget(struct jump_engine *engine, struct patch *patch);
 
 /* Gives a forked child's engine the jumps that the child has in its memory. */
@@ -49,5 +46,5 @@ void patches_copy(struct jump_engine *copy, const struct jump_engine *original);
 
 void patches_destroy(struct jump_engine *engine);
 
-/* The live one that covers an address of the program's. */
+/* The patch, not retired, whose window has an address of the program's; or NULL. */
 struct patch *patch_covering(const struct jump_engine *engine, uint64_t address);

@@ -6,7 +6,6 @@
 #include "base/sink.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
-#include "tracer/engine/engine.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/probes.h"
@@ -108,7 +107,7 @@ static void report_engine(const struct log *log, const struct stats *stats, bool
 		buffer_printf(&line, ", %" PRIu64 " ns each in the %s", timed_ns / timed_hits,
 			      jumps ? "target" : "tracer, besides the stop");
 	if (jumps)
-		buffer_printf(&line, ", %" PRIu64 " handed over to the tracer", stats->bail_outs);
+		buffer_printf(&line, ", %" PRIu64 " bailed out to the tracer", stats->bail_outs);
 	log_message(log, "%s", buffer_text(&line));
 }
 
@@ -172,15 +171,10 @@ static void report_reasons(const struct log *log, const struct stats *stats)
 	}
 }
 
-void engines_report(struct engines *engines)
+void stats_report(const struct stats *stats, const struct log *log)
 {
-	const struct probes *probes = engines->probes;
-	const struct stats *stats = &engines->stats;
-
-	if (!probes->options->stats)
-		return;
-	report_engine(probes->log, stats, false);
-	report_engine(probes->log, stats, true);
-	report_shares(probes->log, stats);
-	report_reasons(probes->log, stats);
+	report_engine(log, stats, false);
+	report_engine(log, stats, true);
+	report_shares(log, stats);
+	report_reasons(log, stats);
 }
