@@ -8,6 +8,7 @@
  */
 #include "symbols/cfi.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <string.h>
@@ -188,14 +189,26 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 	return is_read;
 }
 
+/* Nearly every rule says "saved at this offset from the CFA", which needs no stack machine. */
+static struct spot locate(const struct rule *rule, const struct expression_setting *setting)
+{
+	const Dwarf_Op *operations = rule->expression.operations;
+
+	if (rule->expression.count == 0)
+		return (struct spot){ SPOT_REGISTER, .number = rule->number };
+	if (rule->expression.count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+	    operations[1].atom == DW_OP_plus_uconst)
+		return (struct spot){ SPOT_MEMORY, .number = *setting->known_frame_address +
+							     operations[1].number };
+	return expression_evaluate(&rule->expression, setting);
+}
+
 /* What a register held in the caller. Without a rule, it has not changed. */
 static bool recover(const struct rule *rule, const struct expression_setting *setting,
 		    uint64_t *out)
 {
 	struct callee *callee = setting->machine->context;
-	struct spot spot = rule->expression.count
-				   ? expression_evaluate(&rule->expression, setting)
-				   : (struct spot){ SPOT_REGISTER, .number = rule->number };
+	struct spot spot = locate(rule, setting);
 	uint8_t bytes[WIDEST_REGISTER];
 
 	*out = 0;

@@ -9,7 +9,7 @@
  * by which builtins.d calls it (NULL if only a subroutine asks for it), and the function that
  * fetches it. The tracer defines that function in tracer/probe/facts.c. For an ANYWHERE row the
  * agent, which runs clauses inside a target, defines one of the same name in
- * tracer/engine/jump/agent/facts.c. Neither file compiles without the functions of its rows.
+ * tracer/engine/jump/agent/facts.c. The build fails if a row's function is missing.
  *
  * A clause that asks for an IN_TRACER fact, or for a text, runs in the tracer.
  */
