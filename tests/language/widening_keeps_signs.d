@@ -24,8 +24,8 @@ BEGIN
 	falling = (uint32_t)1;
 	falling = -1;
 	small = (uint8_t)1;
-	small = (char)-1;
-	byte = (char)-1;
+	small = (int8_t)-1;
+	byte = (int8_t)-1;
 	byte = (uint8_t)200;
 	printf("%d %d %d %d\n", rising, falling, small, byte);
 
