@@ -3,6 +3,7 @@
  *
  * target: bulk
  * order: any
+ * stderr: \A(udtrace: profile-\d+ missed about .*\n)?\Z
  * expect: getrandom 2097152 4
  * expect: read 2097152 4
  * expect: write 2097152 4
