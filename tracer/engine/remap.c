@@ -19,7 +19,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/wait.h"

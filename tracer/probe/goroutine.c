@@ -13,7 +13,6 @@
 #include "tracer/probe/hit.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
-#include "tracer/space/space.h"
 #include "tracer/task/thread.h"
 
 enum { DESCRIPTOR_SIZE_BITS = 7 }; /* no two descriptors are closer than 2^7 bytes */

@@ -10,14 +10,9 @@
 #include "dlang/output/flow.h"
 #include "symbols/demangle.h"
 #include "tracer/image/image.h"
-#include "tracer/image/survey.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
-#include "tracer/probe/tail_calls.h"
-#include "tracer/space/plant.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 bool narrow_is_wanted(const struct options *options)

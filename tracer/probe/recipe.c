@@ -6,7 +6,6 @@
 #include "tracer/probe/hit.h"
 #include "tracer/probe/step_kind.h"
 #include "tracer/probe/trigger.h"
-#include "tracer/space/site.h"
 
 bool recipe_reads_argument(const struct recipe *recipe, unsigned index)
 {

@@ -9,7 +9,6 @@
 #include "tracer/probe/symbol_ids.h"
 #include "tracer/probe/unwind.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 

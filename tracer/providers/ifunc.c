@@ -30,7 +30,6 @@
 #include "tracer/space/plant.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 

@@ -21,7 +21,6 @@
 #include "tracer/providers/pid.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 static bool is_described(const struct match *match, const struct debug_function *copy)

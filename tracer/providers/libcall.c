@@ -26,7 +26,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 static bool is_described(const struct probe_name *description)

@@ -25,7 +25,6 @@
 #include "tracer/providers/stripped.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 
 enum { LONGEST_OFFSET = 16 };
 

@@ -30,7 +30,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 enum lock_type { MUTEX, RWLOCK, LOCK_TYPES };

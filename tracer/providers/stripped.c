@@ -17,7 +17,6 @@
 #include "tracer/probe/probes.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 
 void stripped_fetch_symbols(const struct match *match)

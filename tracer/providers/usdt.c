@@ -31,8 +31,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
-#include "tracer/task/thread.h"
 
 /* A note, made ready for hits. */
 struct usdt_site {

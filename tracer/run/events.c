@@ -8,15 +8,11 @@
 #include <sys/wait.h>
 
 #include "tracer/engine/engine.h"
-#include "tracer/engine/remap.h"
-#include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
 #include "tracer/os/timers.h"
-#include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
 #include "tracer/run/lifecycle.h"
 #include "tracer/run/release.h"
-#include "tracer/space/copies.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/journal.h"
 #include "tracer/task/occurrence.h"

@@ -13,7 +13,6 @@
 #include "base/error.h"
 #include "tracer/os/ptrace.h"
 #include "tracer/os/refusal.h"
-#include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
 #include "tracer/space/space.h"

@@ -13,7 +13,6 @@
 #include "tracer/space/likeness.h"
 #include "tracer/space/module.h"
 #include "tracer/space/proof.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/vm.h"
 

@@ -11,8 +11,6 @@
 #include "tracer/os/task_stat.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
-#include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
 /* A dynamic linker that does not export its state calls the hook only when it is done. */

@@ -11,7 +11,6 @@
 #include "tracer/os/procfs.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 enum { LOWEST_ADDRESS = 1 << 20, LARGEST_PAGE = 64 << 10 };

@@ -14,8 +14,6 @@
 #include "tracer/space/proof.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
-#include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
 enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };

@@ -14,7 +14,6 @@
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/tasks.h"
-#include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
 /* --- What the task layer asks --- */

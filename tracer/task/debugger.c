@@ -9,7 +9,6 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
 #include "tracer/task/process.h"
 #include "tracer/task/tasks.h"

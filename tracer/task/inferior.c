@@ -15,8 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracer/image/image.h"
-#include "tracer/image/survey.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
 #include "tracer/task/process.h"

@@ -8,7 +8,6 @@
 #include "tracer/task/stop.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/wait.h"
 
 enum { CALL_WIDTH = 48, LONGEST_JOURNAL = 4096 };
 

@@ -36,7 +36,6 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
 
 uint64_t signal_fault_bits(void)
 {

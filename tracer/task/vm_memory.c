@@ -18,7 +18,6 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
 
 /* A thread that is running may run exec at any moment, and its ID would then lead elsewhere. */
 static bool is_surely_inside(const struct thread *thread)

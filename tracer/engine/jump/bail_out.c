@@ -10,14 +10,12 @@
 #include "dlang/session_shared.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/patch.h"
-#include "tracer/engine/jump/site_eligibility.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/state.h"
 #include "tracer/engine/trap/trap.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/trigger.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 /* A bail-out costs about three traps. */

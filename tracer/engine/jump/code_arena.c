@@ -9,8 +9,6 @@
 
 #include "tracer/space/placement.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
-#include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
 enum { CODE_ARENA_SIZE = 512 << 10, MOST_CODE_ARENAS = 1024, ALIGNMENT = 16 };

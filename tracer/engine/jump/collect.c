@@ -17,7 +17,6 @@
 #include "dlang/session_shared.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/thread_buffer.h"
-#include "tracer/engine/state.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/tail_calls.h"

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "tracer/engine/jump/internal.h"
-#include "tracer/engine/jump/jump.h"
 #include "tracer/engine/jump/stats.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/jump/window.h"
@@ -18,7 +17,6 @@
 #include "tracer/space/restore.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 

@@ -27,7 +27,6 @@
 #include "tracer/probe/probes.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
-#include "tracer/task/process.h"
 #include "tracer/task/sigtrap.h"
 #include "tracer/task/thread.h"
 

@@ -27,7 +27,6 @@
 #include "tracer/engine/jump/window.h"
 #include "tracer/engine/state.h"
 #include "tracer/engine/syscall_hook.h"
-#include "tracer/os/task_stat.h"
 #include "tracer/probe/probes.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"

@@ -12,7 +12,6 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
-#include "tracer/space/space.h"
 
 enum { ADDRESS_BITS = 44 };
 

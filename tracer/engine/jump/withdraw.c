@@ -13,7 +13,6 @@
 #include "tracer/engine/state.h"
 #include "tracer/space/restore.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
 

@@ -14,7 +14,6 @@
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/journal.h"
-#include "tracer/task/process.h"
 #include "tracer/task/stop.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"

@@ -21,7 +21,6 @@
 #include "tracer/probe/source/wanted.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 
 static const struct native_type offset_type = { NATIVE_INTEGER, "long", 8, .is_signed = true };

@@ -22,8 +22,6 @@
 #include "tracer/probe/source/source.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
-#include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 
 enum { WORD = 8 };

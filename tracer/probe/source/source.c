@@ -14,7 +14,6 @@
 #include "tracer/probe/probes.h"
 #include "tracer/probe/source/wanted.h"
 #include "tracer/space/module.h"
-#include "tracer/space/space.h"
 #include "tracer/task/process.h"
 
 struct source_info *source_create(struct probes *probes)

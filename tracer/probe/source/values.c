@@ -22,7 +22,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 

@@ -15,7 +15,6 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
-#include "tracer/task/process.h"
 #include "tracer/task/vm.h"
 
 enum { MOST_CLAUSES = 6, MOST_GROUPS = 5, MOST_PROBES = 2, MOST_SITES = 2, CONTEXT = 2 };

@@ -10,7 +10,6 @@
 
 #include "base/notice.h"
 #include "base/text.h"
-#include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/process.h"

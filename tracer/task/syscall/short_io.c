@@ -32,7 +32,6 @@
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/wait.h"
 
 enum { ROOM_ON_STACK = READINESS_ROOM + 128 /* for a msghdr and a few iovecs */ };
 
