@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "tests/unit/support/unit.h"
-#include "tracer/task/syscall/short_io_rest.h"
+#include "tracer/task/syscall/short_io_piece.h"
 #include "tracer/task/thread.h"
 
 static bool read_own(UNUSED void *context, uint64_t address, void *bytes, size_t size)
@@ -29,7 +29,7 @@ static bool next_piece(struct syscall_request whole, int64_t done, struct syscal
 	};
 	struct range range = { (uintptr_t)room, (uintptr_t)room + sizeof room };
 
-	return short_io_rest_next_piece(&thread, range, piece);
+	return short_io_next_piece(&thread, range, piece);
 }
 
 static void a_buffer_goes_on_after_what_is_done(UNUSED void **state)

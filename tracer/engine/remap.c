@@ -94,7 +94,6 @@ void remap_after_stop(struct thread *thread)
 			check_code(thread, &remapping->call);
 		jump_unpause(space);
 	} else if (remaps_code) {
-		stop_other_threads(thread);
-		thread->tasks->queue.exclusive_thread = thread;
+		run_exclusively(thread);
 	}
 }

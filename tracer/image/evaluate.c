@@ -38,7 +38,7 @@ static bool stacks_differ(const struct state *a, const struct state *b)
 	struct abstract_value left = state_stack(a);
 	struct abstract_value right = state_stack(b);
 
-	return left.anchor == ANCHOR_STACK && right.anchor == ANCHOR_STACK &&
+	return left.origin == ORIGIN_STACK && right.origin == ORIGIN_STACK &&
 	       value_is_constant(left) && value_is_constant(right) && left.base != right.base;
 }
 

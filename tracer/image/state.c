@@ -8,7 +8,7 @@ void state_at_entry(struct state *out)
 {
 	for (size_t i = 0; i < COUNT_OF(out->registers); i++)
 		out->registers[i] = value_unknown;
-	out->registers[EFFECT_STACK_POINTER] = value_constant(0, ANCHOR_STACK);
+	out->registers[EFFECT_STACK_POINTER] = value_constant(0, ORIGIN_STACK);
 	out->compared = EFFECT_NO_REGISTER;
 	out->limit = 0;
 }
@@ -16,13 +16,13 @@ void state_at_entry(struct state *out)
 void state_move_stack(struct state *state, int change)
 {
 	state->registers[EFFECT_STACK_POINTER] =
-		value_add(state_stack(state), value_constant((uint64_t)change, ANCHOR_NONE));
+		value_add(state_stack(state), value_constant((uint64_t)change, ORIGIN_NONE));
 }
 
 static struct abstract_value sum_of(const struct state *state, const struct effect *effect)
 {
 	struct abstract_value sum = value_constant(
-		effect->displacement, effect->is_pc_relative ? ANCHOR_FILE : ANCHOR_NONE);
+		effect->displacement, effect->is_pc_relative ? ORIGIN_FILE : ORIGIN_NONE);
 
 	/* (%rax,%rax,2) is a multiple of one value, and no sum of two. */
 	bool is_multiple = effect->base == effect->index && effect->index_size == 8;
@@ -78,7 +78,7 @@ void state_apply(struct state *state, const struct effect *effect, struct outlin
 	uint64_t written = effect->clobbered;
 
 	if (effect->stored_number &&
-	    outline_is_address(outline, value_constant(effect->stored_number, ANCHOR_NONE)))
+	    outline_is_address(outline, value_constant(effect->stored_number, ORIGIN_NONE)))
 		note_address(outline, effect->stored_number, MARK_MENTIONED);
 	if (effect->stack_change)
 		state_move_stack(state, effect->stack_change);
@@ -107,7 +107,7 @@ void state_assume(struct state *state, enum effect_test test, bool taken)
 		return;
 
 	struct abstract_value *value = &state->registers[state->compared];
-	if (value->anchor == ANCHOR_NONE && !value_is_constant(*value))
+	if (value->origin == ORIGIN_NONE && !value_is_constant(*value))
 		*value = value_below(state->limit + is_at_most);
 }
 

@@ -94,7 +94,7 @@ static void add_if_real(struct outline *outline, uint64_t address, struct syscal
 	if (marks & (MARK_INSIDE | MARK_DATA))
 		return;
 	if (junction && junction->is_evaluated) {
-		if (value_is_constant(junction->number) && junction->number.anchor == ANCHOR_NONE)
+		if (value_is_constant(junction->number) && junction->number.origin == ORIGIN_NONE)
 			number = (int)junction->number.base;
 	} else {
 		/*

@@ -21,8 +21,8 @@ bool outline_is_address(const struct outline *outline, struct abstract_value val
 {
 	const struct object *object = outline->layout->object;
 
-	return (value.anchor == ANCHOR_FILE ||
-		(value.anchor == ANCHOR_NONE && object_has_fixed_address(object))) &&
+	return (value.origin == ORIGIN_FILE ||
+		(value.origin == ORIGIN_NONE && object_has_fixed_address(object))) &&
 	       range_contains(object_span(object), value.base);
 }
 

@@ -9,9 +9,9 @@ enum { LARGEST_COUNT = 1 << 16 };
 
 _Static_assert(sizeof(struct abstract_value) == 32, "without padding, values compare as bytes");
 
-struct abstract_value value_constant(uint64_t number, enum anchor anchor)
+struct abstract_value value_constant(uint64_t number, enum origin origin)
 {
-	return (struct abstract_value){ .base = number, .count = 1, .anchor = anchor };
+	return (struct abstract_value){ .base = number, .count = 1, .origin = origin };
 }
 
 struct abstract_value value_below(uint64_t limit)
@@ -48,9 +48,9 @@ struct abstract_value value_extend(struct abstract_value value, int size)
 {
 	if (abs(size) == 8)
 		return value;
-	if (value.anchor == ANCHOR_NONE && value_is_constant(value))
-		return value_constant(extend_bytes(value.base, size), ANCHOR_NONE);
-	if (value.anchor != ANCHOR_NONE || value.base != 0)
+	if (value.origin == ORIGIN_NONE && value_is_constant(value))
+		return value_constant(extend_bytes(value.base, size), ORIGIN_NONE);
+	if (value.origin != ORIGIN_NONE || value.base != 0)
 		return any_of_size(size);
 	if (value.entry_size)
 		return extend_entry(value, size);
@@ -62,7 +62,7 @@ struct abstract_value value_extend(struct abstract_value value, int size)
 
 struct abstract_value value_scale(struct abstract_value value, uint64_t scale)
 {
-	if (scale != 1 && value.anchor != ANCHOR_NONE)
+	if (scale != 1 && value.origin != ORIGIN_NONE)
 		return value_unknown;
 	value.base *= scale;
 	value.stride *= scale;
@@ -73,13 +73,13 @@ struct abstract_value value_add(struct abstract_value a, struct abstract_value b
 {
 	struct abstract_value sum = value_is_constant(a) ? b : a;
 
-	if ((!value_is_constant(a) && !value_is_constant(b)) || (a.anchor && b.anchor))
+	if ((!value_is_constant(a) && !value_is_constant(b)) || (a.origin && b.origin))
 		return value_unknown;
-	if (!value_is_constant(sum) && !sum.anchor &&
-	    (a.anchor == ANCHOR_STACK || b.anchor == ANCHOR_STACK))
+	if (!value_is_constant(sum) && !sum.origin &&
+	    (a.origin == ORIGIN_STACK || b.origin == ORIGIN_STACK))
 		return value_unknown;
 	sum.base = a.base + b.base;
-	sum.anchor = a.anchor ? a.anchor : b.anchor;
+	sum.origin = a.origin ? a.origin : b.origin;
 	return sum;
 }
 
@@ -94,9 +94,9 @@ struct abstract_value value_mask(uint64_t mask)
 
 struct abstract_value value_lower(struct abstract_value value)
 {
-	if (value.anchor != ANCHOR_STACK)
+	if (value.origin != ORIGIN_STACK)
 		return value_unknown;
-	return (struct abstract_value){ .base = value.base, .stride = 1, .anchor = ANCHOR_STACK };
+	return (struct abstract_value){ .base = value.base, .stride = 1, .origin = ORIGIN_STACK };
 }
 
 struct abstract_value value_load(struct abstract_value address, int size)
@@ -131,7 +131,7 @@ bool value_join(struct abstract_value *value, const struct abstract_value *other
 		return false;
 
 	joined.count = value->count;
-	if (value->anchor == ANCHOR_STACK && other->anchor == ANCHOR_STACK)
+	if (value->origin == ORIGIN_STACK && other->origin == ORIGIN_STACK)
 		joined = join_on_stack(*value, *other);
 	else if (value_equal(value, &joined))
 		joined.count =
@@ -146,10 +146,10 @@ bool value_join(struct abstract_value *value, const struct abstract_value *other
 
 bool value_is_in_frame(struct abstract_value stack)
 {
-	return stack.anchor == ANCHOR_STACK && (int64_t)stack.base < 0;
+	return stack.origin == ORIGIN_STACK && (int64_t)stack.base < 0;
 }
 
 bool value_is_at_entry(struct abstract_value stack)
 {
-	return stack.anchor == ANCHOR_STACK && value_is_constant(stack) && stack.base == 0;
+	return stack.origin == ORIGIN_STACK && value_is_constant(stack) && stack.base == 0;
 }

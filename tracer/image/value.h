@@ -9,10 +9,10 @@
 
 #include "base/common.h"
 
-enum anchor {
-	ANCHOR_NONE,
-	ANCHOR_FILE,  /* base is an address in the file */
-	ANCHOR_STACK, /* base is relative to the stack pointer at the function's entry */
+enum origin {
+	ORIGIN_NONE,
+	ORIGIN_FILE,  /* base is an address in the file */
+	ORIGIN_STACK, /* base is relative to the stack pointer at the function's entry */
 };
 
 struct abstract_value {
@@ -21,12 +21,12 @@ struct abstract_value {
 	uint32_t count; /* 0 if the index has no known bound */
 	uint16_t table_stride;
 	int8_t entry_size; /* 0 if there is no table; negative if entries are signed */
-	uint8_t anchor;
+	uint8_t origin;
 };
 
 static const struct abstract_value value_unknown = { .stride = 1 };
 
-struct abstract_value value_constant(uint64_t number, enum anchor anchor);
+struct abstract_value value_constant(uint64_t number, enum origin origin);
 
 /* From 0 up to, but without, `limit`. */
 struct abstract_value value_below(uint64_t limit);

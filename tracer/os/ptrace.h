@@ -2,7 +2,7 @@
  * tracer/os/ptrace.h: the requests of ptrace(2), each with the types that it really takes.
  *
  * All but the first two need a thread that is in a ptrace-stop. Such a thread can still be killed
- * at any moment, and every request then fails. That is no error, because wait() will tell of the
+ * at any moment, and every request then fails. That is no error, because waitpid() will tell of the
  * death, so a failure is passed on only as "no answer".
  */
 #pragma once

@@ -90,3 +90,14 @@ uint64_t ticks_to_ns(uint64_t ticks)
 {
 	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
+
+long task_current_syscall(pid_t tid)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	char *end;
+
+	procfs_read(tid, "syscall", &text);
+
+	long number = strtol(buffer_text(&text), &end, 10);
+	return *end == ' ' ? number : -1;
+}

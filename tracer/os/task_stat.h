@@ -42,6 +42,9 @@ void task_socket_protocol(pid_t tid, int fd, char name[TASK_PROTOCOL_SIZE]);
 /* A descriptor of our own for one of a process's, which the caller closes; or -1. */
 int task_duplicate_file(pid_t pid, int fd);
 
+/* The number of the system call that the thread sleeps in; -1 if it is awake or in none. */
+long task_current_syscall(pid_t tid);
+
 /* A process counts as its own descendant. */
 bool task_descends_from(pid_t pid, pid_t ancestor);
 

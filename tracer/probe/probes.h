@@ -64,14 +64,6 @@ struct probes {
 	struct symbol_ids *symbol_ids;
 	struct stacks stacks;
 	struct stop_costs stop_costs;
-
-	/* For the closing notices. */
-	struct {
-		bool was_found, was_called;
-	} under; /* the function that --under names */
-	struct {
-		unsigned awaited, fired;
-	} runtimes; /* a bit for each requirement of runtimes.c */
 };
 
 /* What this layer adds to an address space. */

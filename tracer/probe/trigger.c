@@ -2,6 +2,8 @@
 
 #include "symbols/object.h"
 #include "tracer/image/image.h"
+#include "tracer/probe/hit.h"
+#include "tracer/probe/probes.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
@@ -39,4 +41,32 @@ bool site_has_trigger(const struct site *site, const struct trigger_kind *kind)
 		if (site_triggers(site)->items[i].kind == kind)
 			return true;
 	return false;
+}
+
+bool triggers_run(struct thread *thread, struct site *site, size_t first,
+		  const struct resumption *resumption)
+{
+	struct thread_position here = thread_position(thread);
+	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
+	struct hit hit;
+
+	hit_init(&hit, thread_probes(thread), thread);
+	hit.site = site;
+	hit.resumption = resumption;
+	hit.from_loop = position_equal(here, probe_thread(thread)->looped_to);
+	probe_thread(thread)->looped_to = thread->fired_at = (struct thread_position){ 0 };
+
+	/* A trigger may add others, even before itself. It may also see the thread killed. */
+	for (size_t i = first; i < site_triggers(site)->count && !hit.stay; i++) {
+		struct trigger trigger = site_triggers(site)->items[i];
+
+		if (fires || trigger.kind->order == ORDER_HOOK)
+			trigger.kind->run(&hit, &trigger);
+		hit.resumption = NULL;
+		if (!thread_is_stopped(thread) || !thread_registers(thread))
+			return false;
+		while (!trigger_equal(&site_triggers(site)->items[i], &trigger))
+			i++;
+	}
+	return !hit.stay;
 }

@@ -6,6 +6,8 @@
 struct hit;
 struct probe;
 struct recipe;
+struct resumption;
+struct thread;
 struct trigger;
 
 /* At one site, triggers run in this order. */
@@ -70,3 +72,10 @@ void site_add_trigger_by_name(struct space *space, struct module *module, const 
 
 /* The site may be NULL. */
 bool site_has_trigger(const struct site *site, const struct trigger_kind *kind);
+
+/*
+ * Runs the site's triggers from one on, for a thread whose pc is on it. If the first has begun in
+ * the target, `resumption` says where it goes on. False if the thread is to stay at the site.
+ */
+bool triggers_run(struct thread *thread, struct site *site, size_t first,
+		  const struct resumption *resumption);

@@ -47,7 +47,7 @@ struct candidate {
 	const struct symbol *body;  /* set for one of the bodies of a source function */
 };
 
-typedef void armer(struct function function, const struct probe *probe);
+typedef void arm_function(struct function function, const struct probe *probe);
 
 static const char cold_suffix[] = ".cold";
 
@@ -104,7 +104,7 @@ static void refuse(struct pid_search *search, const char *function, const char *
 }
 
 static struct error *offer_boundary(struct pid_search *search, const struct candidate *candidate,
-				    const char *name, const char *refusal, armer *arm)
+				    const char *name, const char *refusal, arm_function *arm)
 {
 	struct probe *probe;
 
@@ -222,7 +222,7 @@ static bool minds_folding(const struct pid_search *search)
 		!module_is_named(process_space(match->process), match->module, "libSystem"));
 }
 
-static armer *entry_armer(const struct candidate *candidate)
+static arm_function *entry_arm_function(const struct candidate *candidate)
 {
 	if (!candidate->body)
 		return function_arm_entry;
@@ -243,7 +243,7 @@ static struct error *offer_function(struct pid_search *search, const struct cand
 	if (search->wants_entry && has_entry(search, candidate))
 		TRY(offer_boundary(search, candidate, "entry",
 				   survey_refuse_trap(survey, shape->address),
-				   entry_armer(candidate)));
+				   entry_arm_function(candidate)));
 	if (search->wants_return)
 		TRY(offer_boundary(search, candidate, "return", shape->refusal,
 				   candidate->body ? function_arm_final_return

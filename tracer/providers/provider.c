@@ -7,12 +7,13 @@
 
 extern const struct provider dtrace_provider, libcall_provider, line_provider, objc_provider,
 	pid_provider, plockstat_provider, proc_provider, profile_provider, syscall_provider,
-	usdt_provider;
+	runtimes_provider, under_provider, usdt_provider;
 
 /* Probes get their IDs in this order, and BEGIN has to be 1. */
 const struct provider *const providers[] = {
-	&dtrace_provider, &profile_provider,   &syscall_provider, &proc_provider, &pid_provider,
-	&usdt_provider,   &plockstat_provider, &objc_provider,    &line_provider, &libcall_provider,
+	&dtrace_provider, &profile_provider, &syscall_provider,   &proc_provider,
+	&pid_provider,    &usdt_provider,    &plockstat_provider, &objc_provider,
+	&line_provider,   &libcall_provider, &runtimes_provider,  &under_provider,
 };
 
 const size_t provider_count = COUNT_OF(providers);

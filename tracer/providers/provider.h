@@ -11,7 +11,11 @@ struct syscall_set;
 struct provider {
 	const char *name;
 
-	/* Makes the provider's state, and any probes that always exist. */
+	/*
+	 * Makes the provider's state, and any probes that always exist. State for each thread goes
+	 * into a map by thread ID there, and is dropped at OCCURRENCE_THREAD_EXIT and
+	 * OCCURRENCE_EXEC.
+	 */
 	void *(*create)(struct probes *probes);
 	void (*destroy)(void *state);
 

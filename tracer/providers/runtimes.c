@@ -14,6 +14,7 @@
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/probes.h"
+#include "tracer/providers/provider.h"
 #include "tracer/providers/usdt.h"
 #include "tracer/space/space.h"
 #include "tracer/task/environment.h"
@@ -87,6 +88,24 @@ static const struct absence {
 	{ "ruby", "Ruby has not had that probe since 2.0", "line" },
 	{ "ruby", "Ruby has not had that probe since 2.0", "rescue" },
 };
+
+/* Each has a bit for each requirement. */
+struct runtimes {
+	unsigned awaited, fired;
+};
+
+static void *create(UNUSED struct probes *probes)
+{
+	return xcalloc(1, sizeof(struct runtimes));
+}
+
+/* It has no probes of its own, and is a provider only for the sake of its state. */
+const struct provider runtimes_provider = { .name = "runtimes", .create = create, .destroy = free };
+
+static struct runtimes *state_of(const struct probes *probes)
+{
+	return provider_state(probes, &runtimes_provider);
+}
 
 static const struct requirement *requirement_of(const struct usdt_note *note)
 {
@@ -175,7 +194,7 @@ void runtimes_advise(const struct process *process, const struct usdt_note *note
 	const struct requirement *requirement = requirement_of(note);
 
 	if (runtimes_await_firing(note))
-		space_probes(process_space(process))->runtimes.awaited |= bit_of(requirement);
+		state_of(space_probes(process_space(process)))->awaited |= bit_of(requirement);
 	else if (requirement && requirement->advice && !is_met(process, requirement))
 		notice(process->tasks->notices, "%s", requirement->advice);
 }
@@ -189,13 +208,13 @@ bool runtimes_await_firing(const struct usdt_note *note)
 
 void runtimes_note_firing(struct probes *probes, const struct usdt_note *note)
 {
-	probes->runtimes.fired |= bit_of(requirement_of(note));
+	state_of(probes)->fired |= bit_of(requirement_of(note));
 }
 
 void runtimes_report(struct probes *probes)
 {
 	for (size_t i = 0; i < COUNT_OF(requirements); i++)
-		if (probes->runtimes.awaited & ~probes->runtimes.fired & bit_of(&requirements[i]))
+		if (state_of(probes)->awaited & ~state_of(probes)->fired & bit_of(&requirements[i]))
 			notice(probes->notices, "%s", requirements[i].advice);
 }
 

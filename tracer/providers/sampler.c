@@ -352,7 +352,7 @@ static void look_at_threads(struct alarm *alarm)
 	note_progress(sampler, NO_THREAD);
 	forget_released_threads(sampler);
 	VECTOR_EACH(process, &sampler->probes->tasks->processes) {
-		if (!process_is_traced(*process) || (*process)->course != COURSE_RUNNING)
+		if (!process_is_traced(*process) || (*process)->state != PROCESS_RUNNING)
 			continue;
 		VECTOR_EACH(thread, &(*process)->threads)
 			if (!thread_is_exiting(*thread) && !(*thread)->status.is_group_stopped)

@@ -18,11 +18,30 @@
 #include "tracer/providers/function.h"
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/pid.h"
+#include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
 #include "tracer/space/plant.h"
 #include "tracer/space/space.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+
+/* Of the function that --under names. */
+struct under {
+	bool was_found, was_called;
+};
+
+static void *create(UNUSED struct probes *probes)
+{
+	return xcalloc(1, sizeof(struct under));
+}
+
+/* It has no probes of its own, and is a provider only for the sake of its state. */
+const struct provider under_provider = { .name = "under", .create = create, .destroy = free };
+
+static struct under *state_of(const struct probes *probes)
+{
+	return provider_state(probes, &under_provider);
+}
 
 static void on_caller_resumed(struct hit *hit, UNUSED const struct trigger *trigger)
 {
@@ -45,7 +64,7 @@ static void on_call(struct hit *hit, UNUSED const struct trigger *trigger)
 	    !call_return_address(thread_registers(thread), &thread->memory, &narrowing->resume_pc))
 		return;
 	narrowing->resume_sp = call_return_sp(thread_registers(thread));
-	hit->probes->under.was_called = true;
+	state_of(hit->probes)->was_called = true;
 	narrowing->frames.count = 0;
 	vector_push(&narrowing->frames, frame);
 	if (!tail_calls_trap_caller(thread_space(thread), narrowing->resume_pc, &kind))
@@ -64,7 +83,7 @@ static bool watch_function(struct function function)
 	site_add_trigger(function.space, function.module, function.shape->address,
 			 (struct trigger){ .kind = &kind });
 	function_watch_loops(function);
-	space_probes(function.space)->under.was_found = true;
+	state_of(space_probes(function.space))->was_found = true;
 	return true;
 }
 
@@ -101,7 +120,7 @@ static void watch_nameless_main(struct space *space, struct module *module)
 	    !module_symbol_address(module, starter))
 		return;
 	site_add_trigger_by_name(space, module, starter, (struct trigger){ .kind = &kind });
-	space_probes(space)->under.was_found = true;
+	state_of(space_probes(space))->was_found = true;
 }
 
 void under_watch_module(struct space *space, struct module *module)
@@ -125,7 +144,7 @@ struct error *under_check(const struct probes *probes)
 	AUTO_BUFFER struct buffer advice = { 0 };
 	size_t count;
 
-	if (!near.misspelt || probes->under.was_found || probes->options->zdefs ||
+	if (!near.misspelt || state_of(probes)->was_found || probes->options->zdefs ||
 	    probes->tasks->open_ended)
 		return NULL;
 	VECTOR_EACH(image, &probes->spaces->images)
@@ -137,4 +156,10 @@ struct error *under_check(const struct probes *probes)
 	return error_create("--under: no function is called %s%s\nif it is in a library that is "
 			    "loaded later, -Z waits for it",
 			    near.misspelt, buffer_text(&advice));
+}
+
+void under_report(const struct probes *probes)
+{
+	if (probes->options->under && !state_of(probes)->was_called)
+		notice(probes->notices, "--under: %s was never called", probes->options->under);
 }

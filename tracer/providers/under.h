@@ -11,3 +11,6 @@ void under_watch_module(struct space *space, struct module *module);
 
 /* Fails if no module so far has the function. */
 struct error *under_check(const struct probes *probes);
+
+/* At the end of a run: says so if the function was never called. */
+void under_report(const struct probes *probes);

@@ -159,7 +159,7 @@ static struct error *seize(struct process *process)
 	struct tracer *tracer = tracer_of(process->tasks);
 	pid_t pid = process->pid;
 
-	process->course = COURSE_STOPPING;
+	process_begin_attach(process);
 
 	struct error *error = task_stat(pid, STAT_START_TICKS) == process->start_ticks
 				      ? seize_and_stop(tracer, process)
@@ -204,7 +204,7 @@ static struct error *take_one(struct tracer *tracer, pid_t pid, enum process_rol
 	space_create(&tracer->spaces, process);
 	process_space(process)->is_provisional = true;
 	process->start_ticks = task_stat(pid, STAT_START_TICKS);
-	process->course = COURSE_UNATTACHED;
+	process_set_unattached(process);
 	return time == ATTACH_WHEN_READY && survey_from_outside(process) ? NULL : seize(process);
 }
 
@@ -215,9 +215,9 @@ static void await_if_newborn(struct tracer *tracer, pid_t pid)
 {
 	struct process *child = tasks_find_process(&tracer->tasks, pid);
 
-	if (child && child->course == COURSE_STOPPING)
+	if (child && child->state == PROCESS_STOPPING)
 		child = events_await_stopped(tracer, pid);
-	if (child && child->course == COURSE_STOPPING)
+	if (child && child->state == PROCESS_STOPPING)
 		error_free(settle_space(child));
 }
 
@@ -238,7 +238,7 @@ static void take_children(struct tracer *tracer, pid_t pid)
 				 : parent->role == ROLE_GUEST ? ROLE_GUEST
 							      : ROLE_DESCENDANT;
 	enum attach_time time =
-		parent->course == COURSE_UNATTACHED ? ATTACH_WHEN_READY : ATTACH_NOW;
+		parent->state == PROCESS_UNATTACHED ? ATTACH_WHEN_READY : ATTACH_NOW;
 	pid_t lineage = parent->lineage;
 
 	procfs_children(pid, &children);
@@ -284,7 +284,7 @@ struct error *attach_process(struct tracer *tracer, pid_t pid, enum process_role
 static struct process *first_unattached(const struct tracer *tracer)
 {
 	VECTOR_EACH(process, &tracer->tasks.processes)
-		if ((*process)->course == COURSE_UNATTACHED)
+		if ((*process)->state == PROCESS_UNATTACHED)
 			return *process;
 	return NULL;
 }
@@ -315,7 +315,7 @@ struct error *attach_briefly(struct process *process, void (*job)(struct process
 	TRY(error_wrap(seize(process), "failed to grab pid %d", pid));
 	job(process);
 	release_for_now(process);
-	if (process->course != COURSE_UNATTACHED)
+	if (process->state != PROCESS_UNATTACHED)
 		take_children(tracer, pid);
 	return NULL;
 }

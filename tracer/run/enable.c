@@ -31,6 +31,7 @@
 #include "tracer/run/search/search.h"
 #include "tracer/run/startup.h"
 #include "tracer/run/tracer.h"
+#include "tracer/run/unmatched.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -78,7 +79,7 @@ static struct error *match_module(struct match match)
 	return error;
 }
 
-static struct error *match_new_modules_of(struct match match, struct process *process)
+static struct error *match_process(struct match match, struct process *process)
 {
 	match.process = process;
 	if (!process_is_target(process) || !may_match_modules(match.clause) ||
@@ -116,7 +117,7 @@ static void mark_modules_matched(const struct process *process)
 		process_space(process)->unplanted.count > 0;
 }
 
-void match_new_modules(struct process *process)
+void enable_new_modules(struct process *process)
 {
 	struct tracer *tracer = tracer_of(process->tasks);
 
@@ -125,7 +126,7 @@ void match_new_modules(struct process *process)
 	     i++) {
 		size_t count = 0;
 		AUTO_ERROR struct error *error =
-			match_new_modules_of(match_for(tracer, i, &count), process);
+			match_process(match_for(tracer, i, &count), process);
 
 		if (error && !tracer->tasks.stop_requested)
 			notice(&tracer->notices, "some new probes are not enabled: %s",
@@ -217,7 +218,7 @@ static struct process *next_to_resolve(const struct tracer *tracer)
 	VECTOR_EACH(process, &tracer->tasks.processes) {
 		struct space *space = process_space(*process);
 
-		if ((*process)->course != COURSE_UNATTACHED || probe_space(space)->ifuncs_are_known)
+		if ((*process)->state != PROCESS_UNATTACHED || probe_space(space)->ifuncs_are_known)
 			continue;
 		probe_space(space)->ifuncs_are_known = true;
 		if (ifunc_is_any_probed(space))
@@ -271,7 +272,7 @@ static struct error *find_probes(struct match match)
 		TRY(search_by_probes(&match));
 	TRY(resolve_ifuncs_ahead(tracer));
 	for (size_t i = 0; i < tracer->tasks.processes.count; i++)
-		TRY(match_new_modules_of(match, tracer->tasks.processes.items[i]));
+		TRY(match_process(match, tracer->tasks.processes.items[i]));
 	return NULL;
 }
 
@@ -294,7 +295,7 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	if (count > 0)
 		return NULL;
 	if (tracer->probes.matching.purpose == MATCH_TO_ENABLE && !tracer->options->zdefs)
-		return match_explain_nothing(tracer, match.clause);
+		return unmatched_explain(tracer, match.clause);
 	return program_compile(tracer->probes.program, match.clause, NULL, &unused);
 }
 

@@ -1,7 +1,7 @@
 /*
- * The dispatch of wait events. Each stop goes to the file that understands its kind. None of those
- * resumes the thread: they leave their wishes in thread->resume, such as a signal to deliver, and
- * thread_resume() carries them out at the end.
+ * The dispatch of wait events. Each stop goes to the file that understands its kind. That may have
+ * the thread take a step or make an inferior call, but leaves it stopped, with any wishes in
+ * thread->resume, such as a signal to deliver. thread_resume() carries them out at the end.
  */
 #include "tracer/run/events.h"
 
@@ -122,7 +122,7 @@ void events_step(struct tracer *tracer)
 		 * to run.
 		 */
 		if (thread->status.stop.kind != STOP_SECCOMP)
-			tracer->tasks.queue.exclusive_thread = NULL;
+			wait_end_exclusive(&tracer->tasks);
 		dispatch(thread);
 	}
 	release_stopped(tracer);
@@ -155,8 +155,8 @@ static bool is_stopped_or_lost(struct tracer *tracer, pid_t pid)
 {
 	const struct process *process = tasks_find_process(&tracer->tasks, pid);
 
-	return !process || process->course == COURSE_DISMISSED || tracer->tasks.stop_requested ||
-	       (process->course == COURSE_STOPPING && process_is_stopped(process));
+	return !process || process->state == PROCESS_DISMISSED || tracer->tasks.stop_requested ||
+	       (process->state == PROCESS_STOPPING && process_is_stopped(process));
 }
 
 struct process *events_await_stopped(struct tracer *tracer, pid_t pid)
@@ -164,7 +164,7 @@ struct process *events_await_stopped(struct tracer *tracer, pid_t pid)
 	events_run_until(tracer, is_stopped_or_lost, pid);
 
 	struct process *process = tasks_find_process(&tracer->tasks, pid);
-	return process && process->course == COURSE_STOPPING && process_is_stopped(process)
+	return process && process->state == PROCESS_STOPPING && process_is_stopped(process)
 		       ? process
 		       : NULL;
 }

@@ -37,7 +37,7 @@ static void on_library_change(struct hit *hit, const struct trigger *trigger UNU
 		return;
 	for (size_t i = 0; i < space->vm.processes.count; i++)
 		if (process_is_target(space->vm.processes.items[i]))
-			match_new_modules(space->vm.processes.items[i]);
+			enable_new_modules(space->vm.processes.items[i]);
 	if (thread_is_stopped(hit->thread))
 		hooks_install(hit->thread);
 }

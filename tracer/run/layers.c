@@ -1,6 +1,6 @@
 /*
  * A layer includes only those below it, so what it has to tell those above goes through callbacks
- * that it defines. Every such upward call is in this file.
+ * that it defines. This file joins those that concern more than one layer above.
  */
 #include "base/error.h"
 #include "dlang/options.h"

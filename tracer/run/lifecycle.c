@@ -48,7 +48,7 @@ static void observe(struct thread *thread, enum occurrence_kind kind)
 static void release_before_parent_runs(struct thread *parent, struct thread *child)
 {
 	parent->resume.wants_interrupt_stop = true;
-	parent->tasks->queue.exclusive_thread = child;
+	wait_begin_exclusive(child);
 }
 
 void lifecycle_on_birth(struct thread *parent)
@@ -66,7 +66,7 @@ void lifecycle_on_birth(struct thread *parent)
 	} else {
 		routing_note_child(parent, child->tid);
 		child->signals.open_handlers = parent->signals.open_handlers;
-		if (child->process->course == COURSE_LEAVING)
+		if (child->process->state == PROCESS_LEAVING)
 			release_before_parent_runs(parent, child);
 	}
 	tasks_announce(
@@ -158,7 +158,7 @@ void lifecycle_on_new_image(struct thread *thread)
 		       "because it is traced",
 		       process->pid);
 	runtimes_prepare(thread);
-	match_new_modules(process);
+	enable_new_modules(process);
 	hooks_install_if_expected(process);
 	observe(thread, OCCURRENCE_EXEC);
 }

@@ -64,7 +64,7 @@ static void dismiss_command(struct process *process)
 		thread_destroy(vector_last(&process->threads));
 	thread_join_process(thread_create(process->tasks, process->pid), process);
 	status_on_exit(&process->threads.items[0]->status);
-	process->course = COURSE_DISMISSED;
+	process_dismiss(process);
 	space_vacate(process);
 }
 
@@ -104,10 +104,7 @@ static void retain(struct process *process)
 	VECTOR_EACH(thread, &process->threads)
 		engine_before_detach(*thread);
 	space_vacate(process);
-	process->sigtrap_action = (struct signal_action){ 0 }; /* no trap will reset it now */
-	process->is_retained = true;
-	process->course = COURSE_STOPPING;
-	process_resume(process);
+	process_retain(process);
 }
 
 static bool awaits_vfork(struct process *process)
@@ -145,7 +142,7 @@ void release_for_now(struct process *process)
 		return;
 	detach_held_threads(process);
 	if (process->threads.count == 0) {
-		process->course = COURSE_UNATTACHED;
+		process_set_unattached(process);
 		process_space(process)->is_provisional = true;
 	}
 }
@@ -153,7 +150,7 @@ void release_for_now(struct process *process)
 static void kill_command(struct process *process)
 {
 	if (kill(process->pid, SIGKILL) == 0)
-		process->course = COURSE_DISMISSED;
+		process_dismiss(process);
 	else
 		process_destroy(process); /* it has taken on another user's identity */
 }
@@ -162,7 +159,7 @@ static void kill_command(struct process *process)
 static bool space_is_kept(const struct space *space)
 {
 	VECTOR_EACH(process, &space->vm.processes)
-		if ((*process)->course == COURSE_RUNNING || (*process)->course == COURSE_STOPPING)
+		if ((*process)->state == PROCESS_RUNNING || (*process)->state == PROCESS_STOPPING)
 			return true;
 	return false;
 }
@@ -170,7 +167,7 @@ static bool space_is_kept(const struct space *space)
 static bool space_is_stopped(const struct space *space)
 {
 	VECTOR_EACH(process, &space->vm.processes)
-		if ((*process)->course == COURSE_LEAVING && !process_is_stopped(*process))
+		if ((*process)->state == PROCESS_LEAVING && !process_is_stopped(*process))
 			return false;
 	return true;
 }
@@ -204,7 +201,7 @@ static void release_if_stopped(struct process *process)
 static void release_each_stopped(struct tracer *tracer)
 {
 	for (size_t i = tracer->tasks.processes.count; i-- > 0;)
-		if (tracer->tasks.processes.items[i]->course == COURSE_LEAVING)
+		if (tracer->tasks.processes.items[i]->state == PROCESS_LEAVING)
 			release_if_stopped(tracer->tasks.processes.items[i]);
 }
 
@@ -237,9 +234,9 @@ void release_all(struct tracer *tracer)
 	for (size_t i = tracer->tasks.processes.count; i-- > 0;) {
 		struct process *process = tracer->tasks.processes.items[i];
 
-		if (process->course == COURSE_DISMISSED)
+		if (process->state == PROCESS_DISMISSED)
 			kill_command(process);
-		else if (process->course == COURSE_UNATTACHED)
+		else if (process->state == PROCESS_UNATTACHED)
 			process_destroy(process);
 		else
 			process_start_leaving(process);

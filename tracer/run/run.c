@@ -11,6 +11,7 @@
 #include "tracer/probe/probes.h"
 #include "tracer/providers/provider.h"
 #include "tracer/providers/runtimes.h"
+#include "tracer/providers/under.h"
 #include "tracer/run/attach.h"
 #include "tracer/run/core.h"
 #include "tracer/run/enable.h"
@@ -20,6 +21,7 @@
 #include "tracer/run/release.h"
 #include "tracer/run/search/search.h"
 #include "tracer/run/tracer.h"
+#include "tracer/run/unmatched.h"
 #include "tracer/space/space.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/occurrence.h"
@@ -65,7 +67,7 @@ static void consider_suspending(struct tracer *tracer)
 		}
 	}
 	VECTOR_EACH(process, &tracer->tasks.processes)
-		if ((*process)->role == ROLE_COMMAND && (*process)->course == COURSE_RUNNING &&
+		if ((*process)->role == ROLE_COMMAND && (*process)->state == PROCESS_RUNNING &&
 		    !is_stopped_by_job_control(*process))
 			return;
 	tracer->suspend_requested = 0;
@@ -151,10 +153,9 @@ static void finish(struct tracer *tracer)
 	engines_report(tracer->engines);
 
 	providers_observe(&tracer->probes, &(struct occurrence){ .kind = OCCURRENCE_RUN_ENDS });
-	match_report_unmatched(tracer);
+	unmatched_report(tracer);
 	runtimes_report(&tracer->probes);
-	if (tracer->options->under && !tracer->probes.under.was_called)
-		notice(&tracer->notices, "--under: %s was never called", tracer->options->under);
+	under_report(&tracer->probes);
 
 	size_t children = tracer->spaces.unfollowed_children;
 	if (children)
@@ -174,16 +175,16 @@ static void for_each_target(struct tracer *tracer, void (*job)(struct process *p
 
 static void prepare(struct process *process)
 {
-	if (process->course != COURSE_UNATTACHED)
+	if (process->state != PROCESS_UNATTACHED)
 		return;
-	match_new_modules(process);
+	enable_new_modules(process);
 	if (tracer_of(process->tasks)->spaces.patches_code)
 		hooks_survey(process_space(process));
 }
 
 static void arm(struct process *process)
 {
-	match_new_modules(process);
+	enable_new_modules(process);
 	hooks_install_if_expected(process);
 }
 
@@ -202,8 +203,7 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 		return program_description_error(
 			tracer->probes.program, tracer->probes.matching.needs_target, "D_PROC_NONE",
 			"these probes fire only in a traced process: start one with -c COMMAND, "
-			"attach "
-			"with -p PID, or choose some with --name GLOB or --all");
+			"attach with -p PID, or choose some with --name GLOB or --all");
 
 	for_each_target(tracer, prepare);
 	TRY(attach_enlisted(tracer));

@@ -108,7 +108,7 @@ void tracer_abandon(struct tracer *tracer)
 {
 	probes_set_session(&tracer->probes, NULL);
 	tracer->probes.matching.is_done = false;
-	tracer->tasks.queue.exclusive_thread = NULL;
+	wait_end_exclusive(&tracer->tasks);
 	MAP_EACH(entry, &tracer->tasks.threads) {
 		struct thread *thread = entry->value;
 

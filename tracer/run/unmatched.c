@@ -1,4 +1,5 @@
-/* What is said of a description that matches no probe. */
+#include "tracer/run/unmatched.h"
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/notice.h"
@@ -10,7 +11,6 @@
 #include "tracer/providers/kernel.h"
 #include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
-#include "tracer/run/enable.h"
 
 static const char **field_of(struct probe_name *name, size_t index)
 {
@@ -46,7 +46,7 @@ static void suggest_function(const struct match *match, struct buffer *advice)
 			      name->name);
 }
 
-struct error *match_explain_nothing(struct tracer *tracer, const struct clause *clause)
+struct error *unmatched_explain(struct tracer *tracer, const struct clause *clause)
 {
 	struct match match = { .probes = &tracer->probes,
 			       .clause = clause,
@@ -67,7 +67,7 @@ struct error *match_explain_nothing(struct tracer *tracer, const struct clause *
 	return match_nothing_error(&match, "D_PDESC_ZERO", buffer_text(&advice));
 }
 
-void match_report_unmatched(struct tracer *tracer)
+void unmatched_report(struct tracer *tracer)
 {
 	if (tracer->options->optional)
 		return;

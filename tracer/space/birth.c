@@ -97,11 +97,11 @@ static void adopt_process(struct process *parent, struct thread *thread, bool sh
 		error_free(space_fork(child, process_space(parent)));
 
 	bool may_meet_traps = shares_memory && (spaces->patches_code || parent->vm->takes_traps) &&
-			      parent->course != COURSE_LEAVING;
+			      parent->state != PROCESS_LEAVING;
 	if (parent->tasks->leaving || (child->role == ROLE_VM_SHARER && !may_meet_traps))
-		child->course = COURSE_LEAVING;
-	else if (parent->course == COURSE_STOPPING && process_space(parent)->is_provisional)
-		child->course = COURSE_STOPPING; /* see await_if_newborn() in attach.c */
+		process_leave_at_birth(child);
+	else if (parent->state == PROCESS_STOPPING && process_space(parent)->is_provisional)
+		process_begin_attach(child); /* see await_if_newborn() in attach.c */
 	spaces->unfollowed_children += child->role == ROLE_VM_SHARER && process_is_traced(parent);
 }
 

@@ -16,8 +16,6 @@
 #include "tracer/space/space.h"
 #include "tracer/task/vm.h"
 
-enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
-
 /* Sites in the order of their addresses. */
 struct site_run {
 	struct site *const *sites;

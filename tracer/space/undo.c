@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
-
 static size_t signature_size(const struct undo_write *write)
 {
 	return LESSER(write->size, UNDO_SIGNATURE_SIZE);

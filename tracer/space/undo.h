@@ -9,10 +9,11 @@
  * Detaching replays the log, and so does a tracer that is about to die. A forked child gets a copy.
  * The entries hold no pointers, and a replay needs nothing but them and a struct undo_target.
  *
- * Two changes are not here, because a list of addresses cannot undo them. The GS register belongs
+ * Three changes are not here, since a list of addresses cannot undo them. The GS register belongs
  * to a thread, and is cleared when that thread is next stopped (engine/jump/withdraw.c). The
  * SIGTRAP action is reset by the kernel, not by us, and what must be put back is whatever the
- * program has set last (task/sigtrap.c).
+ * program has set last (task/sigtrap.c). A continuation is a page of one thread, which may have to
+ * outlive the detach (task/syscall/continuation.c).
  */
 #pragma once
 
@@ -25,8 +26,7 @@ enum change_kind {
 
 	CHANGE_JUMP = 1 << 0, /* written over traps, so undoing it alone brings those back */
 	CHANGE_TRAP = 1 << 1,
-	CHANGE_ISLAND =
-		1 << 2, /* recorded just before the jump to it, and undone along with that */
+	CHANGE_ISLAND = 1 << 2, /* recorded just before the jump to it, and undone with that */
 	CHANGE_SEMAPHORE = 1 << 3,
 
 	CHANGE_SLOT_AREA = 1 << 4,
@@ -40,6 +40,9 @@ enum change_kind {
 
 /* A patch counts as still there if this many of its first bytes are, or all of a shorter one. */
 enum { UNDO_SIGNATURE_SIZE = 5 };
+
+/* Patches that lie close together are written, and undone, as one run of bytes. */
+enum { WIDEST_GAP_IN_RUN = 512, LONGEST_RUN = 65536 };
 
 struct undo_write {
 	uint64_t address;

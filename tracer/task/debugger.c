@@ -62,7 +62,7 @@ bool debugger_has_to_wait(const struct process *process)
 	const struct process *debuggee =
 		process->debuggee ? tasks_find_process(process->tasks, process->debuggee) : NULL;
 
-	if (!debuggee || debuggee->course != COURSE_LEAVING || debuggee->debuggee)
+	if (!debuggee || debuggee->state != PROCESS_LEAVING || debuggee->debuggee)
 		return false;
 	VECTOR_EACH(thread, &debuggee->threads)
 		if (!thread_is_blocked(*thread) && !thread_is_exiting(*thread))

@@ -4,7 +4,6 @@
 #include "base/common.h"
 
 struct process;
-struct vm;
 struct syscall_request;
 struct thread;
 

@@ -42,8 +42,8 @@ struct rules {
 
 /*
  * Calls that the tracer must see whether or not they are probed: exec, for set-id programs; those
- * that can fail with an EINTR that no stop announces (see attach_order.c); and clone, whose flags
- * are otherwise lost if its caller is killed in it (see syscall/recovery.c).
+ * that can fail with an EINTR that no stop announces (see ignored_signals.c); and clone, whose
+ * flags are otherwise lost if its caller is killed in it (see syscall/recovery.c).
  */
 static bool is_watched(long number)
 {

@@ -13,7 +13,6 @@
 #include "base/common.h"
 
 struct __ptrace_syscall_info;
-struct error;
 struct thread;
 struct tasks;
 

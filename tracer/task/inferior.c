@@ -190,7 +190,7 @@ bool inferior_step(struct thread *thread, bool into_syscall)
 
 void inferior_step_until_asleep(struct thread *thread)
 {
-	if (thread->resume.wants_interrupt_stop || thread->process->course != COURSE_RUNNING)
+	if (thread->resume.wants_interrupt_stop || thread->process->state != PROCESS_RUNNING)
 		return;
 	status_on_turn(&thread->status);
 	thread->is_stepping = true;

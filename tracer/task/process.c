@@ -12,7 +12,7 @@ struct process *process_create(struct tasks *tasks, pid_t pid, enum process_role
 	struct process *process = xmalloc(sizeof *process);
 
 	*process = (struct process){
-		.tasks = tasks, .pid = pid, .lineage = pid, .role = role, .course = COURSE_RUNNING
+		.tasks = tasks, .pid = pid, .lineage = pid, .role = role, .state = PROCESS_RUNNING
 	};
 	vector_push(&tasks->processes, process);
 	return process;
@@ -39,7 +39,7 @@ struct thread *process_live_thread(const struct process *process)
 bool process_is_target(const struct process *process)
 {
 	return process->role != ROLE_VM_SHARER && !process->is_retained &&
-	       process->course != COURSE_LEAVING && process->course != COURSE_DISMISSED;
+	       process->state != PROCESS_LEAVING && process->state != PROCESS_DISMISSED;
 }
 
 bool process_is_traced(const struct process *process)
@@ -54,9 +54,9 @@ bool process_dies_with_tracer(const struct process *process)
 	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
 }
 
-void process_stop_threads(struct process *process, enum process_course course)
+void process_stop_threads(struct process *process, enum process_state state)
 {
-	process->course = course;
+	process->state = state;
 	VECTOR_EACH(thread, &process->threads)
 		thread_interrupt(*thread);
 }
@@ -80,11 +80,9 @@ bool process_is_stopped(const struct process *process)
 	return process_live_thread(process) != NULL;
 }
 
-void process_resume(struct process *process)
+static void resume_threads(struct process *process)
 {
-	if (process->course != COURSE_STOPPING)
-		return;
-	process->course = COURSE_RUNNING;
+	process->state = PROCESS_RUNNING;
 	VECTOR_EACH(thread, &process->threads) {
 		if (thread_is_held(*thread)) {
 			status_on_unhold(&(*thread)->status);
@@ -94,10 +92,16 @@ void process_resume(struct process *process)
 	}
 }
 
+void process_resume(struct process *process)
+{
+	if (process->state == PROCESS_STOPPING)
+		resume_threads(process);
+}
+
 void process_start_leaving(struct process *process)
 {
-	if (process->course != COURSE_DISMISSED && process->course != COURSE_UNATTACHED)
-		process_stop_threads(process, COURSE_LEAVING);
+	if (process->state != PROCESS_DISMISSED && process->state != PROCESS_UNATTACHED)
+		process_stop_threads(process, PROCESS_LEAVING);
 }
 
 /*
@@ -119,4 +123,31 @@ void process_release_because(struct process *process, const char *reason)
 		notice(process->tasks->notices, "pid %d is no longer traced: %s", process->pid,
 		       reason);
 	process_release(process);
+}
+
+void process_set_unattached(struct process *process)
+{
+	process->state = PROCESS_UNATTACHED;
+}
+
+void process_begin_attach(struct process *process)
+{
+	process->state = PROCESS_STOPPING;
+}
+
+void process_leave_at_birth(struct process *process)
+{
+	process->state = PROCESS_LEAVING;
+}
+
+void process_retain(struct process *process)
+{
+	process->sigtrap_action = (struct signal_action){ 0 }; /* no trap will reset it now */
+	process->is_retained = true;
+	resume_threads(process);
+}
+
+void process_dismiss(struct process *process)
+{
+	process->state = PROCESS_DISMISSED;
 }

@@ -20,16 +20,22 @@ enum process_role {
 };
 
 /*
- *	UNATTACHED <-> STOPPING <-> RUNNING
- *	                   |           |
- *	                   +-----------+--> LEAVING --> DISMISSED, or destroyed
+ * What is being done with a process as a whole. Only process.c changes it.
+ *
+ *	UNATTACHED <--> STOPPING <--> RUNNING
+ *	                   |           |   ^
+ *	                   v           v   | it has our seccomp filter, and so is retained
+ *	                   +--------> LEAVING ---> destroyed
+ *	                                 |
+ *	                                 +--> DISMISSED, if it is a command
  */
-enum process_course {
-	COURSE_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here */
-	COURSE_RUNNING,
-	COURSE_STOPPING,  /* each thread goes on to its next interrupt stop and stays there */
-	COURSE_LEAVING,   /* likewise, and once all are there it is let go */
-	COURSE_DISMISSED, /* a command that was killed or let go: only its end is still to come */
+enum process_state {
+	PROCESS_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here
+			     */
+	PROCESS_RUNNING,
+	PROCESS_STOPPING,  /* each thread goes on to its next interrupt stop and stays there */
+	PROCESS_LEAVING,   /* likewise, and once all are there it is let go */
+	PROCESS_DISMISSED, /* a command that was killed or let go: only its end is still to come */
 };
 
 struct process {
@@ -38,7 +44,7 @@ struct process {
 	pid_t lineage; /* another pid that it answers to in descriptions: that of $target, say */
 	uint64_t start_ticks; /* if unattached: tells it from a later process with the same ID */
 	enum process_role role;
-	enum process_course course;
+	enum process_state state;
 	VECTOR(struct thread *) threads;
 	struct vm *vm;
 	bool stops_for_patching; /* it is STOPPING only so that jumps can go in or come out */
@@ -71,7 +77,7 @@ bool process_dies_with_tracer(const struct process *process);
  * Stops the world: sends each thread on its way to an interrupt stop, where it is held. The event
  * loop brings them there, and process_is_stopped() tells when all have arrived.
  */
-void process_stop_threads(struct process *process, enum process_course course);
+void process_stop_threads(struct process *process, enum process_state state);
 bool process_is_stopped(const struct process *process);
 void process_resume(struct process *process);
 
@@ -83,3 +89,18 @@ void process_release(struct process *process);
 
 /* Likewise, for a process that cannot be traced on without harm. The user is told why. */
 void process_release_because(struct process *process, const char *reason);
+
+/* It has no threads here, and runs free until process_begin_attach(). */
+void process_set_unattached(struct process *process);
+
+/* Each thread that joins it from now on is held at its first interrupt stop. */
+void process_begin_attach(struct process *process);
+
+/* A newborn that is not wanted is let go at its first stop. */
+void process_leave_at_birth(struct process *process);
+
+/* In place of a detach, for a process that cannot run without us. It goes on, untraced. */
+void process_retain(struct process *process);
+
+/* For a command that has been killed or let go. */
+void process_dismiss(struct process *process);

@@ -166,7 +166,7 @@ bool routing_forward(struct thread *thread, const siginfo_t *info)
 		return false;
 
 	struct thread *recipient = recipient_of(process, info);
-	if (!recipient || recipient == thread || process->course != COURSE_RUNNING ||
+	if (!recipient || recipient == thread || process->state != PROCESS_RUNNING ||
 	    !would_handle(recipient, info->si_signo))
 		return false;
 

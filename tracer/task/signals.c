@@ -21,7 +21,7 @@
 
 #include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
-#include "tracer/task/attach_order.h"
+#include "tracer/task/ignored_signals.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"

@@ -99,13 +99,6 @@ bool sigtrap_repair_action(struct thread *thread)
 	return false;
 }
 
-/* Only this thread runs until its next wait event has been handled, so no other can hit a trap. */
-static void run_exclusively(struct thread *thread)
-{
-	stop_other_threads(thread);
-	thread->tasks->queue.exclusive_thread = thread;
-}
-
 static bool is_sigtrap_action_call(const struct syscall_request *request)
 {
 	return request->number == SYS_rt_sigaction && (int)request->arguments[0] == SIGTRAP;

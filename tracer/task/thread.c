@@ -90,7 +90,7 @@ void thread_destroy(struct thread *thread)
 	if (thread->process)
 		vector_remove_value(&thread->process->threads, thread);
 	if (tasks->queue.exclusive_thread == thread)
-		tasks->queue.exclusive_thread = NULL;
+		wait_end_exclusive(tasks);
 	timeout_forget(thread);
 	map_remove(&tasks->threads, thread->tid);
 	vector_deinit(&thread->signals.forwarded);
@@ -223,11 +223,11 @@ static bool stops_at_syscalls(const struct thread *thread)
 
 void thread_resume(struct thread *thread)
 {
-	enum process_course course = thread->process->course;
+	enum process_state state = thread->process->state;
 
 	if (thread->status.state != THREAD_STOPPED)
 		return;
-	if (course == COURSE_STOPPING || course == COURSE_LEAVING) {
+	if (state == PROCESS_STOPPING || state == PROCESS_LEAVING) {
 		thread->resume.wants_interrupt_stop = !thread_is_at_interrupt_stop(thread);
 		if (thread_is_at_interrupt_stop(thread)) {
 			status_on_hold(&thread->status);

@@ -54,7 +54,7 @@ struct signal_state {
 	unsigned open_handlers;      /* whose return no hook will show; see signals.c */
 	VECTOR(siginfo_t) forwarded; /* to it, and yet to arrive; see signal_routing.c */
 	VECTOR(pid_t) children;      /* whose SIGCHLD is addressed to it */
-	uint64_t last_ignored_ns;    /* when an ignored one last came; see attach_order.c */
+	uint64_t last_ignored_ns;    /* when an ignored one last came; see ignored_signals.c */
 
 	/* Traps whose probes have fired, and to which a running handler will return. */
 	VECTOR(struct thread_position) interrupted_hits;
@@ -80,8 +80,9 @@ struct thread {
 	struct recovery recovery;
 	struct range continuation; /* see continuation.c */
 	struct signal_state signals;
-	struct thread_position
-		fired_at; /* a trap that it will reach again, whose probes have fired */
+
+	/* A trap that the thread will reach again, although its probes have fired. */
+	struct thread_position fired_at;
 };
 
 struct thread *thread_create(struct tasks *tasks, pid_t tid);

@@ -1,7 +1,7 @@
 /*
  * tracer/task/thread_state.h: what a thread is doing. Only thread_state.c changes it.
  *
- *	           wait() tells of a stop              its turn comes
+ *	        waitpid() tells of a stop              its turn comes
  *	RUNNING ---------------------------> QUEUED ------------------> STOPPED
  *	  ^  ^                                  ^                        | | |
  *	  |  |                                  +---- is put off --------+ | |
@@ -58,7 +58,7 @@ void status_on_resume(struct thread_status *status);
 void status_on_hold(struct thread_status *status);
 void status_on_unhold(struct thread_status *status);
 
-/* The thread has run exec, which wait() has told of under another ID. It is STOPPED there. */
+/* The thread has run exec, which waitpid() has told of under another ID. It is STOPPED there. */
 void status_on_exec(struct thread_status *status, struct stop stop);
 
 void status_on_birth(struct thread_status *status);

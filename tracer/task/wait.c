@@ -1,6 +1,6 @@
 /*
- * wait() always looks at our threads in the same order, so a few busy ones could starve the rest.
- * All that is ready is therefore collected at once, and handled before any more is.
+ * waitpid() always looks at our threads in the same order, so a few busy ones could starve the
+ * rest. All that is ready is therefore collected at once, and handled before any more is.
  *
  * A thread has at most one event queued. It can only get a second by being killed, and then the
  * first no longer matters.
@@ -225,4 +225,20 @@ void stop_other_threads(struct thread *thread)
 
 		wait_for_thread(*other, is_stuck, &patience_ends_ns);
 	}
+}
+
+void wait_begin_exclusive(struct thread *thread)
+{
+	thread->tasks->queue.exclusive_thread = thread;
+}
+
+void wait_end_exclusive(struct tasks *tasks)
+{
+	tasks->queue.exclusive_thread = NULL;
+}
+
+void run_exclusively(struct thread *thread)
+{
+	stop_other_threads(thread);
+	wait_begin_exclusive(thread);
 }

@@ -1,6 +1,6 @@
 /*
- * tracer/task/wait.h: wait events, which are what wait() tells of our threads. They are queued so
- * that each thread gets its turn.
+ * tracer/task/wait.h: wait events, which are what waitpid() tells of our threads. They are queued
+ * so that each thread gets its turn.
  */
 #pragma once
 
@@ -16,9 +16,7 @@ struct wait_queue {
 	VECTOR(pid_t) tids; /* of the threads that are QUEUED, oldest first from `next` on */
 	size_t next;
 
-	/*
-	 * If not NULL, no other thread has its turn until this one's next event has been handled.
-	 */
+	/* See wait_begin_exclusive(). It is NULL most of the time. */
 	struct thread *exclusive_thread;
 
 	/* Whether to stay awake for an event that comes soon. */
@@ -49,3 +47,10 @@ bool wait_for_stop_or_sleep(struct thread *thread);
 
 /* Stops the world but for one thread: every other of its VM. Each goes on when it has its turn. */
 void stop_other_threads(struct thread *thread);
+
+/* No other thread has its turn until this one's next event has been handled. */
+void wait_begin_exclusive(struct thread *thread);
+void wait_end_exclusive(struct tasks *tasks);
+
+/* stop_other_threads() and wait_begin_exclusive(): only this thread runs until its next event. */
+void run_exclusively(struct thread *thread);

@@ -12,7 +12,6 @@
 #include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/trampoline.h"
 #include "tracer/engine/state.h"
-#include "tracer/engine/trap/trap.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/trigger.h"
 #include "tracer/space/space.h"
@@ -70,8 +69,8 @@ static bool run_remaining_triggers(struct thread *thread, struct site *site,
 	const struct trigger *trigger = &stage->triggers.items[from.step];
 	struct resumption resumption = { from.clause, from.has_faulted ? &from.fault : NULL,
 					 from.timestamp };
-	return trap_run_triggers(thread, site, index_of(site, trigger),
-				 trigger->probe ? &resumption : NULL);
+	return triggers_run(thread, site, index_of(site, trigger),
+			    trigger->probe ? &resumption : NULL);
 }
 
 static void take_over(struct thread *thread, struct patch *patch, const struct stage *stage)

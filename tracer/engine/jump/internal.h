@@ -3,7 +3,8 @@
  *
  *	Ways in         engines.c, jump.c       the calls of engine.h: for the run, and the rest
  *	What may jump   process_eligibility.c   which processes
- *	                site_eligibility.c      which clauses
+ *	                site_eligibility.c      which sites
+ *	                clause_eligibility.c    which clauses
  *	                window.c                which instructions a jump displaces
  *	                interrupted.c           which ones a signal handler may return to
  *	When            promote.c               hot traps become jumps, with the world stopped

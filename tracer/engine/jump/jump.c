@@ -45,9 +45,9 @@ void jump_stop_the_world(struct jump_engine *engine)
 		engine->stop_wanted_at_ns = clock_now_ns(CLOCK_MONOTONIC);
 	engine->wants_world_stopped = engine->engines->has_work = true;
 	VECTOR_EACH(process, &engine->space->vm.processes) {
-		if ((*process)->course == COURSE_RUNNING) {
+		if ((*process)->state == PROCESS_RUNNING) {
 			(*process)->stops_for_patching = true;
-			process_stop_threads(*process, COURSE_STOPPING);
+			process_stop_threads(*process, PROCESS_STOPPING);
 		}
 	}
 }

@@ -303,7 +303,7 @@ static bool world_is_stopped(struct jump_engine *engine)
 	if (clock_now_ns(CLOCK_MONOTONIC) - engine->stop_wanted_at_ns > STOP_PATIENCE_NS)
 		excuse_stuck_threads(engine);
 	VECTOR_EACH(process, &engine->space->vm.processes)
-		if ((*process)->course != COURSE_STOPPING || !process_is_stopped(*process))
+		if ((*process)->state != PROCESS_STOPPING || !process_is_stopped(*process))
 			return false;
 	return true;
 }

@@ -252,7 +252,7 @@ static bool go_on_in_agent(struct step_out *step_out)
 static bool needs_interrupt_stop(const struct thread *thread)
 {
 	return thread->resume.wants_interrupt_stop || thread->status.is_group_stopped ||
-	       thread->process->course != COURSE_RUNNING;
+	       thread->process->state != PROCESS_RUNNING;
 }
 
 /*

@@ -37,38 +37,10 @@ static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
 						  arch.trap_pc_advance < instruction->size);
 }
 
-bool trap_run_triggers(struct thread *thread, struct site *site, size_t first,
-		       const struct resumption *resumption)
-{
-	struct thread_position here = thread_position(thread);
-	bool fires = process_is_traced(thread->process) && !position_equal(here, thread->fired_at);
-	struct hit hit;
-
-	hit_init(&hit, thread_probes(thread), thread);
-	hit.site = site;
-	hit.resumption = resumption;
-	hit.from_loop = position_equal(here, probe_thread(thread)->looped_to);
-	probe_thread(thread)->looped_to = thread->fired_at = (struct thread_position){ 0 };
-
-	/* A trigger may add others, even before itself. It may also see the thread killed. */
-	for (size_t i = first; i < site_triggers(site)->count && !hit.stay; i++) {
-		struct trigger trigger = site_triggers(site)->items[i];
-
-		if (fires || trigger.kind->order == ORDER_HOOK)
-			trigger.kind->run(&hit, &trigger);
-		hit.resumption = NULL;
-		if (!thread_is_stopped(thread) || !thread_registers(thread))
-			return false;
-		while (!trigger_equal(&site_triggers(site)->items[i], &trigger))
-			i++;
-	}
-	return !hit.stay;
-}
-
 static bool run_triggers(struct thread *thread, struct site *site)
 {
 	uint64_t address = site->address, start_ns = jump_before_trap(thread, site);
-	bool passes = trap_run_triggers(thread, site, 0, NULL);
+	bool passes = triggers_run(thread, site, 0, NULL);
 
 	jump_after_trap(thread, address, start_ns);
 	return passes;

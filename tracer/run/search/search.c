@@ -242,7 +242,7 @@ static void keep_searching(struct tracer *tracer)
 static struct process *first_stopped(const struct tracer *tracer)
 {
 	VECTOR_EACH(process, &tracer->tasks.processes)
-		if ((*process)->course == COURSE_STOPPING)
+		if ((*process)->state == PROCESS_STOPPING)
 			return *process;
 	return NULL;
 }
@@ -255,7 +255,7 @@ void search_again_if_due(struct tracer *tracer)
 	attach_new_processes(tracer);
 	for (struct process *process; (process = first_stopped(tracer));) {
 		if (process_is_target(process))
-			match_new_modules(process);
+			enable_new_modules(process);
 		process_resume(process);
 	}
 }

@@ -12,9 +12,9 @@
 
 #include "base/notice.h"
 #include "tracer/os/ptrace.h"
-#include "tracer/task/attach_order.h"
 #include "tracer/task/debugger.h"
 #include "tracer/task/filter.h"
+#include "tracer/task/ignored_signals.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/journal.h"
 #include "tracer/task/occurrence.h"

@@ -19,6 +19,11 @@
 #define RECEIVE_TIMEOUT { TIMEOUT_RECEIVE_OPTION, 0, EAGAIN }
 #define SEND_TIMEOUT { TIMEOUT_SEND_OPTION, 0, EAGAIN }
 
+/*
+ * Each row is a struct fragile_call, in which an argument goes by its index:
+ *
+ *	{ number, { timeout's form, argument, errno }, { I/O's form, argument, way, file, flags } }
+ */
 static const struct fragile_call fragile_calls[] = {
 	/* Timed. */
 #ifdef SYS_epoll_wait

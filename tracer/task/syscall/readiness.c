@@ -17,7 +17,7 @@
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
 #include "tracer/task/syscall/classes.h"
-#include "tracer/task/syscall/short_io_rest.h"
+#include "tracer/task/syscall/short_io_piece.h"
 #include "tracer/task/syscall/sockets.h"
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/thread.h"
@@ -40,7 +40,7 @@ bool readiness_is_needed(struct thread *thread)
 {
 	const struct syscall_state *call = &thread->call;
 	const struct fragile_call *kind = syscall_find_fragile(call->request.number);
-	int socket = short_io_rest_socket(thread, &call->request);
+	int socket = short_io_socket(thread, &call->request);
 
 	if (!call->short_io.was_interrupted || call->timeout.state == TIMEOUT_HIDDEN)
 		return false;
@@ -50,7 +50,7 @@ bool readiness_is_needed(struct thread *thread)
 		return false;
 
 	/* While the tracer is there, it sees each handler coming and ends the call itself. */
-	return (thread->process->course == COURSE_LEAVING ||
+	return (thread->process->state == PROCESS_LEAVING ||
 		(socket >= 0 && is_network_socket(thread, socket))) &&
 	       inferior_syscall_is_safe(thread);
 }
@@ -73,8 +73,7 @@ bool readiness_prepare(struct thread *thread, struct range *room, struct syscall
 	const struct syscall_state *call = &thread->call;
 	const struct fragile_call *kind = syscall_find_fragile(call->request.number);
 	int fd = (int)call->request.arguments[kind->io.file];
-	bool is_listed_twice =
-		is_sending(kind) && short_io_rest_socket(thread, &call->request) >= 0;
+	bool is_listed_twice = is_sending(kind) && short_io_socket(thread, &call->request) >= 0;
 	uint64_t address = room->start;
 	struct {
 		struct pollfd files[2];

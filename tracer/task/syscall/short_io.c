@@ -27,7 +27,7 @@
 #include "tracer/task/syscall/continuation.h"
 #include "tracer/task/syscall/readiness.h"
 #include "tracer/task/syscall/recovery.h"
-#include "tracer/task/syscall/short_io_rest.h"
+#include "tracer/task/syscall/short_io_piece.h"
 #include "tracer/task/syscall/sockets.h"
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
@@ -52,7 +52,7 @@ static bool is_interrupted(const struct thread *thread)
 static bool begin(struct thread *thread, const struct syscall_request *whole, int64_t result,
 		  bool was_interrupted)
 {
-	if (!short_io_rest_is_owed(thread, whole, was_interrupted))
+	if (!short_io_may_wait_for_more(thread, whole, was_interrupted))
 		return false;
 	syscalls_adopt_call(thread, whole);
 	thread->call.watched = true;
@@ -67,7 +67,7 @@ bool short_io_is_cut_short(struct thread *thread, int64_t result)
 {
 	const struct syscall_request *whole = &thread->call.request;
 
-	return short_io_rest_exists(thread, whole, result) &&
+	return short_io_has_more(thread, whole, result) &&
 	       begin(thread, whole, result, is_interrupted(thread));
 }
 
@@ -78,7 +78,7 @@ static void begin_at_interrupt_stop(struct thread *thread)
 
 	if (thread->call.phase == CALL_NONE && !thread->call.ended_by_handler &&
 	    syscall_that_ran(&thread->registers, &thread->code, &whole) &&
-	    recovery_recall_call(thread, &whole) && short_io_rest_exists(thread, &whole, result))
+	    recovery_recall_call(thread, &whole) && short_io_has_more(thread, &whole, result))
 		begin(thread, &whole, result, true);
 }
 
@@ -122,8 +122,7 @@ static bool socket_goes_on(struct thread *thread, int fd)
 		return false;
 	if (is_receiving)
 		return socket_is_stream(thread, fd) &&
-		       !(short_io_rest_starts_over(&thread->call.request) &&
-			 peeks_move_on(thread, fd));
+		       !(short_io_starts_over(&thread->call.request) && peeks_move_on(thread, fd));
 	renew_timeout_of_local_send(thread, fd);
 	return true;
 }
@@ -135,10 +134,10 @@ static bool goes_on(struct thread *thread)
 	if (thread->status.is_group_stopped || call->short_io.phase == PHASE_FINISHED)
 		return false;
 	if (call->short_io.phase == PHASE_CUT) {
-		int fd = short_io_rest_socket(thread, &call->request);
+		int fd = short_io_socket(thread, &call->request);
 
 		call->short_io.phase = PHASE_BETWEEN_PIECES;
-		call->short_io.enough = short_io_rest_enough(thread, &call->request);
+		call->short_io.enough = short_io_enough(thread, &call->request);
 		if ((uint64_t)call->short_io.done >= call->short_io.enough)
 			return false;
 		timeout_watch(thread);
@@ -153,14 +152,14 @@ static bool goes_on(struct thread *thread)
 /* Where the piece is to run. The program's own instruction will do for as long as we are there. */
 static uint64_t place_piece(struct thread *thread, struct range *room)
 {
-	bool is_detaching = thread->process->course == COURSE_LEAVING;
+	bool is_detaching = thread->process->state == PROCESS_LEAVING;
 	uint64_t own = is_detaching ? 0 : syscalls_own_instruction(thread);
 	uint64_t scratch = inferior_scratch_address(thread, ROOM_ON_STACK);
 
 	*room = (struct range){ scratch, scratch + ROOM_ON_STACK };
 	if (own && process_dies_with_tracer(thread->process))
 		return own;
-	size_t room_size = READINESS_ROOM + short_io_rest_room_needed(&thread->call.request);
+	size_t room_size = READINESS_ROOM + short_io_room_needed(&thread->call.request);
 	return continuation_map(thread, room_size, room) ?: own;
 }
 
@@ -177,7 +176,7 @@ static void give_up(struct thread *thread)
 /* What the result of a piece is added to. */
 static int64_t done_before_piece(const struct syscall_state *call)
 {
-	return short_io_rest_starts_over(&call->request) ? 0 : call->short_io.done;
+	return short_io_starts_over(&call->request) ? 0 : call->short_io.done;
 }
 
 static void prepare_piece(struct thread *thread)
@@ -185,13 +184,12 @@ static void prepare_piece(struct thread *thread)
 	struct short_io *short_io = &thread->call.short_io;
 	struct syscall_request wait, piece;
 	struct range room;
-	bool waits =
-		!short_io_rest_starts_over(&thread->call.request) && readiness_is_needed(thread);
+	bool waits = !short_io_starts_over(&thread->call.request) && readiness_is_needed(thread);
 	uint64_t instruction = place_piece(thread, &room);
 
 	if (!instruction || !thread_is_stopped(thread) || !thread_edit_registers(thread) ||
 	    (waits && !readiness_prepare(thread, &room, &wait)) ||
-	    !short_io_rest_next_piece(thread, room, &piece) ||
+	    !short_io_next_piece(thread, room, &piece) ||
 	    !continuation_write(thread, done_before_piece(&thread->call), waits ? &piece : NULL)) {
 		give_up(thread);
 		return;
@@ -215,7 +213,7 @@ void short_io_continue(struct thread *thread)
 		begin_at_interrupt_stop(thread);
 	if (short_io_is_pending(thread) && !goes_on(thread))
 		syscalls_end_call(thread, thread->call.short_io.done);
-	if (short_io_is_pending(thread) && thread->process->course == COURSE_RUNNING)
+	if (short_io_is_pending(thread) && thread->process->state == PROCESS_RUNNING)
 		prepare_piece(thread);
 	if (!short_io_is_pending(thread))
 		continuation_remove(thread);
@@ -260,13 +258,13 @@ static void on_end_of_piece(struct thread *thread, int64_t result)
 	put_registers_back(thread);
 
 	/* A piece may have covered only as many iovecs as there was room for. */
-	bool may_go_on = did_nothing || (result > 0 && short_io_rest_room_needed(&call->request) &&
-					 !short_io_rest_starts_over(&call->request));
+	bool may_go_on = did_nothing || (result > 0 && short_io_room_needed(&call->request) &&
+					 !short_io_starts_over(&call->request));
 	if (!may_go_on &&
 	    (result > 0 || (result == 0 && call->request.number == SYS_io_uring_enter)))
-		may_go_on =
-			short_io_rest_is_owed(thread, &call->request, short_io->was_interrupted);
-	short_io->phase = may_go_on && short_io_rest_exists(thread, &call->request, short_io->done)
+		may_go_on = short_io_may_wait_for_more(thread, &call->request,
+						       short_io->was_interrupted);
+	short_io->phase = may_go_on && short_io_has_more(thread, &call->request, short_io->done)
 				  ? PHASE_CUT
 				  : PHASE_FINISHED;
 	thread->resume.wants_interrupt_stop = true;

@@ -25,7 +25,7 @@ enum short_io_phase {
 struct short_io {
 	enum short_io_phase phase;
 	int64_t done;         /* the call's result so far */
-	uint64_t enough;      /* see short_io_rest_enough() */
+	uint64_t enough;      /* see short_io_enough() */
 	bool is_waiting;      /* the latest piece only waits for the file to be ready */
 	bool has_progressed;  /* in the latest piece */
 	bool was_interrupted; /* likewise, for all that we can tell */

@@ -1,5 +1,5 @@
 /* A piece is always the same system call as the whole, which a seccomp filter has let pass. */
-#include "tracer/task/syscall/short_io_rest.h"
+#include "tracer/task/syscall/short_io_piece.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -164,7 +164,7 @@ static int flags_of(const struct fragile_call *call, const struct syscall_reques
 	return call->io.flags ? (int)whole->arguments[call->io.flags] : 0;
 }
 
-bool short_io_rest_starts_over(const struct syscall_request *whole)
+bool short_io_starts_over(const struct syscall_request *whole)
 {
 	const struct fragile_call *call = syscall_find_fragile(whole->number);
 
@@ -172,18 +172,17 @@ bool short_io_rest_starts_over(const struct syscall_request *whole)
 	       (flags_of(call, whole) & MSG_PEEK);
 }
 
-bool short_io_rest_next_piece(struct thread *thread, struct range room,
-			      struct syscall_request *piece)
+bool short_io_next_piece(struct thread *thread, struct range room, struct syscall_request *piece)
 {
 	const struct syscall_state *call = &thread->call;
 	struct cut cut = { thread, syscall_find_fragile(call->request.number),
 			   (uint64_t)call->short_io.done, call->short_io.enough, room };
 
 	*piece = call->request;
-	return short_io_rest_starts_over(piece) || cut_piece(&cut, piece);
+	return short_io_starts_over(piece) || cut_piece(&cut, piece);
 }
 
-bool short_io_rest_exists(struct thread *thread, const struct syscall_request *whole, int64_t done)
+bool short_io_has_more(struct thread *thread, const struct syscall_request *whole, int64_t done)
 {
 	struct cut cut = {
 		thread, syscall_find_fragile(whole->number), (uint64_t)done, UINT64_MAX, { 0 }
@@ -194,7 +193,7 @@ bool short_io_rest_exists(struct thread *thread, const struct syscall_request *w
 	       done >= (cut.call->io.form == IO_SUBMISSIONS ? 0 : 1) && cut_piece(&cut, &piece);
 }
 
-size_t short_io_rest_room_needed(const struct syscall_request *whole)
+size_t short_io_room_needed(const struct syscall_request *whole)
 {
 	enum io_form form = syscall_find_fragile(whole->number)->io.form;
 
@@ -232,7 +231,7 @@ static bool flags_let_it_wait(const struct fragile_call *call, const struct sysc
 	if (call->io.way == WAY_RECEIVES || call->io.way == WAY_SENDS)
 		plain = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC |
 			MSG_TRUNC | MSG_DONTROUTE | MSG_CONFIRM;
-	if (short_io_rest_starts_over(whole))
+	if (short_io_starts_over(whole))
 		plain |= MSG_PEEK;
 	return !(flags_of(call, whole) & ~plain);
 }
@@ -261,8 +260,8 @@ static bool awaits_completions(const struct thread *thread, const struct syscall
 		       (uint32_t)whole->arguments[2];
 }
 
-bool short_io_rest_is_owed(struct thread *thread, const struct syscall_request *whole,
-			   bool was_interrupted)
+bool short_io_may_wait_for_more(struct thread *thread, const struct syscall_request *whole,
+				bool was_interrupted)
 {
 	const struct fragile_call *call = syscall_find_fragile(whole->number);
 	enum io_form form = call->io.form;
@@ -271,9 +270,8 @@ bool short_io_rest_is_owed(struct thread *thread, const struct syscall_request *
 
 	if (form == IO_SUBMISSIONS)
 		return was_interrupted && awaits_completions(thread, whole);
-	if (!was_interrupted &&
-	    (form == IO_EVENTS || form == IO_MESSAGES || takes_what_there_is(call, whole) ||
-	     short_io_rest_starts_over(whole)))
+	if (!was_interrupted && (form == IO_EVENTS || form == IO_MESSAGES ||
+				 takes_what_there_is(call, whole) || short_io_starts_over(whole)))
 		return false;
 	if (call->io.way == WAY_NO_FILE)
 		return true;
@@ -283,7 +281,7 @@ bool short_io_rest_is_owed(struct thread *thread, const struct syscall_request *
 		!(task_file_number(thread->tid, fd, "flags") & O_NONBLOCK));
 }
 
-uint64_t short_io_rest_enough(struct thread *thread, const struct syscall_request *whole)
+uint64_t short_io_enough(struct thread *thread, const struct syscall_request *whole)
 {
 	const struct fragile_call *call = syscall_find_fragile(whole->number);
 	int fd = (int)whole->arguments[call->io.file];
@@ -296,7 +294,7 @@ uint64_t short_io_rest_enough(struct thread *thread, const struct syscall_reques
 				      : terminal_low_water_mark(thread, fd);
 }
 
-int short_io_rest_socket(const struct thread *thread, const struct syscall_request *whole)
+int short_io_socket(const struct thread *thread, const struct syscall_request *whole)
 {
 	const struct fragile_call *call = syscall_find_fragile(whole->number);
 	int fd = (int)whole->arguments[call->io.file];
