@@ -110,3 +110,13 @@ def test_no_trap_goes_into_a_jump_that_the_program_has_written(box: Box) -> None
     _go_a_round(target)
     found("`inside is not fully traced", tracer.interrupt()[1])
     same(target.finish()[0], ["intact"])
+
+
+def test_children_lose_their_patches_at_any_limit_of_open_files(box: Box) -> None:
+    """At some limit there are jumps, but no descriptor is left for the memory of a child."""
+    script = "pid$target:a.out:hot:entry, pid$target:a.out:cold:entry { @ = count(); }"
+    for limit in range(24, 36):
+        out, _ = box.run("sh", "-c", f'ulimit -n {limit}; exec "$@"', "sh", box.tracer, *box.flags,
+                         "-qn", script, "-c", "forking", status=None)
+        need(not out or out.startswith("20 survive"), f"with {limit} descriptors:", out)
+    same(out, ["20 survive", "1000"])

@@ -16,6 +16,11 @@ void status_on_turn(struct thread_status *status)
 		status->is_group_stopped = status->stop.is_group_stop;
 }
 
+void status_on_pass_through(struct thread_status *status)
+{
+	status->state = THREAD_STOPPED;
+}
+
 void status_on_put_off(struct thread_status *status)
 {
 	status->state = THREAD_QUEUED;

@@ -58,6 +58,9 @@ void status_on_resume(struct thread_status *status);
 void status_on_hold(struct thread_status *status);
 void status_on_unhold(struct thread_status *status);
 
+/* The thread is STOPPED without a turn, to be resumed at once. A group stop is not noted. */
+void status_on_pass_through(struct thread_status *status);
+
 /* The thread has run exec, which waitpid() has told of under another ID. It is STOPPED there. */
 void status_on_exec(struct thread_status *status, struct stop stop);
 

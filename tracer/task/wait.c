@@ -69,12 +69,12 @@ static void receive(struct tasks *tasks, pid_t tid, struct stop stop)
 		/*
 		 * It cannot wait: an exec, or the death of a first thread, may be waiting for it.
 		 */
-		status_on_turn(&thread->status);
+		status_on_pass_through(&thread->status);
 		tasks->callbacks->on_exit_stop(thread);
 		thread_continue(thread, PTRACE_CONT);
 	} else if (stop.kind == STOP_INTERRUPT && trap_is_pending(thread)) {
 		/* The interrupt overtook the trap's signal, which comes before any instruction. */
-		status_on_turn(&thread->status);
+		status_on_pass_through(&thread->status);
 		thread->resume.wants_interrupt_stop = true;
 		thread_continue(thread, PTRACE_CONT);
 	} else {

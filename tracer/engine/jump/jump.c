@@ -75,8 +75,8 @@ static void inherit_jumps(struct jump_engine *engine, const struct jump_engine *
 }
 
 /*
- * A child that is followed keeps the jumps. Any other gets its own code back at once, since the
- * code arenas are unmapped at its first stop.
+ * A child that is followed keeps the jumps. Any other loses them at its first stop, and no sooner:
+ * until then its memory may be out of reach, if the tracer is short of descriptors.
  */
 void engine_fork_space(struct space *child, const struct space *original)
 {
@@ -92,12 +92,8 @@ void engine_fork_space(struct space *child, const struct space *original)
 	engine->ignores_faults = parents->ignores_faults;
 	MAP_EACH(entry, &parents->interrupted)
 		map_put(&engine->interrupted, entry->key, entry->value);
-	if (!jump_is_installed(parents))
-		return;
-	if (is_followed)
+	if (is_followed && jump_is_installed(parents))
 		inherit_jumps(engine, parents);
-	else
-		space_undo(child, CHANGES_TO_CODE);
 }
 
 void engine_note_site(struct space *space, struct site *site)
@@ -163,6 +159,8 @@ void engine_start_thread(struct thread *thread)
 	if (!engine)
 		return;
 	if (!jump_is_installed(engine)) {
+		if (thread_space(thread)->undo.jumps.count)
+			space_undo(thread_space(thread), CHANGE_JUMP);
 		space_unmap(thread, CHANGES_FOR_AGENT);
 		withdraw_anchor(thread);
 		return;
