@@ -240,11 +240,23 @@ bool passed_value_find(const struct passed_value *passed, const struct machine_v
 	return spot.kind == SPOT_MEMORY || spot.kind == SPOT_NUMBER;
 }
 
+/* False unless the spot holds the value itself, and all of it. */
+static bool copy_known_value(struct spot spot, void *into, uint64_t size)
+{
+	Dwarf_Block source = spot.kind == SPOT_NUMBER
+				     ? (Dwarf_Block){ sizeof spot.number, (uint8_t *)&spot.number }
+				     : spot.bytes;
+
+	if ((spot.kind != SPOT_NUMBER && spot.kind != SPOT_BYTES) || size > source.length)
+		return false;
+	memcpy(into, source.data, size);
+	return true;
+}
+
 static enum whereabouts copy_spot(struct spot spot, const struct machine_view *machine,
 				  uint8_t *into, uint64_t size, uint64_t *address)
 {
 	uint8_t bytes[WIDEST_REGISTER] = { 0 };
-	Dwarf_Block source = { sizeof bytes, bytes };
 
 	*address = spot.number;
 	if (spot.kind == SPOT_FAULT)
@@ -253,26 +265,15 @@ static enum whereabouts copy_spot(struct spot spot, const struct machine_view *m
 		return machine->read_memory(machine->context, spot.number, into, size)
 			       ? VALUE_COPIED
 			       : VALUE_UNREADABLE;
-	if (spot.kind == SPOT_BYTES)
-		source = spot.bytes;
-	else if (spot.kind == SPOT_NUMBER)
-		source = (Dwarf_Block){ sizeof spot.number, (uint8_t *)&spot.number };
-	else if (spot.kind == SPOT_NOWHERE ||
-		 !machine->read_register(machine->context, spot.number, bytes))
-		return VALUE_OPTIMISED_OUT;
-
-	if (size > source.length)
-		return VALUE_OPTIMISED_OUT;
-	memcpy(into, source.data, size);
-	return VALUE_COPIED;
+	if (spot.kind == SPOT_REGISTER &&
+	    machine->read_register(machine->context, spot.number, bytes))
+		spot = (struct spot){ SPOT_BYTES, .bytes = { sizeof bytes, bytes } };
+	return copy_known_value(spot, into, size) ? VALUE_COPIED : VALUE_OPTIMISED_OUT;
 }
 
 bool debug_location_constant(const struct debug_location *location, void *buffer)
 {
-	uint64_t unused;
-
-	return (location->constant.kind == SPOT_NUMBER || location->constant.kind == SPOT_BYTES) &&
-	       copy_spot(location->constant, NULL, buffer, location->size, &unused) == VALUE_COPIED;
+	return copy_known_value(location->constant, buffer, location->size);
 }
 
 /* Compilers describe padding as they do a lost piece. */
