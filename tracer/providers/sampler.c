@@ -35,6 +35,7 @@
 
 enum {
 	JITTER_NS = 60 * 1000,
+	FADING_NS = 1000,
 	MOST_PERIODS_AHEAD = 4,
 	MOST_PERIODS_AT_ONCE = 8,
 	MISSES_WORTH_A_NOTICE = 100
@@ -330,15 +331,18 @@ static void look_at(struct sampler *sampler, struct thread *thread, struct look 
 }
 
 /*
- * A look is punctual if the tracer woke up on time. How long that takes differs between machines,
- * so it is compared with the shortest delay so far.
+ * How long the tracer takes to wake up differs between machines, so a look is compared with the
+ * shortest delay so far. That record fades, because a tracer that happened to be awake sets one
+ * that no waking can match.
  */
 static struct look begin_look(struct sampler *sampler)
 {
 	uint64_t due_ns = sampler->alarm.due_ns - sampler->alarm.period_ns;
 	uint64_t delay_ns = clock_now_ns(CLOCK_MONOTONIC) - due_ns;
+	uint64_t faded_ns =
+		sampler->shortest_delay_ns + sampler->shortest_delay_ns / 64 + FADING_NS;
 
-	sampler->shortest_delay_ns = LESSER(sampler->shortest_delay_ns, delay_ns);
+	sampler->shortest_delay_ns = LESSER(faded_ns, delay_ns);
 	return (struct look){ .due_ns = due_ns,
 			      .is_punctual =
 				      delay_ns <= 2 * sampler->shortest_delay_ns + JITTER_NS };
