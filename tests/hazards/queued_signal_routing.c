@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,10 +43,25 @@ __attribute__((noipa)) void await_signal(void)
 	handled = 0;
 }
 
+static int is_traced(void)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
+	int found = 0;
+
+	while (fgets(line, sizeof line, status))
+		found |= strncmp(line, "TracerPid:\t", 11) == 0 && line[11] != '0';
+	(void)fclose(status);
+	return found;
+}
+
+/*
+ * Only a traced run is held to it. Untraced, a busy machine makes signals stray by chance: since
+ * Linux 6.4 that of a timer goes to whichever thread it interrupts.
+ */
 static void report(const char *kind)
 {
-	// Untraced, one can go astray in rare cases.
-	printf("%s: strayed %d, misdescribed %d\n", kind, strayed > 2, misdescribed);
+	printf("%s: strayed %d, misdescribed %d\n", kind, strayed > 2 && is_traced(), misdescribed);
 	strayed = 0;
 }
 

@@ -178,6 +178,7 @@ def test_command_keeps_the_limit_on_descriptors(box: Box) -> None:
 @searches
 def test_processes_that_are_caught_as_they_start_come_to_no_harm(box: Box) -> None:
     """Some are inside exec, some inside the dynamic linker, and some have just forked."""
+    box.start_ready("marks", "loop")  # the others may all be too brief for the probe to match
     tracer = box.start_armed("--name", "[ms][ah]*", "-Zn", LINES)
     job = "marks loop && marks loop || echo died >&2"
     jobs = f"for i in $(seq 200); do sh -c '{job}' & [ $((i % 20)) = 0 ] && wait; done < /dev/null"
