@@ -5,7 +5,7 @@ TARGETS_DIR ?= $(BUILD)/targets
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
-VERSION := 1.0.0
+VERSION := 2.0.0
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
@@ -41,10 +41,11 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2);) mkdir -p $(@D);
 files_under = $(foreach entry,$(wildcard $(1:=/*)),$(entry) $(call files_under,$(entry)))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(filter %.c,$(1))))
 
-# arch/ and tracer/os/ each have a folder for each CPU.
+# arch/, tracer/os/ and tracer/engine/jump/ each have a folder for each CPU.
+FOR_OTHER_CPUS := $(patsubst arch/%/,tracer/engine/jump/%,$(filter-out arch/$(ARCH)/,$(wildcard arch/*/)))
 CORE_OBJECTS := $(call objects_of,$(wildcard arch/*.c tracer/os/*.c) \
-	$(call files_under,base dlang symbols arch/$(ARCH) tracer/os/$(ARCH) \
-	$(filter-out tracer/os,$(wildcard tracer/*))))
+	$(filter-out $(FOR_OTHER_CPUS:=/%),$(call files_under,base dlang symbols arch/$(ARCH) \
+	tracer/os/$(ARCH) $(filter-out tracer/os,$(wildcard tracer/*)))))
 COMMAND_OBJECTS := $(call objects_of,$(call files_under,cmd))
 CORE := $(BUILD)/libudtrace.a
 
@@ -64,6 +65,8 @@ $(CORE): $(CORE_OBJECTS)
 
 $(BUILD)/%.o: %.c | $(BUILD)/libraries.found
 	$(call say,CC,$<) $(CC) $(ALL_CFLAGS) -MMD -MP -MF $(@:.o=.dep) -c -o $@ $<
+
+$(BUILD)/cmd/main.o: GNUmakefile # it holds the version
 
 $(BUILD)/libraries.found: GNUmakefile | $(AFTER_DEPS)
 	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' mk/require $(LIBRARIES) $(HEADERS)

@@ -38,6 +38,11 @@ struct arch_facts {
 	 */
 	bool forgets_syscalls;
 
+	bool clone_takes_tls_first; /* before the address for the child's ID */
+
+	/* A thread whose tracer dies in the middle of a single step can never stop stepping. */
+	bool steps_outlive_tracer;
+
 	/* What stands before the abort handler of a restartable sequence. */
 	uint32_t rseq_signature;
 
@@ -86,6 +91,7 @@ extern const struct register_name {
 uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
 		       unsigned index);
 uint64_t call_result(const struct registers *registers);
+void call_set_result(struct registers *registers, uint64_t result);
 
 /* At a boundary: where the caller will resume, and its stack pointer then. */
 bool call_return_address(const struct registers *registers, const struct memory_access *memory,
@@ -105,13 +111,14 @@ uint64_t call_result_at_syscall_entry(const struct registers *registers);
 extern const struct frame_convention {
 	unsigned register_count; /* the general registers are numbered from 0 */
 	unsigned sp, fp;
-	unsigned goroutine; /* where Go keeps the one that is running */
+	unsigned fp_word, pc_word;    /* indices in struct registers */
+	uint64_t preserved_registers; /* bit N says that a call leaves register N as it was */
 
 	/* What a signal handler returns to, and how far above the sp it finds what was saved. */
 	uint8_t sigreturn_code[16];
 	size_t sigreturn_size;
 	bool returns_to_vdso; /* the code is the kernel's, not libc's */
-	size_t saved_pc_offset;
+	size_t saved_pc_offset, saved_mask_offset;
 	size_t (*saved_register_offset)(unsigned number);
 
 	size_t signal_info_offset; /* from the sp at a handler's first instruction */

@@ -7,7 +7,12 @@
 
 #include "base/native_type.h"
 
-enum { CONVENTION_MOST_PARTS = 4, CONVENTION_REGISTER_SIZE = 16 };
+enum { CONVENTION_MOST_PARTS = 32, CONVENTION_REGISTER_SIZE = 16 };
+
+/*
+ * In place of a register: the part is at the placement's stack_offset. Only Rust splits a value so.
+ */
+#define PART_ON_STACK (~0U)
 
 enum passing {
 	PASSED_UNKNOWN,
@@ -23,7 +28,7 @@ struct placement {
 	size_t part_count;
 	struct placement_part {
 		unsigned register_number;
-		uint8_t offset, size; /* in the value; the bytes are the register's lowest */
+		uint16_t offset, size; /* in the value; the bytes are the register's lowest */
 	} parts[CONVENTION_MOST_PARTS];
 };
 

@@ -143,5 +143,45 @@ struct usdt_operand usdt_register_operand(unsigned number)
 		indices.words[i] = i;
 	if (!registers_by_dwarf_number(&indices, number, &word))
 		return (struct usdt_operand){ 0 };
-	return (struct usdt_operand){ .size = sizeof word, .base = (int8_t)word, .index = -1 };
+	return usdt_word_operand((unsigned)word);
+}
+
+struct usdt_operand usdt_word_operand(unsigned word)
+{
+	return (struct usdt_operand){ .size = sizeof(uint64_t), .base = (int8_t)word, .index = -1 };
+}
+
+struct usdt_operand usdt_stack_operand(uint64_t offset)
+{
+	struct usdt_operand operand = usdt_register_operand(frame_convention.sp);
+
+	operand.in_memory = true;
+	operand.displacement = (int64_t)offset;
+	return operand;
+}
+
+struct usdt_operand usdt_constant_operand(uint64_t value)
+{
+	return (struct usdt_operand){
+		.size = sizeof value, .base = -1, .index = -1, .displacement = (int64_t)value
+	};
+}
+
+uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
+		       unsigned index)
+{
+	struct usdt_operand operand = call_argument_operand(index);
+	uint64_t value;
+
+	return usdt_operand_read(&operand, registers, memory, &value) ? value : 0;
+}
+
+uint64_t call_result(const struct registers *registers)
+{
+	return registers->words[call_result_operand().base];
+}
+
+void call_set_result(struct registers *registers, uint64_t result)
+{
+	registers->words[call_result_operand().base] = result;
 }

@@ -35,5 +35,24 @@ bool usdt_operand_parse(const char **text, struct usdt_operand *out);
 bool usdt_operand_read(const struct usdt_operand *operand, const struct registers *registers,
 		       const struct memory_access *memory, uint64_t *out);
 
+/* A comparison of a semaphore with 0, and a branch on the outcome. Addresses are as linked. */
+struct usdt_test {
+	uint64_t zero; /* the byte of the code that holds the 0 */
+	uint64_t way_if_raised;
+};
+
+/* Whether the code at the start of `range` is such a test. */
+bool usdt_test_decode(const uint8_t *code, struct range range, uint64_t semaphore,
+		      struct usdt_test *out);
+
 /* The whole of a general register, by its DWARF number. Its size is 0 if there is none such. */
 struct usdt_operand usdt_register_operand(unsigned number);
+
+/* These have 64 bits. */
+struct usdt_operand usdt_word_operand(unsigned word);    /* of struct registers */
+struct usdt_operand usdt_stack_operand(uint64_t offset); /* from the stack pointer */
+struct usdt_operand usdt_constant_operand(uint64_t value);
+
+/* Where call_argument() and call_result() find their values. */
+struct usdt_operand call_argument_operand(unsigned index);
+struct usdt_operand call_result_operand(void);

@@ -3,6 +3,12 @@
 
 #include "base/common.h"
 
+/* Of any CPU. Bytes that lie within one such page can be read either all or not at all. */
+enum { SMALLEST_PAGE = 4096 };
+
+/* 2^64 over the golden ratio. The top bits of a product with it depend on all bits of a key. */
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t zero_extend(uint64_t value, unsigned width)
 {
 	return value & (UINT64_MAX >> (64 - width));

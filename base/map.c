@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/bits.h"
 
 enum { FIRST_CAPACITY = 16 };
 
@@ -20,7 +21,7 @@ static uint64_t hash_name(const char *name)
 /* Keys are often aligned addresses, so take the top bits of a product, which depend on them all. */
 static size_t home_of(const struct map *map, uint64_t key)
 {
-	return key * 0x9e3779b97f4a7c15 >> (64 - __builtin_ctzll(map->capacity));
+	return key * HASH_MULTIPLIER >> (64 - __builtin_ctzll(map->capacity));
 }
 
 /* The entry that holds the key, or the free one where it belongs. */
@@ -34,11 +35,14 @@ static struct map_entry *find(const struct map *map, uint64_t key, const char *n
 	}
 }
 
-static void grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
-	struct map larger = { .count = map->count };
+	if (2 * count <= map->capacity)
+		return;
 
-	larger.capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY;
+	struct map larger = { .count = map->count, .capacity = FIRST_CAPACITY };
+	while (larger.capacity < 2 * count)
+		larger.capacity *= 2;
 	larger.entries = xcalloc(larger.capacity, sizeof *larger.entries);
 	MAP_EACH(entry, map)
 		*find(&larger, entry->key, entry->name) = *entry;
@@ -50,8 +54,7 @@ static void grow(struct map *map)
 static void put(struct map *map, struct map_entry fresh)
 {
 	INVARIANT(fresh.value);
-	if (2 * map->count >= map->capacity)
-		grow(map);
+	map_reserve(map, map->count + 1);
 
 	struct map_entry *entry = find(map, fresh.key, fresh.name);
 	map->count += !entry->value;

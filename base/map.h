@@ -26,6 +26,9 @@ void map_remove(struct map *map, uint64_t key);
 void *map_get_name(const struct map *map, const char *name);
 void map_put_name(struct map *map, const char *name, void *value);
 
+/* Makes room for that many entries in all, which saves growing step by step. */
+void map_reserve(struct map *map, size_t count);
+
 void map_deinit(struct map *map);
 
 /* Declares `entry`, each entry in use in no particular order. The map must not change meanwhile. */

@@ -18,6 +18,12 @@ struct error *native_type_complete(const struct native_type *type)
 	return type->read_members ? type->read_members(type) : NULL;
 }
 
+const struct native_contents *native_type_contents(const struct native_type *type)
+{
+	type = native_type_resolve(type);
+	return type->find_contents ? type->find_contents(type) : NULL;
+}
+
 bool native_type_is_record(const struct native_type *type)
 {
 	type = native_type_resolve(type);

@@ -13,13 +13,14 @@
 
 struct buffer;
 struct error;
+struct native_contents;
 
 enum native_kind {
 	NATIVE_VOID,
 	NATIVE_INTEGER,
 	NATIVE_FLOAT,
 	NATIVE_ENUM,
-	NATIVE_POINTER, /* also a C++ reference */
+	NATIVE_POINTER, /* also a reference of C++ or Rust */
 	NATIVE_ARRAY,
 	NATIVE_STRUCT, /* also a class, and a complex number */
 	NATIVE_UNION,
@@ -75,6 +76,9 @@ struct native_type {
 
 	/* Until this is NULL, a struct or union has no size and no members. */
 	struct error *(*read_members)(const struct native_type *type);
+
+	/* For native_type_contents(). It may be NULL. */
+	const struct native_contents *(*find_contents)(const struct native_type *type);
 };
 
 /* What is under the typedefs and qualifiers. */
@@ -82,6 +86,9 @@ const struct native_type *native_type_resolve(const struct native_type *type);
 
 /* Reads the members of the type and of all that it holds by value. */
 struct error *native_type_complete(const struct native_type *type) MUST_CHECK;
+
+/* NULL unless it is a string, a container or the like: see base/native_contents.h. */
+const struct native_contents *native_type_contents(const struct native_type *type);
 
 /* Whether, once resolved, it is a struct or a union. */
 bool native_type_is_record(const struct native_type *type);

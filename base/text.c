@@ -23,7 +23,7 @@ bool text_has_word(const char *words, const char *word)
 {
 	size_t length = strlen(word);
 
-	for (const char *at = strstr(words, word); at; at = strstr(at + length, word))
+	for (const char *at = strstr(words, word); at && length > 0; at = strstr(at + length, word))
 		if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
 			return true;
 	return false;

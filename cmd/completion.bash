@@ -27,7 +27,7 @@ _udtrace() {
 		compopt -o filenames 2>/dev/null
 		_udtrace_offer "$word" -d
 		;;
-	-n | -f | -m | -i | -b | -D | -U | -W | --name | --under | --depth)
+	-n | -f | -m | -i | -b | -D | -U | -W | --name | --under | --depth | --slower)
 		compopt +o default 2>/dev/null
 		;;
 	*)

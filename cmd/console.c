@@ -60,6 +60,9 @@ struct error *console_redirect(struct console *console, const char *path, int op
 
 struct error *console_suit_format(struct console *console, const struct output_format *format)
 {
+	if (format->is_binary && console->output.is_terminal)
+		return error_create("the format %s is not text, so name a file for it with -o FILE",
+				    format->name);
 	if (console->output.fd == STDOUT_FILENO || !format->finish)
 		return NULL;
 	if (ftruncate(console->output.fd, 0) < 0 && errno != EINVAL) /* a pipe or a device */

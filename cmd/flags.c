@@ -73,6 +73,8 @@ static const struct flag flags[] = {
 	{ "--under", "FUNCTION", "only what happens in a function; with no program, its call graph",
 	  OPTION("under") },
 	{ "--depth", "N", "only N calls deep; with no program, the call graph", OPTION("depth") },
+	{ "--slower", "TIME", "only calls that take as long, such as 200ms, and their callers",
+	  OPTION("slower") },
 	{ "-q", NULL, "print only what the program prints", OPTION("quiet") },
 	{ "-o", "FILE", "append the trace to a file", FIELD(output_path) },
 	{ "-v", NULL, "report stability; with -l, the types of arguments", FIELD(verbose) },
@@ -245,11 +247,13 @@ static struct error *parse_words(int count, char **words, struct invocation *inv
 
 	describe_flags(&letters, long_flags);
 	while (invocation->mode != MODE_HELP) {
+		const char *word = optind < count ? words[optind] : NULL;
 		int code = getopt_long(count, words, letters.bytes, long_flags, NULL);
 		const struct flag *flag = find_flag(code);
 
 		if (code < 0)
 			break;
+		invocation->refused_word = !flag || flag->effect == NEEDS_KERNEL ? word : NULL;
 		if (code == OPERAND_CODE)
 			vector_push(&invocation->operands, optarg);
 		else
@@ -281,13 +285,14 @@ static bool has_flag(const struct invocation *invocation, const char *flag)
 	return false;
 }
 
-/* --under and --depth narrow a program, and this is the one that they get by default. */
+/* --under, --depth and --slower narrow a program, and this is the one that they get by default. */
 static void supply_call_graph(struct invocation *invocation)
 {
 	bool has_root = has_flag(invocation, "--under");
+	bool narrows =
+		has_root || has_flag(invocation, "--depth") || has_flag(invocation, "--slower");
 
-	if (!(has_root || has_flag(invocation, "--depth")) || invocation->scripts.count ||
-	    invocation->mode != MODE_TRACE)
+	if (!narrows || invocation->scripts.count || invocation->mode != MODE_TRACE)
 		return;
 	vector_push(&invocation->scripts,
 		    { SCRIPT_BY_NAME, "pid$target:::entry, pid$target:::return" });
@@ -298,18 +303,18 @@ static void supply_call_graph(struct invocation *invocation)
 
 struct error *flags_parse(int argc, char **argv, struct invocation *invocation)
 {
-	AUTO_VECTOR struct words words = { 0 };
+	struct words *words = &invocation->words;
 	bool split_first = has_flags_from_script(argc, argv);
 
 	if (argc < 2)
 		return error_create("give a D program, and usually a process to trace");
 	for (int i = 0; i < argc; i++) {
 		if (i == 1 && split_first)
-			TRY(words_split(&words, argv[i], &invocation->arena));
+			TRY(words_split(words, argv[i], &invocation->arena));
 		else
-			vector_push(&words, argv[i]);
+			vector_push(words, argv[i]);
 	}
-	TRY(parse_words((int)words.count, words.items, invocation));
+	TRY(parse_words((int)words->count, words->items, invocation));
 	supply_call_graph(invocation);
 	return NULL;
 }

@@ -32,6 +32,7 @@ struct error *invocation_check_settings(const struct invocation *invocation)
 
 void invocation_deinit(struct invocation *invocation)
 {
+	vector_deinit(&invocation->words);
 	vector_deinit(&invocation->scripts);
 	vector_deinit(&invocation->targets);
 	vector_deinit(&invocation->settings);

@@ -1,6 +1,7 @@
 /* cmd/invocation.h: what the user asked for, on the command line or at the prompt. */
 #pragma once
 
+#include "cmd/words.h"
 #include "dlang/compile/program.h"
 #include "tracer/run/tracer.h"
 
@@ -35,6 +36,8 @@ struct setting {
 /* A zeroed invocation traces nothing. Its texts are the arguments of main(), or in the arena. */
 struct invocation {
 	struct arena arena;
+	struct words words;       /* of the command line */
+	const char *refused_word; /* among those, a flag that there is not */
 	enum mode mode;
 	VECTOR(struct script_source) scripts;
 	VECTOR(struct target) targets;

@@ -1,9 +1,11 @@
 /* udtrace: DTrace for your own processes. The flags pick a mode, and each mode is one function. */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cmd/advice.h"
 #include "cmd/flags.h"
 #include "cmd/own_probes.h"
 #include "cmd/pasted.h"
@@ -11,11 +13,15 @@
 #include "cmd/script_help.h"
 #include "cmd/signals.h"
 
-static int usage_error(struct console *console, struct error *error)
+static int usage_error(const struct invocation *invocation, struct console *console,
+		       struct error *error)
 {
 	const char *name = console->log.program_name;
+	bool is_misspelt = strstr(error->message, "did you mean");
 
 	console_report(console, error);
+	if (!is_misspelt)
+		advice_give_on_flags(invocation, &console->log);
 	flags_append_usage(&console->messages.pending, name);
 	buffer_printf(&console->messages.pending,
 		      "Try '%s --help' for the flags and some examples.\n", name);
@@ -65,10 +71,11 @@ static int trace_or_list(struct invocation *invocation, struct console *console)
 		return run_perform(invocation, console, run_list, NULL);
 	if (invocation->mode == MODE_PROMPT || invites_prompt)
 		return prompt_serve(invocation, console);
-	if (!has_program)
-		return console_report(
-			console, error_create("no probes specified: give a program with -n or -s"));
-	return run_perform(invocation, console, run_trace, NULL);
+	if (has_program)
+		return run_perform(invocation, console, run_trace, NULL);
+	console_report(console, error_create("no probes specified: give a program with -n or -s"));
+	advice_give(invocation, 0, &console->log);
+	return STATUS_FAILURE;
 }
 
 static int dispatch(struct invocation *invocation, struct console *console)
@@ -99,7 +106,8 @@ int main(int argc, char **argv)
 	signals_init(&console);
 
 	struct error *misuse = flags_parse(argc, argv, &invocation);
-	int status = misuse ? usage_error(&console, misuse) : dispatch(&invocation, &console);
+	int status = misuse ? usage_error(&invocation, &console, misuse)
+			    : dispatch(&invocation, &console);
 
 	if (status != STATUS_SUCCESS && console.has_reported_error && !console.output.write_errno)
 		pasted_advise(argv, &invocation, &console.log);

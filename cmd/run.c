@@ -4,10 +4,12 @@
  */
 #include "cmd/run.h"
 
+#include <ctype.h>
 #include <sys/wait.h>
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "cmd/advice.h"
 #include "cmd/report.h"
 #include "cmd/signals.h"
 #include "cmd/targets.h"
@@ -60,7 +62,8 @@ static struct error *set_up(struct run *run)
 	TRY(load_scripts(run));
 	TRY(tracer_create(&run->options, &run->console->log, &run->tracer));
 	signals_guard(run->tracer);
-	TRY(targets_take(run->invocation, &run->options, run->tracer, &run->target));
+	TRY(targets_take(run->invocation, &run->options, &run->console->log, run->tracer,
+			 &run->target));
 
 	signals_set_impatient(true);
 	struct error *error = parse_scripts(run);
@@ -95,11 +98,28 @@ static void tear_down(struct run *run)
 	options_deinit(&run->options);
 }
 
+/*
+ * A script that takes an operand and lacks its $target has most likely been given the command as
+ * that.
+ */
+static size_t first_stray_operand(const struct run *run)
+{
+	const struct invocation *invocation = run->invocation;
+
+	for (size_t i = 0; i < program_clause_count(run->program); i++)
+		if (text_equal(program_clause(run->program, i)->description.provider, "pid0") &&
+		    invocation->operands.count > 0 &&
+		    !isdigit((unsigned char)*invocation->operands.items[0]))
+			return 0;
+	return program_first_stray_operand(run->program);
+}
+
 int run_perform(const struct invocation *invocation, struct console *console, run_job *job,
 		void *context)
 {
 	struct run run = { .invocation = invocation, .console = console };
 	struct error *error = set_up(&run);
+	size_t first_stray = error ? SIZE_MAX : first_stray_operand(&run);
 
 	if (!error)
 		error = job(&run, context);
@@ -107,7 +127,12 @@ int run_perform(const struct invocation *invocation, struct console *console, ru
 	signals_die_if_killed();
 	if (!error)
 		error = console_flush(console);
-	return error ? console_report(console, error) : run.status;
+	if (!error)
+		return run.status;
+	console_report(console, error);
+	if (!run.session && !console->output.write_errno)
+		advice_give(invocation, first_stray, &console->log);
+	return STATUS_FAILURE;
 }
 
 static int exit_status(const struct run *run)

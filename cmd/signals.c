@@ -120,6 +120,8 @@ static void on_signal(int number, siginfo_t *info, UNUSED void *context)
 
 	if (number != TIMERS_SIGNAL)
 		respond(number, info);
+	else if (state.tracer)
+		tracer_on_timer_signal(state.tracer);
 	errno = saved;
 }
 

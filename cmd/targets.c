@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sink.h"
 #include "cmd/invocation.h"
 #include "cmd/signals.h"
 #include "cmd/words.h"
@@ -34,8 +35,25 @@ static void build_environment(struct words *environment, const struct options *o
 	vector_push(environment, NULL);
 }
 
-static struct error *launch(const char *text, const struct options *options, struct tracer *tracer,
-			    pid_t *pid)
+/* A word such as > means something to a shell only if it is not quoted. */
+static void tell_of_shell_syntax(const char *text, const struct words *arguments,
+				 const struct log *log)
+{
+	VECTOR_EACH(word, arguments) {
+		AUTO_FREE char *bare = xasprintf(" %s ", *word);
+
+		if (text_has_word("| < > >> 2> && || ;", *word) && strstr(text, bare)) {
+			log_message(log,
+				    "warning: -c runs no shell, so %s is passed on as a word; for "
+				    "a shell, write -x follow -c 'sh -c \"...\"'",
+				    *word);
+			return;
+		}
+	}
+}
+
+static struct error *launch(const char *text, const struct log *log, const struct options *options,
+			    struct tracer *tracer, pid_t *pid)
 {
 	__attribute__((cleanup(arena_deinit))) struct arena arena = { 0 };
 	AUTO_VECTOR struct words arguments = { 0 };
@@ -44,6 +62,7 @@ static struct error *launch(const char *text, const struct options *options, str
 	TRY(error_wrap(words_split(&arguments, text, &arena), "invalid command %s", text));
 	if (arguments.count == 0)
 		return error_create("the command after -c is empty");
+	tell_of_shell_syntax(text, &arguments, log);
 	vector_push(&arguments, NULL);
 	build_environment(&environment, options);
 
@@ -75,14 +94,14 @@ static struct error *search(const struct search_terms *terms, struct tracer *tra
 }
 
 struct error *targets_take(const struct invocation *invocation, const struct options *options,
-			   struct tracer *tracer, pid_t *first)
+			   const struct log *log, struct tracer *tracer, pid_t *first)
 {
 	VECTOR_EACH(target, &invocation->targets) {
 		pid_t pid = 0;
 
 		switch (target->kind) {
 		case TARGET_COMMAND:
-			TRY(launch(target->text, options, tracer, &pid));
+			TRY(launch(target->text, log, options, tracer, &pid));
 			break;
 		case TARGET_PID:
 			TRY(attach(target->text, tracer, &pid));

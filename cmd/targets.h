@@ -7,9 +7,10 @@
 
 struct error;
 struct invocation;
+struct log;
 struct options;
 struct tracer;
 
 /* Starts or attaches to each in turn. *first is the value of $target, and stays 0 with none. */
 struct error *targets_take(const struct invocation *invocation, const struct options *options,
-			   struct tracer *tracer, pid_t *first) MUST_CHECK;
+			   const struct log *log, struct tracer *tracer, pid_t *first) MUST_CHECK;

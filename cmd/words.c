@@ -54,3 +54,19 @@ struct error *words_split(struct words *words, const char *text, struct arena *a
 	}
 	return NULL;
 }
+
+void words_append_quoted(struct buffer *out, const char *word, char quote)
+{
+	if (*word && !strpbrk(word, " \t\n'\"\\$`|&;<>(){}[]*?!#~")) {
+		buffer_append_text(out, word);
+		return;
+	}
+	buffer_append_char(out, quote);
+	for (; *word; word++) {
+		if (*word == quote || (quote == '"' && *word == '\\'))
+			buffer_printf(out, "%c\\%c%c", quote, *word, quote);
+		else
+			buffer_append_char(out, *word);
+	}
+	buffer_append_char(out, quote);
+}

@@ -48,15 +48,16 @@ bool catalog_add_variable(struct catalog *catalog, struct variable variable, uin
 			variable.word_area =
 				variable.scope == SCOPE_GLOBAL ? AREA_GLOBALS : AREA_THREAD_LOCALS;
 	}
+	catalog->has_thread_variables |= variable.scope == SCOPE_THREAD;
 	*index = catalog->variables.count;
 	vector_push(&catalog->variables, variable);
 	return true;
 }
 
-bool catalog_has_thread_elements(const struct catalog *catalog)
+bool catalog_has_elements(const struct catalog *catalog, enum variable_scope scope)
 {
 	VECTOR_EACH(variable, &catalog->variables)
-		if (variable->scope == SCOPE_THREAD && variable->keys.count > 0)
+		if (variable->scope == scope && variable->keys.count > 0)
 			return true;
 	return false;
 }
@@ -75,6 +76,8 @@ enum action_reach action_reach(const struct action *action)
 	case ACTION_SETOPT:
 	case ACTION_PRINTA:
 	case ACTION_CLEAR:
+	case ACTION_AGGADD:
+	case ACTION_AGGMOVE:
 	case ACTION_TRUNC:
 	case ACTION_NORMALIZE:
 	case ACTION_DENORMALIZE:
@@ -86,15 +89,19 @@ enum action_reach action_reach(const struct action *action)
 	return REACH_OUTSIDE;
 }
 
-bool catalog_lets_locals_reach_outside(const struct catalog *catalog)
+bool catalog_lets_values_reach_outside(const struct catalog *catalog)
 {
-	bool has_locals = false;
-
-	VECTOR_EACH(variable, &catalog->variables)
-		has_locals |= variable->scope != SCOPE_GLOBAL;
 	VECTOR_EACH(action, &catalog->actions)
 		if (action_reach(action) == REACH_OUTSIDE && action->values.count > 0)
-			return has_locals;
+			return true;
+	return false;
+}
+
+bool catalog_has_locals(const struct catalog *catalog)
+{
+	VECTOR_EACH(variable, &catalog->variables)
+		if (variable->scope != SCOPE_GLOBAL)
+			return true;
 	return false;
 }
 
@@ -152,6 +159,10 @@ static bool stores_global_address(const struct catalog *catalog, const struct ro
 
 void catalog_survey_routine(struct catalog *catalog, struct routine *routine)
 {
+	for (uint32_t i = 0; i < routine->length; i++)
+		catalog->speculates |=
+			routine->code[i].opcode == OP_CALL &&
+			subroutine_at(routine->code[i].immediate)->traits & SUBROUTINE_SPECULATES;
 	catalog->points_into_globals |= stores_global_address(catalog, routine);
 	routine->keeps_scratch = passes_scratch_on(catalog, routine);
 }

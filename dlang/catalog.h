@@ -22,8 +22,12 @@ struct catalog {
 	VECTOR(struct aggregation) aggregations; /* the compiler pushes them as they first appear */
 	VECTOR(struct action) actions;           /* the compiler pushes them */
 
-	bool is_destructive;      /* the compiler sets it */
-	bool points_into_globals; /* some routine may leave such a pointer in a variable */
+	bool is_destructive;       /* the compiler sets it */
+	bool takes_stacks;         /* the same: some clause calls ustack() or the like */
+	bool reads_script_frames;  /* the same: some clause calls jstack() or the like */
+	bool points_into_globals;  /* some routine may leave such a pointer in a variable */
+	bool speculates;           /* some routine calls speculation() */
+	bool has_thread_variables; /* self-> */
 	uint32_t scope_sizes[SCOPE_CLAUSE + 1];
 };
 
@@ -38,8 +42,11 @@ struct tuple catalog_add_tuple(struct catalog *catalog, const struct field *fiel
 bool catalog_add_variable(struct catalog *catalog, struct variable variable, uint64_t strsize,
 			  uint32_t *index);
 
-/* Whether any self-> variable has keys. */
-bool catalog_has_thread_elements(const struct catalog *catalog);
+/* Whether any variable of the scope has keys. */
+bool catalog_has_elements(const struct catalog *catalog, enum variable_scope scope);
+
+/* Whether there is any self-> or this-> variable. */
+bool catalog_has_locals(const struct catalog *catalog);
 
 /* What an action's record acts on when it is played. The agent may make only the first kind. */
 enum action_reach {
@@ -50,8 +57,8 @@ enum action_reach {
 
 enum action_reach action_reach(const struct action *action);
 
-/* Whether a REACH_OUTSIDE action is given values, and there are self-> or this-> ones to give. */
-bool catalog_lets_locals_reach_outside(const struct catalog *catalog);
+/* Whether a REACH_OUTSIDE action is given values. */
+bool catalog_lets_values_reach_outside(const struct catalog *catalog);
 
 /* Completes a routine whose code is final. Again if one of its variables comes to be passed on. */
 void catalog_survey_routine(struct catalog *catalog, struct routine *routine);

@@ -59,6 +59,23 @@ bool option_parse_size(const char *text, uint64_t *size)
 	return true;
 }
 
+bool option_parse_duration(const char *text, uint64_t *ns)
+{
+	static const double ns_per_unit[] = { 1, 1e3, 1e6, 1e9, 60e9, 3600e9 };
+	char *rest = NULL;
+	double amount = text ? strtod(text, &rest) : 0;
+	unsigned unit;
+
+	if (!option_parse_choice(rest, "ns|us|ms|s|m|h", &unit) &&
+	    !option_parse_choice(rest, "nsec|usec|msec|sec|min|hour", &unit))
+		return false;
+	amount *= ns_per_unit[unit];
+	if (!(amount >= 1 && amount < (double)INT64_MAX))
+		return false;
+	*ns = (uint64_t)amount;
+	return true;
+}
+
 bool option_is_rate(const char *text)
 {
 	uint64_t number;

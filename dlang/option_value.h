@@ -9,6 +9,9 @@ bool option_parse_number(const char *text, uint64_t *number);
 /* The same with an optional k, m, g or t. */
 bool option_parse_size(const char *text, uint64_t *size);
 
+/* A time above 0 with its unit, such as 200ms or 1.5s. */
+bool option_parse_duration(const char *text, uint64_t *ns);
+
 /* An integer with an optional unit: hz, or one of time. */
 bool option_is_rate(const char *text);
 

@@ -91,6 +91,14 @@ static struct error *set_rate(UNUSED struct options *options, UNUSED const struc
 	return expect(option_is_rate(value), "a rate such as 10hz or 100ms");
 }
 
+static struct error *set_duration(UNUSED struct options *options,
+				  UNUSED const struct option *option, void *field,
+				  const char *value)
+{
+	return expect(option_parse_duration(value, field),
+		      "a time with its unit, such as 500us, 200ms or 1.5s");
+}
+
 /* The choices are in the order of the enum's values, from `least` on. */
 static struct error *set_choice(UNUSED struct options *options, const struct option *option,
 				void *field, const char *value)
@@ -243,6 +251,9 @@ static const struct option table[] = {
 	KEPT(explain,       set_switch, STATIC),
 	KEPT(under,         set_text, STATIC),
 	KEPT(depth,         set_number, STATIC, .least = 1, .most = INT32_MAX),
+	KEPT(decodefds,     set_switch, STATIC),
+	KEPT(decodesize,    set_size,   STATIC),
+	KEPT(underway,      set_switch, STATIC),
 	KEPT(ulines,        set_switch, STATIC),
 	KEPT(unnamed,       set_switch, STATIC),
 	KEPT(wallclock,     set_switch, STATIC),
@@ -265,6 +276,7 @@ static const struct option table[] = {
 
 	/* Output. */
 	KEPT(agghist,       set_switch, DYNAMIC),
+	KEPT(aggnonzero,    set_switch, DYNAMIC),
 	KEPT(aggpack,       set_switch, DYNAMIC),
 	KEPT(aggsortkey,    set_switch, DYNAMIC),
 	KEPT(aggsortkeypos, set_number, DYNAMIC),
@@ -283,6 +295,7 @@ static const struct option table[] = {
 	KEPT(printsize,     set_size,   DYNAMIC),
 	KEPT(quiet,         set_switch, DYNAMIC),
 	KEPT(rawbytes,      set_switch, DYNAMIC),
+	KEPT(slower,        set_duration, STATIC),
 	KEPT(stackindent,   set_number, DYNAMIC, .most = 1 << 12),
 
 	/* Of no effect. */
@@ -360,6 +373,7 @@ void options_init(struct options *options)
 		.ustackframes = 100,
 		.jstackframes = 100,
 		.maxframes = 127,
+		.decodesize = 32,
 		.stackindent = 14,
 		.printsize = 8 << 10,
 		.oformat = output_format_at(0),
@@ -461,10 +475,10 @@ const char *options_name(size_t index)
 
 bool options_follow_calls(const struct options *options)
 {
-	return options_show_flow(options) || options->oformat->follows_calls;
+	return options_show_flow(options) || options->slower || options->oformat->follows_calls;
 }
 
 bool options_show_call_times(const struct options *options)
 {
-	return options->flowtime || options->oformat->call_ended;
+	return options->flowtime || options->slower || options->oformat->call_ended;
 }

@@ -11,7 +11,7 @@ struct output_format;
 enum evaltime { EVALTIME_AUTO, EVALTIME_EXEC, EVALTIME_PREINIT, EVALTIME_POSTINIT, EVALTIME_MAIN };
 enum engine_choice { ENGINE_AUTO, ENGINE_TRAP, ENGINE_JUMP };
 enum bufpolicy { BUFPOLICY_SWITCH, BUFPOLICY_FILL, BUFPOLICY_RING };
-enum encoding { ENCODING_UTF8, ENCODING_ASCII };
+enum output_encoding { ENCODING_UTF8, ENCODING_ASCII };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum cpp_dialect { CPP_C99, CPP_TRADITIONAL };
 
@@ -46,6 +46,8 @@ struct options {
 	bool follow, zdefs, wallclock, mangled, inlines, ulines, unnamed, exitstatus, stats,
 		seccomp;
 	bool destructive, unguarded;
+	bool decodefds, underway;
+	uint64_t decodesize;
 	bool explain, allnotices, optional;
 	uint64_t maxprobes;
 	const char *under; /* NULL unless given */
@@ -62,9 +64,10 @@ struct options {
 
 	/* Output. */
 	bool quiet, flowindent, flowargs, flowtime, rawbytes, noresolve, noerror, droptags;
-	bool aggsortkey, aggsortrev, agghist, aggpack, aggzoom;
+	bool aggsortkey, aggsortrev, agghist, aggnonzero, aggpack, aggzoom;
 	uint64_t aggsortpos, aggsortkeypos, stackindent, printsize;
-	enum encoding encoding;
+	uint64_t slower; /* in nanoseconds; 0 unless given */
+	enum output_encoding encoding;
 	enum color color;
 	const struct output_format *oformat;
 };

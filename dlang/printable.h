@@ -3,6 +3,9 @@
 
 #include "base/common.h"
 
+struct native_contents;
+struct native_type;
+
 enum printable_kind {
 	PRINTABLE_INTEGER,
 	PRINTABLE_CHARACTER,
@@ -30,7 +33,12 @@ struct printable {
 	enum printable_kind kind;
 	const char *name; /* as in a cast: "char [5]", "struct point"; "struct" if anonymous */
 	uint64_t size;
-	bool is_signed;
+	bool is_signed, is_union, points_to_text;
+
+	/* Of a type of the traced program's that is shown as what it holds. */
+	const struct native_contents *contents;
+	const struct native_type *pointer; /* the type itself, if it is one of its pointers */
+	bool leads_to_contents;            /* it has some, or a member or what it points to has */
 
 	size_t count; /* of whichever of these three it has */
 	const struct printable *element;

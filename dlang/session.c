@@ -34,12 +34,23 @@ static void settle_totals(void *context)
 	session->is_settled_elsewhere = true;
 }
 
+/* A table takes up to twice the size of what is in it. */
+static uint64_t room_for_elements(const struct catalog *catalog, const struct options *options)
+{
+	uint64_t for_speculations = LESSER(options->specsize, ELEMENTS_LIMIT) * options->nspec;
+
+	return (options->dynvarsize == OPTION_UNSET ? ELEMENTS_LIMIT
+						    : options->dynvarsize + TABLE_OVERHEAD) +
+	       (catalog->speculates ? LESSER(2 * for_speculations + TABLE_OVERHEAD, ELEMENTS_LIMIT)
+				    : 0);
+}
+
 struct error *session_create(const struct session_setting *setting, struct session **out)
 {
 	const struct catalog *catalog = program_catalog(setting->program);
 	const struct options *options = setting->options;
 
-	TRY(session_check(catalog, options));
+	TRY(session_check(setting->program, options));
 
 	struct session *session = xmalloc(sizeof *session);
 	*session = (struct session){
@@ -48,15 +59,17 @@ struct error *session_create(const struct session_setting *setting, struct sessi
 		.image = { .strsize = options->strsize,
 			   .scratchsize = options->scratchsize,
 			   .maxframes = options->maxframes,
+			   .nspec = options->nspec,
+			   .specsize = options->specsize,
 			   .may_destroy = options->destructive },
 		.globals_budget.left = CATALOG_SCOPE_LIMIT,
-		.elements_budget.left = options->dynvarsize == OPTION_UNSET
-						? ELEMENTS_LIMIT
-						: options->dynvarsize + TABLE_OVERHEAD,
-		.speculations.limit = options->nspec,
+		.elements_budget.left = room_for_elements(catalog, options),
+		.tasks_budget.left = ELEMENTS_LIMIT,
 	};
-	storage_init(&session->globals, &session->globals_budget);
-	storage_init(&session->global_elements, &session->elements_budget);
+	storage_init(&session->own_globals, &session->globals_budget);
+	storage_init(&session->own_global_elements, &session->elements_budget);
+	session->globals = &session->own_globals.area;
+	session->global_elements = &session->own_global_elements.area;
 	totals_init(&session->totals, catalog);
 	player_init(&session->player, setting, &session->totals,
 		    (struct totals_settler){ settle_totals, session });
@@ -71,12 +84,14 @@ void session_destroy(struct session *session)
 	while (session->threads.count > 0)
 		session_remove_thread(session, vector_last(&session->threads));
 	vector_deinit(&session->threads);
+	session_end_tasks(session, ALL_PROCESSES);
+	map_deinit(&session->tasks);
 	player_deinit(&session->player);
+	buffer_deinit(&session->rendering);
 	queue_deinit(&session->records);
-	speculations_deinit(&session->speculations);
 	totals_deinit(&session->totals);
-	storage_release(&session->global_elements);
-	storage_release(&session->globals);
+	storage_release(&session->own_global_elements);
+	storage_release(&session->own_globals);
 	free(session);
 }
 
@@ -191,7 +206,9 @@ void session_resume(struct session_thread *thread, const struct probe *probe, st
 	session_image(session);
 	thread->machine.firing = firing;
 	thread->machine.scratch_kept = 0;
+	session_enter_task(thread, firing->task);
 	run_probe(thread, probe, NULL, resumption);
+	session_leave_task(thread);
 	session_play(session);
 }
 

@@ -21,13 +21,17 @@ struct symbol_id_name {
 	uint64_t address;
 	const char *module; /* NULL if the address is in no file */
 	uint64_t module_offset;
-	const char *symbol; /* NULL if none covers the address */
-	uint64_t symbol_offset;
+	const char *symbol;     /* NULL if none covers the address */
+	uint64_t symbol_offset; /* without a symbol: from its function's start, or 0 */
+
+	/* For a script's frame, which has no address. Its module is its file, if any. */
+	const struct symbol_id_source *script;
 };
 
 struct symbol_id_source {
 	const char *function, *file; /* either may be NULL, but an inlined function has a name */
 	unsigned line;
+	const char *path; /* of which `file` is the last part */
 };
 
 struct symbol_id_namer {
@@ -55,6 +59,12 @@ void session_destroy(struct session *session);
 /* What one thread has to itself: self-> variables, scratch, records and its depth in the flow. */
 struct session_thread *session_add_thread(struct session *session);
 void session_remove_thread(struct session *session, struct session_thread *thread);
+
+/* After an exec, a thread goes on with the self-> variables of the task that it last fired in. */
+void session_inherit_task(struct session_thread *thread);
+
+/* Frees the variables of a process's tasks (dlang/runtime/firing.h). */
+void session_end_tasks(struct session *session, uint32_t process);
 
 /*
  * Runs the probe's routines, fires ERROR for each fault, and formats the records. A terminal gets

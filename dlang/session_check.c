@@ -4,6 +4,7 @@
  */
 #include "base/error.h"
 #include "dlang/catalog.h"
+#include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "dlang/runtime/aggregate.h"
 #include "dlang/runtime/pack.h"
@@ -38,12 +39,29 @@ static struct error *check_size(const char *option, uint64_t size, uint64_t need
 			    (uintmax_t)needed);
 }
 
-struct error *session_check(const struct catalog *catalog, const struct options *options)
+/* Whether a description could match the probes `end` or `*-end`. */
+static bool may_probe(const struct program *program, const char *end)
 {
+	for (size_t i = 0; i < program_clause_count(program); i++) {
+		const char *name = program_clause(program, i)->description.name;
+
+		if (!*name || !glob_is_literal(name) || text_ends_with(name, end))
+			return true;
+	}
+	return false;
+}
+
+struct error *session_check(const struct program *program, const struct options *options)
+{
+	const struct catalog *catalog = program_catalog(program);
 	uint64_t record = WORD, row = 0, element = 0;
 
 	if (catalog->is_destructive && !options->destructive)
 		return error_create("Destructive actions not allowed; -w allows them");
+	if (options->slower && !(may_probe(program, "entry") && may_probe(program, "return")))
+		return error_create(
+			"--slower times a call from its entry to its return, so probe both, as in "
+			"pid$target:a.out::entry, pid$target:a.out::return");
 
 	VECTOR_EACH(action, &catalog->actions)
 		record = GREATER(record, tuple_size(catalog, options, action->values));

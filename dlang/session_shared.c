@@ -1,5 +1,5 @@
 /*
- * Only a thread's variables are shared between the agent and the tracer. Its records and deltas go
+ * Only variables are shared between the agent and the tracer. A thread's records and deltas go
  * into its thread buffer when the agent runs a clause, and into the session when the tracer does.
  */
 #include "dlang/session_shared.h"
@@ -8,6 +8,7 @@
 
 #include "base/sink.h"
 #include "dlang/catalog.h"
+#include "dlang/runtime/bytes.h"
 #include "dlang/session_state.h"
 #include "dlang/store/value.h"
 
@@ -67,9 +68,28 @@ void session_unshare_variables(struct session_thread *thread)
 	thread->machine.state = &thread->state;
 }
 
-const struct area *session_globals(const struct session *session)
+size_t session_room_for_global_elements(const struct session *session)
 {
-	return &session->globals.area;
+	return session->own_global_elements.area.size + session->elements_budget.left;
+}
+
+static void move_storage(struct storage *own, struct area *shared)
+{
+	if (own->area.size > 0)
+		memcpy(shared->bytes, own->area.bytes, own->area.size);
+	storage_release(own);
+}
+
+void session_share_globals(struct session *session, struct area *globals, struct area *elements)
+{
+	move_storage(&session->own_globals, globals);
+	move_storage(&session->own_global_elements, elements);
+	session->globals = globals;
+	session->global_elements = elements;
+	VECTOR_EACH(thread, &session->threads) {
+		(*thread)->machine.areas[AREA_GLOBALS] = globals;
+		(*thread)->machine.areas[AREA_GLOBAL_ELEMENTS] = elements;
+	}
 }
 
 bool session_shows_records_at_once(const struct session *session)
@@ -77,7 +97,8 @@ bool session_shows_records_at_once(const struct session *session)
 	return session->setting.output->is_terminal;
 }
 
-static bool skip_action(const struct catalog *catalog, struct unpacker *unpacker)
+static bool skip_action(const struct catalog *catalog, struct unpacker *unpacker,
+			enum action_reach furthest)
 {
 	uint64_t index;
 	struct value unused;
@@ -90,27 +111,41 @@ static bool skip_action(const struct catalog *catalog, struct unpacker *unpacker
 		if (!unpack_values(unpacker, &catalog->fields.items[action->values.first + i], 1,
 				   &unused))
 			return false;
-	return action_reach(action) == REACH_OUTPUT;
+	return action_reach(action) <= furthest;
 }
 
-/* A forged system() or freopen() would act with the tracer's rights. */
-bool session_take_record(struct session_thread *thread, const struct record_header *record)
+/* A forged system() or freopen() would act with the tracer's rights. Neither can be speculative. */
+bool session_trusts_record(const struct session *session, const struct record_header *record)
 {
 	struct unpacker unpacker = { (const uint8_t *)(record + 1),
 				     (const uint8_t *)record + record->size };
+	bool was_speculative = record->is_speculative && session->catalog->speculates;
 
-	if (record->is_speculative || record->probe_id <= PROBE_ERROR)
+	if (!was_speculative && (record->is_speculative || record->probe_id <= PROBE_ERROR))
 		return false;
 	while (unpacker.next < unpacker.end)
-		if (!skip_action(thread->session->catalog, &unpacker))
+		if (!skip_action(session->catalog, &unpacker,
+				 was_speculative ? REACH_SESSION : REACH_OUTPUT))
 			return false;
-	thread->machine.operations->emit(&thread->machine, record, record->size);
+	return record->size % WORD == 0;
+}
+
+bool session_take_record(struct session_thread *thread, const struct record_header *record)
+{
+	if (!session_trusts_record(thread->session, record))
+		return false;
+	session_queue_record(thread, record);
 	return true;
 }
 
 void session_take_table(struct session *session, struct area *deltas)
 {
 	session->mishaps[MISHAP_AGGREGATION_DROPPED] += totals_take_in(&session->totals, deltas);
+}
+
+void session_take_delta(struct session *session, const struct table_cursor *entry)
+{
+	session->mishaps[MISHAP_AGGREGATION_DROPPED] += totals_take_delta(&session->totals, entry);
 }
 
 void session_settle_with(struct session *session, void (*settle)(void *context), void *context)

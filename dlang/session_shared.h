@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dlang/runtime/record.h"
+#include "dlang/runtime/table.h"
 #include "dlang/session.h"
 
 /* The areas that outlast a clause, and so must be the same wherever the thread's clauses run. */
@@ -24,8 +25,12 @@ void session_unshare_variables(struct session_thread *thread);
 /* Of the present catalog and options. */
 const struct machine_image *session_image(struct session *session);
 
-/* The global variables that have no keys. The bytes may move whenever a clause runs. */
-const struct area *session_globals(const struct session *session);
+/*
+ * The same for the global variables, and for good. Those without keys need CATALOG_SCOPE_LIMIT
+ * bytes, and the first function tells how many the others need.
+ */
+size_t session_room_for_global_elements(const struct session *session);
+void session_share_globals(struct session *session, struct area *globals, struct area *elements);
 
 /* Whether each record has to be written out before its thread goes on. */
 bool session_shows_records_at_once(const struct session *session);
@@ -38,6 +43,7 @@ void session_play(struct session *session);
 
 /* Takes in a table of deltas that is not being changed, and empties it. */
 void session_take_table(struct session *session, struct area *deltas);
+void session_take_delta(struct session *session, const struct table_cursor *entry); /* just one */
 
 /* `settle` is called before aggregations are read, to have all such tables taken in. */
 void session_settle_with(struct session *session, void (*settle)(void *context), void *context);

@@ -1,5 +1,10 @@
 /* The tracer as the host of a thread's machine: its buffer, and the operations that it calls. */
+#include <string.h>
+
+#include "dlang/compile/printable.h"
 #include "dlang/options.h"
+#include "dlang/output/print.h"
+#include "dlang/runtime/memory.h"
 #include "dlang/session_state.h"
 
 enum {
@@ -43,27 +48,30 @@ static bool admit(struct session *session, const struct record_header *record)
 	return !session->is_full;
 }
 
-/* Where a record goes, or NULL if nowhere. */
-static struct record_queue *destination(struct session *session, const struct record_header *record)
+void session_queue_record(struct session_thread *thread, const struct record_header *record)
 {
-	if (!record->is_speculative)
-		return admit(session, record) ? &session->records : NULL;
+	if (!admit(thread->session, record))
+		return;
 
-	struct record_queue *queue = speculations_find(&session->speculations, record->speculation);
-	if (queue && queue_size(queue) + record->size > session->setting.options->specsize) {
-		session->mishaps[MISHAP_SPECULATION_DROPPED]++;
-		return NULL;
-	}
-	return queue;
+	struct record_header *queued = queue_push(&thread->session->records, record, record->size);
+	if (!record->is_speculative)
+		queued->thread = thread->number;
 }
 
-static void emit(struct machine *machine, const void *record, size_t size)
+static void emit(struct machine *machine, void *bytes, size_t size)
 {
-	struct session_thread *thread = thread_of(machine);
-	struct record_queue *queue = destination(thread->session, record);
+	struct session *session = thread_of(machine)->session;
+	const struct record_header *record = bytes;
+	AUTO_FREE struct record_header *copy = NULL;
 
-	if (queue)
-		queue_push(queue, record, size)->thread = thread->number;
+	if (record != (void *)machine->areas[AREA_RECORD]->bytes) {
+		record = copy = memcpy(xmalloc(size), bytes, size);
+		if (copy->size != size || !session_trusts_record(session, copy)) {
+			session->mishaps[MISHAP_SPECULATION_DROPPED]++;
+			return;
+		}
+	}
+	session_queue_record(thread_of(machine), record);
 }
 
 static void drain_deltas(struct machine *machine)
@@ -79,42 +87,41 @@ static void exit_tracing(struct machine *machine, int status)
 	session->exit_status = status;
 }
 
-static uint32_t begin_speculation(struct machine *machine)
+static size_t read_for_rendering(void *machine, uint64_t address, void *bytes, size_t size)
 {
-	struct session *session = thread_of(machine)->session;
-	uint32_t id = speculations_acquire(&session->speculations);
+	struct firing *firing = ((struct machine *)machine)->firing;
 
-	session->mishaps[MISHAP_NO_SPECULATION] += id == 0;
-	return id;
+	return firing->operations->read(firing, address, bytes, size);
 }
 
-static bool speculation_is_active(struct machine *machine, uint64_t id)
+static const struct printable *describe_for_rendering(void *machine, const struct native_type *type)
 {
-	return speculations_find(&thread_of(machine)->session->speculations, id);
+	return printable_of_native(thread_of(machine)->session->setting.program, type);
 }
 
-static bool settle_speculation(struct machine *machine, uint64_t id, bool commits)
+static const char *render(struct machine *machine, const struct field *field, uint64_t address,
+			  size_t *length)
 {
 	struct session *session = thread_of(machine)->session;
-	const struct record_queue *saved = speculations_find(&session->speculations, id);
+	struct live_target target = { read_for_rendering, describe_for_rendering, machine,
+				      .has_failed = false };
+	struct output output = { .options = session->setting.options, .text = &session->rendering };
+	AUTO_FREE char *bytes = xmalloc(field->size + 1);
 
-	if (!saved)
-		return id <= session->speculations.limit;
-	for (const struct record_header *record = NULL;
-	     commits && (record = queue_next(saved, record));)
-		if (admit(session, record))
-			queue_push(&session->records, record, record->size);
-	speculations_release(&session->speculations, id);
-	return true;
+	buffer_truncate(output.text, 0);
+	if (memory_read(machine, address, bytes, field->size))
+		print_render(&output, field, bytes, &target);
+	if (target.has_failed)
+		machine_fault(machine, FAULT_BAD_ADDRESS, target.bad_address);
+	*length = output.text->length;
+	return buffer_text(output.text);
 }
 
 static const struct machine_operations operations = {
+	.render = render,
 	.emit = emit,
 	.drain_deltas = drain_deltas,
 	.exit = exit_tracing,
-	.speculation = begin_speculation,
-	.speculation_is_active = speculation_is_active,
-	.settle_speculation = settle_speculation,
 };
 
 static struct budget *budget_for(struct session_thread *thread, enum area_id id)
@@ -136,8 +143,8 @@ struct session_thread *session_add_thread(struct session *session)
 			     .image = &session->image,
 			     .state = &thread->state,
 			     .areas = { [AREA_CONSTANTS] = &session->constants,
-					[AREA_GLOBALS] = &session->globals.area,
-					[AREA_GLOBAL_ELEMENTS] = &session->global_elements.area } },
+					[AREA_GLOBALS] = session->globals,
+					[AREA_GLOBAL_ELEMENTS] = session->global_elements } },
 		.working_budget.left = WORKING_LIMIT,
 		.deltas_budget.left = DELTAS_LIMIT + STRINGS_PER_KEY * session->image.strsize,
 	};
@@ -147,6 +154,7 @@ struct session_thread *session_add_thread(struct session *session)
 		storage_init(storage, budget_for(thread, id));
 		thread->machine.areas[id] = &storage->area;
 	}
+	thread->state.thread_number = thread->number;
 	vector_push(&session->threads, thread);
 	return thread;
 }

@@ -20,7 +20,7 @@ CROSS_MAKE = PATH=/usr/$(CROSS)/bin:$$PATH GOARCH=arm64 \
 
 .PHONY: check-aarch64 aarch64-programs aarch64-packages
 check-aarch64: aarch64-programs ## run the tests on emulated arm64 machines
-	tests/aarch64/boot $(GUEST) $(T)
+	SHORT=$(SHORT) tests/aarch64/boot $(GUEST) $(T)
 
 aarch64-programs: $(GUEST)/kernel aarch64-packages
 	+@$(CROSS_MAKE) test-programs RUNTIMES=

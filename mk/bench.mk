@@ -8,7 +8,7 @@ bench: $(BUILD)/udtrace $(BENCH_PROGRAMS) ## compare with other tracers; B='ROW.
 # Not $(CFLAGS): the work stays the same however the tracer is built.
 BENCH_COMPILE = $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -pthread -o $@ $<
 
-$(BUILD)/bench/%: tests/bench/%.c tests/bench/trap.h | $(AFTER_DEPS)
+$(BUILD)/bench/%: tests/bench/%.c $(wildcard tests/bench/*.h) | $(AFTER_DEPS)
 	$(call say,CC,$<) $(BENCH_COMPILE)
 
 # Like any other peer it may be missing, which its row then says.

@@ -4,7 +4,7 @@ REAL_PROGRAMS := $(TARGETS_DIR)/real/server $(TARGETS_DIR)/real/Words.class
 .PHONY: check-real real-packages
 check-real: $(BUILD)/udtrace $(REAL_PROGRAMS) real-packages ## trace every call of eleven large programs; SHORT=1 leaves out the slowest
 	PYTHONPATH=tests $(PYTHON) -m real --build $(BUILD) --targets $(TARGETS_DIR) \
-		$(if $(SHORT),--exclude tests/real/slowest) $(T)
+		$(call if_short,real) $(T)
 
 real-packages: $(AFTER_DEPS)
 	@mk/install-packages $(call packages_for,test|real)

@@ -8,6 +8,8 @@ TARGET_STAMPS := $(patsubst tests/%,$(TARGETS_DIR)/.built/%,\
 	$(call programs_in,tests/targets) $(call programs_in,tests/hazards))
 
 RUN_TESTS = $(PYTHON) tests/run --build $(BUILD) --targets $(TARGETS_DIR)
+# With SHORT=1 a goal leaves out the tests that its list in tests/short/ names.
+if_short = $(if $(SHORT),--exclude tests/short/$(1))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: check check-engines check-sanitize check-clang test-programs unit-programs targets
@@ -15,12 +17,12 @@ check: test-programs ## run the tests; T='NAME...' picks some and takes the flag
 	$(RUN_TESTS) $(T)
 
 check-engines: test-programs ## run them with traps only, and with jumps at once
-	$(RUN_TESTS) --flags='-x engine=trap' $(T)
-	$(RUN_TESTS) --flags='-x engine=jump' $(T)
+	$(RUN_TESTS) --flags='-x engine=trap' $(call if_short,engines) $(T)
+	$(RUN_TESTS) --flags='-x engine=jump' $(call if_short,engines) $(T)
 
 check-sanitize: targets ## run them under ASan and UBSan
 	$(MAKE) check BUILD=$(BUILD)/sanitize TARGETS_DIR=$(TARGETS_DIR) CFLAGS='-O1 -g' \
-		INSTRUMENT='$(SANITIZERS)'
+		INSTRUMENT='$(SANITIZERS)' T='$(call if_short,sanitize) $(T)'
 
 check-clang: targets ## build with clang and run the tests
 	$(MAKE) check BUILD=$(BUILD)/clang TARGETS_DIR=$(TARGETS_DIR) CC=clang
@@ -46,5 +48,6 @@ $(TARGETS_DIR)/.built/%: tests/% $(wildcard tests/targets/*.h) | $(AFTER_DEPS)
 		$(PYTHON) tests/build-target $< $(TARGETS_DIR) && touch $@
 
 .PHONY: soak
-soak: $(BUILD)/udtrace targets ## attach to a self-checking target SOAK_CYCLES (2000) times
-	SOAK_CYCLES=$(or $(SOAK_CYCLES),2000) $(RUN_TESTS) soak/ $(T)
+soak: $(BUILD)/udtrace targets ## leave a self-checking target 2000 times, and kill the tracer as often and at every step
+	SOAK_CYCLES=$(or $(SOAK_CYCLES),2000) SOAK_KILLS=$(or $(SOAK_KILLS),2000) KILL_STRIDE=1 \
+		$(RUN_TESTS) $(or $(T),soak/ killed/)

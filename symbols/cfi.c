@@ -1,5 +1,5 @@
 /*
- * Call frame information, from .eh_frame or else .debug_frame.
+ * Call frame information, from .eh_frame or else .debug_frame. Go has a table of its own.
  *
  * For each instruction it has a row of rules: one for the canonical frame address (CFA), which is
  * the sp before the call, and one for each register that the function has saved. libdw finds a row
@@ -17,14 +17,18 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "symbols/dwarf/expression.h"
+#include "symbols/flatten.h"
+#include "symbols/go/unwind.h"
 #include "symbols/object_elf.h"
 
 struct rule {
-	unsigned number;              /* of the register that it recovers */
+	unsigned number;    /* of the register that it recovers */
+	int32_t cfa_offset; /* if it only says "saved there", as nearly every rule does; or 0 */
 	struct expression expression; /* empty if there is no rule */
 };
 
 struct cfi_row {
+	struct go_frame_rule go; /* if it is known, nothing else is */
 	bool is_known;
 	bool is_outermost;
 	bool is_signal_frame;
@@ -104,8 +108,13 @@ static struct rule keep_rule(struct cfi *cfi, unsigned number, const Dwarf_Op *o
 			     size_t length)
 {
 	Dwarf_Op *copy = arena_copy(&cfi->arena, operations, length * sizeof *operations);
+	bool is_plain = length == 2 && copy[0].atom == DW_OP_call_frame_cfa &&
+			copy[1].atom == DW_OP_plus_uconst &&
+			(uint64_t)(int32_t)copy[1].number == copy[1].number;
 
-	return (struct rule){ number, { .operations = copy, .count = length } };
+	return (struct rule){ number,
+			      is_plain ? (int32_t)copy[1].number : 0,
+			      { .operations = copy, .count = length } };
 }
 
 /* Without a rule, a register either keeps its value or, if *lost, cannot be recovered. */
@@ -152,8 +161,10 @@ static const struct cfi_row *row_at(struct cfi *cfi, uint64_t address)
 
 	AUTO_FREE Dwarf_Frame *source = NULL;
 	row = ARENA_NEW(&cfi->arena, struct cfi_row);
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &source) == 0 ||
-	    dwarf_cfi_addrframe(debug_frame(cfi), address, &source) == 0)
+	row->go = go_frame_rule_at(cfi->object, address);
+	if (row->go.kind == GO_FRAME_UNKNOWN &&
+	    (dwarf_cfi_addrframe(cfi->eh_frame, address, &source) == 0 ||
+	     dwarf_cfi_addrframe(debug_frame(cfi), address, &source) == 0))
 		read_row(cfi, source, row);
 	map_put(&cfi->rows, address, row);
 	return row;
@@ -189,17 +200,13 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 	return is_read;
 }
 
-/* Nearly every rule says "saved at this offset from the CFA", which needs no stack machine. */
 static struct spot locate(const struct rule *rule, const struct expression_setting *setting)
 {
-	const Dwarf_Op *operations = rule->expression.operations;
-
+	if (rule->cfa_offset)
+		return (struct spot){ SPOT_MEMORY,
+				      .number = *setting->known_frame_address + rule->cfa_offset };
 	if (rule->expression.count == 0)
 		return (struct spot){ SPOT_REGISTER, .number = rule->number };
-	if (rule->expression.count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
-	    operations[1].atom == DW_OP_plus_uconst)
-		return (struct spot){ SPOT_MEMORY, .number = *setting->known_frame_address +
-							     operations[1].number };
 	return expression_evaluate(&rule->expression, setting);
 }
 
@@ -223,11 +230,18 @@ static bool recover(const struct rule *rule, const struct expression_setting *se
 	return true;
 }
 
+/* A call that never returns can be the last instruction: its row is the one that counts. */
+static const struct cfi_row *row_of(struct cfi *cfi, uint64_t bias, const struct cfi_frame *frame)
+{
+	return row_at(cfi, frame->pc - bias - !frame->interrupted);
+}
+
 enum cfi_outcome cfi_step(struct cfi *cfi, uint64_t bias, struct cfi_stack *stack,
 			  struct cfi_frame *frame)
 {
-	/* A call that never returns can be the last instruction: its row is the one that counts. */
-	const struct cfi_row *row = row_at(cfi, frame->pc - bias - !frame->interrupted);
+	const struct cfi_row *row = row_of(cfi, bias, frame);
+	if (row->go.kind != GO_FRAME_UNKNOWN)
+		return go_step(row->go, stack, frame);
 	if (!row->is_known)
 		return CFI_UNKNOWN;
 	if (row->is_outermost)
@@ -248,5 +262,36 @@ enum cfi_outcome cfi_step(struct cfi *cfi, uint64_t bias, struct cfi_stack *stac
 	for (size_t i = 0; i < row->saved_count; i++)
 		recover(&row->saved[i], &setting, &caller.registers[row->saved[i].number]);
 	*frame = caller;
+	return CFI_STEPPED;
+}
+
+/* --- Flattening rules --- */
+
+static struct expression expression_for(const struct cfi_row *row, unsigned number)
+{
+	for (size_t i = 0; i < row->saved_count; i++)
+		if (row->saved[i].number == number)
+			return row->saved[i].expression;
+	return (struct expression){ .count = 0 };
+}
+
+enum cfi_outcome cfi_flatten(struct cfi *cfi, uint64_t bias, const struct cfi_frame *frame,
+			     unsigned fp_number, struct flat_rule *out)
+{
+	const struct cfi_row *row = row_of(cfi, bias, frame);
+	if (row->go.kind != GO_FRAME_UNKNOWN)
+		return go_flatten(row->go, frame, out);
+	if (!row->is_known)
+		return CFI_UNKNOWN;
+
+	struct flat_setting setting = { cfi->sp_number, fp_number, cfi->register_count, frame->pc };
+	struct flat_source source = { .cfa = row->cfa.expression,
+				      .pc = row->return_address.expression,
+				      .sp = expression_for(row, cfi->sp_number),
+				      .fp = expression_for(row, fp_number),
+				      .is_signal_frame = row->is_signal_frame };
+
+	*out = row->is_outermost ? (struct flat_rule){ .kind = FLAT_OUTERMOST }
+				 : flatten_row(&setting, &source);
 	return CFI_STEPPED;
 }

@@ -118,7 +118,7 @@ static bool matches(const char *pattern, const struct buffer *name)
 }
 
 /* A plain identifier stands in its symbol as it is, which spares demangling a whole library. */
-static bool cannot_match(const char *pattern, const char *symbol)
+size_t demangle_sure_length(const char *pattern)
 {
 	static const char made_up[] =
 		"wchar_t char8_t char16_t char32_t __int128 __float128 _Float";
@@ -127,12 +127,14 @@ static bool cannot_match(const char *pattern, const char *symbol)
 	while (isalnum((unsigned char)pattern[length]) || pattern[length] == '_')
 		length++;
 
-	/* So must a glob's first word be, unless demangling could have made it up, as it does
-	 * "std". */
+	/*
+	 * So must a glob's first word be, unless demangling could have made it up, as it does
+	 * "std".
+	 */
 	if (pattern[length] &&
 	    (!memchr(pattern, '_', length) || memmem(made_up, sizeof made_up, pattern, length)))
-		return false;
-	return !memmem(symbol, strlen(symbol), pattern, length);
+		return 0;
+	return length;
 }
 
 bool demangle_matches(const char *pattern, const char *symbol)
@@ -140,7 +142,7 @@ bool demangle_matches(const char *pattern, const char *symbol)
 	AUTO_BUFFER struct buffer name = { 0 };
 	AUTO_BUFFER struct buffer plain = { 0 };
 
-	if (cannot_match(pattern, symbol))
+	if (!memmem(symbol, strlen(symbol), pattern, demangle_sure_length(pattern)))
 		return false;
 	if (text_equal(pattern, symbol) || glob_matches(pattern, symbol))
 		return true;

@@ -23,3 +23,6 @@ bool demangle_is_exactly(const char *text, const char *symbol);
  * overloads, and one with no template arguments all instances.
  */
 bool demangle_matches(const char *pattern, const char *symbol);
+
+/* So many of the glob's first characters stand together in any symbol that it matches. */
+size_t demangle_sure_length(const char *pattern);

@@ -101,9 +101,12 @@ struct symbol {
 
 	const struct symbol *preferred; /* of the names at this address, the one to show */
 	const struct symbol *namesake;  /* the next of the same name */
+	struct symbol *last_namesake;   /* only the first of a name has it */
 };
 
-/* Those of .symtab, .dynsym, .gnu_debugdata and the debug file, each once, by address. */
+/*
+ * Those of .symtab, .dynsym, .gnu_debugdata, the debug file or Go's table, each once, by address.
+ */
 const struct symbol *object_symbols(struct object *object, size_t *count);
 
 /* The first symbol of that name, or the one after `previous`. */
@@ -132,6 +135,10 @@ const struct symbol *object_origin(struct object *object, const struct symbol *s
 struct symbol_list {
 	VECTOR_FIELDS(const struct symbol *);
 };
+
+/* Appends, by address, those whose names hold the text, and a few others. */
+void object_symbols_holding(struct object *object, const char *text, size_t length,
+			    struct symbol_list *out);
 
 /* Lists the function's origin, then each clone, split part and destructor variant of it. */
 void object_bodies(struct object *object, const struct symbol *symbol, struct symbol_list *out);

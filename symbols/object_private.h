@@ -23,7 +23,8 @@ struct symbol_table {
 	bool has_locals;
 	struct symbol *items; /* in the object's arena */
 	size_t count;
-	uint64_t *reach; /* for each symbol, the highest end of those up to it */
+	uint64_t *reach;         /* for each symbol, the highest end of those up to it */
+	struct sketch *sketches; /* of their names; NULL until one is needed */
 	struct map by_name;
 	struct map derived;       /* stem -> the first symbol that has suffixes on it */
 	struct map thread_locals; /* name -> its offset, in the arena */
@@ -61,6 +62,9 @@ struct object {
 
 	bool frames_are_read;
 	VECTOR(struct frame_range) frames;
+
+	bool go_is_sought;
+	const struct go_table *go;
 
 	bool notes_are_read;
 	VECTOR(struct usdt_note) notes;

@@ -1,5 +1,8 @@
 #include "symbols/segments.h"
 
+#include <string.h>
+
+#include "symbols/contents.h"
 #include "symbols/object_private.h"
 
 bool object_loadable_segment(const struct object *object, size_t index, struct segment *out)
@@ -15,4 +18,13 @@ bool object_loadable_segment(const struct object *object, size_t index, struct s
 		.is_executable = header->p_flags & PF_X,
 	};
 	return true;
+}
+
+void object_read_file(const struct object *object, uint64_t offset, void *out, size_t size)
+{
+	uint64_t file_size = contents_size(object->contents);
+
+	memset(out, 0, size);
+	if (offset < file_size)
+		contents_copy(object->contents, offset, LESSER(size, file_size - offset), out);
 }

@@ -13,3 +13,6 @@ struct segment {
 
 /* Each loadable segment in turn; false past the last. */
 bool object_loadable_segment(const struct object *object, size_t index, struct segment *out);
+
+/* The bytes at an offset in the file, as a mapping shows them: zeros beyond its end. */
+void object_read_file(const struct object *object, uint64_t offset, void *out, size_t size);

@@ -1,11 +1,13 @@
 /*
  * One table out of .dynsym, .symtab and the .symtab of the debug file or of .gnu_debugdata.
+ * A stripped Go program still has its own table of functions.
  *
  * It is sorted by address and then by preference, so the first of a run of aliases is the one to
  * show. A name that several sources give for one address is kept once, with its best rank.
  */
 #include <string.h>
 
+#include "symbols/go/functions.h"
 #include "symbols/object_private.h"
 #include "symbols/search.h"
 
@@ -145,6 +147,22 @@ static void collect_symtab(struct object *object, Elf *elf, struct candidates *o
 		object_complain(object, "its symbol table is damaged");
 }
 
+static void collect_go_functions(struct object *object, struct candidates *out)
+{
+	AUTO_VECTOR struct go_symbols functions = { 0 };
+
+	go_list_symbols(object, &functions);
+	VECTOR_EACH(function, &functions) {
+		Elf64_Sym entry = { .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+				    .st_shndx = SHN_XINDEX,
+				    .st_value = function->range.start,
+				    .st_size = function->range.end - function->range.start };
+
+		consider(object, &entry, function->name, false, out);
+		object->symbols.has_locals = true;
+	}
+}
+
 static int compare_candidates(const void *a, const void *b)
 {
 	const struct symbol_candidate *left = a;
@@ -168,10 +186,10 @@ static int compare_candidates(const void *a, const void *b)
 	return strcmp(left->symbol.name, right->symbol.name);
 }
 
-/* `latest` has, for each name, the symbol that was added last. */
-static void append(struct symbol_table *table, struct map *latest, const struct symbol *fresh)
+static void append(struct symbol_table *table, const struct symbol *fresh)
 {
-	struct symbol *namesake = map_get_name(latest, fresh->name);
+	struct symbol *first = map_get_name(&table->by_name, fresh->name);
+	struct symbol *namesake = first ? first->last_namesake : NULL;
 
 	if (namesake && namesake->address == fresh->address)
 		return;
@@ -193,7 +211,7 @@ static void append(struct symbol_table *table, struct map *latest, const struct 
 		symbol->next_derived = map_get_name(&table->derived, symbol->stem);
 		map_put_name(&table->derived, symbol->stem, symbol);
 	}
-	map_put_name(latest, symbol->name, symbol);
+	(first ?: symbol)->last_namesake = symbol;
 	if (namesake)
 		namesake->namesake = symbol;
 	else
@@ -204,7 +222,6 @@ static const struct symbol_table *table_of(struct object *object)
 {
 	struct symbol_table *table = &object->symbols;
 	AUTO_VECTOR struct candidates candidates = { 0 };
-	struct map latest = { 0 };
 
 	if (table->is_read)
 		return table;
@@ -217,14 +234,16 @@ static const struct symbol_table *table_of(struct object *object)
 	collect_symtab(object, object->file.elf, &candidates);
 	collect_symtab(object, object_debug_elf(object), &candidates);
 	if (!table->has_locals)
+		collect_go_functions(object, &candidates);
+	if (!table->has_locals)
 		collect_symtab(object, mini_debug_elf(object), &candidates);
 	vector_sort(&candidates, compare_candidates);
 
 	table->items = arena_alloc(&object->arena, (candidates.count + 1) * sizeof *table->items);
 	table->reach = arena_alloc(&object->arena, (candidates.count + 1) * sizeof *table->reach);
+	map_reserve(&table->by_name, candidates.count);
 	VECTOR_EACH(candidate, &candidates)
-		append(table, &latest, &candidate->symbol);
-	map_deinit(&latest);
+		append(table, &candidate->symbol);
 	return table;
 }
 
@@ -234,6 +253,41 @@ const struct symbol *object_symbols(struct object *object, size_t *count)
 
 	*count = table->count;
 	return table->items;
+}
+
+/* A Bloom filter of the pairs of characters in a text. A script may have hundreds of globs. */
+struct sketch {
+	uint64_t bits[2];
+};
+
+static struct sketch sketch_of(const char *text, size_t length)
+{
+	struct sketch sketch = { 0 };
+
+	for (size_t i = 1; i < length; i++) {
+		unsigned bit = ((uint8_t)text[i - 1] * 37U + (uint8_t)text[i]) % 128;
+
+		sketch.bits[bit / 64] |= UINT64_C(1) << bit % 64;
+	}
+	return sketch;
+}
+
+void object_symbols_holding(struct object *object, const char *text, size_t length,
+			    struct symbol_list *out)
+{
+	const struct symbol_table *table = table_of(object);
+	struct sketch wanted = sketch_of(text, length), *sketches = table->sketches;
+
+	if (!sketches) {
+		sketches = arena_alloc(&object->arena, (table->count + 1) * sizeof *sketches);
+		for (size_t i = 0; i < table->count; i++)
+			sketches[i] = sketch_of(table->items[i].name, strlen(table->items[i].name));
+		object->symbols.sketches = sketches;
+	}
+	for (size_t i = 0; i < table->count; i++)
+		if (!(wanted.bits[0] & ~sketches[i].bits[0]) &&
+		    !(wanted.bits[1] & ~sketches[i].bits[1]))
+			vector_push(out, &table->items[i]);
 }
 
 const struct symbol *object_symbol_named(struct object *object, const char *name,

@@ -88,7 +88,7 @@ pid$target::mi_strdup:entry
 {
 	self->frame = uregs[R_SP];
 	@sizes = quantize(this->size);
-	@bytes[ustack(8)] = sum(this->size);
+	@bytes[jstack(16)] = sum(this->size);
 }
 
 /* A new that fails does not return. */

@@ -17,14 +17,11 @@ pid$target:::entry, pid$target:::return { printf("%s\n", probemod); }
 syscall:::entry { printf("\n"); }
 syscall:::return { printf("= %s\n", errno ? errname(errno) : lltostr(arg0)); }
 
-php$target:::function-entry, php$target:::function-return, tcl$target:::cmd-entry,
-tcl$target:::cmd-return
+php$target:::function-* { printf("%s\n", basename(copyinstr(arg1))); }
+python$target:::function-* { printf("%s\n", basename(copyinstr(arg0))); }
+ruby$target:::*method-entry, ruby$target:::*method-return
 {
-	printf("%s\n", copyinstr(arg0));
+	printf("%s\n", basename(copyinstr(arg2)));
 }
 
-python$target:::function-entry, python$target:::function-return, ruby$target:::*method-entry,
-ruby$target:::*method-return
-{
-	printf("%s\n", copyinstr(arg1));
-}
+tcl$target:::cmd-entry, tcl$target:::cmd-return { printf("Tcl\n"); }

@@ -5,7 +5,8 @@
  * Usage: functimes.d {-c COMMAND | -p PID} [FUNCTION]
  *
  * FUNCTION is a glob. TOTAL_US is the time from entry to return, in which recursion counts once.
- * SELF_US leaves out the other functions listed, but not libraries or waiting.
+ * SELF_US leaves out the other functions listed, but not libraries or waiting. Neither counts the
+ * time that the probes take, apart from the stop of one that stays a trap.
  */
 #pragma D option quiet
 #pragma D option defaultargs
@@ -16,15 +17,25 @@ self int depth;
 self string name[int];
 self uint64_t began[int], total_before[int];
 
-self uint64_t last_event, total[string];
+self uint64_t now, total[string];
 
 /* An exception or longjmp() skips returns, so a call is found again by its stack pointer. */
 self int depth_of[string, uintptr_t];
 self int shadowed[int];
 
-pid$target:a.out:$$1:entry, pid$target:a.out:$$1:return /self->depth/
+/* The shortest time between two probes, up to 1 us, is taken for what each costs besides. */
+self uint64_t departed, least_gap;
+
+/* The thread's own clock, `self->now`, stands still while a probe fires. */
+pid$target:a.out:$$1:entry, pid$target:a.out:$$1:return
 {
-	@self[self->name[self->depth]] = sum(timestamp - self->last_event);
+	this->gap = timestamp - self->departed;
+	if (!self->least_gap || this->gap < self->least_gap)
+		self->least_gap = this->gap < 1000 ? this->gap : 1000;
+	this->ran = this->gap - self->least_gap;
+	self->now += this->ran;
+	if (self->depth)
+		@self[self->name[self->depth]] = sum(this->ran);
 }
 
 pid$target:a.out:$$1:entry
@@ -34,7 +45,7 @@ pid$target:a.out:$$1:entry
 	self->total_before[self->depth] = self->total[probefunc];
 	self->shadowed[self->depth] = self->depth_of[probefunc, uregs[R_SP]];
 	self->depth_of[probefunc, uregs[R_SP]] = self->depth;
-	self->began[self->depth] = self->last_event = timestamp;
+	self->began[self->depth] = self->now;
 }
 
 /* After a tail call the return fires in the caller, when the return address has been popped. */
@@ -42,17 +53,22 @@ pid$target:a.out:$$1:return
 {
 	this->sp = self->depth_of[probefunc, uregs[R_SP]] ? uregs[R_SP] : uregs[R_SP] - 8;
 	this->depth = self->depth_of[probefunc, this->sp];
-	self->last_event = timestamp;
 }
 
 /* This call's time replaces that of the function's calls inside it. */
 pid$target:a.out:$$1:return /this->depth/
 {
-	this->total = self->total_before[this->depth] + self->last_event - self->began[this->depth];
+	this->total = self->total_before[this->depth] + self->now - self->began[this->depth];
 	@total[probefunc] = sum(this->total - self->total[probefunc]);
 	self->total[probefunc] = this->total;
 	self->depth_of[probefunc, this->sp] = self->shadowed[this->depth];
 	self->depth = this->depth - 1;
+}
+
+/* Each clause reads the clock afresh, so this comes after all that the others have done. */
+pid$target:a.out:$$1:entry, pid$target:a.out:$$1:return
+{
+	self->departed = timestamp;
 }
 
 END

@@ -12,7 +12,7 @@
 #pragma D option defaultargs
 
 /* A prime rate, so as not to fall in step with a timer of the program's. */
-profile-997 { @samples[execname, ustack()] = count(); }
+profile-997 { @samples[execname, jstack()] = count(); }
 
 END /$1/ { trunc(@samples, $1); }
 END { printa("\n%@d samples in %s%-4k", @samples); }

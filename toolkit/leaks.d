@@ -10,17 +10,21 @@
 #pragma D option quiet
 #pragma D option zdefs
 #pragma D option optional
+#pragma D option aggnonzero
 #pragma D option strsize=16k
 
-inline int FRAMES = 12;
+inline int FRAMES = 16;
 
-/* For each block, by process and address. */
-size_t size_of[pid_t, uintptr_t];
-uint64_t stack_of[pid_t, uintptr_t];
+/* An exec begins a new address space, with an empty heap. */
+uint64_t execs, has_children;
+inline uint64_t space = execs << 32 | pid;
 
-/* For each stack, and how many stacks have any. */
-int64_t bytes_of[uint64_t], stacks_with_bytes;
-int64_t blocks_of[uint64_t], stacks_with_blocks;
+/* For each block, by its address: its stack in the high half, and its size unless that is HUGE. */
+inline size_t HUGE = 0xfffffffful;
+uint64_t note_of[uint64_t, uintptr_t];
+size_t huge_size_of[uint64_t, uintptr_t];
+
+int64_t all_bytes, all_blocks;
 
 /* The allocation in progress, and its stack pointer. */
 self size_t size, old_size;
@@ -28,9 +32,9 @@ self uint64_t stack, old_stack;
 self uintptr_t frame, old_block, result_pointer;
 
 /* What the clauses of one firing pass on to those below. */
-this int allocates;
-this size_t size;
-this uint64_t stack;
+this int allocates, is_outermost;
+this size_t size, old_size;
+this uint64_t stack, note;
 this uintptr_t freed, allocated, result_pointer;
 
 /* A product that overflows must not look like 0. */
@@ -105,11 +109,11 @@ pid$target::mi_strdup:entry
 {
 	self->frame = uregs[R_SP];
 	self->size = this->size;
-	self->stack = ustackid(FRAMES);
+	self->stack = jstackid(FRAMES);
 	self->result_pointer = this->result_pointer;
 	self->old_block = this->freed;
-	self->old_size = size_of[pid, this->freed];
-	self->old_stack = stack_of[pid, this->freed];
+	self->old_stack = 0;
+	this->is_outermost = 1;
 }
 
 pid$target::free:entry, pid$target::cfree:entry, pid$target::free_*sized:entry,
@@ -132,15 +136,23 @@ pid$target::mi_cfree:entry, pid$target::mi_free_size*:entry, pid$target::mi_free
 pid$target::realloc:entry, pid$target::reallocarray:entry, pid$target::rallocx:entry,
 pid$target::je_rallocx:entry, pid$target::je_realloc:entry, pid$target::tc_realloc:entry,
 pid$target::mi_*re*alloc*:entry
-/stack_of[pid, this->freed]/
+/this->freed && (this->note = note_of[space, this->freed])/
 {
-	this->stack = stack_of[pid, this->freed];
-	this->old_size = size_of[pid, this->freed];
+	note_of[space, this->freed] = 0;
+	this->stack = this->note >> 32;
+	this->old_size = this->note & HUGE;
+	if (this->old_size == HUGE) {
+		this->old_size = huge_size_of[space, this->freed];
+		huge_size_of[space, this->freed] = 0;
+	}
+	if (this->is_outermost) {
+		self->old_size = this->old_size;
+		self->old_stack = this->stack;
+	}
 	@bytes[ustackof(this->stack)] = sum(-this->old_size);
 	@blocks[ustackof(this->stack)] = sum(-1);
-	stacks_with_bytes -= this->old_size && (bytes_of[this->stack] -= this->old_size) == 0;
-	stacks_with_blocks -= --blocks_of[this->stack] == 0;
-	size_of[pid, this->freed] = stack_of[pid, this->freed] = 0;
+	all_bytes -= this->old_size;
+	all_blocks--;
 }
 
 /* A new that fails does not return. */
@@ -170,21 +182,31 @@ pid$target::mi_strdup:return
 		this->stack = self->old_stack;
 	}
 	if (this->allocated) {
-		size_of[pid, this->allocated] = this->size;
-		stack_of[pid, this->allocated] = this->stack;
+		note_of[space, this->allocated] =
+		    this->stack << 32 | (this->size < HUGE ? this->size : HUGE);
+		if (this->size >= HUGE)
+			huge_size_of[space, this->allocated] = this->size;
 		@bytes[ustackof(this->stack)] = sum(this->size);
 		@blocks[ustackof(this->stack)] = sum(1);
-		stacks_with_bytes += this->size &&
-		    (bytes_of[this->stack] += this->size) == this->size;
-		stacks_with_blocks += ++blocks_of[this->stack] == 1;
+		all_bytes += this->size;
+		all_blocks++;
 	}
 }
 
-/* Stacks whose blocks were all freed have rows of 0, which sort lowest. */
+/* Once children are followed the tables hold their blocks too, and so cannot be begun anew. */
+proc:::start { has_children = 1; }
+proc:::exec-success { self->frame = 0; }
+
+proc:::exec-success /!has_children/
+{
+	execs++;
+	all_bytes = all_blocks = 0;
+	trunc(@bytes);
+	trunc(@blocks);
+}
+
 END
 {
-	trunc(@bytes, stacks_with_bytes);
-	trunc(@blocks, stacks_with_blocks);
 	printa("\n%@d bytes in %@d blocks%-4k", @bytes, @blocks);
-	printf("\nStacks with memory that was not freed: %d\n", stacks_with_blocks);
+	printf("\nNot freed in all: %d bytes, %d blocks\n", all_bytes, all_blocks);
 }

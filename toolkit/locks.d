@@ -17,7 +17,7 @@ plockstat$target:::mutex-blocked, plockstat$target:::rw-blocked /self->began/
 	@waited[uaddr(arg0)] = sum(this->waited);
 	@longest[uaddr(arg0)] = max(this->waited);
 	@waits[uaddr(arg0)] = count();
-	@by_stack[uaddr(arg0), ustack(8)] = sum(this->waited);
+	@by_stack[uaddr(arg0), jstack(16)] = sum(this->waited);
 	self->began = 0;
 }
 

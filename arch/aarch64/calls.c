@@ -11,23 +11,20 @@
 #include <sys/ifunc.h>
 
 #include "arch/aarch64/registers.h"
+#include "arch/usdt.h"
 
 enum { ARGUMENT_REGISTERS = 8, STACK_ALIGNMENT = 16 };
 
-uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
-		       unsigned index)
+struct usdt_operand call_argument_operand(unsigned index)
 {
 	if (index < ARGUMENT_REGISTERS)
-		return registers->words[index];
-
-	uint64_t value;
-	uint64_t address = registers_sp(registers) + (index - ARGUMENT_REGISTERS) * sizeof value;
-	return memory->read(memory->context, address, &value, sizeof value) ? value : 0;
+		return usdt_word_operand(index);
+	return usdt_stack_operand((index - ARGUMENT_REGISTERS) * sizeof(uint64_t));
 }
 
-uint64_t call_result(const struct registers *registers)
+struct usdt_operand call_result_operand(void)
 {
-	return registers->words[0];
+	return usdt_word_operand(0);
 }
 
 bool call_return_address(const struct registers *registers,

@@ -9,7 +9,7 @@
 #include "arch/convention.h"
 
 enum { X0 = 0, V0 = 64, ARGUMENT_REGISTERS = 8 };
-enum { WORD = 8, TWO_WORDS = 16, MOST_SCALARS = 64 };
+enum { WORD = 8, TWO_WORDS = 16, MOST_SCALARS = 64, MOST_ELEMENTS = 4 };
 
 /* The size of each element if the value goes in vector registers, else 0. */
 static uint64_t homogeneous_element(const struct native_type *type)
@@ -31,7 +31,7 @@ static uint64_t homogeneous_element(const struct native_type *type)
 		covered = GREATER(covered, scalar->offset + scalar->size);
 	}
 
-	bool fits = scalars->size <= TWO_WORDS && size <= CONVENTION_MOST_PARTS * scalars->size;
+	bool fits = scalars->size <= TWO_WORDS && size <= MOST_ELEMENTS * scalars->size;
 	return fits && covered == size ? scalars->size : 0;
 }
 

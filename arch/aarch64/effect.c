@@ -72,7 +72,7 @@ static void describe_bit_field(uint32_t code, struct effect *out)
 		out->index_size = (bit(code, 30) ? 1 : -1) * (int)kept / 8;
 }
 
-static void describe_data(uint32_t code, enum form form, struct effect *out)
+static void describe_data(uint32_t code, enum encoding_form form, struct effect *out)
 {
 	compute(out, unless_zero(field_d(code)), operand_size(code));
 	if (form == FORM_MOVE_WIDE) {
@@ -109,7 +109,7 @@ static void write_back(uint32_t code, uint64_t offset, struct effect *out)
 		out->clobbered |= bit_unless_zero(field_n(code));
 }
 
-static void describe_transfer(uint32_t code, enum form form, struct effect *out)
+static void describe_transfer(uint32_t code, enum encoding_form form, struct effect *out)
 {
 	unsigned scale = field(code, 30, 2);
 	unsigned operation = field(code, 22, 2); /* store, load, or two that extend the sign */
@@ -198,7 +198,7 @@ static uint32_t all_operands(uint32_t code)
 void instruction_effect(const struct instruction *instruction, struct effect *out)
 {
 	uint32_t code = code_of(instruction);
-	enum form form = form_of(code);
+	enum encoding_form form = form_of(code);
 
 	*out = no_effect;
 	switch (form) {

@@ -188,7 +188,7 @@ bool instruction_is_best_emulated(const struct instruction *instruction)
 	if (form_of(code) == FORM_BRANCH_REGISTER && is_authenticated_branch(code))
 		return instruction->flow == FLOW_CALL;
 	if (form_of(code) == FORM_LOAD_LITERAL)
-		return !is_vector(
-			code); /* -mcmodel=tiny loads variables so, which a copy would freeze */
+		/* -mcmodel=tiny loads variables so, which a copy would freeze. */
+		return !is_vector(code);
 	return perform(instruction, &(struct registers){ 0 }, NULL);
 }

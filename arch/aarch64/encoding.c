@@ -4,7 +4,7 @@
 
 struct pattern {
 	uint32_t mask, bits;
-	enum form form;
+	enum encoding_form form;
 };
 
 /* In each group, the first row that fits decides. The last fits all. */
@@ -70,7 +70,7 @@ static const struct pattern with_vectors[] = {
 	{ 0, 0, FORM_OTHER },
 };
 
-enum form form_of(uint32_t code)
+enum encoding_form form_of(uint32_t code)
 {
 	static const struct pattern *const groups[16] = {
 		reserved,       reserved,       reserved,  reserved,

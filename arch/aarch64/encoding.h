@@ -9,7 +9,7 @@
 #include "arch/aarch64/registers.h"
 #include "base/bits.h"
 
-enum form {
+enum encoding_form {
 	FORM_OTHER,
 	FORM_UNALLOCATED,
 
@@ -46,7 +46,7 @@ enum form {
 
 enum { ZERO_OR_SP = 31 }; /* which of them depends on the form */
 
-enum form form_of(uint32_t code);
+enum encoding_form form_of(uint32_t code);
 uint32_t code_of(const struct instruction *instruction);
 
 static inline unsigned field(uint32_t code, unsigned lowest, unsigned width)

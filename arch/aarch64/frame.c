@@ -1,7 +1,7 @@
 /* Stack frames on aarch64. */
 #include <signal.h>
 
-#include "arch/arch.h"
+#include "arch/aarch64/registers.h"
 
 /* Where the sp points once a handler has returned. */
 struct signal_frame {
@@ -19,12 +19,15 @@ const struct frame_convention frame_convention = {
 	.register_count = 32,
 	.sp = 31,
 	.fp = 29,
-	.goroutine = 28,
+	.fp_word = 29,
+	.pc_word = WORD_PC,
+	.preserved_registers = 0xbff80000, /* x19 to x29, sp */
 	/* mov x8, #SYS_rt_sigreturn; svc #0 */
 	.sigreturn_code = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 },
 	.sigreturn_size = 8,
 	.returns_to_vdso = true,
 	.saved_pc_offset = offsetof(struct signal_frame, context.uc_mcontext.pc),
+	.saved_mask_offset = offsetof(struct signal_frame, context.uc_sigmask),
 	.saved_register_offset = saved_register_offset,
 	.signal_info_offset = offsetof(struct signal_frame, info),
 };

@@ -40,16 +40,16 @@ bool jump_write_short_branch(UNUSED uint64_t address, UNUSED uint64_t target,
 bool jump_can_move(UNUSED const struct instruction *instruction) { refused(); }
 bool jump_write_moved(UNUSED uint64_t address, UNUSED const struct instruction *instruction,
 		      UNUSED struct jump_code *out) { refused(); }
-void jump_write_callout(UNUSED uint64_t plan, UNUSED uint32_t liveness,
+size_t jump_write_callout(UNUSED uint64_t entry, UNUSED uint64_t plan, UNUSED uint32_t liveness,
 			UNUSED struct jump_code *out) { refused(); }
 bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
 uint64_t jump_offset_after_reference(UNUSED const struct jump_scan *scan) { refused(); }
 bool jump_is_short_branch(UNUSED const uint8_t *bytes, UNUSED uint64_t address,
 			  UNUSED uint64_t *target) { refused(); }
-struct usdt_operand jump_argument_operand(UNUSED unsigned index) { refused(); }
-struct usdt_operand jump_result_operand(void) { refused(); }
 struct usdt_operand jump_syscall_operand(void) { refused(); }
 struct usdt_operand jump_syscall_argument_operand(UNUSED unsigned index) { refused(); }
 struct usdt_operand jump_stack_operand(void) { refused(); }
+struct usdt_operand jump_spare_operand(void) { refused(); }
+void jump_set_syscall_number(UNUSED struct registers *registers, UNUSED long number) { refused(); }
 bool jump_operand_is_saved(UNUSED const struct usdt_operand *operand) { refused(); }
 /* clang-format on */

@@ -28,7 +28,7 @@ bool instruction_relocate(const struct instruction *instruction, uint64_t slot_a
 	uint64_t words_back =
 		(uint64_t)((int64_t)(instruction->address - slot_address) / INSTRUCTION_SIZE);
 	uint32_t codes[] = { code_of(instruction), BRANCH | zero_extend(words_back, BRANCH_BITS) };
-	enum form form = form_of(codes[0]);
+	enum encoding_form form = form_of(codes[0]);
 
 	if (instruction->flow == FLOW_CALL || form == FORM_ADDRESS ||
 	    (instruction->flow == FLOW_JUMP && !instruction->indirect) ||

@@ -110,3 +110,10 @@ bool usdt_location_parse(const char **text, struct usdt_operand *out)
 		return true;
 	return out->is_float ? parse_float(text, out) : usdt_parse_number(text, &out->displacement);
 }
+
+/* Its test is a cbz, which has no 0 that could be changed. */
+bool usdt_test_decode(UNUSED const uint8_t *code, UNUSED struct range range,
+		      UNUSED uint64_t semaphore, UNUSED struct usdt_test *out)
+{
+	return false;
+}

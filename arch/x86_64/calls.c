@@ -1,6 +1,7 @@
 /* The System V conventions for calling functions, and Linux's for calling the kernel. */
 #include <errno.h>
 
+#include "arch/usdt.h"
 #include "arch/x86_64/registers.h"
 
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, RETURN_ADDRESS_SIZE = 8 };
@@ -17,21 +18,17 @@ const uint8_t word_of_argument[] = { WORD_RDI, WORD_RSI, WORD_RDX, WORD_RCX, WOR
 static const uint8_t syscall_arguments[] = { WORD_RDI, WORD_RSI, WORD_RDX,
 					     WORD_R10, WORD_R8,  WORD_R9 };
 
-uint64_t call_argument(const struct registers *registers, const struct memory_access *memory,
-		       unsigned index)
+struct usdt_operand call_argument_operand(unsigned index)
 {
-	if (index < COUNT_OF(word_of_argument))
-		return registers->words[word_of_argument[index]];
-
-	uint64_t value;
-	uint64_t address =
-		call_return_sp(registers) + (index - COUNT_OF(word_of_argument)) * sizeof value;
-	return memory->read(memory->context, address, &value, sizeof value) ? value : 0;
+	if (index < ARGUMENT_REGISTERS)
+		return usdt_word_operand(word_of_argument[index]);
+	return usdt_stack_operand(RETURN_ADDRESS_SIZE +
+				  (index - ARGUMENT_REGISTERS) * sizeof(uint64_t));
 }
 
-uint64_t call_result(const struct registers *registers)
+struct usdt_operand call_result_operand(void)
 {
-	return registers->words[WORD_RAX];
+	return usdt_word_operand(WORD_RAX);
 }
 
 bool call_return_address(const struct registers *registers, const struct memory_access *memory,

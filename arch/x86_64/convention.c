@@ -65,8 +65,10 @@ static struct classes classify(const struct native_type *type)
 	size_t count, x87_count = 0;
 	bool is_flat = native_type_flatten(type, scalars, MOST_SCALARS, &count);
 
-	/* A wide vector, also in a struct, is in a register or not as the compiler's flags had it.
-	 * A wide empty class takes room on the stack or not as the compiler has it. */
+	/*
+	 * A wide vector, also in a struct, is in a register or not as the compiler's flags had it.
+	 * A wide empty class takes room on the stack or not as the compiler has it.
+	 */
 	if (classes.size > TWO_WORDS)
 		classes.where = is_flat && (count == 0 || (count == 1 && scalars->type->is_vector))
 					? IN_DOUBT

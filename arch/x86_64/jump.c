@@ -72,6 +72,11 @@ void jump_restore_registers(struct registers *registers, const struct registers 
 	registers->words[WORD_ORIG_RAX] = NO_SYSCALL;
 }
 
+void jump_set_syscall_number(struct registers *registers, long number)
+{
+	registers->words[WORD_ORIG_RAX] = (uint64_t)number;
+}
+
 uint64_t jump_last_callout(const struct registers *saved)
 {
 	return saved->words[WORD_RIP];
@@ -105,30 +110,9 @@ bool jump_code_conflicts(const uint8_t *bytes, size_t size)
 	return false;
 }
 
-static struct usdt_operand register_operand(enum word word)
-{
-	return (struct usdt_operand){ .size = sizeof(uint64_t), .base = (int8_t)word, .index = -1 };
-}
-
-struct usdt_operand jump_argument_operand(unsigned index)
-{
-	if (index < ARGUMENT_REGISTERS)
-		return register_operand(word_of_argument[index]);
-
-	struct usdt_operand operand = register_operand(WORD_RSP);
-	operand.in_memory = true;
-	operand.displacement = (int64_t)((1 + index - ARGUMENT_REGISTERS) * sizeof(uint64_t));
-	return operand;
-}
-
-struct usdt_operand jump_result_operand(void)
-{
-	return register_operand(WORD_RAX);
-}
-
 struct usdt_operand jump_syscall_operand(void)
 {
-	struct usdt_operand operand = register_operand(WORD_RAX);
+	struct usdt_operand operand = usdt_word_operand(WORD_RAX);
 
 	operand.size = sizeof(uint32_t);
 	return operand;
@@ -137,13 +121,18 @@ struct usdt_operand jump_syscall_operand(void)
 /* They are a function's, but that the instruction itself overwrites %rcx. */
 struct usdt_operand jump_syscall_argument_operand(unsigned index)
 {
-	return register_operand(word_of_argument[index] == WORD_RCX ? WORD_R10
-								    : word_of_argument[index]);
+	return usdt_word_operand(word_of_argument[index] == WORD_RCX ? WORD_R10
+								     : word_of_argument[index]);
 }
 
 struct usdt_operand jump_stack_operand(void)
 {
-	return register_operand(WORD_RSP);
+	return usdt_word_operand(WORD_RSP);
+}
+
+struct usdt_operand jump_spare_operand(void)
+{
+	return usdt_word_operand(WORD_ORIG_RAX);
 }
 
 static bool is_saved(int word)

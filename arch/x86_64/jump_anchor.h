@@ -10,8 +10,11 @@
 #define ANCHOR_LIVENESS 0
 #define ANCHOR_IS_RECALLED 4
 #define ANCHOR_SELF 8
-#define ANCHOR_ENTRY 16
+#define ANCHOR_SHORTCUT_FLAGS 16
 #define ANCHOR_SAVED(word) (24 + 8 * (word))
 
 /* A call-out keeps its plan's address this far before the place that its call returns to. */
-#define PLAN_BEFORE_RETURN 49
+#define PLAN_BEFORE_RETURN 87
+
+/* What the kernel sets in the liveness futex when the tracer dies. */
+#define OWNER_DIED_BIT 30

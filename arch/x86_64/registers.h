@@ -24,7 +24,7 @@ enum { ARGUMENT_REGISTERS = 6 };
 
 extern const uint8_t word_of_argument[ARGUMENT_REGISTERS];
 
-enum flag {
+enum cpu_flag {
 	FLAG_CARRY = 1 << 0,
 	FLAG_PARITY = 1 << 2,
 	FLAG_ADJUST = 1 << 4,
@@ -33,6 +33,7 @@ enum flag {
 	FLAG_TRAP = 1 << 8,
 	FLAG_DIRECTION = 1 << 10,
 	FLAG_OVERFLOW = 1 << 11,
+	FLAG_RESUME = 1 << 16,
 };
 
 /* In WORD_ORIG_RAX: the thread is in no system call, so the kernel will restart none. */

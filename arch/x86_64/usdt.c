@@ -98,3 +98,23 @@ bool usdt_location_parse(const char **text, struct usdt_operand *out)
 		return parse_address(text, out);
 	return usdt_skip(text, "%") ? parse_register_operand(text, out) : parse_address(text, out);
 }
+
+/* cmpw $0, semaphore(%rip), and then je or jne. */
+bool usdt_test_decode(const uint8_t *code, struct range range, uint64_t semaphore,
+		      struct usdt_test *out)
+{
+	enum { COMPARE_SIZE = 8, SHORT_BRANCH_SIZE = 2, IF_EQUAL = 4, IF_NOT_EQUAL = 5 };
+	uint64_t end = range.start + COMPARE_SIZE;
+	uint64_t compare = 0x3d8366 | (uint64_t)(uint32_t)(semaphore - end) << 24;
+	struct instruction branch;
+
+	if (end >= range.end || memcmp(code, &compare, COMPARE_SIZE) != 0 ||
+	    !instruction_decode(code + COMPARE_SIZE, range.end - end, end, &branch) ||
+	    branch.flow != FLOW_JUMP || !branch.conditional)
+		return false;
+
+	unsigned condition = branch.bytes[branch.size > SHORT_BRANCH_SIZE] % 16;
+	*out = (struct usdt_test){ end - 1,
+				   condition == IF_EQUAL ? end + branch.size : branch.target };
+	return condition == IF_EQUAL || condition == IF_NOT_EQUAL;
+}

@@ -142,7 +142,8 @@ static struct error *quit(struct prompt *prompt, UNUSED const char *argument)
 }
 
 const struct prompt_command prompt_commands[] = {
-	{ "help", "[TOPIC]", "explain a topic or a built-in name", TAKES_TOPIC, false, help },
+	{ "help", "[TOPIC]", "explain a topic, a word or a built-in name", TAKES_TOPIC, false,
+	  help },
 	{ "list", "[DESCRIPTION]", "list probes, by default the program's functions",
 	  TAKES_DESCRIPTION, false, list },
 	{ "disasm", "FUNCTION", "show a function's instructions", TAKES_FUNCTION, true,

@@ -5,27 +5,38 @@
  */
 #include "cmd/prompt/completion.h"
 
+#include <ctype.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "cmd/prompt/commands.h"
+#include "cmd/prompt/glossary.h"
 #include "cmd/prompt/help.h"
 #include "cmd/prompt/outline.h"
 #include "cmd/prompt/prompt.h"
 
-enum field { FIELD_PROVIDER, FIELD_MODULE, FIELD_FUNCTION, FIELD_NAME, FIELD_ARGUMENTS };
+enum name_field {
+	FIELD_PROVIDER,
+	FIELD_MODULE,
+	FIELD_FUNCTION,
+	FIELD_NAME,
+	FIELD_ARGUMENTS,
+	FIELD_MEMBERS
+};
 
 struct query {
-	enum field field;
+	enum name_field field;
 	struct completion *completion;
 };
 
 static const char *const description_openers[] = {
-	"BEGIN",        "END",
-	"ERROR",        "profile-",
-	"tick-",        "syscall:",
-	"proc:",        "pid$target:",
-	"line$target:", "plockstat$target:",
-	"objc$target:", "libcall$target:",
+	"BEGIN",         "END",
+	"ERROR",         "profile-",
+	"tick-",         "syscall:",
+	"proc:",         "pid$target:",
+	"line$target:",  "plockstat$target:",
+	"objc$target:",  "libcall$target:",
+	"watch$target:",
 };
 
 static void offer(struct completion *completion, const char *name)
@@ -45,6 +56,11 @@ static void offer_each(struct completion *completion, const char *(*name_at)(siz
 }
 
 static void offer_builtin(void *completion, const char *name, UNUSED const char *prototype)
+{
+	offer(completion, name);
+}
+
+static void offer_member(void *completion, const char *name)
 {
 	offer(completion, name);
 }
@@ -82,6 +98,9 @@ static void offer_probe(const struct query *query, struct probe *probe, const st
 		for (size_t i = 0; probe->signature && i < probe->signature->count; i++)
 			offer(completion, probe->signature->arguments[i].name);
 		break;
+	case FIELD_MEMBERS:
+		program_each_member(run->program, probe, offer_member, completion);
+		break;
 	}
 }
 
@@ -105,7 +124,7 @@ static void ask_tracer(const struct prompt *prompt, const char *descriptions, st
 }
 
 /* `typed` is the fields before the word, from the provider on, each with its colon. */
-static void complete_field(const struct prompt *prompt, const char *typed, enum field field,
+static void complete_field(const struct prompt *prompt, const char *typed, enum name_field field,
 			   struct completion *out)
 {
 	const char *name = field < FIELD_NAME && text_starts_with(typed, "pid") ? "entry" : "";
@@ -135,7 +154,7 @@ static void complete_description(const struct prompt *prompt, const char *before
 				 struct completion *out)
 {
 	const char *typed = before + strlen(before);
-	enum field field = FIELD_PROVIDER;
+	enum name_field field = FIELD_PROVIDER;
 
 	for (; typed > before && !strchr(" \t\n,};", typed[-1]); typed--)
 		field += typed[-1] == ':';
@@ -143,6 +162,38 @@ static void complete_description(const struct prompt *prompt, const char *before
 		complete_provider(prompt, out);
 	else if (field <= FIELD_NAME)
 		complete_field(prompt, typed, field, out);
+}
+
+/* Where the operand begins that `end` ends, such as args.order->items[1] or ((struct s *)arg0). */
+static const char *start_of_operand(const char *text, const char *end)
+{
+	size_t depth = 0;
+
+	for (; end > text; end--) {
+		char c = end[-1];
+
+		if (c == ')' || c == ']')
+			depth++;
+		else if (depth > 0)
+			depth -= c == '(' || c == '[';
+		else if (c == '>' && end - 1 > text && end[-2] == '-')
+			end--;
+		else if (!isalnum((unsigned char)c) && !strchr("_.`", c))
+			break;
+	}
+	return end;
+}
+
+/* The compiler knows the operand's type, and sizeof makes a statement of any operand. */
+static void complete_member(const struct prompt *prompt, const char *descriptions,
+			    const char *before, struct completion *out)
+{
+	const char *end = before + strlen(before) - (text_ends_with(before, "->") ? 2 : 1);
+	const char *start = start_of_operand(before, end);
+	AUTO_FREE char *clause =
+		xasprintf("%s { sizeof (%.*s); }", descriptions, (int)(end - start), start);
+
+	ask_tracer(prompt, clause, (struct query){ FIELD_MEMBERS, out });
 }
 
 static void complete_program(const struct prompt *prompt, const char *before,
@@ -159,6 +210,8 @@ static void complete_program(const struct prompt *prompt, const char *before,
 		complete_description(prompt, before, out);
 	else if (text_ends_with(before, "args."))
 		ask_tracer(prompt, descriptions, (struct query){ FIELD_ARGUMENTS, out });
+	else if (text_ends_with(before, "->") || text_ends_with(before, "."))
+		complete_member(prompt, descriptions, before, out);
 	else
 		help_each_builtin(offer_builtin, out);
 }
@@ -169,6 +222,7 @@ static void complete_argument(const struct prompt *prompt, const char *before,
 	switch (commands_find(before)->takes) {
 	case TAKES_TOPIC:
 		offer_each(out, help_topic_name);
+		offer_each(out, glossary_word);
 		help_each_builtin(offer_builtin, out);
 		break;
 	case TAKES_DESCRIPTION:

@@ -7,8 +7,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cmd/prompt/commands.h"
+#include "cmd/prompt/glossary.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
+
+enum { WORDS_PER_LINE = 10 };
 
 static const struct topic {
 	const char *name, *text;
@@ -29,6 +32,7 @@ static const struct topic {
 	  "  proc:::exec-success            a process starts, execs, ends or gets a signal\n"
 	  "  libcall$target:a.out::entry    the program calls a library\n"
 	  "  plockstat$target:::mutex-block a thread waits for a lock\n"
+	  "  watch$target:a.out:name:write  a thread writes a variable\n"
 	  "  profile-997                    997 samples a second of each running thread\n"
 	  "  tick-1s                        once a second\n"
 	  "  BEGIN END ERROR                the start and end of the run, and a fault\n" },
@@ -52,9 +56,13 @@ static const struct topic {
 	  "  trace(value) print(pointer)    print a value in a layout that suits its type\n"
 	  "  tracemem(address, size)        prints bytes in hexadecimal\n"
 	  "  ustack([frames])               prints the call stack; it can be a key too\n"
+	  "  jstack() scriptstack()         the same with a script's frames, or those alone\n"
 	  "  usym(address) umod(address)    name the symbol or the module at an address\n"
+	  "  watch(address, size)           makes watch$target:::write fire; unwatch(address) ends "
+	  "it\n"
 	  "  exit(status)                   ends the run\n"
 	  "  system(format, ...)            runs a shell command, after :set destructive\n"
+	  "  override(value)                makes the call that is entered return that, likewise\n"
 	  "  raise(signal) stop()           signal or stop the process, likewise\n" },
 	{ "aggregations",
 	  "@name[key, ...] = function(value) gathers values. What is left is printed at the end.\n"
@@ -105,6 +113,10 @@ static void append_overview(struct buffer *out)
 	buffer_append_text(out, "Topics:");
 	for (size_t i = 0; i < COUNT_OF(topics); i++)
 		buffer_printf(out, " %s", topics[i].name);
+	buffer_append_text(out, "\nWords:");
+	for (size_t i = 0; glossary_word(i); i++)
+		buffer_printf(out, "%s %s", i > 0 && i % WORDS_PER_LINE == 0 ? "\n      " : "",
+			      glossary_word(i));
 	buffer_append_char(out, '\n');
 }
 
@@ -186,5 +198,5 @@ struct error *help_append(struct buffer *out, const char *subject)
 			return NULL;
 		}
 	}
-	return explain_name(out, subject);
+	return glossary_append(out, subject) ? NULL : explain_name(out, subject);
 }

@@ -20,6 +20,7 @@ void prompt_run(const struct prompt *prompt, struct console *console, struct scr
 {
 	struct invocation one_script = *prompt->invocation;
 
+	one_script.words.count = 0; /* an error is not the command line's */
 	one_script.scripts.items = &script;
 	one_script.scripts.count = 1;
 	run_perform(&one_script, console, job, context);

@@ -90,6 +90,15 @@ inline string execname = __execname(), cwd = __cwd(), root = __root();
 inline string cmdline = __command_line(pid), execargs = cmdline;
 inline uint64_t ucaller = __ucaller(), uregs[int number] = __register(number);
 inline uint32_t ustackdepth = __ustackdepth();
+inline string ubacktrace = __backtrace();
+
+/* The thread's latest system call, and a signal, as strace shows them and as JSON. */
+
+inline string calltext = __call_text(), calljson = __call_json(), resulttext = __result_text();
+inline string argtext[int index] = __argument_text(index);
+inline string argpath[int index] = __argument_path(index);
+inline string signaltext = __signal_text(0), signaljson = __signal_text(1);
+inline string signame[int number] = __signal_name(number);
 
 /* The kernel's own, as far as they can be stood in for. */
 

@@ -85,6 +85,15 @@ static struct error *import_array(struct program *program, const struct native_t
 	return NULL;
 }
 
+static const struct type *import_pointer(struct arena *arena, const struct native_type *native,
+					 const struct type *target)
+{
+	struct type *pointer = type_copy(arena, type_pointer_to(arena, target));
+
+	pointer->native = native;
+	return pointer;
+}
+
 static struct error *import_derived(struct program *program, const struct native_type *native,
 				    const struct type **out)
 {
@@ -94,7 +103,7 @@ static struct error *import_derived(struct program *program, const struct native
 	if (native->kind == NATIVE_ARRAY)
 		return import_array(program, native, *out, out);
 	if (native->kind == NATIVE_POINTER)
-		*out = type_pointer_to(arena, *out);
+		*out = import_pointer(arena, native, *out);
 	else if (native->kind == NATIVE_FUNCTION)
 		*out = type_derive(arena, TYPE_FUNCTION, *out);
 	else if (native->kind == NATIVE_TYPEDEF)

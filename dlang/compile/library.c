@@ -42,8 +42,10 @@ static const struct {
 
 /* Scripts from elsewhere may use these as variables. */
 static const char *const yielding_names[] = {
-	"cmdline",       "copyinquote", "curproc",  "errname",  "execargs", "json",
-	"machtimestamp", "root",        "strquote", "ustackid", "ustackof",
+	"argpath",  "argtext",    "calljson", "calltext",    "cmdline",    "copyinquote",
+	"curproc",  "errname",    "execargs", "json",        "jstackid",   "machtimestamp",
+	"override", "resulttext", "root",     "scriptstack", "signaljson", "signaltext",
+	"signame",  "strquote",   "ustackid", "ustackof",    "unwatch",    "watch",
 };
 
 static void annotate_names(struct map *names)

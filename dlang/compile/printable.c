@@ -2,8 +2,36 @@
 #include "dlang/compile/printable.h"
 
 #include "base/text.h"
+#include "dlang/compile/import.h"
 
 static const struct printable_enumerator truths[] = { { "false", 0 }, { "true", 1 } };
+
+/* Rust's char has four bytes. */
+static bool is_character(const struct type *type)
+{
+	return type->size == 1 ? text_ends_with(type->name, "char")
+			       : type->name && text_equal(type->name, "char");
+}
+
+static bool points_to_text(const struct type *type)
+{
+	return type->kind == TYPE_POINTER && type_is_text(type) &&
+	       text_equal(type->target->name, "char");
+}
+
+const struct native_contents *printable_contents(const struct type *type)
+{
+	const struct native_type *native = type->body ? type->body->native : type->native;
+
+	return native ? native_type_contents(native) : NULL;
+}
+
+const struct native_contents *printable_contents_behind(const struct type *type)
+{
+	while (!printable_contents(type) && type->kind == TYPE_POINTER)
+		type = type->target;
+	return printable_contents(type);
+}
 
 static enum printable_kind kind_of(const struct type *type)
 {
@@ -22,8 +50,7 @@ static enum printable_kind kind_of(const struct type *type)
 	case TYPE_STRING:
 		return PRINTABLE_STRING;
 	default:
-		return text_ends_with(type->name, "char") && type->size == 1 ? PRINTABLE_CHARACTER
-									     : PRINTABLE_INTEGER;
+		return is_character(type) ? PRINTABLE_CHARACTER : PRINTABLE_INTEGER;
 	}
 }
 
@@ -39,6 +66,7 @@ static void describe_members(struct program *program, const struct type_body *bo
 		members[i] = (struct printable_member){ member->name,
 							printable_of(program, member->type),
 							member->bit_offset, member->bit_width };
+		out->leads_to_contents |= members[i].type->leads_to_contents && !out->is_union;
 	}
 	out->members = members;
 	out->count = body->count;
@@ -64,8 +92,15 @@ const struct printable *printable_of(struct program *program, const struct type 
 	if (printable)
 		return printable;
 	printable = ARENA_NEW(&program->arena, struct printable);
-	*printable = (struct printable){ kind_of(type), type_name(&program->arena, type),
-					 type_size(type), .is_signed = type_is_signed(type) };
+	*printable = (struct printable){ kind_of(type),
+					 type_name(&program->arena, type),
+					 type_size(type),
+					 .is_signed = type_is_signed(type),
+					 .is_union = type->kind == TYPE_UNION,
+					 .points_to_text = points_to_text(type),
+					 .contents = printable_contents(type),
+					 .pointer = type->native,
+					 .leads_to_contents = printable_contents_behind(type) };
 	if (type->is_boolean) {
 		printable->kind = PRINTABLE_ENUM;
 		printable->enumerators = truths;
@@ -73,6 +108,7 @@ const struct printable *printable_of(struct program *program, const struct type 
 	} else if (type->kind == TYPE_ARRAY) {
 		printable->element = printable_of(program, type->target);
 		printable->count = type->length;
+		printable->leads_to_contents = printable->element->leads_to_contents;
 	} else if (type->kind == TYPE_ENUM) {
 		describe_enumerators(&program->arena, type->body, printable);
 	} else if (type_is_record(type)) {
@@ -80,6 +116,17 @@ const struct printable *printable_of(struct program *program, const struct type 
 	}
 	map_put(&program->printables, (uintptr_t)type, printable);
 	return printable;
+}
+
+const struct printable *printable_of_native(struct program *program,
+					    const struct native_type *native)
+{
+	const struct type *type = NULL;
+	AUTO_ERROR struct error *error =
+		import_type(program, native, &type) ?: import_members(program, type);
+
+	return error || (type->body && !type->body->is_complete) ? NULL
+								 : printable_of(program, type);
 }
 
 /* A union's pointer may be something else just now, so unions are passed over. */
@@ -91,8 +138,7 @@ static uint64_t text_words_at(const struct type *type, uint64_t offset)
 	if (offset >= REACH || type_size(type) < sizeof(void *))
 		return 0;
 	if (type->kind == TYPE_POINTER)
-		return type_is_text(type) && text_equal(type->target->name, "char") &&
-				       offset % sizeof(void *) == 0
+		return points_to_text(type) && offset % sizeof(void *) == 0
 			       ? UINT64_C(1) << offset / sizeof(void *)
 			       : 0;
 	for (uint64_t at = 0; type->kind == TYPE_ARRAY && at < LESSER(type->size, REACH);

@@ -36,6 +36,7 @@ void program_destroy(struct program *program)
 	map_deinit(&program->aggregations);
 	map_deinit(&program->loaded_libraries);
 	map_deinit(&program->untyped_names);
+	map_deinit(&program->warned_places);
 	map_deinit(&program->printables);
 	map_deinit(&program->imported_types);
 	vector_deinit(&program->foreign_types);
@@ -221,16 +222,26 @@ static struct error *emit_all_again(struct program *program)
 	return NULL;
 }
 
+size_t program_first_stray_operand(const struct program *program)
+{
+	size_t index = 0;
+
+	while (index < program->setting.operand_count &&
+	       (program->operand_is_used[index] || program->setting.options->argref))
+		index++;
+	return index;
+}
+
 struct error *program_finish(struct program *program)
 {
 	const struct program_setting *setting = &program->setting;
+	size_t stray = program_first_stray_operand(program);
 
-	for (size_t i = 0; i < setting->operand_count && !setting->options->argref; i++)
-		if (!program->operand_is_used[i])
-			return error_create("%sextraneous argument '%s': no script refers to $%zu; "
-					    "-x argref allows that",
-					    setting->options->errtags ? "[D_MACRO_UNUSED] " : "",
-					    setting->operands[i], i + 1);
+	if (stray < setting->operand_count)
+		return error_create("%sextraneous argument '%s': no script refers to $%zu; "
+				    "-x argref allows that",
+				    setting->options->errtags ? "[D_MACRO_UNUSED] " : "",
+				    setting->operands[stray], stray + 1);
 	widen_untyped_variables(program);
 	if (program->widening_count == 0)
 		return NULL;
@@ -275,6 +286,18 @@ void program_each_builtin(const struct program *program,
 		    !text_starts_with(entry->name, "__") && (prototype || !is_function))
 			visit(context, entry->name, prototype);
 	}
+}
+
+void program_each_member(struct program *program, const struct probe *probe,
+			 void (*visit)(void *context, const char *name), void *context)
+{
+	const struct parsed_clause *clause = program->clauses.items[0];
+	const struct syntax *operand = clause->statements ? clause->statements->left : NULL;
+	const struct type *record =
+		operand ? check_record_of(program, clause, probe, operand) : NULL;
+
+	if (record)
+		type_each_member(record, visit, context);
 }
 
 static const struct compiled_routine *compiled(const struct routine *routine)

@@ -60,6 +60,11 @@ struct clause {
 	size_t script;  /* counts the calls of program_parse() */
 	struct probe_name description; /* with macros expanded */
 	uint32_t probe_id;             /* not 0 if the description is a bare ID */
+
+	/*
+	 * Once it is compiled, bit N says that it compares argN so: as `< 0` does, or as `> 0` too.
+	 */
+	uint16_t tested_for_negative, tested_for_sign;
 };
 
 struct program *program_create(const struct program_setting *setting);
@@ -76,6 +81,9 @@ struct error *program_parse_loaded(struct program *program, enum script_kind kin
 
 /* Whether it uses types or variables that may be found only in the target's libraries. */
 bool program_needs_libraries(const struct program *program);
+
+/* The index of the first operand that no script refers to, or else the number of operands. */
+size_t program_first_stray_operand(const struct program *program);
 
 size_t program_clause_count(const struct program *program);
 const struct clause *program_clause(const struct program *program, size_t number);
@@ -107,6 +115,10 @@ const struct catalog *program_catalog(const struct program *program);
 void program_each_builtin(const struct program *program,
 			  void (*visit)(void *context, const char *name, const char *prototype),
 			  void *context);
+
+/* If the first clause is { sizeof (E); }, visits the members of E, or of what it points to. */
+void program_each_member(struct program *program, const struct probe *probe,
+			 void (*visit)(void *context, const char *name), void *context);
 
 /* The bytecode of a routine, for people to read. */
 void program_list_routine(const struct program *program, const struct routine *routine,

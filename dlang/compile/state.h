@@ -55,6 +55,8 @@ struct program {
 	/* The names assigned in statements that could not be checked for want of a probe. */
 	struct map untyped_names;
 
+	struct map warned_places; /* by the address of the text */
+
 	VECTOR(const struct type *) foreign_types; /* mentioned before they were defined, if ever */
 	bool names_library;                        /* as in libc`environ */
 	struct map imported_types;                 /* by native type */

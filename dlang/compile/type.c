@@ -221,16 +221,27 @@ bool type_find_member(const struct type *record, const char *name, struct member
 	return false;
 }
 
-void type_suggest_members(const struct type *record, struct suggestions *suggestions)
+void type_each_member(const struct type *record, void (*visit)(void *context, const char *name),
+		      void *context)
 {
 	for (size_t i = 0; i < record->body->count; i++) {
 		const struct member *member = &record->body->members[i];
 
 		if (member->name)
-			suggestions_offer(suggestions, member->name);
+			visit(context, member->name);
 		else if (is_anonymous_record(member))
-			type_suggest_members(member->type, suggestions);
+			type_each_member(member->type, visit, context);
 	}
+}
+
+static void suggest(void *suggestions, const char *name)
+{
+	suggestions_offer(suggestions, name);
+}
+
+void type_suggest_members(const struct type *record, struct suggestions *suggestions)
+{
+	type_each_member(record, suggest, suggestions);
 }
 
 /* C spells a type inside out: each derivation wraps the declarator of the one before. */

@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 
+struct native_type;
 struct suggestions;
 
 enum type_kind {
@@ -81,6 +82,7 @@ struct type {
 	uint64_t length;           /* of an array; 0 if unknown */
 	struct parameter_list parameters;
 	struct type_body *body;
+	const struct native_type *native; /* of a pointer of the traced program's */
 };
 
 extern const struct type type_void, type_bool, type_char, type_signed_char, type_unsigned_char,
@@ -123,6 +125,8 @@ uint64_t type_narrow(const struct type *type, uint64_t value);
 
 /* Looks into anonymous members too; the offset counts from the start of `record`. */
 bool type_find_member(const struct type *record, const char *name, struct member *out);
+void type_each_member(const struct type *record, void (*visit)(void *context, const char *name),
+		      void *context);
 void type_suggest_members(const struct type *record, struct suggestions *suggestions);
 
 /* As in a cast. */

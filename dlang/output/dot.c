@@ -51,7 +51,7 @@ static struct graph_node *node_named(struct dot_state *state, const char *name,
 
 static struct graph_node *node_of(struct dot_state *state, const struct probe *probe)
 {
-	struct graph_node *node = map_get(&state->nodes_by_probe, probe->id);
+	struct graph_node *node = map_get(&state->nodes_by_probe, (uintptr_t)probe);
 	AUTO_BUFFER struct buffer name = { 0 };
 
 	if (node)
@@ -60,7 +60,7 @@ static struct graph_node *node_of(struct dot_state *state, const struct probe *p
 	buffer_append_char(&name, '`');
 	quote_dot(&name, flow_call_name(probe));
 	node = node_named(state, name.bytes, probe);
-	map_put(&state->nodes_by_probe, probe->id, node);
+	map_put(&state->nodes_by_probe, (uintptr_t)probe, node);
 	return node;
 }
 

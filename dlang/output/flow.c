@@ -43,10 +43,13 @@ static size_t inner_depth(const struct flow *flow)
 	return flow->calls.count ? vector_last(&flow->calls).depth + 1 : 0;
 }
 
-static void end_call(struct flow *flow, size_t index)
+static bool end_call(struct flow *flow, size_t index)
 {
-	flow->listener.call_ended(flow->listener.context, flow, &flow->calls.items[index]);
+	bool is_shown =
+		flow->listener.call_ended(flow->listener.context, flow, &flow->calls.items[index]);
+
 	vector_remove(&flow->calls, index);
+	return is_shown;
 }
 
 static void keep_calls(struct flow *flow, size_t count)
@@ -109,13 +112,14 @@ static struct flow_step leave(struct flow *flow, const struct probe *probe, uint
 {
 	size_t index = find_call(flow, probe, frame);
 	struct flow_step step = { .arrow = has_arrow ? ARROW_RETURN : ARROW_NONE,
-				  .depth = inner_depth(flow) };
+				  .depth = inner_depth(flow),
+				  .lacks_entry = index == NOWHERE };
 
 	if (index != NOWHERE && has_arrow) {
 		step.depth = flow->calls.items[index].depth;
 		step.is_timed = true;
 		step.elapsed_ns = flow->now_ns - flow->calls.items[index].start_ns;
-		end_call(flow, index);
+		step.ends_shown_call = end_call(flow, index);
 	}
 	return step;
 }
@@ -131,7 +135,10 @@ static struct flow_step enter(struct flow *flow, const struct probe *probe, uint
 
 	struct flow_step step = { .arrow = ARROW_ENTRY, .depth = inner_depth(flow) };
 	step.caller = flow->calls.count ? vector_last(&flow->calls).probe : NULL;
-	vector_push(&flow->calls, (struct open_call){ probe, frame, flow->now_ns, step.depth });
+	vector_push(&flow->calls, (struct open_call){ .probe = probe,
+						      .frame = frame,
+						      .start_ns = flow->now_ns,
+						      .depth = step.depth });
 	return step;
 }
 

@@ -1,6 +1,7 @@
 /* dlang/output/flow.h: the calls that one thread or task is in, as far as its records show. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vector.h"
 #include "dlang/probe.h"
 #include "dlang/runtime/record.h"
@@ -18,6 +19,11 @@ struct open_call {
 	uint64_t frame;            /* 0 for a system call or a USDT probe */
 	uint64_t start_ns;
 	size_t depth;
+
+	/* Kept by slower.c. */
+	struct buffer held;
+	uint64_t dropped_records;
+	bool is_shown;
 };
 
 /* Where a record stands in the flow. */
@@ -26,14 +32,16 @@ struct flow_step {
 	size_t depth;
 	const struct probe *caller; /* of an entry, if that is known */
 	bool is_timed;              /* a return whose entry was seen */
+	bool lacks_entry;           /* any record of a return whose entry was not */
+	bool ends_shown_call;       /* a return whose entry --slower has shown */
 	uint64_t elapsed_ns;
 };
 
 struct flow;
 
-/* Is told of each call as it returns or is found to have been abandoned. */
+/* Is told of each call as it returns or is found to have been abandoned. True if it is shown. */
 struct flow_listener {
-	void (*call_ended)(void *context, const struct flow *flow, const struct open_call *call);
+	bool (*call_ended)(void *context, struct flow *flow, struct open_call *call);
 	void *context;
 };
 

@@ -117,7 +117,7 @@ static void append_value(const struct output *output, const struct value *value)
 		quote_json(output->text, value->bytes, value->word);
 		break;
 	case FIELD_BYTES:
-		if (value->field->is_optional)
+		if (value->field->is_optional || value->field->rendering)
 			append_typed(output, value);
 		else
 			append_bytes(output->text, value->bytes, value->word);

@@ -6,8 +6,8 @@
 enum { SPILL_SIZE = 64 << 10 };
 
 static const struct output_format *const formats[] = {
-	&text_format,       &json_format,     &folded_format,
-	&flamegraph_format, &perfetto_format, &dot_format,
+	&text_format,     &json_format, &folded_format, &flamegraph_format,
+	&perfetto_format, &dot_format,  &pprof_format,  &plain_format,
 };
 
 const struct output_format *output_format_at(size_t index)

@@ -15,6 +15,7 @@ struct output {
 	bool is_terminal;
 	const struct options *options;
 	const struct catalog *catalog;
+	const struct probe_table *probes;
 	struct symbol_id_namer namer;
 	const struct log *log;
 	void *state; /* the format's own, zeroed at first */
@@ -40,7 +41,9 @@ struct output_format {
 	size_t state_size;
 	unsigned details; /* enum record_detail */
 	bool follows_calls;
+	bool is_binary;
 
+	void (*start)(struct output *output);
 	void (*begin_record)(struct output *output, const struct event *event);
 	void (*datum)(struct output *output, const struct datum *datum);
 	void (*end_record)(struct output *output, const struct event *event);
@@ -57,8 +60,8 @@ struct output_format {
 	void (*deinit)(struct output *output);
 };
 
-extern const struct output_format text_format, json_format, folded_format, flamegraph_format,
-	perfetto_format, dot_format;
+extern const struct output_format text_format, plain_format, json_format, folded_format,
+	flamegraph_format, perfetto_format, dot_format, pprof_format;
 
 /* The rows in turn, then NULL. The first is the default. */
 const struct output_format *output_format_at(size_t index);

@@ -1,5 +1,6 @@
 #include "dlang/output/player.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/sink.h"
 #include "dlang/catalog.h"
@@ -15,11 +16,23 @@
 		 ? (player)->format->operation(&(player)->output, ##__VA_ARGS__)                   \
 		 : (void)0)
 
-static void tell_call_ended(void *context, const struct flow *flow, const struct open_call *call)
+/* Under --slower, what a record does is done at once, and what it shows may wait. */
+enum record_part {
+	PART_SHOWN = 1 << 0,
+	PART_EFFECTS = 1 << 1,
+	PART_ALL = PART_SHOWN | PART_EFFECTS
+};
+
+static void show_event(void *context, struct event *event);
+
+static bool tell_call_ended(void *context, struct flow *flow, struct open_call *call)
 {
 	struct player *player = context;
 
+	if (player->options->slower && !slower_end_call(&player->slower, flow, call))
+		return false;
 	TELL(player, call_ended, flow, call);
+	return true;
 }
 
 void player_init(struct player *player, const struct session_setting *setting,
@@ -34,17 +47,19 @@ void player_init(struct player *player, const struct session_setting *setting,
 			    .is_terminal = setting->output->is_terminal,
 			    .options = setting->options,
 			    .catalog = totals->catalog,
+			    .probes = setting->probes,
 			    .namer = setting->namer,
 			    .log = setting->log,
 			    .state = xcalloc(1, format->state_size) },
 		.options = setting->options,
-		.probes = setting->probes,
 		.totals = totals,
 		.settler = settler,
 		.faults.log = setting->log,
 		.flows.listener = { tell_call_ended, player },
+		.slower = { .options = setting->options, .show = show_event, .context = player },
 	};
 	destination_init(&player->destination, setting->output);
+	TELL(player, start);
 }
 
 void player_deinit(struct player *player)
@@ -52,17 +67,24 @@ void player_deinit(struct player *player)
 	flows_end_all(&player->flows);
 	TELL(player, deinit);
 	free(player->output.state);
+	callees_deinit(&player->callees);
 	fault_log_deinit(&player->faults);
 	destination_deinit(&player->destination);
+}
+
+/* At a trap, learning the CPU costs more than all the rest, and --slower would drop nearly all. */
+static bool shows_cpu(const struct options *options)
+{
+	return !options->slower && (!options->quiet || options_show_flow(options));
 }
 
 unsigned player_details(const struct player *player)
 {
 	const struct options *options = player->options;
 
-	return player->format->details | (options->flowtime ? RECORD_TIME : 0) |
+	return player->format->details | (options->flowtime || options->slower ? RECORD_TIME : 0) |
 	       (options_follow_calls(options) ? RECORD_TASK : 0) |
-	       (options->quiet && !options_show_flow(options) ? 0 : RECORD_CPU);
+	       (shows_cpu(options) ? RECORD_CPU : 0);
 }
 
 static void show_rows(struct player *player, const uint32_t *indices, size_t count,
@@ -72,6 +94,8 @@ static void show_rows(struct player *player, const uint32_t *indices, size_t cou
 	struct rows rows;
 
 	rows_init(&rows, player->totals, indices, count);
+	if (options->aggnonzero)
+		rows_drop_zeros(&rows);
 	rows_sort(&rows, (struct row_order){ .by_key = options->aggsortkey,
 					     .is_reversed = options->aggsortrev,
 					     .first_key = options->aggsortkeypos,
@@ -98,6 +122,10 @@ static struct error *act_on_aggregations(struct player *player, const struct dat
 		show_rows(player, action->aggregations, action->aggregation_count, action);
 	else if (action->kind == ACTION_CLEAR)
 		totals_clear(player->totals, index);
+	else if (action->kind == ACTION_AGGADD)
+		return totals_add(player->totals, index, action->aggregations[1]);
+	else if (action->kind == ACTION_AGGMOVE)
+		return totals_move(player->totals, index, action->aggregations[1]);
 	else if (action->kind == ACTION_TRUNC)
 		totals_truncate(player->totals, index, number);
 	else if (action->kind == ACTION_NORMALIZE && number == 0)
@@ -189,7 +217,12 @@ static bool unpack_datum(struct player *player, struct unpacker *unpacker, struc
 			     player->values);
 }
 
-static void play_event(struct player *player, struct event *event)
+static enum record_part part_of(const struct action *action)
+{
+	return action_reach(action) == REACH_OUTPUT ? PART_SHOWN : PART_EFFECTS;
+}
+
+static void play_event(struct player *player, struct event *event, enum record_part parts)
 {
 	const struct record_header *record = event->record;
 	struct unpacker unpacker = { (const uint8_t *)(record + 1),
@@ -199,9 +232,11 @@ static void play_event(struct player *player, struct event *event)
 
 	if (has_datum && datum.action->kind == ACTION_DEFAULT)
 		event->flow_values = datum;
-	TELL(player, begin_record, event);
+	if (parts & PART_SHOWN)
+		TELL(player, begin_record, event);
 	for (; has_datum; has_datum = unpack_datum(player, &unpacker, &datum)) {
-		AUTO_ERROR struct error *error = act(player, &datum);
+		AUTO_ERROR struct error *error =
+			parts & part_of(datum.action) ? act(player, &datum) : NULL;
 
 		if (error)
 			fault_log_report(
@@ -209,7 +244,27 @@ static void play_event(struct player *player, struct event *event)
 				(struct fault_origin){ "failed action", *datum.action->position },
 				error->message);
 	}
-	TELL(player, end_record, event);
+	if (parts & PART_SHOWN)
+		TELL(player, end_record, event);
+}
+
+static void show_event(void *context, struct event *event)
+{
+	play_event(context, event, PART_SHOWN);
+}
+
+/* A record outside all calls, such as END's, is played whole so that its parts stay in order. */
+static void offer_event(struct player *player, struct flow *flow, struct event *event)
+{
+	bool is_of_call =
+		flow_arrow_of(event->probe) == ARROW_RETURN || (flow && flow->calls.count);
+
+	if (player->options->slower && is_of_call) {
+		slower_take(&player->slower, flow, event);
+		play_event(player, event, PART_EFFECTS);
+	} else {
+		play_event(player, event, PART_ALL);
+	}
 }
 
 static bool same_firing(const struct record_header *a, const struct record_header *b)
@@ -233,27 +288,34 @@ void player_play(struct player *player, const struct record_queue *records)
 
 	for (const struct record_header *record = NULL; (record = queue_next(records, record));) {
 		struct event event = { .record = record,
-				       .probe =
-					       probe_table_find(player->probes, record->probe_id) };
+				       .probe = probe_table_find(player->output.probes,
+								 record->probe_id) };
+		struct flow *flow = NULL;
 
 		if (!event.probe)
 			continue;
+		if (record->callee)
+			event.probe = callees_probe(&player->callees, &player->output.namer,
+						    event.probe, record->callee);
 		if (options_follow_calls(player->options)) {
 			bool repeats = flow_arrow_of(event.probe) == ARROW_ENTRY
 					       ? same_firing(record, last_arrow)
 					       : has_sequel(records, record);
 
-			event.flow = flows_advance(&player->flows, event.probe, record, !repeats);
+			flow = flows_advance(&player->flows, event.probe, record, !repeats,
+					     &event.flow);
 			last_arrow = event.flow.arrow == ARROW_NONE ? last_arrow : record;
 		}
-		play_event(player, &event);
+		offer_event(player, flow, &event);
 		output_spill(&player->output);
 	}
 }
 
+/* A call that hangs makes no more records, and is the slowest of all. */
 void player_end_thread(struct player *player, uint64_t thread)
 {
-	flows_end_thread(&player->flows, thread);
+	flows_end_thread(&player->flows, thread,
+			 player->options->slower ? clock_now_ns(CLOCK_MONOTONIC) : 0);
 }
 
 void player_note_interrupt(struct player *player)
@@ -266,6 +328,8 @@ void player_finish(struct player *player)
 	uint32_t count = player->output.catalog->aggregations.count;
 
 	flows_end_all(&player->flows);
+	if (player->options->slower)
+		slower_sum_up(&player->slower, player->output.log);
 	player->settler.settle(player->settler.context);
 	TELL(player, separate);
 	for (uint32_t i = 0; i < count; i++) {

@@ -4,10 +4,12 @@
  */
 #pragma once
 
+#include "dlang/output/callees.h"
 #include "dlang/output/destination.h"
 #include "dlang/output/faults.h"
 #include "dlang/output/flows.h"
 #include "dlang/output/output.h"
+#include "dlang/output/slower.h"
 #include "dlang/store/queue.h"
 
 struct totals;
@@ -23,10 +25,11 @@ struct player {
 	struct output output;
 	struct destination destination;
 	struct options *options;
-	const struct probe_table *probes;
 	struct totals *totals;
 	struct totals_settler settler;
+	struct callees callees;
 	struct flows flows;
+	struct slower slower;
 	struct fault_log faults;
 	struct value values[REGISTER_COUNT];
 };

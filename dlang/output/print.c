@@ -5,44 +5,32 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "dlang/options.h"
+#include "dlang/output/printer.h"
 #include "dlang/output/show.h"
-#include "dlang/printable.h"
 #include "dlang/runtime/bytes.h"
 
 enum { MARGIN = 44, DEPTH_LIMIT = 64, BRIEF_ITEMS = 8, BRIEF_TEXT = 48 };
 
-/* The whole value, or a part of it. */
-struct item {
-	const char *name; /* of a member */
-	const struct printable *type;
-	uint64_t bit_offset;
-	uint32_t bit_width;
-	size_t depth;
-};
+/* How many members and elements are shown of what has contents: under flowargs, and elsewhere. */
+enum { BRIEF_CONTENTS = 16, WHOLE_CONTENTS = 100 };
 
-struct printer {
-	const struct output *output;
-	const char *bytes;
-	size_t size;
-	uint64_t text_words; /* see struct field */
-	const char *texts, *texts_end;
-	size_t longest_text;
-	bool is_cut; /* an item lay beyond the bytes, so nothing more is shown */
-};
+enum { ROOM_TO_CLOSE = 40 }; /* for a last number, and to say how many more there are */
 
-static bool is_compound(const struct printable *type)
+static bool is_compound(const struct printer *printer, const struct shown_item *item)
 {
-	return type->kind == PRINTABLE_STRUCT || type->kind == PRINTABLE_ARRAY;
+	return (item->type->kind == PRINTABLE_STRUCT || item->type->kind == PRINTABLE_ARRAY) &&
+	       !contents_are_shown(printer, item);
 }
 
-static uint64_t end_of(const struct item *item)
+static uint64_t end_of(const struct shown_item *item)
 {
 	return item->bit_width ? (item->bit_offset + item->bit_width + 7) / 8
 			       : item->bit_offset / 8 + item->type->size;
 }
 
-static bool is_present(const struct printer *printer, const struct item *item)
+static bool is_present(const struct printer *printer, const struct shown_item *item)
 {
 	return item->type->size <= printer->size && end_of(item) <= printer->size;
 }
@@ -52,7 +40,7 @@ static unsigned bit_count(uint64_t bits)
 	return bits > 0 && bits < 64 ? bits : 64;
 }
 
-static uint64_t integer_of(const struct printer *printer, const struct item *item)
+static uint64_t integer_of(const struct printer *printer, const struct shown_item *item)
 {
 	unsigned bits = bit_count(item->bit_width ? item->bit_width : 8 * item->type->size);
 	size_t start = item->bit_offset / 8;
@@ -63,7 +51,7 @@ static uint64_t integer_of(const struct printer *printer, const struct item *ite
 	return item->type->is_signed ? sign_extend(wide, bits) : zero_extend(wide, bits);
 }
 
-static bool is_zero(const struct printer *printer, const struct item *item)
+static bool is_zero(const struct printer *printer, const struct shown_item *item)
 {
 	if (!is_present(printer, item))
 		return false;
@@ -128,7 +116,7 @@ static void append_quoted(const struct printer *printer, const char *text, size_
 }
 
 /* The text that a pointer led to when the probe fired, or NULL. */
-static const char *pointee_of(const struct printer *printer, const struct item *item)
+static const char *pointee_of(const struct printer *printer, const struct shown_item *item)
 {
 	uint64_t word = item->bit_offset / 64;
 	const char *text = printer->texts;
@@ -142,7 +130,7 @@ static const char *pointee_of(const struct printer *printer, const struct item *
 	return text < printer->texts_end && *text ? text + 1 : NULL;
 }
 
-static void append_scalar(const struct printer *printer, const struct item *item)
+static void append_scalar(const struct printer *printer, const struct shown_item *item)
 {
 	const struct printable *type = item->type;
 	const char *bytes = printer->bytes + item->bit_offset / 8;
@@ -153,15 +141,19 @@ static void append_scalar(const struct printer *printer, const struct item *item
 		append_float(out, bytes, size);
 	} else if (type->kind == PRINTABLE_STRING) {
 		append_quoted(printer, bytes, strnlen(bytes, size));
+	} else if (type->size == 0) {
+		buffer_append_text(out, "()"); /* Rust's */
 	} else {
 		append_integer(printer->output, type, integer_of(printer, item));
 	}
 }
 
-static struct item part_of(const struct item *whole, size_t index)
+static struct shown_item part_of(const struct shown_item *whole, size_t index)
 {
 	const struct printable *type = whole->type;
-	struct item part = { .bit_offset = whole->bit_offset, .depth = whole->depth + 1 };
+	struct shown_item part = { .bit_offset = whole->bit_offset,
+				   .depth = whole->depth + 1,
+				   .is_in_union = whole->is_in_union || type->is_union };
 
 	if (type->kind == PRINTABLE_ARRAY) {
 		part.type = type->element;
@@ -175,14 +167,46 @@ static struct item part_of(const struct item *whole, size_t index)
 	return part;
 }
 
-static void append_item(struct printer *printer, const struct item *item);
+/* What a `char *` points to, after `lead`. False if that is not known. */
+static bool append_pointee(const struct printer *printer, const struct shown_item *item,
+			   const char *lead)
+{
+	const char *text = pointee_of(printer, item);
 
-static void append_parts(struct printer *printer, const struct item *item)
+	if (printer->target)
+		return contents_append_c_string(printer, item, lead);
+	if (text) {
+		buffer_append_text(printer->output->text, lead);
+		append_quoted(printer, text, strlen(text));
+	}
+	return text;
+}
+
+/* A pointer is shown with its address, as one to text is. */
+static void append_leaf(const struct printer *printer, const struct shown_item *item)
+{
+	bool has_contents = contents_are_shown(printer, item);
+	size_t left = WHOLE_CONTENTS;
+
+	if (!has_contents || item->type->kind == PRINTABLE_POINTER) {
+		append_scalar(printer, item);
+		if (!has_contents || is_zero(printer, item)) {
+			append_pointee(printer, item, " ");
+			return;
+		}
+		buffer_append_char(printer->output->text, ' ');
+	}
+	contents_append(printer, item, &left);
+}
+
+static void append_item(struct printer *printer, const struct shown_item *item);
+
+static void append_parts(struct printer *printer, const struct shown_item *item)
 {
 	bool is_array = item->type->kind == PRINTABLE_ARRAY;
 
 	for (size_t i = 0; i < item->type->count && !printer->is_cut; i++) {
-		struct item part = part_of(item, i);
+		struct shown_item part = part_of(item, i);
 		bool is_empty = is_zero(printer, &part);
 
 		if (is_array && is_empty &&
@@ -193,16 +217,17 @@ static void append_parts(struct printer *printer, const struct item *item)
 	}
 }
 
-static void append_item(struct printer *printer, const struct item *item)
+static void append_item(struct printer *printer, const struct shown_item *item)
 {
 	struct buffer *out = printer->output->text;
 	bool is_array = item->type->kind == PRINTABLE_ARRAY;
 
 	buffer_repeat(out, ' ', MARGIN + item->depth);
-	printer->is_cut = is_compound(item->type) ? item->depth > DEPTH_LIMIT ||
-							    (item->depth > 0 &&
-							     item->bit_offset / 8 >= printer->size)
-						  : !is_present(printer, item);
+	printer->is_cut =
+		is_compound(printer, item)
+			? item->depth > DEPTH_LIMIT ||
+				  (item->depth > 0 && item->bit_offset / 8 >= printer->size)
+			: !is_present(printer, item);
 	if (printer->is_cut) {
 		buffer_append_text(out, "...\n");
 		return;
@@ -211,21 +236,15 @@ static void append_item(struct printer *printer, const struct item *item)
 	AUTO_FREE char *label = item->name ? xasprintf(".%s = (%s)", item->name, item->type->name)
 					   : xasprintf("(%s)", item->type->name);
 	show_padded_text(printer->output, label, 0);
-	if (is_compound(item->type)) {
+	if (is_compound(printer, item)) {
 		buffer_append_text(out, is_array ? " [\n" : " {\n");
 		append_parts(printer, item);
 		buffer_repeat(out, ' ', MARGIN + item->depth);
 		buffer_append_char(out, is_array ? ']' : '}');
 	} else {
-		append_scalar(printer, item);
+		append_leaf(printer, item);
 	}
-
-	const char *text = pointee_of(printer, item);
-	if (text) {
-		buffer_append_char(out, ' ');
-		append_quoted(printer, text, strlen(text));
-	}
-	buffer_append_text(out, item->depth > 0 || !is_compound(item->type) ? ",\n" : "\n");
+	buffer_append_text(out, item->depth > 0 || !is_compound(printer, item) ? ",\n" : "\n");
 }
 
 static struct printer printer_for(const struct output *output, const struct value *value)
@@ -251,17 +270,32 @@ void print_append(const struct output *output, const struct value *value)
 	struct printer printer = printer_for(output, value);
 	struct printable type = *value->field->type;
 
+	if (value->field->rendering) {
+		show_text(output, value->bytes, value->word);
+		return;
+	}
 	if (value->field->kind == FIELD_STRING)
 		type.size = printer.size;
 	else if (value->field->kind == FIELD_INTEGER)
 		type.size = value_integer_size(value);
 	printer.size = LESSER(printer.size, output->options->printsize);
-	append_item(&printer, &(struct item){ .type = &type });
+	append_item(&printer, &(struct shown_item){ .type = &type });
 }
 
 /* --- On one line --- */
 
-static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left);
+bool printer_has_room(const struct printer *printer, size_t left)
+{
+	return left > 0 &&
+	       (!printer->longest_line || printer->output->text->length < printer->longest_line);
+}
+
+/* Rust numbers the members of a tuple. */
+static bool is_tuple(const struct printable *type)
+{
+	return type->kind == PRINTABLE_STRUCT && type->count > 0 && type->members->name &&
+	       text_equal(type->members->name, "__0");
+}
 
 /* C++ libraries are full of base classes that hold nothing. */
 static bool is_hollow(const struct printable *type)
@@ -272,43 +306,43 @@ static bool is_hollow(const struct printable *type)
 	return type->kind == PRINTABLE_STRUCT;
 }
 
-static void append_brief_parts(const struct printer *printer, const struct item *item, size_t *left)
+static void append_brief_parts(const struct printer *printer, const struct shown_item *item,
+			       size_t *left)
 {
 	struct buffer *out = printer->output->text;
 	const char *separator = "";
 	size_t i = 0;
 
-	buffer_append_char(out, '{');
-	for (; i<item->type->count && * left> 0; i++) {
-		struct item part = part_of(item, i);
+	buffer_append_char(out, is_tuple(item->type) ? '(' : '{');
+	for (; i < item->type->count && printer_has_room(printer, *left); i++) {
+		struct shown_item part = part_of(item, i);
 
 		if (!part.name && item->type->kind == PRINTABLE_STRUCT && is_hollow(part.type))
 			continue;
 		--*left;
 		buffer_append_text(out, separator);
 		separator = ", ";
-		if (part.name) {
+		if (part.name && !is_tuple(item->type)) {
 			show_padded_text(printer->output, part.name, 0);
 			buffer_append_char(out, '=');
 		}
-		append_brief_item(printer, &part, left);
+		printer_append_brief(printer, &part, left);
 	}
 	if (i < item->type->count)
 		buffer_printf(out, "%s...", separator);
-	buffer_append_char(out, '}');
+	buffer_append_char(out, is_tuple(item->type) ? ')' : '}');
 }
 
-static void append_brief_item(const struct printer *printer, const struct item *item, size_t *left)
+void printer_append_brief(const struct printer *printer, const struct shown_item *item,
+			  size_t *left)
 {
-	const char *text = pointee_of(printer, item);
-
-	if (is_compound(item->type))
+	if (is_compound(printer, item))
 		append_brief_parts(printer, item, left);
 	else if (!is_present(printer, item))
 		buffer_append_text(printer->output->text, "...");
-	else if (text)
-		append_quoted(printer, text, strlen(text));
-	else
+	else if (contents_are_shown(printer, item))
+		contents_append(printer, item, left);
+	else if (!append_pointee(printer, item, ""))
 		append_scalar(printer, item);
 }
 
@@ -322,6 +356,36 @@ void print_append_brief(const struct output *output, const struct value *value)
 		show_value(output, value);
 	else if (printer.size == 0 && value->field->size > 0)
 		buffer_append_text(output->text, "<optimised out>");
+	else if (value->field->rendering)
+		show_text(output, value->bytes, value->word);
 	else
-		append_brief_item(&printer, &(struct item){ .type = value->field->type }, &left);
+		printer_append_brief(&printer, &(struct shown_item){ .type = value->field->type },
+				     &left);
+}
+
+/* --- While the probe fires --- */
+
+void print_render(const struct output *output, const struct field *field, const char *bytes,
+		  struct live_target *target)
+{
+	size_t strsize = output->options->strsize;
+	struct printer printer = { output, bytes, field->size, .longest_text = strsize,
+				   .target = target };
+	struct shown_item item = { .type = field->type,
+				   .is_bare = field->rendering == RENDER_BARE };
+	size_t left = WHOLE_CONTENTS;
+
+	if (field->rendering == RENDER_BRIEF) {
+		printer.longest_text = BRIEF_TEXT;
+		left = BRIEF_CONTENTS;
+	} else if (field->rendering == RENDER_BARE) {
+		printer.longest_line = GREATER(strsize, 2 * ROOM_TO_CLOSE) - ROOM_TO_CLOSE;
+		printer.is_within_contents = true;
+	} else {
+		printer.size = LESSER(printer.size, output->options->printsize);
+	}
+	if (field->rendering == RENDER_WHOLE && output->options->oformat != &json_format)
+		append_item(&printer, &item);
+	else
+		printer_append_brief(&printer, &item, &left);
 }

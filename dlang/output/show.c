@@ -116,12 +116,54 @@ void show_escaped(struct buffer *out, const char *bytes, size_t size)
 	}
 }
 
+void show_on_one_line(struct buffer *out, size_t start)
+{
+	if (!memchr(buffer_text(out) + start, '\n', out->length - start))
+		return;
+
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	buffer_append(&name, out->bytes + start, out->length - start);
+	buffer_truncate(out, start);
+	for (size_t i = 0; i < name.length; i++) {
+		if (name.bytes[i] == '\n')
+			buffer_append_text(out, "\\012");
+		else
+			buffer_append_char(out, name.bytes[i]);
+	}
+}
+
+static void show_source(const struct output *output, const char *file, unsigned line)
+{
+	buffer_append_text(output->text, " at ");
+	show_padded_text(output, file, 0);
+	if (line)
+		buffer_printf(output->text, ":%u", line);
+}
+
+/* Without its line, a script's function is told from its namesakes as a native one is. */
+static void show_script_frame(const struct output *output, const struct symbol_id_name *name,
+			      enum field_kind kind)
+{
+	if (name->module && kind != FIELD_ADDRESS) {
+		show_padded_text(output, name->module, 0);
+		buffer_append_char(output->text, '`');
+	}
+	show_padded_text(output, name->symbol, 0);
+	if (name->module && kind == FIELD_ADDRESS)
+		show_source(output, name->script->path, name->script->line);
+}
+
 void show_symbol_id(const struct output *output, uint64_t symbol_id, enum field_kind kind)
 {
 	struct symbol_id_name name = { 0 };
 
 	if (symbol_id)
 		output->namer.name(output->namer.context, symbol_id, &name);
+	if (name.script) {
+		show_script_frame(output, &name, kind);
+		return;
+	}
 	if (!name.module) {
 		buffer_printf(output->text, "0x%" PRIx64, name.address);
 		return;
@@ -132,25 +174,29 @@ void show_symbol_id(const struct output *output, uint64_t symbol_id, enum field_
 		return;
 	if (output->options->noresolve) {
 		buffer_printf(output->text, ":0x%" PRIx64, name.module_offset);
-	} else if (!name.symbol) {
-		buffer_printf(output->text, "`0x%" PRIx64, name.address);
-	} else {
-		buffer_append_char(output->text, '`');
-		show_padded_text(output, name.symbol, 0);
-		if (kind != FIELD_SYMBOL && name.symbol_offset)
-			buffer_printf(output->text, "+0x%" PRIx64, name.symbol_offset);
+		return;
 	}
+	buffer_append_char(output->text, '`');
+	if (name.symbol)
+		show_padded_text(output, name.symbol, 0);
+	else
+		buffer_printf(output->text, "0x%" PRIx64, name.module_offset - name.symbol_offset);
+	if (kind != FIELD_SYMBOL && name.symbol_offset)
+		buffer_printf(output->text, "+0x%" PRIx64, name.symbol_offset);
 }
 
 static const struct symbol_id_source *
 frame_sources(const struct output *output, const struct value *stack, size_t index, size_t *count)
 {
 	const struct symbol_id_namer *namer = &output->namer;
+	struct symbol_id_name name;
 
 	*count = 0;
 	if (!output->options->ulines || output->options->noresolve || !namer->sources)
 		return NULL;
-	return namer->sources(namer->context, value_frame(stack, index), count);
+	namer->name(namer->context, value_frame(stack, index), &name);
+	return name.script ? NULL
+			   : namer->sources(namer->context, value_frame(stack, index), count);
 }
 
 size_t show_frame_levels(const struct output *output, const struct value *stack, size_t index)
@@ -174,11 +220,8 @@ void show_frame(const struct output *output, const struct value *stack, size_t i
 		show_padded_text(output, sources[level].function, 0);
 		buffer_append_text(output->text, " (inlined)");
 	}
-	if (level < count && sources[level].file && kind == FIELD_ADDRESS) {
-		buffer_append_text(output->text, " at ");
-		show_padded_text(output, sources[level].file, 0);
-		buffer_printf(output->text, ":%u", sources[level].line);
-	}
+	if (level < count && sources[level].file && kind == FIELD_ADDRESS)
+		show_source(output, sources[level].file, sources[level].line);
 }
 
 void show_stack(const struct output *output, const struct value *stack, size_t indent, int width)
@@ -190,6 +233,7 @@ void show_stack(const struct output *output, const struct value *stack, size_t i
 
 			size_t start = output->text->length;
 			show_frame(output, stack, i, level, FIELD_ADDRESS);
+			show_on_one_line(output->text, start);
 			show_padding(output, start, width);
 			buffer_append_char(output->text, '\n');
 		}
@@ -219,12 +263,20 @@ void show_dump(const struct output *output, const void *bytes, size_t size)
 	}
 }
 
+static void show_symbol(const struct output *output, const struct value *value)
+{
+	size_t start = output->text->length;
+
+	show_symbol_id(output, value->word, value->field->kind);
+	show_on_one_line(output->text, start);
+}
+
 void show_value(const struct output *output, const struct value *value)
 {
 	const struct field *field = value->field;
 
 	if (field_is_symbol_id(field))
-		show_symbol_id(output, value->word, field->kind);
+		show_symbol(output, value);
 	else if (value_is_stack(value))
 		show_stack(output, value, output->options->stackindent, 0);
 	else if (field->kind == FIELD_STRING)

@@ -37,3 +37,6 @@ void show_dump(const struct output *output, const void *bytes, size_t size);
 
 /* Any value, with no padding. */
 void show_value(const struct output *output, const struct value *value);
+
+/* Writes each newline from `start` on as \012, since a name from a target may hold one. */
+void show_on_one_line(struct buffer *out, size_t start);

@@ -24,15 +24,19 @@ static const char *const layer_colors[] = {
 	[LAYER_RUNTIME] = "\033[35m", /* magenta */
 };
 
+static bool shows_times(const struct options *options)
+{
+	return options->flowtime || options->slower;
+}
+
 static void append_heading(const struct output *output)
 {
+	buffer_append_text(output->text, output->options->slower ? "    TID " : "CPU ");
 	if (!options_show_flow(output->options)) {
-		buffer_printf(output->text, "%3s %6s %*s\n", "CPU", "ID", PROBE_WIDTH,
-			      "FUNCTION:NAME");
+		buffer_printf(output->text, "%6s %*s\n", "ID", PROBE_WIDTH, "FUNCTION:NAME");
 		return;
 	}
-	buffer_append_text(output->text, "CPU ");
-	if (output->options->flowtime)
+	if (shows_times(output->options))
 		buffer_printf(output->text, "%*s ", TIME_WIDTH, "ELAPSED");
 	buffer_printf(output->text, "%-*s\n", FLOW_WIDTH, "FUNCTION");
 }
@@ -84,7 +88,7 @@ static size_t length_before_parameters(const char *name)
 	const char *at = strrchr(name, ')');
 	size_t depth = 0;
 
-	if (!at || strstr(at, "::"))
+	if (!at || strstr(at, "::") || at[1] == '.')
 		return strlen(name);
 	for (; at > name; at--) {
 		depth += (*at == ')') - (*at == '(');
@@ -124,7 +128,7 @@ static void append_flow(const struct output *output, const struct event *event)
 	enum color color = output->options->color;
 	bool is_colored = color == COLOR_ALWAYS || (color == COLOR_AUTO && output->is_terminal);
 
-	if (output->options->flowtime)
+	if (shows_times(output->options))
 		append_elapsed(output->text, &event->flow);
 	if (is_colored)
 		buffer_append_text(output->text, layer_colors[event->probe->layer]);
@@ -148,7 +152,10 @@ static void begin_record(struct output *output, const struct event *event)
 		append_heading(output);
 	state->has_heading = true;
 
-	buffer_printf(output->text, "%3" PRIu32 " ", event->record->cpu);
+	if (output->options->slower)
+		buffer_printf(output->text, "%7" PRIu32 " ", event->record->tid);
+	else
+		buffer_printf(output->text, "%3" PRIu16 " ", event->record->cpu);
 	if (shows_flow) {
 		append_flow(output, event);
 	} else {
@@ -281,4 +288,14 @@ const struct output_format text_format = {
 	.end_record = end_record,
 	.rows = append_rows,
 	.separate = append_newline,
+};
+
+/* For a script whose lines another program reads. */
+const struct output_format plain_format = {
+	.name = "plain",
+	.state_size = sizeof(struct text_state),
+	.begin_record = begin_record,
+	.datum = append_datum,
+	.end_record = end_record,
+	.rows = append_rows,
 };

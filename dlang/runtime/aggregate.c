@@ -92,26 +92,61 @@ static NOT_INLINED FLATTENED void add_with_keys(struct machine *machine,
 		machine->state->mishaps[MISHAP_AGGREGATION_DROPPED]++;
 }
 
-/* Without keys the size of a cell's key is known here, which makes for much shorter code. */
+#define KEY_OF(...)                                                                                \
+	((struct table_key){ (const uint8_t *)(uint64_t[]){ __VA_ARGS__ },                         \
+			     sizeof((uint64_t[]){ __VA_ARGS__ }) })
+
+/* These two are for the usual keys, which need no packer: much shorter code. */
+static bool add_with_short_string(struct machine *machine, uint64_t index, uint64_t string,
+				  enum aggregating_function function, int64_t value)
+{
+	uint64_t words[1 + PACKED_SHORT_STRING / WORD];
+	size_t size = pack_short_string(machine, string, (uint8_t *)&words[1]);
+
+	words[0] = index;
+	if (size)
+		add_delta(machine, (struct table_key){ (uint8_t *)words, WORD + size }, function,
+			  value);
+	return size;
+}
+
+static bool add_with_lone_key(struct machine *machine, uint64_t index, uint64_t key, int64_t value)
+{
+	const struct aggregation *aggregation = &machine->image->aggregations[index];
+	const struct field *field = &machine->image->fields[aggregation->keys.first];
+	enum aggregating_function function = aggregation->function;
+
+	if (field->kind == FIELD_STRING)
+		return add_with_short_string(machine, index, key, function, value);
+	if (field_is_plain_integer(field))
+		add_delta(machine, KEY_OF(index, key), function, value);
+	else if (pack_stack_by_id(machine, field, key))
+		add_delta(machine, KEY_OF(index, PACKED_STACK_ID_SIZE, key), function, value);
+	else
+		return false;
+	return true;
+}
+
 FLATTENED void aggregate_execute(struct machine *machine, const struct operation *instruction,
 				 const uint64_t *registers)
 {
-	const struct aggregation *aggregation =
-		&machine->image->aggregations[instruction->immediate];
+	uint64_t index = instruction->immediate;
+	const struct aggregation *aggregation = &machine->image->aggregations[index];
 	enum aggregating_function function = aggregation->function;
 	bool is_histogram = aggregation_is_histogram(aggregation);
 	int64_t value = function == AGGREGATE_COUNT ? 1 : (int64_t)registers[instruction->a];
-	int64_t label = is_histogram ? bucket_of(aggregation, value) : 0;
-	const uint64_t words[] = { instruction->immediate, label };
 
+	if (aggregation->keys.count == 1 && !is_histogram &&
+	    add_with_lone_key(machine, index, registers[instruction->b], value))
+		return;
+
+	int64_t label = is_histogram ? bucket_of(aggregation, value) : 0;
 	if (is_histogram)
 		value = (int64_t)registers[instruction->c];
 	if (aggregation->keys.count > 0)
 		add_with_keys(machine, aggregation, instruction, registers, label, value);
 	else if (is_histogram)
-		add_delta(machine, (struct table_key){ (const uint8_t *)words, 2 * WORD },
-			  AGGREGATE_SUM, value);
+		add_delta(machine, KEY_OF(index, label), AGGREGATE_SUM, value);
 	else
-		add_delta(machine, (struct table_key){ (const uint8_t *)words, WORD }, function,
-			  value);
+		add_delta(machine, KEY_OF(index), function, value);
 }

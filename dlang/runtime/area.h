@@ -16,6 +16,12 @@ struct area {
 	bool (*enlarge)(struct area *area, size_t size);
 };
 
+/* For an area that is as large from the start as it will ever be. */
+static inline bool area_cannot_enlarge(UNUSED struct area *area, UNUSED size_t size)
+{
+	return false;
+}
+
 /* NULL unless all `size` bytes lie in the area. */
 static inline void *area_at(const struct area *area, uint64_t offset, uint64_t size)
 {

@@ -87,6 +87,8 @@ enum opcode {
 	/* B is room for a copy, or 0. C is its name for a fault; if that is 0, A = 0 instead. */
 	OP_LOCATE, /* A = the address of the target's variable I */
 
+	OP_CONTENTS, /* A = the value at B as a string, rendered as the catalog's field I says */
+
 	OP_AGGREGATE, /* aggregation I, keys in B, B + 1, ..., takes value A; histograms weight C */
 
 	/* The first of these three to run begins the clause's record. */
@@ -117,3 +119,12 @@ struct routine {
 	/* Whether its scratch is to last for the whole firing. catalog_survey_routine() sets it. */
 	bool keeps_scratch;
 };
+
+static inline bool routine_jumps_to(const struct routine *routine, const struct operation *target)
+{
+	for (const struct operation *each = routine->code; each < target; each++)
+		if (each->opcode >= OP_JUMP && each->opcode <= OP_JUMP_UNLESS &&
+		    each->immediate == target - routine->code)
+			return true;
+	return false;
+}

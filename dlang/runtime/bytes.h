@@ -76,18 +76,25 @@ static inline struct text text_within(const char *bytes, size_t limit)
 	return text;
 }
 
-/* The same, a word at a time, where all `size` bytes may be read. */
-static inline struct text text_among(const char *bytes, size_t size)
+/* The top bit of the word's first byte that is 0; or 0. */
+static inline uint64_t word_find_nul(uint64_t word)
 {
 	const uint64_t ones = 0x0101010101010101;
+	uint64_t candidates = (word - ones) & ~word & ones << 7;
+
+	return candidates & -candidates;
+}
+
+/* As text_within(), a word at a time, where all `size` bytes may be read. */
+static inline struct text text_among(const char *bytes, size_t size)
+{
 	size_t length = 0;
 
 	for (; length + WORD <= size; length += WORD) {
-		uint64_t word = word_load(bytes + length);
-		uint64_t zeros = (word - ones) & ~word & ones << 7;
+		uint64_t nul = word_find_nul(word_load(bytes + length));
 
-		if (zeros)
-			return (struct text){ bytes, length + __builtin_ctzll(zeros) / 8 };
+		if (nul)
+			return (struct text){ bytes, length + __builtin_ctzll(nul) / 8 };
 	}
 	return (struct text){ bytes, length + text_within(bytes + length, size - length).length };
 }

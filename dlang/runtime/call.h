@@ -88,4 +88,9 @@ uint64_t call_getminor(struct call *call);
 uint64_t call_progenyof(struct call *call);
 uint64_t call_rand(struct call *call);
 uint64_t call_speculation(struct call *call);
+uint64_t call_jstackid(struct call *call);
 uint64_t call_ustackid(struct call *call);
+
+/* call_watch.c */
+uint64_t call_unwatch(struct call *call);
+uint64_t call_watch(struct call *call);

@@ -2,6 +2,7 @@
 #include <linux/errno.h>
 
 #include "dlang/runtime/call.h"
+#include "dlang/runtime/speculation.h"
 
 #define NAME(code) [code] = #code
 
@@ -81,13 +82,22 @@ uint64_t call_rand(struct call *call)
 
 uint64_t call_speculation(struct call *call)
 {
-	return call->machine->operations->speculation(call->machine);
+	return speculation_begin(call->machine);
+}
+
+static uint64_t keep_stack(struct call *call, enum fact fact)
+{
+	uint64_t frames = (uint64_t)call_integer(call, 0, -1);
+
+	return machine_fact(call->machine, fact, LESSER(frames, call->machine->image->maxframes));
+}
+
+uint64_t call_jstackid(struct call *call)
+{
+	return keep_stack(call, FACT_JSTACK_ID);
 }
 
 uint64_t call_ustackid(struct call *call)
 {
-	uint64_t frames = (uint64_t)call_integer(call, 0, -1);
-
-	return machine_fact(call->machine, FACT_USTACK_ID,
-			    LESSER(frames, call->machine->image->maxframes));
+	return keep_stack(call, FACT_USTACK_ID);
 }

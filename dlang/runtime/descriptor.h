@@ -18,12 +18,20 @@ enum field_kind {
 	FIELD_FLOAT,        /* its bits; for a size over 8, its address */
 	FIELD_STRING,       /* its address; NULL faults */
 	FIELD_BYTES,        /* the address of a struct, union or array, in D or in the target */
-	FIELD_STACK,        /* an ID: ustackof(); STACK_OF_FIRING: ustack(), jstack() */
+	FIELD_STACK,        /* an ID: ustackof(), or STACK_NATIVE and its kin */
 	FIELD_KERNEL_STACK, /* nothing: stack(), which is always empty */
 	FIELD_ADDRESS,      /* an address: uaddr(), or an integer that is printed with %A */
 	FIELD_SYMBOL,       /* an address: usym(), ufunc() */
 	FIELD_MODULE,       /* an address: umod() */
 	FIELD_KERNEL_SYMBOL /* an address: sym(), func(), mod() */
+};
+
+/* What a container holds may be gone by the time of the output, so the firing makes the text. */
+enum rendering {
+	RENDER_LATER, /* the bytes are all that is needed */
+	RENDER_BARE,  /* for %s: on one line, and a string without quotes */
+	RENDER_BRIEF, /* for flowargs */
+	RENDER_WHOLE, /* for print() */
 };
 
 /* One key, or one value of a record. */
@@ -38,9 +46,10 @@ struct field {
 	 * follows the bytes: `"`, the text and a NUL, or only the NUL if it cannot be read.
 	 */
 	uint64_t text_words;
-	bool is_optional; /* an address of 0 gives no bytes, and no fault */
+	bool is_optional;         /* an address of 0 gives no bytes, and no fault */
+	enum rendering rendering; /* unless it is RENDER_LATER, the text stands in for the bytes */
 
-	const struct printable *type; /* only for print() and ACTION_DEFAULT */
+	const struct printable *type; /* only for print(), ACTION_DEFAULT and OP_CONTENTS */
 	const char *label;            /* only for ACTION_DEFAULT */
 };
 
@@ -88,8 +97,10 @@ struct aggregation {
 	enum aggregating_function function;
 	struct tuple keys;
 
-	/* lquantize(v, low, high, step) and llquantize(v, factor, low, high, step), as written.
-	 * The compiler has checked them, and that factor to the power high + 1 fits in 63 bits. */
+	/*
+	 * lquantize(v, low, high, step) and llquantize(v, factor, low, high, step), as written.
+	 * The compiler has checked them, and that factor to the power high + 1 fits in 63 bits.
+	 */
 	int32_t low, high, step, factor;
 };
 
@@ -106,6 +117,8 @@ enum action_kind {
 	ACTION_SETOPT,    /* name, [value] */
 	ACTION_PRINTA,    /* none */
 	ACTION_CLEAR,     /* none */
+	ACTION_AGGADD,    /* none */
+	ACTION_AGGMOVE,   /* none */
 	ACTION_TRUNC,     /* [count] */
 	ACTION_NORMALIZE, /* divisor */
 	ACTION_DENORMALIZE, /* none */

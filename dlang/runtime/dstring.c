@@ -1,10 +1,10 @@
 /* Strings are made at the end of the temporaries, and keep only as much room as they fill. */
 #include "dlang/runtime/dstring.h"
+#include "base/bits.h"
 
 enum {
 	NULL_MARK = 0x7f, /* follows the NUL of an empty string that stands for NULL */
-	SMALLEST_PAGE = 4096,
-	FIRST_READ = 64, /* most strings end within this many bytes */
+	FIRST_READ = 64,  /* most strings end within this many bytes */
 };
 
 bool string_text(struct machine *machine, uint64_t address, struct text *out)
@@ -102,7 +102,8 @@ static bool append_from_target(struct machine *machine, struct draft *draft, uin
 {
 	struct firing *firing = machine->firing;
 
-	for (size_t most = FIRST_READ; limit > 0 && !draft->is_cut; most = SMALLEST_PAGE) {
+	for (size_t most = FIRST_READ; limit > 0 && !draft->is_cut;
+	     most = LESSER(4 * most, SMALLEST_PAGE)) {
 		char *end = draft->bytes + draft->length;
 		size_t size = LESSER(most, SMALLEST_PAGE - address % SMALLEST_PAGE);
 
@@ -176,4 +177,12 @@ uint64_t string_from_fact(struct machine *machine, enum text_fact fact, uint64_t
 	firing->operations->text_fact(firing, fact, subject, draft.bytes, draft.capacity + 2);
 	draft_accept(&draft, text_within(draft.bytes, draft.capacity + 1).length);
 	return draft_finish(machine, &draft);
+}
+
+uint64_t string_from_contents(struct machine *machine, const struct field *field, uint64_t address)
+{
+	size_t length;
+	const char *text = machine->operations->render(machine, field, address, &length);
+
+	return machine->has_faulted ? 0 : string_from_name(machine, text);
 }

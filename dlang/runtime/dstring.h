@@ -41,3 +41,4 @@ uint64_t draft_finish(struct machine *machine, struct draft *draft);
 uint64_t string_from_address(struct machine *machine, uint64_t address, uint64_t limit);
 uint64_t string_from_name(struct machine *machine, const char *name);
 uint64_t string_from_fact(struct machine *machine, enum text_fact fact, uint64_t subject);
+uint64_t string_from_contents(struct machine *machine, const struct field *field, uint64_t address);

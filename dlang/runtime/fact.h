@@ -9,9 +9,9 @@
  * by which builtins.d calls it (NULL if only a subroutine asks for it), and the function that
  * fetches it. The tracer defines that function in tracer/probe/facts.c. For an ANYWHERE row the
  * agent, which runs clauses inside a target, defines one of the same name in
- * tracer/engine/jump/agent/facts.c. The build fails if a row's function is missing.
+ * tracer/engine/jump/agent/. The build fails if a row's function is missing.
  *
- * A clause that asks for an IN_TRACER fact, or for a text, runs in the tracer.
+ * A clause that asks for an IN_TRACER fact runs in the tracer.
  */
 #pragma once
 
@@ -21,21 +21,22 @@
 #define NUMBER_FACTS(ANYWHERE, IN_TRACER) \
 	/* The subject is the index of an argN or args[N], or one in uregs[]. */ \
 	ANYWHERE( FACT_ARGUMENT,            "__argument",            fact_argument) \
-	IN_TRACER(FACT_REGISTER,            "__register",            fact_register) \
+	ANYWHERE( FACT_REGISTER,            "__register",            fact_register) \
 	\
 	/* These have no subject. */ \
 	ANYWHERE( FACT_PID,                 "__pid",                 fact_pid) \
 	ANYWHERE( FACT_TID,                 "__tid",                 fact_tid) \
 	ANYWHERE( FACT_CPU,                 "__cpu",                 fact_cpu) \
-	IN_TRACER(FACT_ERRNO,               "__errno",               fact_errno) \
+	ANYWHERE( FACT_ERRNO,               "__errno",               fact_errno) \
 	ANYWHERE( FACT_TIMESTAMP,           "__timestamp",           fact_timestamp) \
 	ANYWHERE( FACT_WALLTIMESTAMP,       "__walltimestamp",       fact_walltimestamp) \
-	IN_TRACER(FACT_VTIMESTAMP,          "__vtimestamp",          fact_vtimestamp) \
-	IN_TRACER(FACT_UCALLER,             "__ucaller",             fact_ucaller) \
-	IN_TRACER(FACT_USTACKDEPTH,         "__ustackdepth",         fact_ustackdepth) \
+	ANYWHERE( FACT_VTIMESTAMP,          "__vtimestamp",          fact_vtimestamp) \
+	ANYWHERE( FACT_UCALLER,             "__ucaller",             fact_ucaller) \
+	ANYWHERE( FACT_USTACKDEPTH,         "__ustackdepth",         fact_ustackdepth) \
 	\
 	/* The subject is the most frames to keep. */ \
-	IN_TRACER(FACT_USTACK_ID,           NULL,                    fact_ustack_id) \
+	ANYWHERE( FACT_USTACK_ID,           NULL,                    fact_ustack_id) \
+	ANYWHERE( FACT_JSTACK_ID,           NULL,                    fact_jstack_id) \
 	\
 	/* The subject is a pid. A start is counted from 1970. */ \
 	IN_TRACER(FACT_PROGENY_OF,          NULL,                    fact_progeny_of) \
@@ -66,28 +67,48 @@
 	IN_TRACER(FACT_FILE_FLAGS,          "__file_flags",          fact_file_flags)
 
 /* The comment names the subject, where there is one. */
-#define TEXT_FACTS(ROW) \
-	ROW(TEXT_EXECNAME,     "__execname",      text_execname) \
-	ROW(TEXT_CWD,          "__cwd",           text_cwd) \
-	ROW(TEXT_ROOT,         "__root",          text_root) \
-	ROW(TEXT_ARGUMENT,     "__text_argument", text_argument) /* the N of args[N] */ \
-	ROW(TEXT_COMMAND_NAME, "__command_name",  text_command_name) /* a pid or thread ID */ \
-	ROW(TEXT_COMMAND_LINE, "__command_line",  text_command_line) /* a pid */ \
-	ROW(TEXT_FILE_PATH,    "__file_path",     text_file_path) /* a file descriptor */ \
-	ROW(TEXT_FILE_SYSTEM,  "__file_system",   text_file_system) /* a file descriptor */ \
-	ROW(TEXT_FILE_MOUNT,   "__file_mount",    text_file_mount) /* a file descriptor */
+#define TEXT_FACTS(ANYWHERE, IN_TRACER) \
+	ANYWHERE( TEXT_EXECNAME,     "__execname",      text_execname) \
+	IN_TRACER(TEXT_CWD,          "__cwd",           text_cwd) \
+	IN_TRACER(TEXT_ROOT,         "__root",          text_root) \
+	IN_TRACER(TEXT_BACKTRACE,    "__backtrace",     text_backtrace) \
+	IN_TRACER(TEXT_ARGUMENT,     "__text_argument", text_argument) /* the N of args[N] */ \
+	IN_TRACER(TEXT_COMMAND_NAME, "__command_name",  text_command_name) /* a pid or thread ID */ \
+	IN_TRACER(TEXT_COMMAND_LINE, "__command_line",  text_command_line) /* a pid */ \
+	IN_TRACER(TEXT_FILE_PATH,    "__file_path",     text_file_path) /* a file descriptor */ \
+	IN_TRACER(TEXT_FILE_SYSTEM,  "__file_system",   text_file_system) /* a file descriptor */ \
+	IN_TRACER(TEXT_FILE_MOUNT,   "__file_mount",    text_file_mount) /* a file descriptor */ \
+	IN_TRACER(TEXT_SIGNAL_NAME,  "__signal_name",   text_signal_name) /* a signal */ \
+	IN_TRACER(TEXT_SIGNAL,       "__signal_text",   text_signal) /* whether as JSON */ \
+	\
+	/* A system call is captured for a clause that asks for any from here to TEXT_CALL_PATH. */ \
+	IN_TRACER(TEXT_CALL,         "__call_text",     text_call) \
+	IN_TRACER(TEXT_CALL_JSON,    "__call_json",     text_call_json) \
+	IN_TRACER(TEXT_CALL_RESULT,  "__result_text",   text_call_result) \
+	IN_TRACER(TEXT_CALL_PART,    "__argument_text", text_call_part) /* the N of argN */ \
+	IN_TRACER(TEXT_CALL_PATH,    "__argument_path", text_call_path) /* the N of argN */
 
 #define FACT_ID(id, name, function) id,
 #define FACT_CASE(id, name, function) case id:
 #define FACT_LEFT_OUT(id, name, function)
 
 enum fact { NUMBER_FACTS(FACT_ID, FACT_ID) };
-enum text_fact { TEXT_FACTS(FACT_ID) };
+enum text_fact { TEXT_FACTS(FACT_ID, FACT_ID) };
 
 static inline bool fact_is_in_agent(enum fact fact)
 {
 	switch (fact) {
 	NUMBER_FACTS(FACT_CASE, FACT_LEFT_OUT)
+		return true;
+	default:
+		return false;
+	}
+}
+
+static inline bool text_fact_is_in_agent(enum text_fact fact)
+{
+	switch (fact) {
+	TEXT_FACTS(FACT_CASE, FACT_LEFT_OUT)
 		return true;
 	default:
 		return false;

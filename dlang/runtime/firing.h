@@ -16,17 +16,24 @@
  */
 enum symbol_precision {
 	PRECISION_ADDRESS,
-	PRECISION_RETURN_ADDRESS, /* it belongs to the function and line of the call */
+	PRECISION_FRAME,          /* the address, or in code without names its function */
+	PRECISION_RETURN_ADDRESS, /* the same, but it belongs to the call before it */
 	PRECISION_SYMBOL,
 	PRECISION_MODULE,
 };
 
-#define STACK_OF_FIRING UINT64_MAX
+/* The highest IDs of stacks stand for the firing thread's own. */
+#define STACK_NATIVE UINT64_MAX       /* ustack() */
+#define STACK_MIXED (UINT64_MAX - 1)  /* jstack() */
+#define STACK_SCRIPT (UINT64_MAX - 2) /* scriptstack() */
+
+enum { DEEPEST_STACK = 1 << 16 }; /* ustackdepth counts no further */
 
 enum intervention {
 	INTERVENE_RAISE, /* the value is a signal */
 	INTERVENE_STOP,
-	INTERVENE_CHILL, /* the value is nanoseconds */
+	INTERVENE_CHILL,    /* the value is nanoseconds */
+	INTERVENE_OVERRIDE, /* the value is the result of the call that is being entered */
 };
 
 enum variable_state {
@@ -50,8 +57,8 @@ struct firing_operations {
 	size_t (*write)(struct firing *firing, uint64_t address, const void *bytes, size_t size);
 
 	/*
-	 * Stores at most `limit` symbol IDs, innermost first, and returns how many. `id` is
-	 * STACK_OF_FIRING, or what FACT_USTACK_ID once gave; any other stands for an empty stack.
+	 * Stores at most `limit` symbol IDs, innermost first, and returns how many. `id` is one of
+	 * STACK_*, or what FACT_USTACK_ID or FACT_JSTACK_ID once gave; any other is an empty stack.
 	 */
 	size_t (*stack)(struct firing *firing, uint64_t id, uint64_t *symbol_ids, size_t limit);
 	uint64_t (*symbol_id)(struct firing *firing, uint64_t address,
@@ -63,6 +70,15 @@ struct firing_operations {
 
 	/* False if it could not be done. */
 	bool (*intervene)(struct firing *firing, enum intervention what, uint64_t value);
+	bool (*watch)(struct firing *firing, uint64_t address, uint64_t size);
+	void (*unwatch)(struct firing *firing, uint64_t address);
+};
+
+/* A task, such as a goroutine, runs now on this thread and now on that. */
+struct task_name {
+	uint32_t process;
+	uint64_t address; /* of its descriptor, which a later task may get; 0 for no task */
+	uint64_t id;
 };
 
 /* The implementer embeds this in a structure of its own. */
@@ -75,6 +91,15 @@ struct firing {
 	 */
 	uint64_t frame;
 
+	/* If there is one, the self-> variables are its own. Only the tracer sets this. */
+	struct task_name task;
+
+	/* Only the agent sets this. The IDs of stacks from 1 up to it are known to be in use. */
+	uint32_t kept_stacks;
+
+	/* At the entry or return of a script's function, its symbol ID. Otherwise 0. */
+	uint32_t callee;
+
 	/*
 	 * Where FACT_ARGUMENT has no true value to give, it sets this and gives the fault's value.
 	 * The machine raises the fault, and puts back FAULT_UNKNOWN.
@@ -83,8 +108,8 @@ struct firing {
 };
 
 /*
- * A task, such as a goroutine, has a stack that can move and can pass to another thread. Its frames
- * hold a number for the task, of which 30 bits count, and the distance from the top of that stack.
+ * A task's stack can move. Its frames hold a number for the task, of which 30 bits count, and the
+ * distance from the top of that stack.
  */
 static inline uint64_t frame_of_task(uint32_t task, uint32_t distance)
 {

@@ -8,14 +8,9 @@
 #include "dlang/runtime/arithmetic.h"
 #include "dlang/runtime/dstring.h"
 #include "dlang/runtime/record.h"
+#include "dlang/runtime/speculation.h"
 #include "dlang/runtime/subroutine.h"
 #include "dlang/runtime/variable.h"
-
-static void settle_speculation(struct machine *machine, uint64_t id, bool commits)
-{
-	if (!machine->operations->settle_speculation(machine, id, commits))
-		machine_fault(machine, FAULT_ILLEGAL_OPERATION, id);
-}
 
 static void intervene(struct machine *machine, enum intervention what, uint64_t value)
 {
@@ -52,19 +47,15 @@ static void store_padded_string(struct machine *machine, uint64_t destination, s
 	bytes_zero(bytes + used, size - used);
 }
 
-static enum machine_outcome finish(struct machine *machine)
+static uint64_t fetch_fact(struct machine *machine, enum fact fact, uint64_t subject)
 {
-	if (machine->record_size)
-		record_emit(machine);
-	return MACHINE_DONE;
-}
+	struct firing *firing = machine->firing;
+	uint64_t value = machine_fact(machine, fact, subject);
 
-static void begin_clause(struct machine *machine, const struct routine *routine)
-{
-	machine->routine = routine;
-	machine->temporaries_used = machine->record_size = 0;
-	machine->scratch_used = machine->scratch_kept;
-	machine->has_faulted = false;
+	if (firing->argument_fault)
+		machine_fault(machine, firing->argument_fault, value);
+	firing->argument_fault = FAULT_UNKNOWN;
+	return value;
 }
 
 /* The names that bytecode.h uses. */
@@ -73,7 +64,7 @@ static void begin_clause(struct machine *machine, const struct routine *routine)
 #define C registers[instruction->c]
 #define I ((int64_t)instruction->immediate)
 
-/* All but the commonest instructions, which machine_run() does itself. */
+/* Any instruction but those that decide which is next. */
 static NOT_INLINED void execute(struct machine *machine, const struct operation *instruction,
 				uint64_t *registers)
 {
@@ -85,6 +76,9 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 	case OP_CHECK_STRING:
 		if (!A)
 			machine_fault(machine, FAULT_BAD_ADDRESS, 0);
+		break;
+	case OP_INTEGER:
+		A = I;
 		break;
 	case OP_INTEGER_HIGH:
 		A = (uint32_t)A | (uint64_t)I << 32;
@@ -122,14 +116,14 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 	case OP_STRINGOF:
 		A = B ? string_from_address(machine, B, I ? (uint64_t)I : UINT64_MAX) : 0;
 		break;
-	case OP_LOAD_VARIABLE:
-		A = variable_load(machine, instruction, registers);
-		break;
-	case OP_STORE_VARIABLE:
-		variable_store(machine, instruction, registers);
-		break;
 	case OP_VARIABLE_ADDRESS:
 		A = variable_address(machine, instruction, registers);
+		break;
+	case OP_FACT:
+		A = fetch_fact(machine, I, B);
+		break;
+	case OP_TIMESTAMP:
+		A = machine_fact(machine, FACT_TIMESTAMP, 0);
 		break;
 	case OP_TEXT_FACT:
 		A = string_from_fact(machine, I, B);
@@ -140,11 +134,11 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 	case OP_PROBE_NAME:
 		A = string_from_name(machine, machine->probe_names[I]);
 		break;
-	case OP_CALL:
-		A = subroutine_call(machine, instruction, registers);
-		break;
 	case OP_LOCATE:
 		A = locate(machine, I, B, C);
+		break;
+	case OP_CONTENTS:
+		A = string_from_contents(machine, &machine->image->fields[I], B);
 		break;
 	case OP_RECORD:
 		record_action(machine, instruction, registers);
@@ -153,9 +147,12 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 		record_begin(machine);
 		machine->operations->exit(machine, (int)A);
 		break;
+	case OP_SPECULATE:
+		record_divert(machine, A);
+		break;
 	case OP_COMMIT:
 	case OP_DISCARD:
-		settle_speculation(machine, A, instruction->opcode == OP_COMMIT);
+		speculation_settle(machine, A, instruction->opcode == OP_COMMIT);
 		break;
 	case OP_INTERVENE:
 		intervene(machine, I, A);
@@ -166,111 +163,102 @@ static NOT_INLINED void execute(struct machine *machine, const struct operation 
 	}
 }
 
-static const struct operation *first_to_run(const struct routine *routine,
-					    enum machine_extent extent)
+enum machine_outcome machine_step(struct machine *machine, uint64_t *registers, uint32_t index)
 {
-	const struct operation *first = routine->code;
+	const struct operation *instruction = &machine->routine->code[index];
 
-	while (extent == RUN_BODY && first->opcode != OP_BODY)
-		first++;
-	return first + (first->opcode == OP_BODY && extent != RUN_PREDICATE);
+	/* Translated code comes here mostly for these, which need not pay for execute()'s frame. */
+	if (instruction->opcode == OP_LOAD_VARIABLE)
+		A = variable_load(machine, instruction, registers);
+	else if (instruction->opcode == OP_STORE_VARIABLE)
+		variable_store(machine, instruction, registers);
+	else if (instruction->opcode == OP_AGGREGATE)
+		aggregate_execute(machine, instruction, registers);
+	else if (instruction->opcode == OP_CALL)
+		A = subroutine_call(machine, instruction, registers);
+	else
+		execute(machine, instruction, registers);
+	if (machine->has_faulted) {
+		machine->fault.offset = index;
+		return MACHINE_FAULTED;
+	}
+	if (instruction->opcode == OP_SPECULATE && !speculation_is_active(machine, A))
+		return MACHINE_DONE;
+	return MACHINE_GOES_ON;
 }
 
-/* Each piece below ends in a jump of its own, which a CPU predicts better than one for all. */
-#define GO_TO(operation) goto *pieces[(instruction = (operation))->opcode]
-#define GO_ON() GO_TO(instruction + 1)
+static uint32_t first_to_run(const struct routine *routine, enum machine_extent extent)
+{
+	uint32_t first = 0;
 
-#pragma GCC diagnostic ignored "-Woverride-init"
+	while (extent == RUN_BODY && routine->code[first].opcode != OP_BODY)
+		first++;
+	return first;
+}
+
+static enum machine_outcome interpret(struct machine *machine, enum machine_extent extent)
+{
+	uint64_t registers[REGISTER_COUNT];
+	uint32_t next = first_to_run(machine->routine, extent);
+	enum machine_outcome outcome = MACHINE_GOES_ON;
+
+	while (outcome == MACHINE_GOES_ON) {
+		uint32_t index = next++;
+		const struct operation *instruction = &machine->routine->code[index];
+
+		switch (instruction->opcode) {
+		case OP_END:
+			return MACHINE_DONE;
+		case OP_BODY:
+			if (extent == RUN_PREDICATE)
+				return MACHINE_AT_BODY;
+			break;
+		case OP_JUMP:
+			next = I;
+			break;
+		case OP_JUMP_IF:
+			next = A ? I : next;
+			break;
+		case OP_JUMP_UNLESS:
+			next = A ? next : I;
+			break;
+		default:
+			outcome = machine_step(machine, registers, index);
+		}
+	}
+	return outcome;
+}
+
+static void begin_clause(struct machine *machine, const struct routine *routine)
+{
+	machine->routine = routine;
+	machine->temporaries_used = machine->record_size = 0;
+	machine->scratch_used = machine->scratch_kept;
+	machine->has_faulted = false;
+}
+
+static enum machine_outcome end_clause(struct machine *machine, enum machine_outcome outcome)
+{
+	if (outcome == MACHINE_DONE && machine->record_size)
+		record_emit(machine);
+	return outcome;
+}
 
 enum machine_outcome machine_run(struct machine *machine, const struct routine *routine,
 				 enum machine_extent extent)
 {
-	/* clang-format off */
-	static const void *const pieces[] = {
-		[0 ... OPCODE_COUNT] = &&other,
-		[OP_END] = &&end,
-		[OP_BODY] = &&body,
-		[OP_JUMP] = &&jump,
-		[OP_JUMP_IF] = &&jump_if,
-		[OP_JUMP_UNLESS] = &&jump_unless,
-		[OP_INTEGER] = &&integer,
-		[OP_SUBTRACT] = &&subtract,
-		[OP_EQUAL] = &&equal,
-		[OP_FACT] = &&fact,
-		[OP_TIMESTAMP] = &&timestamp,
-		[OP_LOAD_VARIABLE] = &&load_variable,
-		[OP_STORE_VARIABLE] = &&store_variable,
-		[OP_AGGREGATE] = &&aggregate,
-		[OP_SPECULATE] = &&speculate,
-	};
-	/* clang-format on */
-	uint64_t registers[REGISTER_COUNT], *word;
-	const struct variable *variables = machine->image->variables;
-	const struct operation *instruction;
-
 	begin_clause(machine, routine);
 	if (extent != RUN_BODY)
 		machine->timestamp = 0;
-	GO_TO(first_to_run(routine, extent));
-end:
-	return finish(machine);
-body:
-	if (extent == RUN_PREDICATE)
-		return MACHINE_AT_BODY;
-	GO_ON();
-jump_if:
-	if (!A)
-		GO_ON();
-jump:
-	GO_TO(routine->code + I);
-jump_unless:
-	if (A)
-		GO_ON();
-	GO_TO(routine->code + I);
-integer:
-	A = I;
-	GO_ON();
-subtract:
-	A = B - C;
-	GO_ON();
-equal:
-	A = B == C;
-	GO_ON();
-fact:
-	A = machine_fact(machine, I, B);
-	if (!machine->firing->argument_fault)
-		GO_ON();
-	machine_fault(machine, machine->firing->argument_fault, A);
-	machine->firing->argument_fault = FAULT_UNKNOWN;
-	goto faulted;
-timestamp:
-	A = machine_fact(machine, FACT_TIMESTAMP, 0);
-	GO_ON();
-load_variable:
-	if (!(word = variable_word(machine, &variables[I])))
-		goto other;
-	A = *word;
-	GO_ON();
-store_variable:
-	if (!(word = variable_word(machine, &variables[I])))
-		goto other;
-	*word = A;
-	GO_ON();
-aggregate:
-	aggregate_execute(machine, instruction, registers);
-	if (!machine->has_faulted)
-		GO_ON();
-	goto faulted;
-speculate:
-	record_divert(machine, A);
-	if (!machine->operations->speculation_is_active(machine, A))
-		goto end;
-	GO_ON();
-other:
-	execute(machine, instruction, registers);
-	if (!machine->has_faulted)
-		GO_ON();
-faulted:
-	machine->fault.offset = instruction - routine->code;
-	return MACHINE_FAULTED;
+	return end_clause(machine, interpret(machine, extent));
+}
+
+enum machine_outcome machine_run_translation(struct machine *machine, const struct routine *routine,
+					     machine_translation *translation)
+{
+	uint64_t registers[REGISTER_COUNT];
+
+	begin_clause(machine, routine);
+	machine->timestamp = 0;
+	return end_clause(machine, translation(machine, registers));
 }

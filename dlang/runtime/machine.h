@@ -3,8 +3,8 @@
  *
  * All of dlang/runtime/ is freestanding: no libc, no allocation, no floating point and no mutable
  * statics. The same code can therefore run in the tracer, or in the agent inside a target. Whoever
- * hosts it supplies the storage and the few operations below. It takes no locks: in the agent a
- * machine writes only to its own thread's buffer, and the tracer runs one clause at a time.
+ * hosts it supplies the storage and the few operations below. It takes no locks: the host sees to
+ * it that only one machine at a time has the global variables.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 #include "dlang/runtime/firing.h"
 
 enum area_id {
-	/* There is one of each for the whole run. Only the tracer has the last two. */
+	/* There is one of each for the whole run. */
 	AREA_CONSTANTS,
 	AREA_GLOBALS,
 	AREA_GLOBAL_ELEMENTS, /* a table */
@@ -27,10 +27,11 @@ enum area_id {
 	AREA_SCRATCH,
 
 	/* No D pointer can reach these. */
-	AREA_TOKENS, /* the string that strtok() works through */
-	AREA_KEY,    /* the key being looked up */
-	AREA_RECORD, /* the record being made */
-	AREA_DELTAS, /* a table of what has been aggregated since the tracer last took it in */
+	AREA_TOKENS,   /* the string that strtok() works through */
+	AREA_KEY,      /* the key being looked up */
+	AREA_RECORD,   /* the record being made */
+	AREA_DELTAS,   /* a table of what has been aggregated since the tracer last took it in */
+	AREA_COUNTERS, /* more of that, which translated code keeps without a table */
 
 	AREA_COUNT,
 	AREA_FIRST_OF_THREAD_BUFFER = AREA_THREAD_LOCALS,
@@ -49,8 +50,9 @@ enum mishap {
 	MISHAP_COUNT
 };
 
-/* The part of a thread buffer that is not an area. It starts zeroed. */
+/* The part of a thread buffer that is not an area. */
 struct thread_buffer_state {
+	uint64_t thread_number; /* the session's */
 	uint64_t firing_count;
 	uint64_t random;
 	uint64_t mishaps[MISHAP_COUNT];
@@ -63,7 +65,7 @@ struct machine_image {
 	const struct aggregation *aggregations;
 	const struct action *actions;
 
-	size_t strsize, scratchsize, maxframes;
+	size_t strsize, scratchsize, maxframes, nspec, specsize;
 	bool may_destroy;
 	unsigned record_details; /* enum record_detail: what is worth fetching for a header */
 };
@@ -71,19 +73,21 @@ struct machine_image {
 struct machine;
 
 struct machine_operations {
-	/* Takes a finished record (dlang/runtime/record.h). It waits rather than drop it. */
-	void (*emit)(struct machine *machine, const void *record, size_t size);
+	/*
+	 * Takes a finished record (dlang/runtime/record.h). It waits rather than drop it. One that
+	 * has been speculative comes from the table of global elements, and so cannot be trusted.
+	 */
+	void (*emit)(struct machine *machine, void *record, size_t size);
 
 	/* Has AREA_DELTAS taken in and emptied. */
 	void (*drain_deltas)(struct machine *machine);
 
 	/* Only routines that need the tracer call the rest. */
 	void (*exit)(struct machine *machine, int status);
-	uint32_t (*speculation)(struct machine *machine);
-	bool (*speculation_is_active)(struct machine *machine, uint64_t id);
 
-	/* False if the ID is out of range. */
-	bool (*settle_speculation)(struct machine *machine, uint64_t id, bool commits);
+	/* The value at an address as text, which lasts until the next call. It may fault. */
+	const char *(*render)(struct machine *machine, const struct field *field, uint64_t address,
+			      size_t *length);
 };
 
 struct fault {
@@ -141,10 +145,20 @@ enum machine_outcome {
 	MACHINE_DONE,
 	MACHINE_AT_BODY, /* under RUN_PREDICATE: it held */
 	MACHINE_FAULTED, /* machine->fault says how; no record was emitted */
+	MACHINE_GOES_ON, /* from machine_step() alone */
 };
 
 enum machine_outcome machine_run(struct machine *machine, const struct routine *routine,
 				 enum machine_extent extent);
+
+/* A routine, or its predicate, as machine code. */
+typedef enum machine_outcome machine_translation(struct machine *machine, uint64_t *registers);
+
+enum machine_outcome machine_run_translation(struct machine *machine, const struct routine *routine,
+					     machine_translation *translation);
+
+/* Runs one instruction of machine->routine, other than a jump, OP_BODY or OP_END. */
+enum machine_outcome machine_step(struct machine *machine, uint64_t *registers, uint32_t index);
 
 /* Ends the clause after the present instruction. It gives 0, or false, for its caller to return. */
 static inline bool machine_fault(struct machine *machine, enum fault_code code, uint64_t value)

@@ -21,7 +21,8 @@ static bool seal(struct packer *packer, uint8_t *bytes, size_t size)
 	return true;
 }
 
-static bool pack_string(struct machine *machine, struct packer *packer, uint64_t address)
+static NOT_INLINED bool pack_any_string(struct machine *machine, struct packer *packer,
+					uint64_t address)
 {
 	struct text text;
 	uint8_t *bytes =
@@ -29,13 +30,17 @@ static bool pack_string(struct machine *machine, struct packer *packer, uint64_t
 
 	if (!bytes)
 		return false;
-
-	/* Whole words are quicker, and seal() clears what follows the text. */
-	size_t padded = pack_padded_size(text.length);
-	bool may_overrun = padded <= memory_span(machine, address).length;
-
-	bytes_move(bytes, text.bytes, may_overrun ? padded : text.length);
+	bytes_move(bytes, text.bytes, text.length);
 	return seal(packer, bytes, text.length);
+}
+
+static bool pack_string(struct machine *machine, struct packer *packer, uint64_t address)
+{
+	uint8_t *bytes = area_at(packer->area, packer->size, PACKED_SHORT_STRING);
+	size_t size = bytes ? pack_short_string(machine, address, bytes) : 0;
+
+	packer->size += size;
+	return size || pack_any_string(machine, packer, address);
 }
 
 /* The pointer may be wild, or not in use, so this never faults. Returns how much it wrote. */
@@ -50,12 +55,27 @@ static size_t copy_pointee(struct machine *machine, uint64_t pointer, uint8_t *i
 	return length + 1;
 }
 
+static bool pack_rendering(struct machine *machine, struct packer *packer, uint64_t address,
+			   const struct field *field)
+{
+	size_t length;
+	const char *text = machine->operations->render(machine, field, address, &length);
+	uint8_t *bytes = machine->has_faulted ? NULL : make_room(packer, length);
+
+	if (!bytes)
+		return false;
+	bytes_move(bytes, text, length);
+	return seal(packer, bytes, length);
+}
+
 static bool pack_bytes(struct machine *machine, struct packer *packer, uint64_t address,
 		       const struct field *field)
 {
 	size_t size = address || !field->is_optional ? field->size : 0;
 	size_t room = size;
 
+	if (field->rendering && size > 0)
+		return pack_rendering(machine, packer, address, field);
 	for (uint64_t words = field->text_words; words; words &= words - 1)
 		room += machine->image->strsize + 2;
 
@@ -80,16 +100,16 @@ static bool pack_stack(struct machine *machine, struct packer *packer, uint64_t 
 	return seal(packer, symbol_ids, count * WORD);
 }
 
-static bool pack_place(struct machine *machine, struct packer *packer, uint64_t address,
-		       enum symbol_precision precision)
+static bool pack_symbol_id(struct machine *machine, struct packer *packer, uint64_t address,
+			   enum symbol_precision precision)
 {
 	struct firing *firing = machine->firing;
 
 	return pack_word(packer, firing->operations->symbol_id(firing, address, precision));
 }
 
-static bool pack_value(struct machine *machine, struct packer *packer, const struct field *field,
-		       uint64_t value)
+static NOT_INLINED bool pack_value(struct machine *machine, struct packer *packer,
+				   const struct field *field, uint64_t value)
 {
 	switch (field->kind) {
 	case FIELD_INTEGER:
@@ -101,11 +121,11 @@ static bool pack_value(struct machine *machine, struct packer *packer, const str
 	case FIELD_KERNEL_STACK:
 		return pack_stack(machine, packer, value, 0);
 	case FIELD_ADDRESS:
-		return pack_place(machine, packer, value, PRECISION_ADDRESS);
+		return pack_symbol_id(machine, packer, value, PRECISION_ADDRESS);
 	case FIELD_SYMBOL:
-		return pack_place(machine, packer, value, PRECISION_SYMBOL);
+		return pack_symbol_id(machine, packer, value, PRECISION_SYMBOL);
 	case FIELD_MODULE:
-		return pack_place(machine, packer, value, PRECISION_MODULE);
+		return pack_symbol_id(machine, packer, value, PRECISION_MODULE);
 	default:
 		return field_is_word(field) ? pack_word(packer, value)
 					    : pack_bytes(machine, packer, value, field);
@@ -120,4 +140,27 @@ bool pack_tuple(struct machine *machine, struct packer *packer, struct tuple tup
 				registers[(uint8_t)(first + i)]))
 			return false;
 	return true;
+}
+
+/* Most keys are integers or strings, which need no call. */
+FLATTENED bool pack_keys(struct machine *machine, struct packer *packer, struct tuple tuple,
+			 const struct operation *instruction, const uint64_t *registers)
+{
+	const struct field *fields = &machine->image->fields[tuple.first];
+	bool fits = true;
+
+	for (uint32_t i = 0; i < tuple.count && fits; i++) {
+		uint64_t value = registers[(uint8_t)(instruction->b + i)];
+
+		if (field_is_plain_integer(&fields[i]))
+			fits = pack_word(packer, value);
+		else if (fields[i].kind == FIELD_STRING)
+			fits = pack_string(machine, packer, value);
+		else if (instruction->opcode == OP_AGGREGATE &&
+			 pack_stack_by_id(machine, &fields[i], value))
+			fits = pack_word(packer, PACKED_STACK_ID_SIZE) && pack_word(packer, value);
+		else
+			fits = pack_value(machine, packer, &fields[i], value);
+	}
+	return fits;
 }

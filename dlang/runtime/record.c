@@ -2,6 +2,7 @@
 #include "dlang/runtime/record.h"
 
 #include "dlang/runtime/pack.h"
+#include "dlang/runtime/speculation.h"
 
 static struct record_header *header_of(struct machine *machine)
 {
@@ -68,7 +69,12 @@ void record_emit(struct machine *machine)
 	header->probe_id = machine->probe_id;
 	header->clause_number = machine->routine->clause_number;
 	header->frame = machine->firing->frame;
+	header->callee = machine->firing->callee;
+	header->thread = machine->state->thread_number;
 	header->firing = machine->state->firing_count;
 	add_details(machine, header);
-	machine->operations->emit(machine, header, machine->record_size);
+	if (header->is_speculative)
+		speculation_add(machine, header);
+	else
+		machine->operations->emit(machine, header, machine->record_size);
 }

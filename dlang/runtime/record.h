@@ -13,11 +13,16 @@ enum record_detail { RECORD_CPU = 1 << 0, RECORD_TIME = 1 << 1, RECORD_TASK = 1 
 struct record_header {
 	uint32_t size; /* the header included */
 	uint32_t probe_id, clause_number;
-	uint32_t cpu, pid, tid;
-	uint32_t is_speculative, speculation;
+	uint32_t pid, tid;
+	uint16_t cpu, is_speculative;
+	union {
+		uint32_t speculation;
+		uint32_t position; /* once it is emitted, its host may number it */
+	};
+	uint32_t callee;
 	uint64_t timestamp, frame;
 
-	/* Together these tell one firing from every other. The tracer sets the first. */
+	/* Together these tell one firing from every other. */
 	uint64_t thread, firing;
 };
 

@@ -39,6 +39,7 @@ static const struct subroutine subroutines[] = {
 	{ "inet_ntop",   "string (int, void *)",              call_inet_ntop,   ANYWHERE,  STRING },
 	{ "json",        "string (string, string)",           call_json,        ANYWHERE,  STRING },
 	{ "link_ntop",   "string (int, void *)",              call_link_ntop,   ANYWHERE,  STRING },
+	{ "jstackid",    "uint64_t ([size_t])",               call_jstackid,    ANYWHERE,  SUBROUTINE_TAKES_STACK | SUBROUTINE_READS_SCRIPT },
 	{ "lltostr",     "string (int64_t, [int])",           call_lltostr,     ANYWHERE,  STRING },
 	{ "ntohl",       "uint32_t (uint32_t)",               call_swap32,      ANYWHERE,  0 },
 	{ "ntohll",      "uint64_t (uint64_t)",               call_swap64,      ANYWHERE,  0 },
@@ -46,7 +47,7 @@ static const struct subroutine subroutines[] = {
 	{ "progenyof",   "int (pid_t)",                       call_progenyof,   IN_TRACER, 0 },
 	{ "rand",        "int ()",                            call_rand,        ANYWHERE,  0 },
 	{ "rindex",      "int (string, string, [int])",       call_rindex,      ANYWHERE,  0 },
-	{ "speculation", "int ()",                            call_speculation, IN_TRACER, 0 },
+	{ "speculation", "int ()",                            call_speculation, ANYWHERE,  SUBROUTINE_SPECULATES },
 	{ "strchr",      "string (string, char)",             call_strchr,      ANYWHERE,  STRING },
 	{ "strjoin",     "string (string, string)",           call_strjoin,     ANYWHERE,  STRING },
 	{ "strlen",      "size_t (string)",                   call_strlen,      ANYWHERE,  0 },
@@ -58,7 +59,9 @@ static const struct subroutine subroutines[] = {
 	{ "substr",      "string (string, int, [int])",       call_substr,      ANYWHERE,  STRING },
 	{ "tolower",     "string (string)",                   call_tolower,     ANYWHERE,  STRING },
 	{ "toupper",     "string (string)",                   call_toupper,     ANYWHERE,  STRING },
-	{ "ustackid",    "uint64_t ([size_t])",               call_ustackid,    IN_TRACER, 0 },
+	{ "unwatch",     "void (uintptr_t)",                  call_unwatch,     IN_TRACER, 0 },
+	{ "ustackid",    "uint64_t ([size_t])",               call_ustackid,    ANYWHERE,  SUBROUTINE_TAKES_STACK },
+	{ "watch",       "void (uintptr_t, size_t)",          call_watch,       IN_TRACER, 0 },
 };
 /* clang-format on */
 

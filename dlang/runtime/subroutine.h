@@ -17,6 +17,9 @@ enum subroutine_trait {
 	SUBROUTINE_ALLOCATES = 1 << 1,     /* gives scratch, of the size in its last argument */
 	SUBROUTINE_FILLS_SCRATCH = 1 << 2, /* its last `void *` parameter must point to scratch */
 	SUBROUTINE_DESTRUCTIVE = 1 << 3,
+	SUBROUTINE_TAKES_STACK = 1 << 4,
+	SUBROUTINE_READS_SCRIPT = 1 << 5, /* that stack has the frames of the target's script */
+	SUBROUTINE_SPECULATES = 1 << 6,
 };
 
 /* Where a clause that calls the subroutine may run. */

@@ -18,6 +18,7 @@ enum {
 	SMALL_CLASSES = (1 << SMALL_BITS) / GRAIN,
 	CLASS_COUNT = SMALL_CLASSES + 32 - SMALL_BITS + 1,
 	FIRST_CHAIN_COUNT = 16,
+	SPARE_CHAINS = 64, /* with fewer than these it is crowded */
 };
 
 struct header {
@@ -32,15 +33,14 @@ struct entry {
 	uint32_t key_size, value_size;
 };
 
+/* No word's product waits for that of the word before. */
 static uint32_t hash_key(struct table_key key)
 {
 	uint64_t hash = 0;
 
-	for (size_t i = 0; i < key.size; i += WORD) {
-		hash = (hash ^ word_load(key.bytes + i)) * 0x9e3779b97f4a7c15;
-		hash ^= hash >> 32;
-	}
-	return (hash * 0x9e3779b97f4a7c15) >> 32;
+	for (size_t i = 0; i < key.size; i += WORD)
+		hash = (hash << 23 | hash >> 41) + word_load(key.bytes + i) * HASH_MULTIPLIER;
+	return (hash ^ hash >> 32) * HASH_MULTIPLIER >> 32;
 }
 
 static struct header *header_of(const struct area *area)
@@ -211,9 +211,10 @@ static void relink_chains(const struct area *area, const uint32_t *heads, size_t
 }
 
 /* If there is no room for more chains, the present ones just get longer. */
-static void add_chains(struct area *area, uint32_t old_heads, uint64_t old_count)
+static NOT_INLINED void add_chains(struct area *area, uint32_t old_heads, uint64_t old_count,
+				   uint64_t least)
 {
-	uint64_t count = GREATER(2 * old_count, FIRST_CHAIN_COUNT);
+	uint64_t count = GREATER(2 * old_count, least);
 	uint32_t heads = allocate(area, count * sizeof heads);
 
 	if (!heads)
@@ -231,7 +232,8 @@ uint32_t table_insert(struct area *area, struct table_key key, size_t value_size
 	if (!header)
 		return 0;
 	if (header->entry_count >= header->chain_count)
-		add_chains(area, READ_ONCE(header->heads), READ_ONCE(header->chain_count));
+		add_chains(area, READ_ONCE(header->heads), READ_ONCE(header->chain_count),
+			   FIRST_CHAIN_COUNT);
 	if (!header_of(area)->heads)
 		return 0;
 
@@ -247,17 +249,40 @@ uint32_t table_insert(struct area *area, struct table_key key, size_t value_size
 	return offset + sizeof *entry + key.size;
 }
 
-void table_remove(struct area *area, struct table_key key)
+static void remove_entry(struct area *area, uint32_t offset, uint32_t *link, size_t key_size)
 {
-	uint32_t *link;
-	uint32_t offset = search(area, key, &link);
 	const struct entry *entry = entry_at(area, offset);
 
 	if (!entry)
 		return;
 	*link = entry->next;
 	header_of(area)->entry_count--;
-	release(area, offset, sizeof *entry + key.size + entry->value_size);
+	release(area, offset, sizeof *entry + key_size + entry->value_size);
+}
+
+void table_remove(struct area *area, struct table_key key)
+{
+	uint32_t *link;
+	uint32_t offset = search(area, key, &link);
+
+	remove_entry(area, offset, link, key.size);
+}
+
+bool table_store_word(struct area *area, struct table_key key, uint64_t word)
+{
+	uint32_t *link;
+	uint64_t offset = search(area, key, &link);
+
+	if (word == 0) {
+		remove_entry(area, offset, link, key.size);
+		return true;
+	}
+	offset = offset ? offset + sizeof(struct entry) + key.size : table_insert(area, key, WORD);
+
+	void *value = offset ? area_at(area, offset, WORD) : NULL;
+	if (value)
+		word_store(value, word);
+	return value;
 }
 
 void table_empty(struct area *area)
@@ -291,6 +316,28 @@ void table_set_chain_count(struct area *area, uint32_t count)
 		header_of(area)->heads = heads;
 		header_of(area)->chain_count = count;
 	}
+}
+
+static bool lacks_chains(const struct area *area, uint32_t spare)
+{
+	const struct header *header = header_of(area);
+
+	return !header || (uint64_t)header->entry_count + spare > header->chain_count;
+}
+
+bool table_is_crowded(const struct area *area)
+{
+	return lacks_chains(area, SPARE_CHAINS);
+}
+
+/* The firing that found it crowded may have removed entries, and the next would add them again. */
+void table_spread(struct area *area)
+{
+	const struct header *header = header_of(area);
+
+	if (header && lacks_chains(area, SPARE_CHAINS + SPARE_CHAINS / 4))
+		add_chains(area, READ_ONCE(header->heads), READ_ONCE(header->chain_count),
+			   2 * SPARE_CHAINS);
 }
 
 /* The offset of the next entry, or 0 after the last. */

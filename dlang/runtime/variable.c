@@ -72,6 +72,11 @@ static struct variable_slot fixed_slot(struct machine *machine, const struct var
 	return slot;
 }
 
+static enum area_id area_of_elements(const struct variable *variable)
+{
+	return variable->scope == SCOPE_GLOBAL ? AREA_GLOBAL_ELEMENTS : AREA_THREAD_ELEMENTS;
+}
+
 enum need { NEED_IF_PRESENT, NEED_PRESENT, NEED_ABSENT };
 
 static struct variable_slot element_slot(struct machine *machine,
@@ -79,8 +84,7 @@ static struct variable_slot element_slot(struct machine *machine,
 					 const uint64_t *registers, enum need need)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
-	enum area_id id =
-		variable->scope == SCOPE_GLOBAL ? AREA_GLOBAL_ELEMENTS : AREA_THREAD_ELEMENTS;
+	enum area_id id = area_of_elements(variable);
 	struct area *table = machine->areas[id];
 	struct packer key = { machine->areas[AREA_KEY], 0 };
 
@@ -112,8 +116,9 @@ static inline struct variable_slot find_slot(struct machine *machine,
 				    : fixed_slot(machine, variable);
 }
 
-uint64_t variable_load(struct machine *machine, const struct operation *instruction,
-		       const uint64_t *registers)
+static NOT_INLINED FLATTENED uint64_t load_any(struct machine *machine,
+					       const struct operation *instruction,
+					       const uint64_t *registers)
 {
 	const struct variable *variable = &machine->image->variables[instruction->immediate];
 	struct variable_slot slot = find_slot(machine, instruction, registers, NEED_IF_PRESENT);
@@ -126,8 +131,8 @@ uint64_t variable_load(struct machine *machine, const struct operation *instruct
 						 : string_load(machine, slot.address);
 }
 
-void variable_store(struct machine *machine, const struct operation *instruction,
-		    const uint64_t *registers)
+static NOT_INLINED void store_any(struct machine *machine, const struct operation *instruction,
+				  const uint64_t *registers)
 {
 	uint64_t value = registers[instruction->a];
 	struct variable_slot slot =
@@ -137,9 +142,68 @@ void variable_store(struct machine *machine, const struct operation *instruction
 		assign(machine, &machine->image->variables[instruction->immediate], slot, value);
 }
 
+/*
+ * Most arrays are of scalars, and have one or two integers for keys. Such a key needs no packing,
+ * and its size is known here, which makes for much shorter code.
+ */
+static size_t count_word_keys(const struct machine *machine, const struct variable *variable)
+{
+	size_t count = variable->keys.count;
+
+	if (variable->kind != VARIABLE_SCALAR || (count != 1 && count != 2))
+		return 0;
+
+	const struct field *keys = &machine->image->fields[variable->keys.first];
+	bool are_words = field_is_plain_integer(keys) && field_is_plain_integer(&keys[count - 1]);
+	return are_words ? count : 0;
+}
+
+static uint64_t reach_word_element(struct machine *machine, const struct operation *instruction,
+				   const uint64_t *registers, size_t key_count, bool stores)
+{
+	const struct variable *variable = &machine->image->variables[instruction->immediate];
+	struct area *table = machine->areas[area_of_elements(variable)];
+	const uint64_t words[] = { instruction->immediate, registers[instruction->b],
+				   registers[(uint8_t)(instruction->b + key_count - 1)] };
+	struct table_key key = { (const uint8_t *)words, (1 + key_count) * WORD };
+	uint32_t offset = stores ? 0 : table_find(table, key, WORD);
+
+	if (stores && !table_store_word(table, key, registers[instruction->a]))
+		dropped(machine);
+	return offset ? word_load(table->bytes + offset) : 0;
+}
+
+FLATTENED uint64_t variable_load(struct machine *machine, const struct operation *instruction,
+				 const uint64_t *registers)
+{
+	switch (count_word_keys(machine, &machine->image->variables[instruction->immediate])) {
+	case 1:
+		return reach_word_element(machine, instruction, registers, 1, false);
+	case 2:
+		return reach_word_element(machine, instruction, registers, 2, false);
+	default:
+		return load_any(machine, instruction, registers);
+	}
+}
+
+FLATTENED void variable_store(struct machine *machine, const struct operation *instruction,
+			      const uint64_t *registers)
+{
+	switch (count_word_keys(machine, &machine->image->variables[instruction->immediate])) {
+	case 1:
+		reach_word_element(machine, instruction, registers, 1, true);
+		break;
+	case 2:
+		reach_word_element(machine, instruction, registers, 2, true);
+		break;
+	default:
+		store_any(machine, instruction, registers);
+	}
+}
+
 /* If there is no room for the element, the write goes to a temporary and is lost. */
-uint64_t variable_address(struct machine *machine, const struct operation *instruction,
-			  const uint64_t *registers)
+FLATTENED uint64_t variable_address(struct machine *machine, const struct operation *instruction,
+				    const uint64_t *registers)
 {
 	size_t size = machine->image->variables[instruction->immediate].size;
 	struct variable_slot slot = find_slot(machine, instruction, registers, NEED_PRESENT);

@@ -7,7 +7,7 @@
 
 #include "dlang/runtime/bucket.h"
 
-struct rank {
+struct row_rank {
 	long double worth;
 	int64_t zero_count; /* settles a tie between histograms */
 };
@@ -33,10 +33,10 @@ static int64_t bucket_worth(const struct aggregation *aggregation, int64_t label
 	return label + is_overflow;
 }
 
-static struct rank rank_of(const struct rows *rows, const struct row *row, size_t column)
+static struct row_rank rank_of(const struct rows *rows, const struct row *row, size_t column)
 {
 	const struct measure *measure = &row->measures[column];
-	struct rank rank = { measure->bucket_count ? 0 : measure->value, 0 };
+	struct row_rank rank = { measure->bucket_count ? 0 : measure->value, 0 };
 
 	for (size_t i = 0; i < measure->bucket_count; i++) {
 		const struct bucket *bucket = &measure->buckets[i];
@@ -56,8 +56,8 @@ static int compare_ranks(const struct sorting *sorting, const struct row *a, con
 
 	for (size_t i = 0; i < count && order == 0; i++) {
 		size_t column = (sorting->order.first_column + i) % count;
-		struct rank first = rank_of(sorting->rows, a, column),
-			    second = rank_of(sorting->rows, b, column);
+		struct row_rank first = rank_of(sorting->rows, a, column),
+				second = rank_of(sorting->rows, b, column);
 
 		order = COMPARE(first.worth, second.worth);
 		if (order == 0)
@@ -104,7 +104,7 @@ static struct card card_for(const struct sorting *sorting, uint32_t index)
 	if (rows->key_count > 0)
 		card.key_prefix = value_prefix(&row->keys[sorting->order.first_key]);
 	if (!sorting->order.by_key) {
-		struct rank rank = rank_of(rows, row, sorting->order.first_column);
+		struct row_rank rank = rank_of(rows, row, sorting->order.first_column);
 
 		card.worth = rank.worth;
 		card.has_more_ranks = rows->column_count > 1 || rank.zero_count != 0;

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "dlang/catalog.h"
 #include "dlang/runtime/aggregate.h"
 #include "dlang/runtime/bucket.h"
@@ -29,7 +30,7 @@ static uint32_t digest_of(struct table_key key)
 	uint64_t digest = 0;
 
 	for (size_t i = WORD; i < key.size; i += WORD)
-		digest = (digest ^ digest >> 32 ^ word_load(key.bytes + i)) * 0x9e3779b97f4a7c15;
+		digest = (digest ^ digest >> 32 ^ word_load(key.bytes + i)) * HASH_MULTIPLIER;
 	return digest >> 32;
 }
 
@@ -166,6 +167,29 @@ void rows_deinit(struct rows *rows)
 {
 	vector_deinit(rows);
 	arena_deinit(&rows->arena);
+}
+
+static bool is_all_zeros(const struct row *row, size_t column_count)
+{
+	for (const struct measure *each = row->measures; each < row->measures + column_count;
+	     each++) {
+		if (each->value)
+			return false;
+		for (size_t i = 0; i < each->bucket_count; i++)
+			if (each->buckets[i].count)
+				return false;
+	}
+	return true;
+}
+
+void rows_drop_zeros(struct rows *rows)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(row, rows)
+		if (!is_all_zeros(row, rows->column_count))
+			rows->items[kept++] = *row;
+	rows->count = kept;
 }
 
 int64_t column_scale(const struct column *column, int64_t value)

@@ -42,5 +42,7 @@ struct rows {
 void rows_init(struct rows *rows, struct totals *totals, const uint32_t *indices, size_t count);
 void rows_deinit(struct rows *rows);
 
+void rows_drop_zeros(struct rows *rows);
+
 /* A value or count as it is shown, after normalize(). */
 int64_t column_scale(const struct column *column, int64_t value);

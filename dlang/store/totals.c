@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "dlang/catalog.h"
 #include "dlang/runtime/aggregate.h"
 #include "dlang/runtime/bucket.h"
@@ -40,21 +41,26 @@ struct total *totals_at(struct totals *totals, uint32_t index)
 	return total;
 }
 
-uint64_t totals_take_in(struct totals *totals, struct area *deltas)
+uint64_t totals_take_delta(struct totals *totals, const struct table_cursor *entry)
 {
 	const struct catalog *catalog = totals->catalog;
+	uint64_t index = word_load(entry->key.bytes);
+	struct cell delta = { 0 };
+
+	memcpy(&delta, entry->value, LESSER(entry->value_size, sizeof delta));
+	if (index < catalog->aggregations.count &&
+	    aggregate_merge(&totals_at(totals, index)->cells.area, entry->key,
+			    catalog->aggregations.items[index].function, &delta))
+		return 0;
+	return delta.count;
+}
+
+uint64_t totals_take_in(struct totals *totals, struct area *deltas)
+{
 	uint64_t dropped = 0;
 
-	for (struct table_cursor cursor = { 0 }; table_next(deltas, &cursor);) {
-		uint64_t index = word_load(cursor.key.bytes);
-		struct cell delta = { 0 };
-
-		memcpy(&delta, cursor.value, LESSER(cursor.value_size, sizeof delta));
-		if (index >= catalog->aggregations.count ||
-		    !aggregate_merge(&totals_at(totals, index)->cells.area, cursor.key,
-				     catalog->aggregations.items[index].function, &delta))
-			dropped += delta.count;
-	}
+	for (struct table_cursor cursor = { 0 }; table_next(deltas, &cursor);)
+		dropped += totals_take_delta(totals, &cursor);
 	table_empty(deltas);
 	return dropped;
 }
@@ -65,6 +71,39 @@ void totals_clear(struct totals *totals, uint32_t index)
 
 	for (struct table_cursor cursor = { 0 }; table_next(cells, &cursor);)
 		memset(cursor.value, 0, cursor.value_size);
+}
+
+struct error *totals_add(struct totals *totals, uint32_t to, uint32_t from)
+{
+	enum aggregating_function function = totals->catalog->aggregations.items[to].function;
+	struct area *source = &totals_at(totals, from)->cells.area;
+	struct area *destination = &totals_at(totals, to)->cells.area;
+	AUTO_BUFFER struct buffer key = { 0 };
+	bool all_fit = true;
+
+	for (struct table_cursor cursor = { 0 }; table_next(source, &cursor);) {
+		struct cell cell = { 0 };
+
+		memcpy(&cell, cursor.value, LESSER(cursor.value_size, sizeof cell));
+		if (cell.count == 0)
+			continue; /* it has been cleared, and its 0 is no minimum */
+		buffer_truncate(&key, 0);
+		buffer_append(&key, &(uint64_t){ to }, WORD);
+		buffer_append(&key, cursor.key.bytes + WORD, cursor.key.size - WORD);
+		all_fit &= aggregate_merge(destination,
+					   (struct table_key){ (uint8_t *)key.bytes, key.length },
+					   function, &cell);
+	}
+	return all_fit ? NULL
+		       : error_create("aggadd() or aggmove() dropped rows, for lack of room");
+}
+
+struct error *totals_move(struct totals *totals, uint32_t to, uint32_t from)
+{
+	struct error *error = totals_add(totals, to, from);
+
+	table_empty(&totals_at(totals, from)->cells.area);
+	return error;
 }
 
 static void remove_row(struct area *cells, const struct row *row)

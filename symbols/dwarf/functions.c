@@ -7,6 +7,7 @@
  */
 #include "symbols/dwarf/functions.h"
 
+#include "base/text.h"
 #include "symbols/dwarf/reader.h"
 #include "symbols/dwarf/variables.h"
 
@@ -51,6 +52,8 @@ static enum source_language language_of(struct dwarf_unit *unit)
 		return LANGUAGE_C_FAMILY;
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
+	case DW_LANG_Go: /* gccgo has a convention and layouts of its own */
+		return unit_is_from_gcc(unit) ? LANGUAGE_OTHER : LANGUAGE_GO;
 	case DW_LANG_Mips_Assembler: /* whatever the CPU */
 		return LANGUAGE_ASSEMBLER;
 	default:
@@ -58,9 +61,11 @@ static enum source_language language_of(struct dwarf_unit *unit)
 	}
 }
 
-/* gcc records its flags. LLVM lists the calls of a function only when it optimises. */
-static bool is_optimised(struct dwarf_unit *unit, Dwarf_Die *die)
+/* gcc records its flags, and clang lists the calls of a function only when it optimises. */
+static bool is_optimised(struct debug_info *info, struct dwarf_unit *unit, Dwarf_Die *die)
 {
+	if (language_of(unit) == LANGUAGE_RUST)
+		return unit_looks_optimised(info, unit);
 	if (unit && unit_is_from_gcc(unit))
 		return unit_is_optimised_by_gcc(unit);
 	return die_flag(die, DW_AT_call_all_calls) || die_flag(die, DW_AT_GNU_all_call_sites);
@@ -96,7 +101,7 @@ struct debug_function *function_read(struct debug_info *info, Dwarf_Die *die)
 		.is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine,
 		.is_exported = die_flag(die, DW_AT_external),
 		.is_from_gcc = unit && unit_is_from_gcc(unit),
-		.is_optimised = is_optimised(unit, die),
+		.is_optimised = is_optimised(info, unit, die),
 		.has_own_convention = convention != DW_CC_normal && convention != DW_CC_nocall,
 		.is_reshaped = convention == DW_CC_nocall,
 		.is_old_style = unit && unit_is_in_c(unit) && !die_flag(die, DW_AT_prototyped),
@@ -136,7 +141,8 @@ struct source_position debug_function_position(struct debug_function *function)
 static void list_parameters(Dwarf_Die *function, struct die_list *out)
 {
 	DIE_EACH_CHILD(child, function) {
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    !die_flag(&child, DW_AT_variable_parameter))
 			vector_push(out, child);
 		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
@@ -180,6 +186,54 @@ static void match_parameters(Dwarf_Die *function, Dwarf_Die *origin, struct die_
 	}
 }
 
+/* Go lists results as parameters, some of them twice, and leaves nameless ones out of an origin. */
+static void list_go_parameters(Dwarf_Die *function, bool wants_results, struct die_list *out)
+{
+	const char *previous = "";
+
+	DIE_EACH_CHILD(child, function) {
+		const char *name = die_text(&child, DW_AT_name) ?: "";
+		bool is_result = die_flag(&child, DW_AT_variable_parameter);
+
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || is_result != wants_results)
+			continue;
+		if (!text_equal(name, previous) || text_equal(name, "_"))
+			vector_push(out, child);
+		previous = name;
+	}
+}
+
+/* Go makes up names such as ~r0. */
+static struct native_member member_for(const struct debug_variable *variable)
+{
+	const char *name = variable->name;
+
+	return (struct native_member){ .name = name && *name == '~' ? NULL : name,
+				       .type = variable->type };
+}
+
+static struct error *read_results(struct function_entry *entry, struct debug_signature *out)
+{
+	AUTO_VECTOR VECTOR(struct native_member) results = { 0 };
+	AUTO_VECTOR struct die_list dies = { 0 };
+	const struct debug_variable *variable;
+
+	TRY(type_of(entry->info, &entry->die, &out->type.target));
+	if (entry->function.language == LANGUAGE_GO)
+		list_go_parameters(&entry->die, true, &dies);
+	else if (native_type_resolve(out->type.target)->kind != NATIVE_VOID)
+		vector_push(&results, { .type = out->type.target });
+	VECTOR_EACH(die, &dies) {
+		TRY(variable_read(entry->info, die, &variable));
+		vector_push(&results, member_for(variable));
+		out->type.target = results.items[0].type;
+	}
+	out->result_count = results.count;
+	out->results = arena_copy(&entry->info->arena, results.items,
+				  results.count * sizeof *results.items);
+	return NULL;
+}
+
 static struct error *read_signature(struct function_entry *entry, struct debug_signature *out)
 {
 	struct arena *arena = &entry->info->arena;
@@ -188,19 +242,21 @@ static struct error *read_signature(struct function_entry *entry, struct debug_s
 
 	if (dwarf_hasattr(&origin, DW_AT_abstract_origin))
 		return damaged(entry->info, &entry->die, "a function is an instance of nothing");
-	match_parameters(&entry->die, &origin, &dies);
+	if (entry->function.language == LANGUAGE_GO && !entry->function.is_inlined)
+		list_go_parameters(&entry->die, false, &dies);
+	else
+		match_parameters(&entry->die, &origin, &dies);
 
 	struct native_member *members = arena_alloc(arena, dies.count * sizeof *members);
 	const struct debug_variable **parameters = arena_alloc(arena, dies.count * sizeof(void *));
 	for (size_t i = 0; i < dies.count; i++) {
 		TRY(variable_read(entry->info, &dies.items[i], &parameters[i]));
-		members[i].name = parameters[i]->name;
-		members[i].type = parameters[i]->type;
+		members[i] = member_for(parameters[i]);
 	}
 	out->type = (struct native_type){ NATIVE_FUNCTION, .count = dies.count, .members = members,
 					  .is_variadic = is_variadic(&origin) };
 	out->parameters = parameters;
-	return type_of(entry->info, &entry->die, &out->type.target);
+	return read_results(entry, out);
 }
 
 struct error *debug_function_signature(struct debug_function *function,

@@ -7,7 +7,13 @@
 
 struct debug_variable;
 
-enum source_language { LANGUAGE_C_FAMILY, LANGUAGE_RUST, LANGUAGE_ASSEMBLER, LANGUAGE_OTHER };
+enum source_language {
+	LANGUAGE_C_FAMILY,
+	LANGUAGE_RUST,
+	LANGUAGE_GO,
+	LANGUAGE_ASSEMBLER,
+	LANGUAGE_OTHER
+};
 
 /* One body of code: a function, or one inlined copy of it. */
 struct debug_function {
@@ -27,6 +33,10 @@ struct debug_function {
 struct debug_signature {
 	struct native_type type; /* a function's, with the names of the parameters */
 	const struct debug_variable *const *parameters;
+
+	/* Only Go has several results, or names for them. The first is the type's target. */
+	size_t result_count;
+	const struct native_member *results;
 };
 
 struct source_position {

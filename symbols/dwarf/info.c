@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "symbols/dwarf/reader.h"
+#include "symbols/go/table.h"
 #include "symbols/object_elf.h"
 
 static struct error *find_dwarf(const struct debug_info *info, Elf **elf, const char **path)
@@ -31,9 +32,10 @@ static struct error *find_dwarf(const struct debug_info *info, Elf **elf, const 
 		*path = object_debug_path(object);
 		return NULL;
 	}
-	return error_create("%s has no debug information: build it with -g or install its debug "
+	return error_create("%s has no debug information: build it %s or install its debug "
 			    "package (-dbgsym, -dbg or -debuginfo); %s",
 			    path_basename(*path),
+			    object_go_table(object) ? "without -ldflags=-s or -w" : "with -g",
 			    refusal ? refusal->message
 				    : "DEBUGINFOD_URLS can name a server for it");
 }

@@ -66,11 +66,18 @@ struct error *debug_function_inlined_in(struct debug_info *info, struct debug_fu
 	return NULL;
 }
 
+/* Go wrote the older, GNU form of compression until 1.18. */
+static Elf_Scn *entries_section(Elf *elf, GElf_Shdr *header)
+{
+	return elf_file_section(elf, ".debug_info", header)
+		       ?: elf_file_section(elf, ".zdebug_info", header);
+}
+
 static bool has_entries(Elf *elf)
 {
 	GElf_Shdr header;
 
-	return elf_file_section(elf, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
+	return entries_section(elf, &header) && header.sh_type != SHT_NOBITS;
 }
 
 /* Once they are expanded. */
@@ -78,7 +85,7 @@ static uint64_t size_of_entries(Elf *elf)
 {
 	GElf_Shdr header;
 	GElf_Chdr compression;
-	Elf_Scn *section = elf_file_section(elf, ".debug_info", &header);
+	Elf_Scn *section = entries_section(elf, &header);
 
 	if (!section)
 		return 0;

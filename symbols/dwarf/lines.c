@@ -30,7 +30,7 @@ struct line_search {
 	VECTOR(struct line_row) rows;
 };
 
-static bool path_matches(const char *pattern, const char *path)
+bool line_file_matches(const char *pattern, const char *path)
 {
 	if (!strchr(pattern, '/'))
 		return glob_matches(pattern, path_basename(path));
@@ -67,18 +67,18 @@ static const char *wanted_file(struct line_search *search, struct dwarf_unit *un
 	if (!whole) {
 		whole = normal_path(&search->info->arena, die_text(&unit->die, DW_AT_comp_dir),
 				    path);
-		whole = *whole && path_matches(search->file_pattern, whole) ? whole : "";
+		whole = *whole && line_file_matches(search->file_pattern, whole) ? whole : "";
 		map_put(&search->files, (uintptr_t)path, (void *)whole);
 	}
 	return *whole ? whole : NULL;
 }
 
-static bool is_wanted_line(const struct line_search *search, int line)
+bool line_number_matches(const char *pattern, int line)
 {
 	char number[sizeof "-2147483648"];
 
 	(void)snprintf(number, sizeof number, "%d", line);
-	return line > 0 && glob_matches(search->line_pattern, number);
+	return line > 0 && glob_matches(pattern, number);
 }
 
 /*
@@ -185,7 +185,8 @@ static struct error *search_unit(struct line_search *search, struct dwarf_unit *
 						    position->line != previous.line);
 		previous = *position;
 		position->file = wanted_file(search, unit, position->file);
-		if (!position->file || !is_wanted_line(search, (int)position->line) ||
+		if (!position->file ||
+		    !line_number_matches(search->line_pattern, (int)position->line) ||
 		    unit_at(search->info, row.start.address) != unit)
 			continue;
 		TRY(find_body(search->info, &row.start));
@@ -202,7 +203,7 @@ static int compare_positions(struct source_position a, struct source_position b)
 	return order ? order : COMPARE(a.line, b.line);
 }
 
-static int compare_starts(const void *left, const void *right)
+int line_starts_compare(const void *left, const void *right)
 {
 	const struct line_start *a = left;
 	const struct line_start *b = right;
@@ -218,7 +219,7 @@ static int compare_rows(const void *left, const void *right)
 	const struct line_row *b = right;
 	int order = COMPARE((uintptr_t)a->start.function, (uintptr_t)b->start.function);
 
-	order = order ? order : compare_starts(&a->start, &b->start);
+	order = order ? order : line_starts_compare(&a->start, &b->start);
 	return order ? order : COMPARE(a->column, b->column);
 }
 
@@ -235,7 +236,7 @@ static void choose_starts(struct line_search *search, struct line_start_list *ou
 				     row->start.address != vector_last(out).address))
 			vector_push(out, row->start);
 	}
-	vector_sort(out, compare_starts);
+	vector_sort(out, line_starts_compare);
 }
 
 struct error *debug_line_starts(struct debug_info *info, const char *file_pattern,

@@ -22,6 +22,11 @@ struct line_start_list {
 struct error *debug_line_starts(struct debug_info *info, const char *file_pattern,
 				const char *line_pattern, struct line_start_list *out) MUST_CHECK;
 
+/* How that matches and orders them. */
+bool line_file_matches(const char *pattern, const char *path);
+bool line_number_matches(const char *pattern, int line);
+int line_starts_compare(const void *left, const void *right);
+
 struct source_frame {
 	const struct debug_function *function; /* NULL if only the line is known */
 	struct source_position position;

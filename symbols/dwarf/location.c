@@ -143,6 +143,40 @@ bool debug_location_register(const struct debug_location *location, unsigned *nu
 	       expression_names_register(location->place.operations, number);
 }
 
+/* Adds to *offset. As a frame's base, a register's name stands for what it holds. */
+static bool add_offset(const struct debug_location *location, const struct expression *expression,
+		       unsigned *number, uint64_t *offset)
+{
+	const Dwarf_Op *only = expression->operations;
+
+	if (expression->count != 1)
+		return false;
+	if (only->atom == DW_OP_fbreg && expression == &location->place) {
+		*offset += only->number;
+		return add_offset(location, &location->frame_base, number, offset);
+	}
+	if (only->atom == DW_OP_call_frame_cfa && expression != &location->frame_address)
+		return add_offset(location, &location->frame_address, number, offset);
+	if (only->atom >= DW_OP_breg0 && only->atom <= DW_OP_breg31) {
+		*number = only->atom - DW_OP_breg0;
+		*offset += only->number;
+		return true;
+	}
+	if (only->atom == DW_OP_bregx) {
+		*number = only->number;
+		*offset += only->number2;
+		return true;
+	}
+	return expression == &location->frame_base && expression_names_register(only, number);
+}
+
+bool debug_location_offset(const struct debug_location *location, unsigned *number,
+			   uint64_t *offset)
+{
+	*offset = 0;
+	return add_offset(location, &location->place, number, offset);
+}
+
 /* --- Calls. An optimiser notes how the arguments could be worked out again after the call. --- */
 
 static bool is_call_returning_to(Dwarf_Die *die, uint64_t address)

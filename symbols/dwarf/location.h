@@ -62,6 +62,10 @@ bool debug_location_constant(const struct debug_location *location, void *buffer
 /* False unless the whole value is in one register. */
 bool debug_location_register(const struct debug_location *location, unsigned *number);
 
+/* False unless the value is in memory, at a fixed distance from what one register holds. */
+bool debug_location_offset(const struct debug_location *location, unsigned *number,
+			   uint64_t *offset);
+
 /*
  * The buffer has the size of the variable's type. If it is NULL, only a value in memory is found.
  */

@@ -98,7 +98,7 @@ static uint64_t constant_identity(Dwarf_Die *die)
 static uint64_t variable_identity(Dwarf_Die *die)
 {
 	uint64_t address = 0;
-	enum storage storage = variable_storage(die, &address);
+	enum storage_class storage = variable_storage(die, &address);
 
 	return storage == STORAGE_STATIC || storage == STORAGE_THREAD ? address + 1
 								      : constant_identity(die);

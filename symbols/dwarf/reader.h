@@ -32,6 +32,7 @@ struct dwarf_unit {
 	Dwarf_Die die;
 	bool is_missing; /* its tree is in a .dwo file that has not been found */
 	bool is_surveyed;
+	bool is_sampled, looks_optimised;
 	struct span_table functions;
 	struct name_index *names; /* NULL until a name has several meanings */
 	struct map namespaces;    /* entry -> "outer::inner::", for those that are inside one */
@@ -143,7 +144,9 @@ struct debug_type {
 	struct native_type type;
 	struct debug_info *info;
 	Dwarf_Die die;
-	bool is_being_completed;
+	Dwarf_Die definition; /* of a complete record: `die` may only declare it */
+	bool is_being_completed, contents_are_sought;
+	const struct native_contents *contents;
 };
 
 struct error *type_read(struct debug_info *info, Dwarf_Die *die,
@@ -157,6 +160,18 @@ struct error *type_of(struct debug_info *info, Dwarf_Die *die,
 bool constant_read(Dwarf_Attribute *attribute, const struct native_type *type, int64_t *out);
 
 struct error *record_read_members(const struct native_type *type) MUST_CHECK;
+
+/* --- contents.c and variants.c --- */
+
+/* For native_type.find_contents. */
+const struct native_contents *contents_of_record(const struct native_type *type);
+const struct native_contents *contents_of_pointer(const struct native_type *type);
+
+/* Fills in a std::string that is only declared. False for any other type. */
+bool contents_define_string(struct native_type *type);
+
+/* False unless it is an enum of Rust's that has fields. */
+bool variants_read(struct debug_type *record, struct native_contents *out);
 
 /* --- names.c --- */
 
@@ -174,10 +189,13 @@ bool function_is_second_half(struct die_path *copy);
 /* --- variables.c --- */
 
 /* *address is set as in struct debug_variable. */
-enum storage variable_storage(Dwarf_Die *die, uint64_t *address);
+enum storage_class variable_storage(Dwarf_Die *die, uint64_t *address);
 
 struct error *variable_read(struct debug_info *info, Dwarf_Die *die,
 			    const struct debug_variable **out) MUST_CHECK;
 struct error *global_read(struct debug_info *info, Dwarf_Die *die,
 			  const struct debug_variable **out) MUST_CHECK;
 Dwarf_Die variable_die(const struct debug_variable *variable);
+
+/* For a compiler that does not say, by where it has put the variables. */
+bool unit_looks_optimised(struct debug_info *info, struct dwarf_unit *unit);

@@ -51,6 +51,15 @@ static bool lies_within(const struct native_member *member, uint64_t record_size
 	       size <= UINT32_MAX;
 }
 
+/* Rust gives a struct's unsized last member the type of one element. */
+static void make_tail(struct debug_info *info, uint64_t offset, struct native_member *member)
+{
+	struct native_type array = { NATIVE_ARRAY, .target = member->type };
+
+	member->type = arena_copy(&info->arena, &array, sizeof array);
+	member->bit_offset = 8 * offset;
+}
+
 static struct error *read_member(struct debug_type *record, Dwarf_Die *die,
 				 struct member_list *members)
 {
@@ -65,6 +74,9 @@ static struct error *read_member(struct debug_type *record, Dwarf_Die *die,
 	member.bit_offset = 8 * offset + read_bit_offset(die, &member);
 	if (!member.name && die_flag(die, DW_AT_artificial))
 		member.name = "discriminant";
+	if (member.name && !member.bit_size && offset == record->type.size &&
+	    native_type_size(member.type) > 0)
+		make_tail(record->info, offset, &member);
 	if (!lies_within(&member, record->type.size))
 		return damaged(record->info, die, "a member lies outside its struct");
 	vector_push(members, member);
@@ -230,8 +242,10 @@ static struct error *read_definition(struct debug_type *record)
 
 	if (dwarf_hasattr(&die, DW_AT_declaration))
 		TRY(names_find_definition(record->info, type, &die));
+	record->definition = die.addr ? die : record->die;
 	if (!die.addr) {
-		type->is_opaque = true;
+		if (!contents_define_string(type))
+			type->is_opaque = true;
 		return NULL;
 	}
 	type->size = die_number(&die, DW_AT_byte_size, 0);

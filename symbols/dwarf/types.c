@@ -81,7 +81,9 @@ static struct error *read_pointer(struct debug_info *info, Dwarf_Die *die, struc
 {
 	type->name = dwarf_diename(die); /* Rust names its pointers */
 	type->size = POINTER_SIZE;
-	type->is_reference = dwarf_tag(die) != DW_TAG_pointer_type;
+	type->is_reference =
+		dwarf_tag(die) != DW_TAG_pointer_type || (type->name && *type->name == '&');
+	type->find_contents = contents_of_pointer;
 	return type_of(info, die, &type->target);
 }
 
@@ -189,6 +191,7 @@ static struct error *read_record(struct debug_info *info, Dwarf_Die *die, struct
 {
 	type->name = die_qualified_name(info, die);
 	type->read_members = record_read_members;
+	type->find_contents = contents_of_record;
 	return NULL;
 }
 
@@ -197,6 +200,12 @@ static struct error *read_function(struct debug_info *info, Dwarf_Die *die,
 {
 	AUTO_VECTOR VECTOR(struct native_member) all = { 0 };
 
+	/* For Go this is a pointer to a closure, whose parameters may be of this very type. */
+	if (dwarf_hasattr(die, DW_AT_byte_size) && dwarf_diename(die)) {
+		*type = (struct native_type){ NATIVE_POINTER, dwarf_diename(die), POINTER_SIZE,
+					      .target = &void_type };
+		return NULL;
+	}
 	TRY(type_of(info, die, &type->target));
 	DIE_EACH_CHILD(child, die) {
 		struct native_member parameter = { 0 };

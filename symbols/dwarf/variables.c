@@ -30,7 +30,7 @@ static bool read_thread_offset(struct expression *place, uint64_t *offset)
 	       dwarf_formudata(&indexed, offset) == 0;
 }
 
-enum storage variable_storage(Dwarf_Die *die, uint64_t *address)
+enum storage_class variable_storage(Dwarf_Die *die, uint64_t *address)
 {
 	struct expression place;
 
@@ -78,6 +78,59 @@ struct error *global_read(struct debug_info *info, Dwarf_Die *die,
 	if ((*out)->storage == STORAGE_NONE)
 		locate_by_thread_symbol(info, CONTAINER_OF(*out, struct variable_entry, variable));
 	return NULL;
+}
+
+/* --- Whether an optimiser has been at work --- */
+
+struct variable_sample {
+	unsigned count, in_registers;
+};
+
+static bool is_ever_in_register(Dwarf_Attribute *place)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *operations;
+	size_t count;
+	unsigned number;
+
+	for (ptrdiff_t next = 0; (next = dwarf_getlocations(place, next, &base, &start, &end,
+							    &operations, &count)) > 0;)
+		for (size_t i = 0; i < count; i++)
+			if (expression_names_register(&operations[i], &number))
+				return true;
+	return false;
+}
+
+static bool sample_variable(void *context, struct die_path *path)
+{
+	enum { SAMPLE_SIZE = 1000 };
+	struct variable_sample *sample = context;
+	Dwarf_Attribute place;
+	uint64_t address;
+
+	if (sample->count == SAMPLE_SIZE)
+		return false;
+	if (dwarf_attr(&path->die, DW_AT_location, &place) &&
+	    variable_storage(&path->die, &address) != STORAGE_STATIC) {
+		sample->count++;
+		sample->in_registers += is_ever_in_register(&place);
+	}
+	return true;
+}
+
+/*
+ * rustc has some 2 variables of 100 in a register if it does not optimise, and over 50 if it does.
+ */
+bool unit_looks_optimised(struct debug_info *info, struct dwarf_unit *unit)
+{
+	struct variable_sample sample = { 0 };
+
+	if (!unit->is_sampled) {
+		error_free(die_walk(info, unit, sample_variable, &sample));
+		unit->is_sampled = true;
+		unit->looks_optimised = 8 * sample.in_registers > sample.count;
+	}
+	return unit->looks_optimised;
 }
 
 /* --- Scopes --- */

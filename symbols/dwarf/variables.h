@@ -7,7 +7,7 @@
 
 struct debug_function;
 
-enum storage {
+enum storage_class {
 	STORAGE_NONE,     /* it is only declared, or was optimised out altogether */
 	STORAGE_CONSTANT, /* the compiler knew its value */
 	STORAGE_STATIC,   /* at one address */
@@ -19,7 +19,7 @@ enum storage {
 struct debug_variable {
 	const char *name; /* NULL for a parameter without one */
 	const struct native_type *type;
-	enum storage storage;
+	enum storage_class storage;
 	uint64_t address; /* for static storage; for a thread's, the offset */
 };
 

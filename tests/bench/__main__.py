@@ -14,9 +14,12 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .rows import ROWS, Measure, Row, Unit
+from .row import Measure, Row, Unit
+from .rows import ROWS
 from .tracers import Failure, Unavailable
 
+HERE = Path(__file__).resolve().parent
+PROGRAMS = "udtrace", "bench/repeat", "bench/crowd", "bench/bare_stop"
 HEADINGS = ["Row", "Work", "udtrace", "Against", "Ratio", "Target"]
 SCALES: dict[Unit, list[tuple[float, str]]] = {
     "ns": [(1e9, " s"), (1e6, " ms"), (1e3, " us"), (1, " ns")],
@@ -111,7 +114,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--turns", type=int, default=5, help="runs of each side (default: 5)")
     options = parser.parse_args()
-    programs = [options.build / name for name in ("udtrace", "bench/repeat", "bench/bare_stop")]
+    programs = [options.build / name for name in PROGRAMS]
 
     if unknown := set(options.rows) - set(names):
         parser.error(f"no row is called {min(unknown)}; there are: {' '.join(names)}")
@@ -122,8 +125,10 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory(prefix="udtrace-bench-") as folder:
         optional = options.build.glob("bench/bare_unwind")
-        for file in *programs, *optional, Path(__file__).with_name("workload.py"):
+        for file in *programs, *optional, HERE / "workload.py", *HERE.glob("work/*.*"):
             shutil.copy(file, folder)
+        shutil.copytree(HERE.parents[1] / "toolkit", Path(folder, "toolkit"))
+        os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"  # where the tools look for udtrace
         os.chdir(folder)
         chosen = [row for row in ROWS if row.name in (options.rows or names)]
         return 0 if run_rows(chosen, options.turns) else 1

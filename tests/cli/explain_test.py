@@ -11,7 +11,7 @@ def test_match_bytecode_and_first_hit(box: Box) -> None:
     found(r"Description pid\d+::two:return matched 1 probe", err)
     found(r"> two\+0x\w+ .* ret", err)
     found(r"@_ = count\(\)", err)
-    found(r"waitpid(.*\n)+.*fire two:return(.*\n)+.*PTRACE_(CONT|SYSCALL)", err)
+    found(r"waitid(.*\n)+.*fire two:return(.*\n)+.*PTRACE_(CONT|SYSCALL)", err)
     need(err.count("The first hit") == 1, "only the first hit should be shown", err)
 
 
@@ -30,8 +30,16 @@ def test_jump_and_what_it_displaces(box: Box) -> None:
     found(r"After 256 hits, a jump will replace", box.trace("-x", "engine=auto", *flags)[1])
 
 
+def test_actions_on_aggregations_have_their_names(box: Box) -> None:
+    actions = "aggmove(@b, @a); trunc(@a); normalize(@b, 2); denormalize(@b);"
+    script = f"BEGIN {{ @a = sum(1); @b = sum(1); {actions} exit(0); }}"
+    _, err = box.trace("--explain", "-qn", script)
+    found(r"aggmove.* of @(.*\n)+.*trunc.* of @(.*\n)+.* normalize.* of @(.*\n)+.*denormalize", err)
+
+
 def test_system_call_probe_needs_no_patch(box: Box) -> None:
-    _, err = box.trace("--explain", "-qn", "syscall::write:entry { n++; }", "-c", "chain")
+    _, err = box.trace("-x", "engine=auto", "--explain", "-qn", "syscall::write:entry { n++; }",
+                       "-c", "chain")
     found(r"needs no patch(.*\n)+.*PTRACE_GET_SYSCALL_INFO", err)
 
 

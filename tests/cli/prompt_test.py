@@ -1,5 +1,6 @@
 """The prompt, from a pipe and on a real pseudo-terminal."""
 
+import re
 import signal
 import termios
 
@@ -169,9 +170,11 @@ def test_tab_completes(box: Box) -> None:
         ("BEGIN { trace(copyins\t", "copyinstr"),
         ("BEGIN /execn\t", "execname"),
         ("pid$target::one:entry { trace(args.wo\t", r"args\.word"),
+        ("BEGIN { trace(curpsinfo->pr_psa\t", "pr_psargs"),
+        (":help predi\t", "predicate"),
         (":dis\teig\t", ":disasm eight"),
         (":set flowind\t", "flowindent"),
-        (":help aggr\t", "aggregations"),
+        (":help variab\t", "variables"),
         (":load ./some\t", "some-script.d"),
     ]:
         terminal.type(keys)
@@ -179,6 +182,32 @@ def test_tab_completes(box: Box) -> None:
         terminal.type(CTRL_C)
         terminal.expect(f"^{PROMPT}")
     _leave(terminal)
+
+
+def test_tab_completes_members(box: Box) -> None:
+    terminal = _open(box, "-c", "orders")
+    for keys, completed in [
+        ("pid$target::ship:entry { trace(1 + args.order->cus\t->ra\t", "customer->rating"),
+        ("pid$target::ship:entry /args[1][0].cus\t", r"\.customer"),
+        ("pid$target::ship:entry { ((struct order *)arg0)->cus\t", "->customer"),
+    ]:
+        terminal.type(keys)
+        terminal.expect(completed)
+        terminal.type(CTRL_C)
+        terminal.expect(f"^{PROMPT}")
+    _leave(terminal)
+
+
+def test_each_word_is_explained_with_an_example_that_compiles(box: Box) -> None:
+    words = found(r"(?s)Words:(.*)", box.trace("--repl", stdin=":help\n")[1])[1].split()
+    _, err = box.trace("--repl", stdin="".join(f":help {word}\n" for word in words))
+    examples = re.findall(r"^\w+: .*\n  (.*)", err, re.MULTILINE)
+    need("predicate" in words and len(examples) == len(words), "a word is not explained", err)
+    box.trace("-eZ", "-c", "chain", *(f"-n{example}" for example in examples))
+    glossary = (box.root / "docs/glossary.md").read_text().lower()
+    need(all(re.search(rf"^\| `?\$?{word}", glossary, re.MULTILINE) for word in words),
+         "a word is not in the glossary")
+    found("between slashes", box.trace("--repl", stdin=":help Predicates\n")[1])
 
 
 def test_history_outlasts_the_prompt(box: Box) -> None:

@@ -36,6 +36,9 @@ def test_the_way_out_is_suggested(box: Box) -> None:
         ("BEGIN { while (1) {} }", "D has no \"while\""),
         ("BEGIN { trace(1.5); }", "no floating-point"),
         ("int i = 0;", "BEGIN"),
+        ("BEGIN { @a = sum(1); @b = max(1); aggmove(@a, @b); }", "same function"),
+        ("BEGIN { @a = sum(1); @b[1] = sum(1); aggmove(@a, @b); }", "keys"),
+        ("BEGIN { @a = sum(1); aggmove(@a, @a); }", "two different"),
     ]:
         found(advice, complaint(box, script))
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from harness import Box, found, same
-from harness.cases import TESTS, Case, hazard_cases, script_cases
+from harness.cases import TESTS, Case, all_cases, hazard_cases, script_cases
 from harness.runner import main
 
 MUSL_SCRIPT = r"""
@@ -41,9 +41,27 @@ def targetless_scripts() -> list[Case]:
             and not re.search(r"target:|flags:.* -c", (TESTS / f"{case.name}.d").read_text())]
 
 
+def is_refused(command: str, box: Box) -> None:
+    script = "syscall::chdir:entry { jstack(1); scriptstack(); }"
+    out, err = box.trace("-qn", script, "-c", command)
+    found(r"\A\s+libc\S*`\S+\s+\Z", out)
+    found(r"\Audtrace: stacks show only native frames for .*\n\Z", err)
+
+
+def script_stacks() -> list[Case]:
+    """Debian 11's runtimes are all older than those that udtrace knows."""
+    commands = {"python": """python3 -c 'import os; os.chdir(".")'""",
+                "php": """php -r 'chdir(".");'""",
+                "ruby": """ruby -e 'Dir.chdir(".")'""",
+                "perl": """perl -e 'chdir(".")'"""}
+    if sys.version_info < (3, 11):
+        return [Case(f"refused/{name}", partial(is_refused, commands[name])) for name in commands]
+    return [case for case in all_cases() if case.name.removeprefix("scripts/stacks.") in commands]
+
+
 def hazards_in_c() -> list[Case]:
     return [case for case in hazard_cases() if (TESTS / f"{case.name}.c").exists()]
 
 
 if __name__ == "__main__":
-    sys.exit(main([*hazards_in_c(), *targetless_scripts(), *musl_cases()]))
+    sys.exit(main([*hazards_in_c(), *targetless_scripts(), *musl_cases(), *script_stacks()]))

@@ -15,6 +15,7 @@ from .box import Box
 from .checks import found, need, rows, same
 from .directives import Directives, read_case_directives, read_program_directives
 from .marks import Marks, marks_of
+from .proc import wait_until
 from .stage import CHECKOUT
 
 TESTS = CHECKOUT / "tests"
@@ -45,12 +46,27 @@ def _run_unit(name: str, box: Box) -> None:
     box.run(str(box.root / "build/tests" / name))
 
 
-def _run_hazard(name: str, directives: Directives, box: Box) -> None:
+def _launch(box: Box, *argv: str) -> str:
+    return box.trace(*argv, "-x", "exitstatus", "-c", "./target")[0]
+
+
+def _attach(box: Box, *argv: str) -> str:
+    """To a shell that then becomes the hazard, so that no call is missed."""
+    target = box.start_ready("sh", "-c", "echo ready; read go; exec ./target")
+    tracer = box.start_trace(*argv, "-Zwn", 'BEGIN { system("echo armed >armed"); }',
+                             "-p", str(target.pid))
+    wait_until(lambda: (box.dir / "armed").exists() or tracer.poll() is not None, "it is armed")
+    out, _ = target.finish(stdin="\n")
+    tracer.finish()
+    return out
+
+
+def _run_hazard(name: str, directives: Directives, trace: Callable[..., str], box: Box) -> None:
     for program in (box.targets / name).iterdir():
         shutil.copy(program, box.dir)
     untraced, _ = box.run("./target")
-    traced, _ = box.trace("-qo", TRACE_FILE, "-x", "exitstatus", *directives.words("flags"),
-                          "-n", " ".join(directives.all("trace")), "-c", "./target")
+    traced = trace(box, "-qo", TRACE_FILE, *directives.words("flags"),
+                   "-n", " ".join(directives.all("trace")))
     need(traced == untraced, f"untraced, it prints {untraced!r}; traced:", traced)
     _same_in_any_order(_trace_output(box), rows("\n".join(directives.all("expect"))))
 
@@ -110,7 +126,10 @@ def hazard_cases() -> Iterator[Case]:
         if path.suffix in (".c", ".cc", ".go", ".rs"):
             name, directives = _name_of(path), read_program_directives(path)
             marks = Marks(arch=directives.one("arch"))
-            yield Case(name, partial(_run_hazard, name, directives), marks)
+            yield Case(name, partial(_run_hazard, name, directives, _launch), marks)
+            if directives.one("attached") == "yes":
+                yield Case(f"{name}.attached", partial(_run_hazard, name, directives, _attach),
+                           marks)
 
 
 def script_cases() -> Iterator[Case]:

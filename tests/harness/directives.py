@@ -7,7 +7,9 @@ from pathlib import Path
 
 from .checks import need
 
-PROGRAM_KEYS = {"what", "build", "lib", "variant", "then", "arch", "flags", "trace", "expect"}
+PROGRAM_KEYS = {
+    "what", "build", "lib", "variant", "then", "arch", "flags", "trace", "expect", "attached",
+}
 CASE_KEYS = {
     "target", "flags", "env", "quiet", "expect", "order", "exact", "match", "stderr", "absent",
     "status", "timeout", "arch", "searches",

@@ -39,7 +39,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeat", type=int, default=1, metavar="N", help="run each test N times")
     add("--flags", type=shlex.split, default=[], help="for the tracer: --flags='-x engine=jump'")
     add("--skip", action="append", default=[], metavar="NAME", help="leave these tests out")
-    add("--exclude", type=Path, metavar="FILE", help="leave out a list of `GLOB reason` lines")
+    add("--exclude", type=Path, action="append", default=[], metavar="FILE",
+        help="leave out a list of `GLOB reason` lines")
     add("--share", type=_parse_share, default="1/1", metavar="I/N",
         help="run only every Nth test, from the Ith")
     add("--slow", type=float, default=1, metavar="FACTOR", help="multiply the time limits")
@@ -58,14 +59,14 @@ def choose_cases(cases: list[Case], arguments: argparse.Namespace) -> list[Case]
             sys.exit(f"no test is named like '{name}'")
     cases = [case for case in cases
              if _is_named(case, arguments.names or [""]) and not _is_named(case, arguments.skip)]
-    cases = cases[arguments.share]
-    for line in arguments.exclude.read_text().splitlines() if arguments.exclude else []:
+    for line in (line for file in arguments.exclude for line in file.read_text().splitlines()):
         if line.strip() and not line.startswith("#"):
             glob, reason = line.split(maxsplit=1)
             for case in [case for case in cases if fnmatch(case.name, glob)]:
                 print(f"omit {case.name}: {reason}")
                 cases.remove(case)
-    return cases
+    share: slice = arguments.share
+    return cases[share]
 
 
 def _raise_timeout(*_: object) -> None:

@@ -34,9 +34,14 @@ class Terminal:
         return DECORATION.sub("", self.raw.decode(errors="replace"))[self._consumed:]
 
     def _read_more(self) -> bool:
+        """
+        A read gives EIO once the last process has closed the terminal. The kernel can give that
+        ahead of the last bytes, which the next read then has.
+        """
         more = b""
-        with suppress(OSError):  # EIO, once the last process has closed the terminal
-            more = os.read(self.fd, 65536)
+        for _ in range(2):
+            with suppress(OSError):
+                more = more or os.read(self.fd, 65536)
         self.raw += more
         return bool(more)
 

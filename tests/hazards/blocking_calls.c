@@ -2,6 +2,7 @@
 // build: gcc -O2 -pthread
 // lib: -O2
 // flags: -Z
+// attached: yes
 // trace: pid$target:libblocking_calls.so:plugin_fn:entry, pid$target:libblocking_calls.so:plugin_fn:return { @[probename] = count(); }
 // trace: END { printa("%s %@d\n", @); }
 // expect: entry 500

@@ -1,5 +1,6 @@
 // what: threads are cancelled inside probed frames, asleep in a probed system call or spinning
 // build: gcc -O2 -pthread -fexceptions
+// attached: yes
 // trace: pid$target:a.out:doze:entry, pid$target:a.out:doze:return,
 // trace: pid$target:a.out:clean_up:entry { @[probefunc, probename] = count(); }
 // trace: pid$target:libc:pause:, pid$target:a.out:spin: { busy = 1; }

@@ -1,5 +1,6 @@
 // what: a program maps over, protects, unmaps and asks for every place that the tracer has taken
 // build: gcc -O2 -pthread -no-pie
+// attached: yes
 // trace: pid$target:a.out:work:entry { @ = count(); } END { printa("%@d\n", @); }
 // expect: 7200
 #define _GNU_SOURCE

@@ -1,5 +1,6 @@
 // what: a thread that is not the leader execs, and at last exits, while its siblings sit in probes
 // build: gcc -O2 -pthread
+// attached: yes
 // trace: pid$target:a.out:leaf:entry { @[arg0] = count(); } pid$target:a.out:noise:entry { noisy = 1; }
 // trace: END { printa("image %d %@d\n", @); }
 // expect: image 0 100

@@ -1,5 +1,6 @@
 // what: a displaced instruction faults, and the handler mends the cause or jumps away
 // build: gcc -O2 -D_GNU_SOURCE
+// attached: yes
 // trace: pid$target:a.out:load:entry, pid$target:a.out:load:return { @[probename] = count(); }
 // trace: END { printa("%s %@d\n", @); }
 // expect: entry 200

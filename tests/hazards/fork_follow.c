@@ -1,6 +1,7 @@
 // what: followed children and grandchildren hit probes from their first instant, all at once
 // build: gcc -O2
 // flags: -x follow
+// attached: yes
 // trace: pid$target:a.out:leaf:entry, pid$target:a.out:leaf:return { @[pid == $target ? "target" : "descendant", probename] = count(); }
 // trace: END { printa("%s %s %@d\n", @); }
 // expect: target entry 100

@@ -1,5 +1,6 @@
 // what: a handler must make a sleeping call fail, though an ignored signal follows it or syscall() made it
 // build: gcc -O2
+// attached: yes
 // trace: pid$target:a.out:sleeper:entry, pid$target:a.out:sleeper:return { @[probename] = count(); }
 // trace: END { printa("%s %@d\n", @); }
 // expect: entry 20

@@ -1,5 +1,6 @@
 // what: a signal with a handler still interrupts a sleeping call, or restarts it, as it was set to
 // build: gcc -O2
+// attached: yes
 // trace: syscall::epoll_pwait:return { @[errno] = count(); } pid$target:libc:read: { busy = 1; }
 // trace: END { printa("errno %d %@d\n", @); }
 // expect: errno 4 2

@@ -1,5 +1,6 @@
 // what: a timer's handler unwinds the stack of a hot function, calls it, and sometimes jumps out
 // build: gcc -O2
+// attached: yes
 // trace: pid$target:a.out:leaf:entry /arg0 < 0/ { @ = count(); }
 // trace: pid$target:a.out:leaf:return { self->n++; } END { printa("%@d\n", @); }
 // expect: 300

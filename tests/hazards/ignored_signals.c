@@ -1,5 +1,6 @@
 // what: ignored signals, which wake only a traced thread, rain on calls that sleep with a timeout
 // build: gcc -O2 -pthread
+// attached: yes
 // trace: syscall::epoll_pwait:entry, syscall::rt_sigtimedwait:entry, syscall::recvfrom:entry
 // trace: { @[probefunc] = count(); } syscall::recvfrom:return { @errno = sum(errno); }
 // trace: END { printa("%s %@d\n", @); printa("errno %@d\n", @errno); }

@@ -1,5 +1,6 @@
 // what: SIGSTOP must halt every thread of a probed process until SIGCONT, and lose no hit
 // build: gcc -O2 -pthread
+// attached: yes
 // trace: pid$target:a.out:leaf:entry, pid$target:a.out:leaf:return { @[probename] = count(); }
 // trace: END { printa("%s %@d\n", @); }
 // expect: entry 1500

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../targets/fork_calmly.h"
+
 enum { ROUNDS = 40, VALUE = 77 };
 
 static volatile int handled, strayed, misdescribed, recipient;
@@ -63,21 +65,6 @@ static void report(const char *kind)
 {
 	printf("%s: strayed %d, misdescribed %d\n", kind, strayed > 2 && is_traced(), misdescribed);
 	strayed = 0;
-}
-
-/* Newer C libraries block all signals during fork(), so the child waits until that has returned. */
-static pid_t fork_calmly(void)
-{
-	int gate[2];
-	char byte;
-
-	pipe(gate);
-	pid_t child = fork();
-	close(gate[1]);
-	if (child == 0)
-		read(gate[0], &byte, 1);
-	close(gate[0]);
-	return child;
 }
 
 static void *make_children(void *unused)

@@ -1,5 +1,6 @@
 // what: SIGSEGV and SIGBUS are sent like any signal, with a value, amid others and amid probes
 // build: gcc -O2 -pthread
+// attached: yes
 // trace: pid$target:a.out:leaf:entry /arg0/ { @ = count(); }
 // trace: END { printa("%@d\n", @); }
 // expect: 3000

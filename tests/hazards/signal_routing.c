@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../targets/fork_calmly.h"
+
 enum { ROUNDS = 40 };
 
 static volatile int handled, strayed, misdescribed, woken;
@@ -43,21 +45,6 @@ static void *doze(void *unused)
 	for (int fd = epoll_create1(0);; woken++)
 		epoll_wait(fd, &event, 1, -1);
 	return NULL;
-}
-
-/* Newer C libraries block all signals during fork(), so the child waits until that has returned. */
-static pid_t fork_calmly(void)
-{
-	int gate[2];
-	char byte;
-
-	pipe(gate);
-	pid_t child = fork();
-	close(gate[1]);
-	if (child == 0)
-		read(gate[0], &byte, 1);
-	close(gate[0]);
-	return child;
 }
 
 static void send_by(int code)

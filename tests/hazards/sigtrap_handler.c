@@ -1,5 +1,6 @@
 // what: the program handles SIGTRAPs of its own, and hits probes inside that handler, where it is blocked
 // build: gcc -O2
+// attached: yes
 // trace: pid$target:a.out:leaf:entry, pid$target:a.out:leaf:return,
 // trace: pid$target:a.out:own_trap:entry, pid$target:a.out:own_trap:return { @[probefunc, probename] = count(); }
 // trace: END { printa("%s %s %@d\n", @); }

@@ -1,5 +1,6 @@
 // what: SIGTRAP is blocked by syscall(), a context and a handler's mask, and ignored across exec
 // build: gcc -O2
+// attached: yes
 // trace: pid$target:a.out:leaf:entry { @ = count(); }
 // trace: END { printa("%@d\n", @); }
 // expect: 9

@@ -1,5 +1,6 @@
 // what: displaced calls and pushes make the stack grow, and at last overflow it
 // build: gcc -O2
+// attached: yes
 // trace: pid$target:a.out:call_first:entry, pid$target:a.out:push_first:entry { @[probefunc] = count(); }
 // trace: END { printa("%s %@d\n", @); }
 // expect: call_first 65

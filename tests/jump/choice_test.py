@@ -43,19 +43,19 @@ def test_cpu_without_jumps_says_so(box: Box) -> None:
 
 @only_on("x86_64")
 def test_trap_is_listed_with_its_reason(box: Box) -> None:
-    stats = _stats(box, "jump", "pid$target::work:entry { @[ustack()] = count(); }", _calls(3))
+    stats = _stats(box, "jump", "pid$target::work:entry { @[cwd] = count(); }", _calls(3))
     found(r"1 stayed a trap: a clause needs the tracer at every hit\n.*workers`work", stats)
 
 
 @only_on("x86_64")
 def test_only_a_predicate_that_holds_stops_the_thread(box: Box) -> None:
-    script = "pid$target::work:entry /arg0 % 1000 == 999/ { @[ustack()] = count(); }"
+    script = "pid$target::work:entry /arg0 % 1000 == 999/ { @[cwd] = count(); }"
     found(r"jumps: .* 5 bailed out", _stats(box, "auto", script, _calls(5000)))
 
 
 @only_on("x86_64")
 def test_site_that_always_bails_out_turns_back(box: Box) -> None:
-    script = "pid$target::work:entry /arg0 >= 0/ { @[ustack()] = count(); }"
+    script = "pid$target::work:entry /arg0 >= 0/ { @[cwd] = count(); }"
     found("need the tracer at most hits", _stats(box, "auto", script, _calls(1000)))
 
 
@@ -154,6 +154,6 @@ def test_limit_on_file_size_is_worked_around_or_named(box: Box) -> None:
         return box.run("prlimit", f"--fsize={limit}", box.tracer, "-xengine=jump", "-xstats",
                        "-qn", COUNT, "-c", _calls(10))[1]
 
-    for limit in "100000:unlimited", "20000000":
+    for limit in "100000:unlimited", "40000000":
         need(_hits("jumps", stats(limit)) >= 10, f"no jumps under a limit of {limit}")
     found("probes stay traps.*ulimit -f", stats("100000"))

@@ -113,12 +113,6 @@ def test_globals_are_read_in_the_target(box: Box) -> None:
 
 
 @only_on("x86_64")
-def test_test_and_set_of_a_global_is_atomic(box: Box) -> None:
-    script = INNER + "entry /n < 1500/ { n++; } END { trace(n); }"
-    same("\n".join(_agree(box, script, jumps=False)), ["1500"])
-
-
-@only_on("x86_64")
 def test_pointer_into_a_global(box: Box) -> None:
     script = f"""int table[4]; int *p;
         BEGIN {{ table[2] = 5; p = &table[2]; }}

@@ -1,6 +1,8 @@
 """Jumps come out without a trace, and neither side can break the other."""
 
 import signal
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from harness import Box, Process, code_of, found, need, only_on, same, timeout, wait_until
@@ -61,9 +63,12 @@ def test_target_outlives_a_killed_tracer(box: Box) -> None:
 def test_overwritten_thread_buffer_cannot_harm_the_tracer(box: Box) -> None:
     script = "pid$target::work:entry { @[arg0 % 300] = count(); self->a[arg0] = 1; trace(arg0); }"
     for seed in range(20):
-        out, _ = box.trace("-x", "engine=jump", "-o", "/dev/null", "-qn", script,
-                           "-n", "tick-2s { exit(0); }", "-c", f"meddler scribble {seed}")
-        found(r"scribbled on [1-9]", out)
+        tracer = box.start_trace("-x", "engine=jump", "-o", "/dev/null", "-qn", script,
+                                 "-c", f"meddler scribble {seed}")
+        tracer.expect(r"scribbling on [1-9]")
+        with suppress(subprocess.TimeoutExpired):  # the target may have made itself hang
+            tracer.wait(2)
+        tracer.interrupt()
 
 
 @only_on("x86_64")
@@ -84,11 +89,11 @@ def test_thread_that_never_leaves_its_thread_buffer_cannot_hang_the_tracer(box: 
 
 
 @only_on("x86_64")
-def test_second_tracer_keeps_out_of_a_killed_one_s_jumps(box: Box) -> None:
+def test_second_tracer_keeps_out_of_an_unguarded_one_s_jumps(box: Box) -> None:
     for first, second, notice in (("inside:entry", "inside:4", "`inside is not fully traced"),
                                   ("beyond:", "beyond:return", "has left its jumps")):
         target = box.start_ready("overlaid")
-        tracer = box.start_armed("-x", "engine=jump", "-p", str(target.pid),
+        tracer = box.start_armed("-x", "engine=jump", "-x", "unguarded", "-p", str(target.pid),
                                  "-n", f"pid$target::{first} {{ @ = count(); }}")
         wait_until(lambda: "memfd:udtrace" in _maps(target), "a site jumps")
         _go_a_round(target)
@@ -120,3 +125,12 @@ def test_children_lose_their_patches_at_any_limit_of_open_files(box: Box) -> Non
                          "-qn", script, "-c", "forking", status=None)
         need(not out or out.startswith("20 survive"), f"with {limit} descriptors:", out)
     same(out, ["20 survive", "1000"])
+
+
+@only_on("x86_64")
+@timeout(180)
+def test_more_threads_than_one_robust_list_holds(box: Box) -> None:
+    script = "pid$target::step:entry { @ = count(); }"
+    out, err = box.trace("-x", "engine=jump", "-x", "stats", "-qn", script, "-c", "legion 2100")
+    same(out, ["ready", "21000"])
+    found(r"entries: (\d) of \1 jump", err)

@@ -1,12 +1,20 @@
-"""Each program is launched and attached to, on each engine. It takes the flags of tests/run."""
+"""
+Each program is launched, attached to, and outlives its tracer, on each engine.
 
+It takes the flags of tests/run.
+"""
+
+import os
+import random
 import re
 import shlex
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 from harness import Box, Failure, Process, code_of, found, need, wait_until
@@ -18,8 +26,13 @@ from harness.runner import main
 from .interpreters import Java, Node, Perl, Php, Python, Ruby, Sqlite
 from .program import WITNESS_CALLS, Program
 from .servers import Go, Nginx, Postgresql, Redis
+from .stacks import stack_cases
+from .syscalls import syscall_cases
 
 PROGRAMS = Go, Java, Nginx, Node, Perl, Php, Postgresql, Python, Redis, Ruby, Sqlite
+
+KILLS = int(os.environ.get("REAL_KILLS", 2))
+KILL_SEED = int(os.environ.get("KILL_SEED", random.randrange(1 << 32)))
 
 # Only the tracer can take a stack, so a jump that took one at each call would never run a clause.
 CALLS_PER_STACK = {"trap": 1, "jump": 256}
@@ -40,12 +53,18 @@ END {
 }
 """
 
+# In Go, self-> belongs to the goroutine, which only the tracer can tell. So nothing would jump.
+SCRIPT_WITHOUT_SELF = (SCRIPT.replace(" self->calls++; self->entered = timestamp;", "")
+                       .replace("self->calls", "timestamp").replace("/self->entered/ ", "")
+                       .replace("timestamp - self->entered", "timestamp % 1000"))
+
 
 def start_tracer(program: Program, engine: str, *target: str, **how: Any) -> Process:
     """-Z is for a witness in a library that is loaded later."""
     box = program.box
+    script = SCRIPT_WITHOUT_SELF if isinstance(program, Go) and engine == "jump" else SCRIPT
     return box.start_trace("-Zqo", box.write("trace", ""), "-x", f"engine={engine}", "-x", "follow",
-                           "-x", "stats", "-s", box.write("every_call.d", SCRIPT), *target,
+                           "-x", "stats", "-s", box.write("every_call.d", script), *target,
                            str(CALLS_PER_STACK[engine]), program.witness, **how)
 
 
@@ -106,12 +125,44 @@ def attached(kind: type[Program], engine: str, box: Box) -> None:
         check_trace(box, engine)
 
 
+def killed(kind: type[Program], engine: str, box: Box) -> None:
+    """The tracer dies at a random moment of its attach or of a job, again and again."""
+    program, choose, seeds = kind(box), random.Random(KILL_SEED), count(2000)
+    with errors_to_file(box) as errors:
+        process = box.start(*program.command, env=program.environment, stderr=errors)
+        program.await_ready(process)
+        program.do_job(process, 1000)
+        code = code_of(process.pid)
+        script = f"pid$target:libc::entry, pid$target::{program.witness}: {{ @ = count(); }}"
+        argv = ["-Z", "-x", f"engine={engine}", "-x", "follow", "-n", script,
+                "-p", str(process.pid)]
+
+        for kill in range(KILLS):
+            start = box.start_armed if kill % 3 != 1 else box.start_trace
+            tracer = start(*argv, stderr=errors)
+            timer = threading.Timer(choose.uniform(0, 0.05 if kill % 3 != 1 else 0.3), tracer.kill)
+            timer.start()
+            while tracer.poll() is None:
+                program.do_job(process, next(seeds))
+            timer.join()
+            tracer.finish(status=-signal.SIGKILL)
+            program.do_job(process, next(seeds))
+
+        box.trace("-q", "-n", "BEGIN { exit(0); }", *argv)
+        need(code.items() <= code_of(process.pid).items(), "code was left patched")
+        program.do_job(process, next(seeds))
+        end(program, process)
+
+
+WAYS = attached, launched, killed
+
+
 def real_cases() -> list[Case]:
     return [Case(f"real/{kind.__name__.lower()}.{way.__name__}.{engine}",
                  partial(way, kind, engine),
                  Marks(timeout_s=1800, arch="x86_64" if engine == "jump" else None))
-            for kind, way, engine in product(PROGRAMS, (attached, launched), CALLS_PER_STACK)]
+            for kind, way, engine in product(PROGRAMS, WAYS, CALLS_PER_STACK)]
 
 
 if __name__ == "__main__":
-    sys.exit(main(real_cases()))
+    sys.exit(main(real_cases() + stack_cases() + syscall_cases()))

@@ -56,10 +56,11 @@ def test_program_that_is_started_through_the_dynamic_linker(box: Box) -> None:
     same(_attach_for_two_calls(box, box.start_ready(linker, str(program)))[0], ["2"])
 
 
-def test_own_sigtrap_under_a_filter_is_refused_unless_unguarded(box: Box) -> None:
+def test_process_with_a_filter_is_refused_unless_unguarded(box: Box) -> None:
     target = box.start_ready("peculiar", "jailed")
     _, err = box.trace("-qn", WORK, "-p", str(target.pid), status=1)
-    found("SIGTRAP.*-x unguarded", err)
+    found("filters its system calls.*-x unguarded", err)
+    same(box.trace("-qn", "syscall::: {} tick-1ms { exit(0); }", "-p", str(target.pid))[1], [])
     same(_attach_for_two_calls(box, target, "-x", "unguarded")[0], ["2"])
     same(target.finish()[0], ["2"])
 

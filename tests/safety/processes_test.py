@@ -28,7 +28,7 @@ def test_script_that_execs_the_real_program(box: Box) -> None:
 def test_unfollowed_children_are_counted(box: Box) -> None:
     out, err = box.trace("-Zqn", ONES, "-c", "sh -c 'chain; chain; :'")
     same(out, [])
-    found("2 child processes were not traced.*-x follow", err)
+    found("2 child processes were not traced.*-x follow.*udtruss -f", err)
 
 
 def test_followed_children_are_matched_again_after_exec(box: Box) -> None:
@@ -185,7 +185,7 @@ def test_tracer_that_runs_out_of_memory_restores_the_target(box: Box) -> None:
     target = box.start_ready("busy")
     before = code_of(target.pid)
     script = 'pid$target::work:entry { printf("%*d", ++calls * 65536, 0); }'
-    tracer = box.start_armed("-n", script, "-p", str(target.pid),
+    tracer = box.start_armed("-x", "engine=trap", "-n", script, "-p", str(target.pid),
                              env=with_asan_options("allocator_may_return_null=1:abort_on_error=1"))
     size = int(status_field(tracer.pid, "VmData").split()[0]) * 1024
     box.run("prlimit", f"--data={size}", "--pid", str(tracer.pid))
@@ -210,3 +210,20 @@ def test_ctrl_c_reaches_a_command_that_never_gets_to_main(box: Box) -> None:
     tracer.send_signal(signal.SIGINT)
     wait_until(lambda: tracer.poll() is not None, "the tracer ends")
     found("interrupted while pid", tracer.finish(status=None)[1])
+
+
+def test_calls_are_still_seen_once_hooks_have_to_go(box: Box) -> None:
+    for way in "closed", "jailed":
+        target = box.start_ready("recluse", way)
+        tracer = box.start_armed("-n", "syscall::getppid: { @[probename] = count(); }",
+                                 "-p", str(target.pid))
+        target.finish(stdin="\n")
+        out, err = tracer.finish()
+        same(out, ["entry 9000", "return 9000"])
+        need("no longer traced" not in err, "it was let go", err)
+
+
+def test_exec_goes_on_while_hooks_have_to_go(box: Box) -> None:
+    out, _ = box.trace("-qn", "syscall::getppid:entry { @ = count(); }", "-c", "recluse replaced",
+                       stdin="\n")
+    same(out, ["ready", "3000"])

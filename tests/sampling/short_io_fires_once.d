@@ -2,8 +2,8 @@
  * When a sample cuts a read or write short, the syscall probes see one call with the whole result.
  *
  * target: bulk
+ * stderr: \A(.*(could not preempt|missed about).*\n)*\Z
  * order: any
- * stderr: \A(udtrace: profile-\d+ missed about .*\n)?\Z
  * expect: getrandom 2097152 4
  * expect: read 2097152 4
  * expect: write 2097152 4

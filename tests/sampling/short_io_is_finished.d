@@ -3,7 +3,6 @@
  *
  * target: bulk
  * flags: -x wallclock
- * stderr: \A(udtrace: profile-\d+ missed about .*\n)?\Z
  * expect: sampled inside a call
  */
 profile-4999 /arg0 && !seen++/ { printf("sampled inside a call\n"); }

@@ -35,7 +35,7 @@ def _await_end(pid: int) -> None:
 
 
 def test_only_probed_calls_stop(box: Box) -> None:
-    for option, verdict in ((), "stopped"), (FILTER, "free"):
+    for option, verdict in (("-x", "engine=trap"), "stopped"), (FILTER, "free"):
         out, _ = box.trace(*option, "-qn", PARENTS, "-c", "filtered count")
         same(out, [verdict, "getppid works", "entry 1", "return 1"])
 

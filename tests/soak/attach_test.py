@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import Box, Process, code_of, need, status_field, timeout
 
 CYCLES = int(os.environ.get("SOAK_CYCLES", 40))
+KILLS = int(os.environ.get("SOAK_KILLS", CYCLES // 2))
 SEED = int(os.environ.get("SOAK_SEED", random.randrange(1 << 32)))
 LONGEST_STAY_S = 0.15
 
@@ -30,9 +31,10 @@ SCRIPTS = [
 ENDINGS = [None, None, signal.SIGINT, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV]
 
 
-def _visit(box: Box, target: Process, choose: random.Random) -> str:
+def _visit(box: Box, target: Process, choose: random.Random,
+           ending: signal.Signals | None) -> str:
     """One attach and detach. Returns a description of it."""
-    ending, stay_s = choose.choice(ENDINGS), choose.uniform(0.001, LONGEST_STAY_S)
+    stay_s = choose.uniform(0.001, LONGEST_STAY_S)
     script = choose.choice(SCRIPTS)
     script += "" if ending else f" tick-{stay_s * 1000:.0f}ms {{ exit(0); }}"
     argv = ["-Zn", script, "-p", str(target.pid)] + ["-x", "follow"] * (choose.random() < 0.3)
@@ -53,19 +55,41 @@ def _lasting_code(pid: int) -> dict[str, bytes]:
     return code_of(pid, without="libsoak")
 
 
+def _cycle(box: Box, target: Process, choose: random.Random, ending: signal.Signals | None,
+           cycle: int) -> str:
+    visit = f"in cycle {cycle} of SOAK_SEED={SEED}: {_visit(box, target, choose, ending)}"
+    need(target.poll() is None, f"the target ended with {target.returncode}", visit)
+    target.send("\n")
+    answer = target.expect("")
+    need(answer == "intact\n", f"the target says: {answer}", visit)
+    need(status_field(target.pid, "TracerPid") == "0", "it is still traced", visit)
+    return visit
+
+
+def _finish(target: Process, code: dict[str, bytes]) -> None:
+    maps = Path(f"/proc/{target.pid}/maps").read_text()
+    need(maps.count("xp ") + maps.count("xs ") <= len(code) + 8, "mappings pile up", maps)
+    target.finish()
+
+
 @timeout(60 + 3 * CYCLES)
 def test_no_cycle_harms_the_target(box: Box) -> None:
     choose = random.Random(SEED)
     target = box.start_ready("soak", env={"LD_LIBRARY_PATH": str(box.targets)})
     code = _lasting_code(target.pid)
     for cycle in range(CYCLES):
-        visit = f"in cycle {cycle} of SOAK_SEED={SEED}: {_visit(box, target, choose)}"
-        need(target.poll() is None, f"the target ended with {target.returncode}", visit)
-        target.send("\n")
-        answer = target.expect("")
-        need(answer == "intact\n", f"the target says: {answer}", visit)
-        need(status_field(target.pid, "TracerPid") == "0", "it is still traced", visit)
+        visit = _cycle(box, target, choose, choose.choice(ENDINGS), cycle)
         need(_lasting_code(target.pid) == code, "code was left patched", visit)
-    maps = Path(f"/proc/{target.pid}/maps").read_text()
-    need(maps.count("xp ") + maps.count("xs ") <= len(code) + 8, "mappings pile up", maps)
-    target.finish()
+    _finish(target, code)
+
+
+@timeout(60 + 3 * KILLS)
+def test_no_kill_harms_the_target(box: Box) -> None:
+    choose = random.Random(SEED)
+    target = box.start_ready("soak", env={"LD_LIBRARY_PATH": str(box.targets)})
+    code = _lasting_code(target.pid)
+    for cycle in range(KILLS):
+        _cycle(box, target, choose, signal.SIGKILL, cycle)
+    visit = _cycle(box, target, choose, None, KILLS)
+    need(_lasting_code(target.pid) == code, "code was left patched", visit)
+    _finish(target, code)

@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MOST_MAPPINGS = 16 };
+
 static atomic_int done, wrong;
 
 __attribute__((noipa)) long work(long n)
@@ -26,7 +28,7 @@ __attribute__((noipa)) long work(long n)
 
 static void scribble_on(unsigned char *bytes, size_t size)
 {
-	for (size_t page = 0; page < size && page < 2 << 20; page += 4096)
+	for (size_t page = 0; page < size && page < 8 << 20; page += 4096)
 		for (int i = 0; i < 8; i++)
 			bytes[page + random() % 2048] = random();
 }
@@ -35,34 +37,35 @@ static int scribble(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	char line[512];
-	int mappings = 0;
+	size_t lows[MOST_MAPPINGS], highs[MOST_MAPPINGS];
+	int count = 0;
 
 	for (long n = 0; n < 1000; n++)
 		work(n);
-	while (fgets(line, sizeof line, maps)) {
+	while (count < MOST_MAPPINGS && fgets(line, sizeof line, maps)) {
 		char *end;
-		size_t low = strtoul(line, &end, 16), high = strtoul(end + 1, NULL, 16);
 
-		if (strstr(line, "/memfd:udtrace")) {
-			scribble_on((unsigned char *)low, high - low);
-			mappings++;
-		}
+		lows[count] = strtoul(line, &end, 16);
+		highs[count] = strtoul(end + 1, NULL, 16);
+		count += strstr(line, "/memfd:udtrace") != NULL;
 	}
 	fclose(maps);
-	printf("scribbled on %d\n", mappings);
+	printf("scribbling on %d\n", count);
 	fflush(stdout);
+	for (int i = 0; i < count; i++)
+		scribble_on((unsigned char *)lows[i], highs[i] - lows[i]);
 	for (long n = 0; n < 1000 && random() % 2000; n++)
 		work(n);
 	return 0;
 }
 
-static int make_syscalls(void)
+static int make_syscalls(long count)
 {
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR1);
-	for (long n = 0; n < 10000; n++) {
+	for (long n = 0; n < count; n++) {
 		syscall(SYS_getppid);
 		sigprocmask(n % 2 ? SIG_UNBLOCK : SIG_BLOCK, &set, NULL);
 	}
@@ -87,6 +90,7 @@ static void *work_on(void *unused)
 	return unused;
 }
 
+/* It sets the timer too, which can then never come faster than a slow tracer can handle. */
 static void *breed(void *unused)
 {
 	for (pthread_t thread; !done; usleep(1000)) {
@@ -97,6 +101,7 @@ static void *breed(void *unused)
 			_exit(work(2) != 6);
 		waitpid(child, &status, 0);
 		wrong += status != 0;
+		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 300 }, NULL);
 		if (pthread_create(&thread, NULL, work_once, NULL) == 0)
 			pthread_join(thread, NULL);
 	}
@@ -106,17 +111,15 @@ static void *breed(void *unused)
 /* It answers each line of input, after a round of everything that it does. */
 static int serve(void)
 {
-	struct itimerval often = { { 0, 2000 }, { 0, 2000 } };
 	void *(*jobs[])(void *) = { work_on, breed };
 	pthread_t threads[2];
 	char line[16];
 
 	signal(SIGALRM, on_timer);
-	setitimer(ITIMER_REAL, &often, NULL);
 	for (int i = 0; i < 2; i++)
 		pthread_create(&threads[i], NULL, jobs[i], NULL);
 	do {
-		make_syscalls();
+		make_syscalls(1000);
 		raise(SIGALRM);
 		puts("ready");
 		fflush(stdout);
@@ -134,5 +137,5 @@ int main(int argc, char **argv)
 		srandom(atoi(argv[2]));
 		return scribble();
 	}
-	return argc == 2 && strcmp(argv[1], "serve") == 0 ? serve() : make_syscalls();
+	return argc == 2 && strcmp(argv[1], "serve") == 0 ? serve() : make_syscalls(10000);
 }

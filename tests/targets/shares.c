@@ -1,6 +1,6 @@
 /*
  * shares WORK MS: calls burn() and then does the work, over and over, for so much CPU time. It
- *prints the percentage of that time that went to burn().
+ * prints the percentage of that time that went to burn().
  *
  *	nap	sleeps, and so has to wait for a CPU after each round
  *	wake	wakes a thread, which may take its CPU

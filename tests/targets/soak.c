@@ -29,7 +29,8 @@ KEEP long plugin(long n)
 #include <time.h>
 #include <unistd.h>
 
-#define CHECK(holds) ((holds) ? (void)0 : (void)(harm = #holds))
+/* The first failure is kept, since others may follow from it. */
+#define CHECK(holds) ((holds) || harm ? (void)0 : (void)(harm = #holds))
 
 enum { SLEEP_MS = 5, CHILD_STATUS = 42 };
 

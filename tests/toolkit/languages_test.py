@@ -148,5 +148,6 @@ def test_colorflow_shows_the_script_too(box: Box) -> None:
                        "-p", str(php.pid))
     tracer.expect("armed")
     php.send("\n")
-    found(r"-> \w+ +nap\n(.*\n)+?.*-> usleep +libc", tracer.expect("=> clock_nanosleep"))
+    found(r"-> nap +Command line code\n(.*\n)+?.*-> usleep +libc",
+          tracer.expect("=> clock_nanosleep"))
     tracer.interrupt()

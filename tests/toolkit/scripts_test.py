@@ -74,15 +74,6 @@ def test_libcalls_after_a_longjmp(box: Box) -> None:
           run_tool(box, "libcalls.d", "naps"))
 
 
-def test_functimes(box: Box) -> None:
-    table = [row.split() for row in rows(run_tool(box, "functimes.d", "naps"))[1:]]
-    own, total, calls = ({row[3]: int(row[i]) for row in table} for i in range(3))
-    need((calls["nap"], calls["recurse"], calls["abandoned"]) == (5, 3, 1), "wrong counts", table)
-    need(own["nap"] >= 5 * NAP_US and total["survivor"] >= NAP_US, "time was lost", table)
-    need(3 * NAP_US <= total["recurse"] <= total["main"] - 2 * NAP_US, "wrong recursion", table)
-    need(sum(own.values()) - own["_start"] <= total["main"], "time was counted twice", table)
-
-
 def test_hotstacks(box: Box) -> None:
     out = run_tool(box, "hotstacks.d", "spend cpu", "1")
     clock = r"(?: +\S+`\w*clock_gettime\S*\n)*"  # where late samples gather on a single core

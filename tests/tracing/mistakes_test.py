@@ -24,7 +24,7 @@ def test_near_names_are_suggested(box: Box) -> None:
 
 
 def test_function_name_alone_is_spelt_out(box: Box) -> None:
-    found(r"write pid\$target::launch:entry", _refusal(box, "-n", "launch", "-c", "chain"))
+    found(r"mean pid\$target::launch:entry", _refusal(box, "-n", "launch", "-c", "chain"))
 
 
 def test_stripped_program_is_said_to_be_so(box: Box) -> None:

@@ -61,29 +61,28 @@ static void discard(struct compiled *compiled)
 	options_deinit(&compiled->options);
 }
 
-static struct clause_eligibility examine_first_clause(const char *script, bool is_on_terminal)
+static struct clause_eligibility examine_first_clause(const char *script, bool cannot_wait)
 {
 	struct compiled compiled;
 
 	compile(&compiled, script);
 
 	struct clause_setting setting = { program_catalog(compiled.program), &compiled.options,
-					  is_on_terminal };
+					  .shows_records_at_once = cannot_wait };
 	struct clause_eligibility result =
 		eligibility_of_clause(&setting, compiled.probe->routines.items[0]);
 	discard(&compiled);
 	return result;
 }
 
-#define ALL AGENT_RUNS_ALL, OBSTACLE_NONE
-#define PREDICATE(why) AGENT_RUNS_PREDICATE, OBSTACLE_##why
-#define NOTHING(why) AGENT_RUNS_NOTHING, OBSTACLE_##why
+#define ALL AGENT_RUNS_ALL
+#define PREDICATE AGENT_RUNS_PREDICATE
+#define NOTHING AGENT_RUNS_NOTHING
 #define OPTION(text) "#pragma D option " text "\n"
 
 static const struct example {
 	const char *script;
 	enum agent_share share;
-	enum obstacle obstacle;
 } examples[] = {
 	{ "entry {}", ALL },
 	{ "entry { @[probefunc, arg0 % 8] = quantize(arg1); }", ALL },
@@ -91,41 +90,41 @@ static const struct example {
 	{ "entry { printf(\"%d %d %d %d\", pid, tid, cpu, walltimestamp); }", ALL },
 	{ "entry { trace(*(int *)arg0); trace(strlen(copyinstr(arg1))); }", ALL },
 
-	{ "entry { trace(ppid); }", NOTHING(FACT) },
-	{ "entry { trace(uregs[0]); }", NOTHING(FACT) },
-	{ "entry /execname == \"a\"/ { @ = count(); }", NOTHING(FACT) },
-	{ "entry /arg0/ { @ = sum(vtimestamp); }", PREDICATE(FACT) },
-	{ "entry /arg0/ { trace(errno); }", PREDICATE(FACT) },
+	{ "entry { trace(ppid); }", NOTHING },
+	{ "entry { trace(uregs[arg0]); }", NOTHING },
+	{ "entry /execname == \"a\"/ { @ = count(); }", ALL },
+	{ "entry /cwd == \"a\"/ { @ = count(); }", NOTHING },
+	{ "entry /arg0/ { @ = sum(vtimestamp); }", ALL },
+	{ "entry /arg0/ { trace(errno); }", ALL },
 
-	{ "entry /progenyof(1)/ {}", NOTHING(SUBROUTINE) },
-	{ "entry /arg0/ { trace(strtok(\"a b\", \" \")); }", PREDICATE(SUBROUTINE) },
-	{ "entry /arg0/ { self->s = speculation(); }", PREDICATE(SUBROUTINE) },
+	{ "entry /progenyof(1)/ {}", NOTHING },
+	{ "entry /arg0/ { trace(strtok(\"a b\", \" \")); }", PREDICATE },
+	{ "entry /arg0/ { self->s = speculation(); }", ALL },
 
-	{ "entry { exit(0); }", NOTHING(ACTION) },
-	{ "entry /arg0/ { exit(0); }", PREDICATE(ACTION) },
-	{ "entry /arg0/ { @a = count(); clear(@a); }", PREDICATE(ACTION) },
-	{ "entry /arg0/ { commit(1); }", PREDICATE(ACTION) },
-	{ OPTION("destructive") "entry /arg0/ { stop(); }", PREDICATE(ACTION) },
-	{ OPTION("bufpolicy=fill") "entry /arg0/ { trace(1); }", PREDICATE(LATE_RECORD) },
+	{ "entry { exit(0); }", NOTHING },
+	{ "entry /arg0/ { exit(0); }", PREDICATE },
+	{ "entry /arg0/ { @a = count(); clear(@a); }", PREDICATE },
+	{ "entry /arg0/ { commit(1); }", ALL },
+	{ OPTION("destructive") "entry /arg0/ { stop(); }", PREDICATE },
+	{ OPTION("bufpolicy=fill") "entry /arg0/ { trace(1); }", PREDICATE },
 
 	{ "int limit; entry /arg0 > limit/ { @ = count(); }", ALL },
-	{ "int n; entry /arg0/ { n++; }", PREDICATE(GLOBAL) },
-	{ "int seen[int]; entry /seen[arg0]/ {}", NOTHING(GLOBAL) },
-	{ "string name; entry /name == \"a\"/ {}", NOTHING(GLOBAL) },
+	{ "int n; entry /arg0/ { n++; }", ALL },
+	{ "int seen[int]; entry /seen[arg0]/ {}", ALL },
+	{ "string name; entry /name == \"a\"/ {}", ALL },
 
-	{ "entry { @[ustack()] = count(); }", NOTHING(SYMBOL) },
-	{ "entry /arg0/ { usym(arg0); }", PREDICATE(SYMBOL) },
+	{ "entry { @[ustack()] = count(); }", ALL },
+	{ "entry /arg0/ { usym(arg0); }", ALL },
 
 	{ "entry { this->p = (int *)copyin(arg0, 4); trace(*this->p); }", ALL },
-	{ "entry { this->p = (int *)copyin(arg0, 4); } entry { trace(*this->p); }",
-	  NOTHING(SCRATCH) },
-	{ "entry /(self->p = alloca(4)) != NULL/ { exit(0); }", NOTHING(SCRATCH) },
+	{ "entry { this->p = (int *)copyin(arg0, 4); } entry { trace(*this->p); }", NOTHING },
+	{ "entry /(self->p = alloca(4)) != NULL/ { exit(0); }", NOTHING },
 
-	{ OPTION("strsize=64k") "entry /arg0/ { trace(copyinstr(arg0)); }", PREDICATE(ROOM) },
-	{ OPTION("strsize=64k") "entry /copyinstr(arg0) == \"a\"/ {}", NOTHING(ROOM) },
+	{ OPTION("strsize=64k") "entry /arg0/ { trace(copyinstr(arg0)); }", PREDICATE },
+	{ OPTION("strsize=64k") "entry /copyinstr(arg0) == \"a\"/ {}", NOTHING },
 };
 
-static void each_clause_has_its_share_and_obstacle(UNUSED void **state)
+static void each_clause_has_its_share(UNUSED void **state)
 {
 	size_t wrong = 0;
 
@@ -133,19 +132,18 @@ static void each_clause_has_its_share_and_obstacle(UNUSED void **state)
 	     example++) {
 		struct clause_eligibility found = examine_first_clause(example->script, false);
 
-		if (found.share != example->share || found.obstacle != example->obstacle) {
-			print_error("%s\n\thas share %d and obstacle %d\n", example->script,
-				    found.share, found.obstacle);
+		if (found.share != example->share) {
+			print_error("%s\n\thas share %d\n", example->script, found.share);
 			wrong++;
 		}
 	}
 	assert_int_equal(wrong, 0);
 }
 
-static void a_terminal_keeps_records_in_the_tracer(UNUSED void **state)
+static void records_that_cannot_wait_stay_in_the_tracer(UNUSED void **state)
 {
-	assert_int_equal(examine_first_clause("entry { trace(1); }", true).obstacle,
-			 OBSTACLE_LATE_RECORD);
+	assert_int_equal(examine_first_clause("entry { trace(1); }", true).share,
+			 AGENT_RUNS_NOTHING);
 	assert_int_equal(examine_first_clause("entry { @ = count(); }", true).share,
 			 AGENT_RUNS_ALL);
 }
@@ -154,16 +152,16 @@ static void only_the_first_globals_are_copied_to_the_agent(UNUSED void **state)
 {
 	AUTO_BUFFER struct buffer script = { 0 };
 
-	for (int i = 0; i < MIRRORED_WORDS; i++)
+	for (int i = 0; i < COPIED_WORDS; i++)
 		buffer_printf(&script, "int g%d; ", i);
 	buffer_append_text(&script, "entry /g0/ {");
-	for (int i = 0; i < MIRRORED_WORDS; i++)
+	for (int i = 0; i < COPIED_WORDS; i++)
 		buffer_printf(&script, " self->x = g%d;", i);
 	buffer_append_text(&script, " }");
 
 	struct clause_eligibility found = examine_first_clause(buffer_text(&script), false);
-	assert_int_equal(found.share, AGENT_RUNS_PREDICATE);
-	assert_int_equal(found.obstacle, OBSTACLE_GLOBAL);
+	assert_true(found.needs.locks_globals);
+	assert_false(examine_first_clause("int n; entry /n/ {}", false).needs.locks_globals);
 }
 
 static void effects_are_found_in_both_halves(UNUSED void **state)
@@ -174,9 +172,9 @@ static void effects_are_found_in_both_halves(UNUSED void **state)
 		false);
 
 	assert_true(counts.needs.aggregates);
-	assert_false(counts.needs.records || counts.needs.reads_globals || counts.writes_globals ||
-		     counts.reaches_outside);
-	assert_true(acts.needs.records && acts.needs.reads_globals && acts.writes_globals &&
+	assert_false(counts.needs.records || counts.needs.reads_globals ||
+		     counts.needs.locks_globals || counts.reaches_outside);
+	assert_true(acts.needs.records && acts.needs.reads_globals && acts.needs.locks_globals &&
 		    acts.reaches_outside);
 	assert_false(acts.needs.aggregates);
 }
@@ -251,8 +249,8 @@ static void subroutines_for_the_agent_need_no_more_than_it_has(UNUSED void **sta
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_clause_has_its_share_and_obstacle),
-		cmocka_unit_test(a_terminal_keeps_records_in_the_tracer),
+		cmocka_unit_test(each_clause_has_its_share),
+		cmocka_unit_test(records_that_cannot_wait_stay_in_the_tracer),
 		cmocka_unit_test(only_the_first_globals_are_copied_to_the_agent),
 		cmocka_unit_test(effects_are_found_in_both_halves),
 		cmocka_unit_test(subroutines_for_the_agent_need_no_more_than_it_has),

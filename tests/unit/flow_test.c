@@ -57,10 +57,10 @@ static struct probe *probe_for(struct probe_table *table, const char *word)
 						: LAYER_PROGRAM);
 }
 
-static void count_ending(void *count, UNUSED const struct flow *flow,
-			 UNUSED const struct open_call *call)
+static bool count_ending(void *count, UNUSED struct flow *flow, UNUSED struct open_call *call)
 {
 	--*(size_t *)count;
+	return true;
 }
 
 static void check_story(const char *story, const char *expected)
@@ -73,10 +73,11 @@ static void check_story(const char *story, const char *expected)
 
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
 		struct record_header record = { .frame = strtoull(word + 2, NULL, 16) };
+		struct flow_step step;
 
 		open_count += word[0] == '>';
-		buffer_printf(&depths, "%zu",
-			      flows_advance(&flows, probe_for(&table, word), &record, true).depth);
+		flows_advance(&flows, probe_for(&table, word), &record, true, &step);
+		buffer_printf(&depths, "%zu", step.depth);
 	}
 	flows_end_all(&flows);
 	probe_table_deinit(&table);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tests/unit/support/unit.h"
-#include "tracer/space/undo.h"
+#include "tracer/task/undo.h"
 
 enum { BASE = 0x10000, MEMORY_SIZE = 4 << 20, EVERYTHING = 0xff };
 
@@ -295,6 +295,37 @@ static void a_copy_restores_a_child_and_leaves_the_parent(UNUSED void **state)
 	assert_string_equal(parent->memory, code);
 }
 
+static void a_setting_is_its_owners_alone(UNUSED void **state)
+{
+	AUTO_FAKE struct fake *parent = fake_create();
+	AUTO_FAKE struct fake *child = fake_create();
+
+	undo_record_setting(&parent->log, CHANGE_ANCHOR, 100, 0x7000);
+	undo_record_setting(&parent->log, CHANGE_ACTIONS, 100, UINT64_MAX);
+	undo_record_setting(&parent->log, CHANGE_ANCHOR, 101, 0x8000);
+	undo_record_setting(&parent->log, CHANGE_ANCHOR, 100, 0);
+	undo_copy(&child->log, &parent->log);
+
+	assert_int_equal(undo_setting(&parent->log, CHANGE_ANCHOR, 100), 0);
+	assert_int_equal(undo_setting(&parent->log, CHANGE_ACTIONS, 100), UINT64_MAX);
+	assert_int_equal(undo_setting(&parent->log, CHANGE_ANCHOR, 101), 0x8000);
+	assert_int_equal(parent->log.settings.count, 2);
+	assert_int_equal(child->log.settings.count, 0);
+}
+
+static void settings_outlast_the_packing_of_the_log(UNUSED void **state)
+{
+	AUTO_FAKE struct fake *fake = fake_create();
+
+	undo_record_setting(&fake->log, CHANGE_WATCHPOINTS, 100, 5);
+	for (int i = 0; i < 10; i++) {
+		patch(fake, CHANGE_JUMP, 100, "JUMPS");
+		replay(fake, CHANGE_JUMP);
+	}
+	assert_true(fake->log.writes.count < 10);
+	assert_int_equal(undo_setting(&fake->log, CHANGE_WATCHPOINTS, 100), 5);
+}
+
 static void a_million_traps_take_few_writes_and_little_memory(UNUSED void **state)
 {
 	AUTO_FAKE struct fake *fake = fake_create();
@@ -345,6 +376,8 @@ int main(void)
 		cmocka_unit_test(semaphores_are_lowered_once_and_not_below_zero),
 		cmocka_unit_test(mappings_go_by_kind_and_neighbours_together),
 		cmocka_unit_test(a_copy_restores_a_child_and_leaves_the_parent),
+		cmocka_unit_test(a_setting_is_its_owners_alone),
+		cmocka_unit_test(settings_outlast_the_packing_of_the_log),
 		cmocka_unit_test(a_million_traps_take_few_writes_and_little_memory),
 		cmocka_unit_test(memory_between_distant_traps_is_not_written),
 		cmocka_unit_test(undone_changes_do_not_pile_up),

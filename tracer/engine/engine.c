@@ -1,7 +1,10 @@
 /* The calls of engine.h in which both engines have a part, and the dispatch of stops. */
 #include "tracer/engine/engine.h"
 
+#include "tracer/engine/jump/call_log.h"
 #include "tracer/engine/jump/jump.h"
+#include "tracer/engine/jump/syscall_probes.h"
+#include "tracer/engine/jump/terminal.h"
 #include "tracer/engine/remap.h"
 #include "tracer/engine/state.h"
 #include "tracer/engine/trap/slot_areas.h"
@@ -48,15 +51,26 @@ bool engine_take_syscall_stop(struct thread *thread, uint64_t sp)
 void engine_after_stop(struct thread *thread)
 {
 	remap_after_stop(thread);
+	jump_after_stop(thread);
 }
 
 void engine_observe(const struct occurrence *occurrence)
 {
 	struct thread *thread = occurrence->thread;
 
+	if (thread && probe_thread(thread)->call.logged)
+		return; /* it is played from the call log, and the thread has moved on */
+	call_log_play_before(occurrence);
 	switch (occurrence->kind) {
-	case OCCURRENCE_ADOPTION:
-		engine_thread(occurrence->child)->anchor = engine_thread(thread)->anchor;
+	case OCCURRENCE_STOP:
+		terminal_at_stop(thread);
+		syscall_probes_take_over(thread);
+		break;
+	case OCCURRENCE_SYSCALL_ENTRY:
+		syscall_probes_note_entry(thread, occurrence->syscall);
+		break;
+	case OCCURRENCE_SYSCALL_EXIT:
+		syscall_probes_note_exit(thread);
 		break;
 	case OCCURRENCE_SIGNAL_MASK:
 		jump_note_signal_mask(thread, occurrence->signal_mask);
@@ -72,13 +86,6 @@ void engine_observe(const struct occurrence *occurrence)
 	}
 }
 
-/* exec clears the register that holds the anchor. */
-void engine_after_exec(struct thread *thread)
-{
-	engine_end_thread(thread);
-	engine_thread(thread)->anchor = 0;
-}
-
 bool engine_fires_inside(const struct thread *thread)
 {
 	return engine_thread(thread)->buffer != NULL;
@@ -87,6 +94,11 @@ bool engine_fires_inside(const struct thread *thread)
 void engine_init_space(struct engines *engines, struct space *space)
 {
 	engine_space(space)->engines = engines;
+}
+
+void engine_note_layout(struct space *space)
+{
+	jump_note_layout(space);
 }
 
 /* Slots are mapped now because later the target may have a seccomp filter that forbids it. */
@@ -129,6 +141,6 @@ void engine_unmap(struct space *space, struct thread *caller)
 {
 	if (!vacate_slots(space) || !caller)
 		return;
-	space_unmap(caller, CHANGES_TO_LAYOUT);
+	space_unmap(caller, CHANGES_FOR_ENGINES);
 	slots_deinit(&space->vm.slots);
 }

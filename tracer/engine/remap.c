@@ -21,7 +21,7 @@
 #include "tracer/space/space.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
 bool remap_concerns_syscall(long number)
 {
@@ -48,6 +48,14 @@ bool remap_before_syscall(struct hit *hit, const struct syscall_request *request
 	if (!memory_call_decode(request->number, request->arguments, space->heap_start, &call))
 		return false;
 	space->claimed = call;
+	if (!rescue_make_way(thread, &call) && process_is_target(thread->process)) {
+		process_refuse_traps(
+			thread->process,
+			"it needs the addresses of the code that would take the probes "
+			"out if the tracer were killed; -x unguarded does without that");
+		hit->stay = true;
+		return false;
+	}
 	if (jump_make_way(space, &call)) {
 		hit->stay = true;
 		return false;
@@ -65,7 +73,8 @@ bool remap_before_syscall(struct hit *hit, const struct syscall_request *request
 	remapping->kind = remaps_code             ? REMAPS_CODE
 			  : jump_is_paused(space) ? REMAPS_OUR_MEMORY
 						  : REMAPS_NOTHING;
-	return remapping->kind != REMAPS_NOTHING;
+	thread->call.remaps = remapping->kind != REMAPS_NOTHING;
+	return thread->call.remaps;
 }
 
 static void check_code(struct thread *thread, const struct memory_call *call)
@@ -88,10 +97,11 @@ void remap_after_stop(struct thread *thread)
 
 	if (remapping->kind == REMAPS_NOTHING || space->restored)
 		return;
-	if (!thread->call.watched) {
+	if (!thread->call.remaps) {
 		remapping->kind = REMAPS_NOTHING;
 		if (remaps_code)
 			check_code(thread, &remapping->call);
+		space->claimed = (struct memory_call){ 0 };
 		jump_unpause(space);
 	} else if (remaps_code) {
 		run_exclusively(thread);

@@ -4,20 +4,16 @@
  */
 #include "tracer/engine/resolver_call.h"
 
-#include <sys/uio.h>
-
 #include "tracer/engine/jump/jump.h"
 #include "tracer/engine/trap/displace.h"
 #include "tracer/engine/trap/trap.h"
 #include "tracer/os/ptrace.h"
-#include "tracer/os/registers.h"
+#include "tracer/space/rescue.h"
 #include "tracer/space/site.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/signals.h"
 #include "tracer/task/stop.h"
 #include "tracer/task/thread.h"
-
-enum { LARGEST_EXTENDED_STATE = 16384 };
 
 /* Deals with a signal that stops the thread during the call. False if the resolver has faulted. */
 static bool pass_signal_stop(struct thread *thread)
@@ -42,12 +38,12 @@ static bool pass_signal_stop(struct thread *thread)
 }
 
 /* PTRACE_SYSEMU stops at a system call and then skips it, unseen by any seccomp filter. */
-static uint64_t run_call(struct thread *thread, uint64_t return_address)
+static uint64_t run_call(struct thread *thread, uint64_t syscall_address)
 {
 	while (inferior_advance(thread, PTRACE_SYSEMU, false) &&
 	       !thread_is_at_interrupt_stop(thread)) {
 		if (thread->status.stop.kind == STOP_SYSCALL)
-			return thread_position(thread).pc == return_address + arch.syscall_size
+			return thread_position(thread).pc == syscall_address + arch.syscall_size
 				       ? call_result_at_syscall_entry(&thread->registers)
 				       : 0;
 		if (!pass_signal_stop(thread))
@@ -58,22 +54,17 @@ static uint64_t run_call(struct thread *thread, uint64_t return_address)
 
 uint64_t resolver_call(struct thread *thread, uint64_t resolver)
 {
-	uint64_t return_address = inferior_syscall_instruction(thread);
-	AUTO_FREE void *state = xmalloc(LARGEST_EXTENDED_STATE);
-	struct iovec vector_state = { state, LARGEST_EXTENDED_STATE };
 	uint64_t result = 0;
 	struct inferior_call call;
 
-	if (!return_address ||
-	    !ptrace_get_register_set(thread->tid, registers_extended_set(), &vector_state) ||
-	    !inferior_call_begin(&call, thread, ~signal_fault_bits()))
+	rescue_map(thread); /* for the vector registers, should the tracer die meanwhile */
+	if (!inferior_function_begin(&call, thread))
 		return 0;
 	jump_mute(thread, true);
 	if (call_prepare_resolver(thread_edit_registers(thread), &thread->memory, resolver,
-				  return_address))
-		result = run_call(thread, return_address);
+				  call.return_address))
+		result = run_call(thread, call.syscall_address);
 	jump_mute(thread, false);
-	if (inferior_call_end(&call))
-		ptrace_set_register_set(thread->tid, registers_extended_set(), &vector_state);
+	inferior_call_end(&call);
 	return result;
 }

@@ -1,6 +1,7 @@
 /* tracer/engine/state.h: what the engines add to a space, a site and a thread. */
 #pragma once
 
+#include "tracer/probe/locks.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/trigger.h"
 
@@ -23,11 +24,15 @@ struct remapping {
 	struct memory_call call;
 };
 
+/* Likewise for a call that bears on the process's name; see jump/execname.c. */
+enum renaming_state { RENAMES_NOTHING, RENAMES_ITSELF, MAY_OPEN_NAME };
+
 struct engine_thread {
 	struct probe_thread probe;
 	struct remapping remapping;
+	enum renaming_state renaming;
+	struct locks locks;           /* while it has no thread buffer */
 	struct thread_buffer *buffer; /* NULL unless the agent can run in it */
-	uint64_t anchor;              /* what we have put in its GS register; 0 if nothing */
 };
 
 static inline struct engine_space *engine_space(const struct space *space)

@@ -19,17 +19,18 @@
 
 enum { WORDS_AT_ONCE = 4096, LONGEST_TABLE = 1 << 14, LARGEST_CODE = 1 << 30 };
 
-static bool mark(struct arrivals *arrivals, uint64_t address)
+/* It is passed by value, so that the compiler can tell that a mark changes nothing but the bits. */
+static bool mark(struct arrivals arrivals, uint64_t address)
 {
-	uint64_t offset = address - arrivals->code.start;
+	uint64_t offset = address - arrivals.code.start;
 
-	if (!range_contains(arrivals->code, address))
+	if (offset >= arrivals.code.end - arrivals.code.start)
 		return false;
-	arrivals->bits[offset / 8] |= 1 << offset % 8;
+	arrivals.bits[offset / 8] |= 1 << offset % 8;
 	return true;
 }
 
-static void mark_table(struct arrivals *arrivals, const struct object *object, uint64_t table)
+static void mark_table(struct arrivals arrivals, const struct object *object, uint64_t table)
 {
 	int32_t distance;
 
@@ -46,11 +47,10 @@ static void mark_table(struct arrivals *arrivals, const struct object *object, u
 	}
 }
 
-static void scan_piece(struct arrivals *arrivals, const struct pieces *piece)
+static void scan_for_references(struct arrivals arrivals, const struct pieces *piece)
 {
-	struct jump_scan scan = { piece->bytes, piece->address, 0, piece->size,
-				  piece->size_with_overlap };
-	uint32_t address;
+	struct jump_scan scan = { piece->bytes, piece->address, piece->size,
+				  .size = piece->size_with_overlap };
 
 	for (uint64_t target; jump_next_reference(&scan, &target);) {
 		if (mark(arrivals, target))
@@ -58,15 +58,20 @@ static void scan_piece(struct arrivals *arrivals, const struct pieces *piece)
 		if (target % sizeof(int32_t) == 0 && !object_code_range_at(piece->object, target))
 			mark_table(arrivals, piece->object, target);
 	}
-	if (!object_has_fixed_address(piece->object))
-		return;
-	for (size_t at = 0; at < scan.end && at + sizeof address <= scan.size; at++) {
-		memcpy(&address, piece->bytes + at, sizeof address);
+}
+
+static void scan_for_addresses(struct arrivals arrivals, struct pieces piece)
+{
+	uint32_t address;
+
+	for (size_t at = 0; at < piece.size && at + sizeof address <= piece.size_with_overlap;
+	     at++) {
+		memcpy(&address, piece.bytes + at, sizeof address);
 		mark(arrivals, address);
 	}
 }
 
-static void scan_words(struct arrivals *arrivals, const struct object *object, struct range range)
+static void scan_words(struct arrivals arrivals, const struct object *object, struct range range)
 {
 	uint64_t words[WORDS_AT_ONCE];
 
@@ -90,10 +95,13 @@ void arrivals_find(struct arrivals *arrivals, struct object *object)
 	if (count > 0 && code[count - 1].end - code[0].start <= LARGEST_CODE)
 		arrivals->code = (struct range){ code[0].start, code[count - 1].end };
 	arrivals->bits = xcalloc((arrivals->code.end - arrivals->code.start) / 8 + 1, 1);
-	while (pieces_next(&pieces))
-		scan_piece(arrivals, &pieces);
+	while (pieces_next(&pieces)) {
+		scan_for_references(*arrivals, &pieces);
+		if (object_has_fixed_address(object))
+			scan_for_addresses(*arrivals, pieces);
+	}
 	for (size_t i = 0; object_loadable_segment(object, i, &segment); i++)
-		scan_words(arrivals, object, segment.range);
+		scan_words(*arrivals, object, segment.range);
 }
 
 void arrivals_deinit(struct arrivals *arrivals)

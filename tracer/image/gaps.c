@@ -15,8 +15,8 @@ enum {
 	MOST_WORDS_BETWEEN_LABELS = 4,
 };
 
-static enum likeness likeness_of_branch(const struct outline *outline,
-					const struct instruction *branch)
+static enum code_likelihood likeness_of_branch(const struct outline *outline,
+					       const struct instruction *branch)
 {
 	unsigned marks = outline_marks(outline, branch->target);
 
@@ -29,8 +29,8 @@ static enum likeness likeness_of_branch(const struct outline *outline,
 	return LIKE_CODE;
 }
 
-static enum likeness likeness_of(const struct outline *outline,
-				 const struct instruction *instruction)
+static enum code_likelihood likeness_of(const struct outline *outline,
+					const struct instruction *instruction)
 {
 	if (instruction->role == ROLE_UNLIKELY)
 		return UNLIKE_CODE;
@@ -43,13 +43,13 @@ static enum likeness likeness_of(const struct outline *outline,
 	return LIKE_CODE;
 }
 
-enum likeness gaps_likeness(const struct outline *outline, uint64_t address)
+enum code_likelihood gaps_likeness(const struct outline *outline, uint64_t address)
 {
-	enum likeness likeness = LIKE_CODE;
+	enum code_likelihood likeness = LIKE_CODE;
 	struct instruction instruction;
 
 	while (outline_decode(outline, address, &instruction)) {
-		enum likeness own = likeness_of(outline, &instruction);
+		enum code_likelihood own = likeness_of(outline, &instruction);
 
 		if (own == UNLIKE_CODE)
 			break;
@@ -149,7 +149,7 @@ static bool is_code(const struct outline *outline, const struct part *part, stru
 		    uint64_t address)
 {
 	unsigned marks = outline_marks(outline, address);
-	enum likeness likeness = gaps_likeness(outline, address);
+	enum code_likelihood likeness = gaps_likeness(outline, address);
 
 	if (likeness == UNLIKE_CODE)
 		return false;

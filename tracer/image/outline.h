@@ -123,14 +123,14 @@ void evaluate_registers(struct outline *outline);
 
 /* gaps.c */
 
-enum likeness {
+enum code_likelihood {
 	UNLIKE_CODE,
 	LIKE_CODE,
 	SURELY_CODE, /* it has a branch too well aimed to be chance */
 };
 
 /* How much the bytes from an address to the first unconditional branch look like code. */
-enum likeness gaps_likeness(const struct outline *outline, uint64_t address);
+enum code_likelihood gaps_likeness(const struct outline *outline, uint64_t address);
 
 bool gaps_exist(const struct outline *outline);
 

@@ -17,12 +17,20 @@
 #include "tracer/image/syscalls.h"
 #include "tracer/image/value.h"
 
+/* A basic block without its instructions, which are large and quick to decode again. */
+struct known_block {
+	uint64_t start;
+	uint8_t count, middle, padding;
+	bool is_doubtful;
+};
+
 struct survey {
 	struct layout layout;
 	struct arena arena;
 	struct map shapes;     /* by address */
 	struct outline latest; /* kept, since questions about a function come together */
 	struct arrivals arrivals;
+	struct map blocks, islands; /* by the address that was asked about */
 	bool critical_sections_are_found;
 	struct critical_sections critical_sections;
 	bool syscalls_are_found;
@@ -54,6 +62,10 @@ void survey_destroy(struct survey *survey)
 		vector_deinit(&shape->jumps_from_head);
 		vector_deinit(&shape->returns_to_head);
 	}
+	MAP_EACH(entry, &survey->islands)
+		vector_deinit((struct address_list *)entry->value);
+	map_deinit(&survey->islands);
+	map_deinit(&survey->blocks);
 	vector_deinit(&survey->critical_sections);
 	vector_deinit(&survey->syscalls);
 	vector_deinit(&survey->imports);
@@ -286,16 +298,56 @@ static uint64_t start_of_code_around(const struct layout *layout, uint64_t addre
 								   : extent.range.start;
 }
 
-void survey_basic_block(struct survey *survey, uint64_t address, struct basic_block *out)
+void survey_read_arrivals(struct survey *survey)
 {
 	if (!survey->arrivals.bits)
 		arrivals_find(&survey->arrivals, survey->layout.object);
+}
+
+static void remember_block(struct survey *survey, uint64_t address, const struct basic_block *block)
+{
+	struct known_block *known = ARENA_NEW(&survey->arena, struct known_block);
+
+	*known = (struct known_block){ block->count ? block->instructions[0].address : 0,
+				       block->count, block->middle, block->padding,
+				       block->is_doubtful };
+	map_put(&survey->blocks, address, known);
+}
+
+static void recall_block(const struct survey *survey, const struct known_block *known,
+			 struct basic_block *out)
+{
+	uint64_t address = known->start;
+
+	out->middle = known->middle;
+	out->padding = known->padding;
+	out->is_doubtful = known->is_doubtful;
+	for (out->count = 0; out->count < known->count; out->count++) {
+		/* The file may have been cut short since. */
+		if (!layout_decode(&survey->layout, address, &out->instructions[out->count])) {
+			out->count = 0;
+			return;
+		}
+		address += out->instructions[out->count].size;
+	}
+}
+
+void survey_basic_block(struct survey *survey, uint64_t address, struct basic_block *out)
+{
+	const struct known_block *known = map_get(&survey->blocks, address);
+
+	if (known) {
+		recall_block(survey, known, out);
+		return;
+	}
+	survey_read_arrivals(survey);
 	basic_block_find(outline_of(survey, start_of_code_around(&survey->layout, address)),
 			 &survey->arrivals, address, out);
+	remember_block(survey, address, out);
 }
 
 /* A large function is not worth outlining for its neighbour's sake. */
-void survey_islands(struct survey *survey, uint64_t address, struct address_list *out)
+static void find_islands(struct survey *survey, uint64_t address, struct address_list *out)
 {
 	enum { LARGEST_NEIGHBOUR = 2048 };
 	uint64_t end = address + JUMP_SHORT_REACH;
@@ -313,6 +365,18 @@ void survey_islands(struct survey *survey, uint64_t address, struct address_list
 	}
 }
 
+const struct address_list *survey_islands(struct survey *survey, uint64_t address)
+{
+	struct address_list *islands = map_get(&survey->islands, address);
+
+	if (!islands) {
+		islands = ARENA_NEW(&survey->arena, struct address_list);
+		find_islands(survey, address, islands);
+		map_put(&survey->islands, address, islands);
+	}
+	return islands;
+}
+
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
 {
 	if (!survey->syscalls_are_found)
@@ -320,6 +384,14 @@ const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count)
 	survey->syscalls_are_found = true;
 	*count = survey->syscalls.count;
 	return survey->syscalls.items;
+}
+
+bool survey_may_miss_syscalls(struct survey *survey)
+{
+	size_t count;
+
+	survey_syscalls(survey, &count);
+	return survey->syscalls.may_lack_some;
 }
 
 const struct import_site *survey_imports(struct survey *survey, size_t *count)

@@ -65,14 +65,17 @@ const char *survey_refuse_trap(struct survey *survey, uint64_t address);
 /* Whether the file has restartable sequences; see rseq.h. */
 bool survey_has_critical_sections(struct survey *survey);
 
-/* What a jump could displace around an instruction. The first call reads the whole file. */
+/* Reads the whole file for what may lead into its code, unless that has been done. */
+void survey_read_arrivals(struct survey *survey);
+
+/* What a jump could displace around an instruction. It needs the arrivals, and reads them. */
 void survey_basic_block(struct survey *survey, uint64_t address, struct basic_block *out);
 
 /*
  * Lists the padding that a short jump from the address can reach and that has room for a long jump.
  * Call survey_basic_block() first.
  */
-void survey_islands(struct survey *survey, uint64_t address, struct address_list *out);
+const struct address_list *survey_islands(struct survey *survey, uint64_t address);
 
 struct syscall_site {
 	uint64_t address;
@@ -81,6 +84,7 @@ struct syscall_site {
 
 /* Every system call instruction in the file. */
 const struct syscall_site *survey_syscalls(struct survey *survey, size_t *count);
+bool survey_may_miss_syscalls(struct survey *survey);
 
 struct import_site {
 	uint64_t address;

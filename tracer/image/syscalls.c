@@ -85,6 +85,31 @@ static bool all_are_inside_instructions(const struct layout *layout, struct rang
 	return true;
 }
 
+static bool is_full_of_non_instructions(const struct layout *layout, uint64_t start, uint64_t end)
+{
+	enum { ENOUGH = 4 };
+	struct instruction instruction;
+	unsigned count = 0;
+
+	for (uint64_t address = start; address < end && count < ENOUGH;) {
+		bool is_decoded = layout_decode(layout, address, &instruction);
+
+		count += !is_decoded;
+		address += is_decoded ? instruction.size : arch.instruction_alignment;
+	}
+	return count == ENOUGH;
+}
+
+/* Hand-written code, as in OpenSSL, keeps long tables of constants between its functions. */
+static bool is_deep_in_table(const struct layout *layout, uint64_t address)
+{
+	enum { REACH = 512 };
+
+	return !layout_around(layout, address).is_exclusive && address >= REACH &&
+	       is_full_of_non_instructions(layout, address - REACH, address) &&
+	       is_full_of_non_instructions(layout, address, address + REACH);
+}
+
 static void add_if_real(struct outline *outline, uint64_t address, struct syscall_sites *out)
 {
 	const struct junction *junction = map_get(&outline->junction_by_address, address);
@@ -102,8 +127,11 @@ static void add_if_real(struct outline *outline, uint64_t address, struct syscal
 		 * loads a system call number.
 		 */
 		number = number_set_before(outline->layout, address);
-		if (number == UNKNOWN_NUMBER && !junction)
+		if (number == UNKNOWN_NUMBER && !junction) {
+			out->may_lack_some =
+				out->may_lack_some || !is_deep_in_table(outline->layout, address);
 			return;
+		}
 	}
 	vector_push(out, (struct syscall_site){ address, number });
 }

@@ -6,6 +6,8 @@
 
 struct syscall_sites {
 	VECTOR_FIELDS(struct syscall_site);
+	bool may_lack_some; /* bytes that look like one are left out, and not proved to be anything
+			       else */
 };
 
 /* In the order of their addresses. */

@@ -1,6 +1,6 @@
 /*
  * A version number says little: a kernel can be built without a feature, and a sandbox can refuse
- * or lack one. So each feature is tried, on ourselves or on a child that exists only for that.
+ * or lack one. So each feature is tried, on ourselves or, under an old kernel, on a child.
  */
 #include "tracer/os/kernel.h"
 
@@ -56,33 +56,49 @@ static bool stop_child(pid_t child)
 	       TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child;
 }
 
-/* If ptrace is refused altogether, the attach says why, and a script without targets still runs. */
-static struct error *check_ptrace(void)
+static bool child_shows_syscall_info(void)
 {
 	struct __ptrace_syscall_info info;
-	struct error *error = NULL;
 	pid_t self = getpid(), child = fork();
 
 	if (child == 0)
 		await_end(self);
 	if (child < 0)
-		return NULL;
-	if (stop_child(child) && !ptrace_get_syscall_info(child, &info))
-		error = error_from_errno("udtrace needs Linux " OLDEST_LINUX " or later, and no "
-					 "sandbox that refuses PTRACE_GET_SYSCALL_INFO");
+		return true;
+
+	int failure = stop_child(child) && !ptrace_get_syscall_info(child, &info) ? errno : 0;
 	kill(child, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return error;
+	errno = failure;
+	return !failure;
+}
+
+/*
+ * A request that reaches the kernel fails with ESRCH, as we do not trace ourselves. If ptrace is
+ * refused altogether, the attach says why, and a script without targets still runs.
+ */
+static struct error *check_ptrace(bool is_old)
+{
+	struct __ptrace_syscall_info info;
+
+	if (!ptrace_interrupt(getpid()) && errno != ESRCH)
+		return NULL;
+	if (!ptrace_get_syscall_info(getpid(), &info) && errno == ESRCH &&
+	    (!is_old || child_shows_syscall_info()))
+		return NULL;
+	return error_from_errno("udtrace needs Linux " OLDEST_LINUX " or later, and no "
+				"sandbox that refuses PTRACE_GET_SYSCALL_INFO");
 }
 
 struct error *kernel_check(const struct log *log)
 {
 	struct utsname system;
+	bool is_old = uname(&system) == 0 && strverscmp(system.release, OLDEST_LINUX) < 0;
 
 	TRY(check_procfs());
 	TRY(check_memory_access());
-	TRY(check_ptrace());
-	if (uname(&system) == 0 && strverscmp(system.release, OLDEST_LINUX) < 0)
+	TRY(check_ptrace(is_old));
+	if (is_old)
 		log_message(log,
 			    "udtrace needs Linux " OLDEST_LINUX " or later; this is %s, which "
 			    "has what is checked for but may lack more",

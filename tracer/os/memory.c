@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/bits.h"
 
 size_t memory_copy_in(pid_t tid, uint64_t address, void *bytes, size_t size)
 {
@@ -21,6 +22,13 @@ size_t memory_copy_in(pid_t tid, uint64_t address, void *bytes, size_t size)
 	ssize_t count = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
 
 	return GREATER(count, 0);
+}
+
+size_t memory_gather(pid_t tid, const struct iovec *ours, const struct iovec *theirs, size_t count)
+{
+	ssize_t size = process_vm_readv(tid, ours, count, theirs, count, 0);
+
+	return GREATER(size, 0);
 }
 
 size_t memory_copy_out(pid_t tid, uint64_t address, const void *bytes, size_t size)
@@ -50,9 +58,21 @@ bool memory_peek(int fd, uint64_t address, void *bytes, size_t size)
 	return pread(fd, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
-bool memory_poke(int fd, uint64_t address, const void *bytes, size_t size)
+static bool poke_at_once(int fd, uint64_t address, const void *bytes, size_t size)
 {
 	return pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+/*
+ * If we are killed, the kernel ends a write at a page boundary, or a whole number of pages from its
+ * start. A write that starts on a boundary makes those the same, so no page is left half written.
+ */
+bool memory_poke(int fd, uint64_t address, const void *bytes, size_t size)
+{
+	size_t head = size > SMALLEST_PAGE ? align_up(address, SMALLEST_PAGE) - address : 0;
+
+	return (head == 0 || poke_at_once(fd, address, bytes, head)) &&
+	       poke_at_once(fd, address + head, (const char *)bytes + head, size - head);
 }
 
 bool memory_poke_words(pid_t tid, uint64_t address, const void *bytes, size_t size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include "base/common.h"
 
@@ -10,6 +11,7 @@
  * bytes they were able to copy.
  */
 size_t memory_copy_in(pid_t tid, uint64_t address, void *bytes, size_t size);
+size_t memory_gather(pid_t tid, const struct iovec *ours, const struct iovec *theirs, size_t count);
 size_t memory_copy_out(pid_t tid, uint64_t address, const void *bytes, size_t size);
 
 /* False if the string is unreadable, or too long for `size` bytes. */

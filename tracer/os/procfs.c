@@ -173,7 +173,7 @@ bool procfs_share_pid_namespace(pid_t a, pid_t b)
 }
 
 /* NSpid lists a thread's IDs from our namespace inwards. */
-static pid_t innermost_id(pid_t tid)
+pid_t procfs_innermost_id(pid_t tid)
 {
 	AUTO_BUFFER struct buffer file = { 0 };
 	pid_t id = 0;
@@ -197,7 +197,7 @@ pid_t procfs_translate_id(pid_t viewer, pid_t id)
 		if (procfs_share_pid_namespace(viewer, *pid))
 			procfs_threads(*pid, &tids);
 	VECTOR_EACH(tid, &tids)
-		if (innermost_id(*tid) == id)
+		if (procfs_innermost_id(*tid) == id)
 			return *tid;
 	return 0;
 }

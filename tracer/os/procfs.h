@@ -53,6 +53,9 @@ void procfs_children(pid_t pid, struct pid_list *out);
 bool procfs_is_in_inner_namespace(pid_t tid);
 bool procfs_share_pid_namespace(pid_t a, pid_t b);
 
+/* The ID by which a thread knows itself, in its own PID namespace. */
+pid_t procfs_innermost_id(pid_t tid);
+
 /* Our ID for the thread that `viewer` knows as `id` in its own PID namespace; or 0. */
 pid_t procfs_translate_id(pid_t viewer, pid_t id);
 

@@ -1,5 +1,7 @@
 #include "tracer/os/ptrace.h"
 
+#include <sys/wait.h>
+
 enum { GET_SYSCALL_USER_DISPATCH_CONFIG = 0x4211 }; /* older headers lack it */
 
 bool ptrace_seize(pid_t tid, unsigned long options)
@@ -10,6 +12,21 @@ bool ptrace_seize(pid_t tid, unsigned long options)
 bool ptrace_interrupt(pid_t tid)
 {
 	return ptrace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
+}
+
+pid_t ptrace_wait(pid_t tid, int flags, int *status)
+{
+	siginfo_t info = { 0 };
+
+	if (waitid(tid ? P_PID : P_ALL, tid, &info, WEXITED | __WALL | flags) < 0)
+		return -1;
+	if (info.si_code == CLD_EXITED)
+		*status = W_EXITCODE(info.si_status, 0);
+	else if (info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED)
+		*status = info.si_status | (info.si_code == CLD_DUMPED ? WCOREFLAG : 0);
+	else
+		*status = W_STOPCODE(info.si_status);
+	return info.si_pid;
 }
 
 bool ptrace_set_options(pid_t tid, unsigned long options)

@@ -1,7 +1,7 @@
 /*
  * tracer/os/ptrace.h: the requests of ptrace(2), each with the types that it really takes.
  *
- * All but the first two need a thread that is in a ptrace-stop. Such a thread can still be killed
+ * All but the first three need a thread that is in a ptrace-stop. Such a thread can still be killed
  * at any moment, and every request then fails. That is no error, because waitpid() will tell of the
  * death, so a failure is passed on only as "no answer".
  */
@@ -26,6 +26,9 @@ bool ptrace_seize(pid_t tid, unsigned long options);
 
 /* Makes the thread stop soon. If it is in a ptrace-stop, that happens when it is resumed. */
 bool ptrace_interrupt(pid_t tid);
+
+/* As waitpid(), for any thread if the ID is 0, but it takes WNOWAIT too. */
+pid_t ptrace_wait(pid_t tid, int flags, int *status);
 
 bool ptrace_set_options(pid_t tid, unsigned long options);
 

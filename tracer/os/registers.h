@@ -25,6 +25,9 @@ const char *registers_store_changes(pid_t tid, const struct registers *registers
 /* The register set (NT_*) that holds all of the floating-point and vector state. */
 unsigned registers_extended_set(void);
 
+/* Whether a system call leaves all of that as it is. */
+bool registers_outlast_syscalls(void);
+
 /* A floating-point or vector register, by its DWARF number. False if the number is no such. */
 bool registers_read_vector(pid_t tid, unsigned number, uint8_t bytes[CONVENTION_REGISTER_SIZE]);
 
@@ -34,7 +37,10 @@ uint64_t registers_thread_pointer(pid_t tid, const struct registers *registers);
 /* The bits of the thread's return addresses that hold a signature, not the address. */
 uint64_t registers_signature_mask(pid_t tid);
 
-/* At a seccomp stop: once the registers are stored, the call is not made and returns `result`. */
+/*
+ * At an entry or seccomp stop: once the registers are stored, the call is not made and returns
+ * `result`.
+ */
 void syscall_skip(pid_t tid, struct registers *registers, int64_t result);
 
 /*

@@ -1,74 +1,128 @@
-/*
- * A thread that waits for a CPU is not at a random point in its work: it stands in the call that it
- * slept in, or in the one that woke the thread that preempted it. A sample would charge the wait to
- * that call.
- *
- * Whether it was waiting shows once it has stopped, since it needs a CPU to stop:
- *
- *	it was not scheduled again             it was running, on another CPU than ours
- *	it was preempted as our alarm rang     it was running, and we took its CPU
- *	otherwise                              it was waiting already
- *
- * If the tracer had to wait for a CPU itself, the moment is not random: the thread chose it, by
- * giving up its own CPU.
- */
 #include "tracer/os/scheduling.h"
 
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
+#include "tracer/os/descriptors.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/os/timers.h"
 
-/* A kernel without scheduler statistics has only the CPU time, and every sample then counts. */
-static struct scheduler_times read_times(pid_t tid)
+int scheduling_niceness(int policy, int nice)
 {
-	AUTO_BUFFER struct buffer line = { 0 };
-	struct scheduler_times times = { 0 };
-	char *rest;
+	if (policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE)
+		return NICENESS_REALTIME;
+	return policy == SCHED_IDLE ? NICENESS_IDLE : nice;
+}
 
-	if (!procfs_read(tid, "schedstat", &line))
-		return (struct scheduler_times){ .cpu_ns = task_cpu_time_ns(tid) };
-	times.cpu_ns = strtoull(buffer_text(&line), &rest, 10);
+void scheduling_files_init(struct scheduling_files *files, pid_t tid)
+{
+	*files = (struct scheduling_files){ tid, { -1, -1, -1 } };
+}
+
+void scheduling_files_deinit(struct scheduling_files *files)
+{
+	for (size_t i = 0; i < SCHEDULING_FILES; i++)
+		if (files->fds[i] >= 0)
+			close(files->fds[i]);
+}
+
+/*
+ * Reads the start of a file, as a string. To keep these open is a luxury, so the times get only the
+ * lower half of the descriptors. The others, which an idle thread does not need, get an eighth.
+ */
+static bool read_start(struct scheduling_files *files, enum scheduling_file file, char *text,
+		       size_t size)
+{
+	static const char *const names[SCHEDULING_FILES] = { "schedstat", "stat", "sched" };
+	int fd = files->fds[file];
+
+	if (fd < 0) {
+		char path[64]; /* not allocated: only the main thread may call fatal() */
+
+		snprintf(path, sizeof path, "/proc/%d/task/%d/%s", files->tid, files->tid,
+			 names[file]);
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		if (fd >= 0 && descriptor_may_be_kept((file == SCHEDULING_TIMES ? 2 : 8) * fd))
+			files->fds[file] = fd;
+	}
+
+	ssize_t length = pread(fd, text, size - 1, 0);
+	if (fd != files->fds[file])
+		close(fd);
+	text[GREATER(length, 0)] = '\0';
+	return length > 0;
+}
+
+struct scheduler_times scheduling_times(struct scheduling_files *files)
+{
+	struct scheduler_times times = { 0 };
+	char line[64], *rest;
+
+	if (!read_start(files, SCHEDULING_TIMES, line, sizeof line))
+		return (struct scheduler_times){ .cpu_ns = task_cpu_time_ns(files->tid) };
+	times.cpu_ns = strtoull(line, &rest, 10);
 	times.waited_ns = strtoull(rest, &rest, 10);
 	times.turns = strtoull(rest, NULL, 10);
 	return times;
 }
 
-struct scheduling scheduling_read(pid_t tid)
+void scheduling_read_state(struct scheduling_files *files, struct scheduling *state)
 {
-	struct scheduling now = { 0 };
+	uint64_t fields[STAT_FIELD_COUNT];
+	char line[2048];
+
+	read_start(files, SCHEDULING_STATE, line, sizeof line);
+	task_stat_parse(line, fields);
+	*state = (struct scheduling){
+		.times = state->times,
+		.is_asleep = fields[STAT_STATE] == 'S',
+		.is_runnable = fields[STAT_STATE] == 'R',
+		.niceness = scheduling_niceness((int)fields[STAT_POLICY], (int)fields[STAT_NICE]),
+		.cpu = (int)fields[STAT_CPU],
+		.system_ns = LESSER(ticks_to_ns(2 * fields[STAT_SYSTEM_TICKS] + 1) / 2,
+				    state->times.cpu_ns),
+		.page_faults = fields[STAT_MINOR_FAULTS],
+	};
+}
+
+/* Most threads of a large program are idle, and cost one short read here. */
+bool scheduling_update(struct scheduling_files *files, struct scheduling *state)
+{
+	struct scheduler_times times = scheduling_times(files);
+	bool has_run = times.turns != state->times.turns || times.cpu_ns != state->times.cpu_ns;
+
+	if (!has_run && times.turns)
+		return false;
+	state->times = times;
+	scheduling_read_state(files, state);
+	return true;
+}
+
+/* The line is "se.exec_start : MILLISECONDS.NANOSECONDS", the first below the heading. */
+uint64_t scheduling_switch_time_ns(struct scheduling_files *files)
+{
+	char text[512], *rest;
+
+	read_start(files, SCHEDULING_CLOCK, text, sizeof text);
+
+	const char *line = strstr(text, "-\nse.exec_start  ");
+	const char *colon = line ? strchr(line, ':') : NULL;
+	if (!colon)
+		return 0;
+
+	uint64_t ms = strtoull(colon + 1, &rest, 10);
+	return *rest == '.' ? ms * NS_PER_MS + strtoull(rest + 1, NULL, 10) : 0;
+}
+
+uint64_t scheduling_preemptions(pid_t tid)
+{
 	AUTO_BUFFER struct buffer status = { 0 };
 
 	procfs_read(tid, "status", &status);
-	now.preemptions = strtoull(procfs_field(buffer_text(&status), "nonvoluntary_ctxt_switches"),
-				   NULL, 10);
-	now.is_asleep = *procfs_field(buffer_text(&status), "State") == 'S';
-	if (now.is_asleep)
-		return now;
-
-	now.times = read_times(tid);
-	now.tracer_waited_ns = read_times(getpid()).waited_ns;
-	now.page_faults = task_stat(tid, STAT_MINOR_FAULTS);
-
-	/* The state is read last, so that it is still true when the caller acts on it. */
-	now.is_runnable = task_stat(tid, STAT_STATE) == 'R';
-	return now;
-}
-
-/*
- * The kernel counts a wait for a CPU when the wait ends. This thread's ended at its stop, which we
- * may see late.
- */
-bool scheduling_had_cpu(const struct look *look, const struct scheduling *stop)
-{
-	uint64_t stopped_ns = clock_now_ns(CLOCK_MONOTONIC) -
-			      (stop->tracer_waited_ns - look->seen.tracer_waited_ns);
-	uint64_t wait_began_ns = stopped_ns - (stop->times.waited_ns - look->seen.times.waited_ns);
-
-	if (stop->times.turns == look->seen.times.turns)
-		return true;
-	return look->is_punctual && look->seen.preemptions != look->earlier_preemptions &&
-	       wait_began_ns >= look->due_ns;
+	return strtoull(procfs_field(buffer_text(&status), "nonvoluntary_ctxt_switches"), NULL, 10);
 }

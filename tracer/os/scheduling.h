@@ -1,36 +1,56 @@
-/* tracer/os/scheduling.h: whether a thread was using a CPU, or only waiting for one. */
+/* tracer/os/scheduling.h: what the scheduler has done with a thread. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/common.h"
 
+/* Counted from the thread's start. A kernel without scheduler statistics has only the first. */
 struct scheduler_times {
-	uint64_t cpu_ns, waited_ns; /* on a CPU, and waiting for one */
-	uint64_t turns;             /* how often it got one */
+	uint64_t cpu_ns;    /* while the thread runs, this lags by up to a tick of the kernel */
+	uint64_t waited_ns; /* for a CPU */
+	uint64_t turns;     /* how often it got one */
 };
 
-/* The scheduler's statistics of a thread at one moment, counted from the thread's start. */
+enum { NICENESS_REALTIME = -100, NICENESS_IDLE = 26 };
+
 struct scheduling {
+	struct scheduler_times times;
 	bool is_asleep;
 	bool is_runnable; /* it is on a CPU or waits for one; /proc does not say which */
-	uint64_t preemptions;
-
-	/* These are not read for a thread that sleeps. */
-	struct scheduler_times times;
+	int niceness;     /* see scheduling_niceness() */
+	int cpu;          /* where it runs, waits, or last ran */
 	uint64_t page_faults;
-	uint64_t tracer_waited_ns;
+	uint64_t system_ns; /* its CPU time in the kernel, give or take 5 ms */
 };
 
-/* An attempt at a sample: a moment at which the tracer meant to see what a thread was doing. */
-struct look {
-	uint64_t due_ns;              /* on the monotonic clock */
-	bool is_punctual;             /* the tracer did not have to wait for a CPU itself */
-	uint64_t earlier_preemptions; /* of the thread, at the look before */
-	struct scheduling seen;
+/* The nice value, on a scale that goes on: far below for real time, and above for SCHED_IDLE. */
+int scheduling_niceness(int policy, int nice);
+
+enum scheduling_file { SCHEDULING_TIMES, SCHEDULING_STATE, SCHEDULING_CLOCK, SCHEDULING_FILES };
+
+/* A thread's files in /proc. Opening one costs as much as reading it, so they stay open. */
+struct scheduling_files {
+	pid_t tid;
+	int fds[SCHEDULING_FILES]; /* -1 until the first read, and while descriptors are short */
 };
 
-struct scheduling scheduling_read(pid_t tid);
+void scheduling_files_init(struct scheduling_files *files, pid_t tid);
+void scheduling_files_deinit(struct scheduling_files *files);
 
-/* Whether a thread had a CPU at the look. It was interrupted then, and has just stopped. */
-bool scheduling_had_cpu(const struct look *look, const struct scheduling *stop);
+struct scheduler_times scheduling_times(struct scheduling_files *files);
+
+/* Reads all of *state but its times, which limit the time in the kernel. */
+void scheduling_read_state(struct scheduling_files *files, struct scheduling *state);
+
+/* Brings *state, which is zero at first, up to date. False if it shows no sign of having run. */
+bool scheduling_update(struct scheduling_files *files, struct scheduling *state);
+
+/*
+ * The scheduler's clock when it last switched to or from the thread, or counted its time. 0 if the
+ * kernel does not tell, as before Linux 6.15 without CONFIG_SCHED_DEBUG.
+ */
+uint64_t scheduling_switch_time_ns(struct scheduling_files *files);
+
+/* How often the thread has lost its CPU to another. */
+uint64_t scheduling_preemptions(pid_t tid);

@@ -2,8 +2,7 @@
  * The clock is the software event PERF_COUNT_SW_TASK_CLOCK: a timer that runs only while its thread
  * is on a CPU. Each time it expires, the kernel appends a record to the ring:
  *
- *	header | period | CPU time | ABI | registers... | STACK_BYTES | stack... | bytes that are
- *valid
+ *	header | period | CPU time | ABI | registers... | STACK_BYTES | stack... | valid bytes
  *
  * Such a timer first expires after a whole period, and cannot be given a phase. It would never see
  * a thread that lives for less, and would miss the end of each other one. So the first periods of a
@@ -174,6 +173,11 @@ static const struct perf_event_header *take_record(struct task_clock *clock)
 bool task_clock_is_unused(const struct task_clock *clock)
 {
 	return __atomic_load_n(&clock->control->data_head, __ATOMIC_ACQUIRE) == 0;
+}
+
+bool task_clock_hides_kernel(const struct task_clock *clock)
+{
+	return clock->hides_kernel;
 }
 
 static bool counts_handover(const struct task_clock *clock)

@@ -34,6 +34,9 @@ void task_clock_set_phase(struct task_clock *clock, pid_t tid, uint64_t phase_ns
 /* Whether it has yet to take a sample. */
 bool task_clock_is_unused(const struct task_clock *clock);
 
+/* Whether it may not sample the kernel: see task_clock_claim_hidden(). */
+bool task_clock_hides_kernel(const struct task_clock *clock);
+
 /* Takes the oldest sample out of the ring. False if there is none left. */
 bool task_clock_next(struct task_clock *clock, struct clock_sample *out);
 

@@ -6,27 +6,34 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/buffer.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/timers.h"
 
+void task_stat_parse(const char *text, uint64_t fields[STAT_FIELD_COUNT])
+{
+	/* The second field is a name in parentheses, which may hold any character. */
+	const char *blank = strrchr(text, ')');
+
+	memset(fields, 0, STAT_FIELD_COUNT * sizeof *fields);
+	for (unsigned field = STAT_STATE;
+	     field < STAT_FIELD_COUNT && blank && (blank = strchr(blank + 1, ' ')); field++)
+		fields[field] =
+			field == STAT_STATE ? (uint64_t)blank[1] : strtoull(blank, NULL, 10);
+}
+
 /* /proc/TID/stat would add up the times of all the process's threads. */
 uint64_t task_stat(pid_t tid, enum stat_field field)
 {
+	uint64_t fields[STAT_FIELD_COUNT];
 	AUTO_BUFFER struct buffer text = { 0 };
 	char name[32];
 
 	(void)snprintf(name, sizeof name, "task/%d/stat", tid);
-	if (!procfs_read(tid, name, &text))
-		return 0;
-
-	/* The second field is a name in parentheses, which may hold any character. */
-	const char *blank = strrchr(buffer_text(&text), ')');
-	for (unsigned passed = 2; blank && passed < field; passed++)
-		blank = strchr(blank + 1, ' ');
-	if (!blank)
-		return 0;
-	return field == STAT_STATE ? (uint64_t)blank[1] : strtoull(blank, NULL, 10);
+	procfs_read(tid, name, &text);
+	task_stat_parse(buffer_text(&text), fields);
+	return fields[field];
 }
 
 /* A kernel built without scheduler statistics counts in ticks only. */
@@ -91,13 +98,25 @@ uint64_t ticks_to_ns(uint64_t ticks)
 	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-long task_current_syscall(pid_t tid)
+/* /proc says "running", or "NUMBER ARGUMENTS... SP PC", where the number is -1 for no call. */
+uint64_t task_sleeping_call(pid_t tid, struct syscall_request *out)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	char *end;
+	char *rest;
 
 	procfs_read(tid, "syscall", &text);
+	out->number = strtol(buffer_text(&text), &rest, 10);
+	if (*rest != ' ' || out->number < 0)
+		return 0;
+	for (size_t i = 0; i < ARCH_SYSCALL_ARGUMENTS; i++)
+		out->arguments[i] = strtoull(rest, &rest, 16);
+	strtoull(rest, &rest, 16);
+	return strtoull(rest, &rest, 16);
+}
 
-	long number = strtol(buffer_text(&text), &end, 10);
-	return *end == ' ' ? number : -1;
+long task_current_syscall(pid_t tid)
+{
+	struct syscall_request call;
+
+	return task_sleeping_call(tid, &call) ? call.number : -1;
 }

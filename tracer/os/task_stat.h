@@ -23,10 +23,15 @@ enum stat_field {
 	STAT_RESIDENT_PAGES = 24,
 	STAT_STACK_START = 28,
 	STAT_CPU = 39,
+	STAT_POLICY = 41,
 	STAT_HEAP_START = 47,
+	STAT_FIELD_COUNT
 };
 
 enum { TASK_NAME_SIZE = 16, TASK_PROTOCOL_SIZE = 32 };
+
+/* From the text of a stat file. */
+void task_stat_parse(const char *text, uint64_t fields[STAT_FIELD_COUNT]);
 
 /* These give 0, or "", for a thread that is gone. */
 uint64_t task_stat(pid_t tid, enum stat_field field);
@@ -44,6 +49,10 @@ int task_duplicate_file(pid_t pid, int fd);
 
 /* The number of the system call that the thread sleeps in; -1 if it is awake or in none. */
 long task_current_syscall(pid_t tid);
+
+/* The same with its arguments. Gives the pc after it, or 0 if there is none. */
+struct syscall_request;
+uint64_t task_sleeping_call(pid_t tid, struct syscall_request *out);
 
 /* A process counts as its own descendant. */
 bool task_descends_from(pid_t pid, pid_t ancestor);

@@ -1,9 +1,11 @@
 /*
  * The event loop blocks in wait(), and the signal of a kernel timer interrupts it. A signal that
- * comes just before the wait begins would be missed, so once due the timer repeats until it is
- * set again.
+ * comes earlier leaves a flag. One in the instant between the test of that and the wait would be
+ * missed, so once due the timer repeats until it is set again.
  */
 #include "tracer/os/timers.h"
+
+#include <stdatomic.h>
 
 #include "base/error.h"
 
@@ -13,7 +15,7 @@ struct error *timers_init(struct timers *timers)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMERS_SIGNAL };
 
-	*timers = (struct timers){ 0 };
+	*timers = (struct timers){ .loop_thread = pthread_self() };
 	if (timer_create(CLOCK_MONOTONIC, &event, &timers->kernel_timer) < 0)
 		return error_from_errno("cannot create a timer (see ulimit -i)");
 	return NULL;
@@ -43,9 +45,25 @@ void timers_interrupt_from(struct timers *timers, uint64_t due_ns)
 	timers->kernel_timer_due_ns = due_ns;
 }
 
-void timers_wake(const struct timers *timers)
+void timers_on_signal(struct timers *timers)
 {
+	timers->had_signal = true;
+}
+
+bool timers_take_signal(struct timers *timers)
+{
+	return atomic_exchange(&timers->had_signal, false);
+}
+
+void timers_wake(struct timers *timers)
+{
+	timers->was_woken = true;
 	set_kernel_timer(timers, 1);
+}
+
+bool timers_take_wake(struct timers *timers)
+{
+	return atomic_exchange(&timers->was_woken, false);
 }
 
 /* The list is kept in order, the earliest first. */
@@ -61,6 +79,27 @@ void timers_add(struct timers *timers, struct alarm *alarm)
 void timers_cancel(struct timers *timers, const struct alarm *alarm)
 {
 	vector_remove_value(&timers->alarms, alarm);
+}
+
+void timers_hasten(struct timers *timers, struct alarm *alarm)
+{
+	alarm->is_hastened = true;
+	timers->has_hastened_alarms = true;
+	pthread_kill(timers->loop_thread, TIMERS_SIGNAL);
+}
+
+/* Each moves towards the front, past alarms that have been looked at. */
+static void bring_forward_hastened(struct timers *timers, uint64_t now_ns)
+{
+	for (size_t i = 0; i < timers->alarms.count; i++) {
+		struct alarm *alarm = timers->alarms.items[i];
+
+		if (atomic_exchange(&alarm->is_hastened, false) && alarm->due_ns > now_ns) {
+			vector_remove(&timers->alarms, i);
+			alarm->due_ns = now_ns;
+			timers_add(timers, alarm);
+		}
+	}
 }
 
 static void ring_earliest(struct timers *timers, uint64_t now_ns)
@@ -84,7 +123,12 @@ static uint64_t earliest_due_ns(const struct timers *timers)
 
 void timers_ring(struct timers *timers)
 {
+	timers->had_signal = false;
+
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	if (atomic_exchange(&timers->has_hastened_alarms, false))
+		bring_forward_hastened(timers, now_ns);
 
 	/* A bounded round, so that alarms that are always behind cannot starve the threads. */
 	for (size_t left = timers->alarms.count; left > 0; left--)

@@ -17,7 +17,9 @@
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/logged_call.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/source/backtrace.h"
 #include "tracer/probe/stacks.h"
 #include "tracer/probe/unwind.h"
 #include "tracer/probe/virtual_time.h"
@@ -26,7 +28,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-enum { KB = 1024, DEEPEST_STACK = 1 << 16 };
+enum { KB = 1024 };
 
 #define NUMBER_FACT(name) uint64_t name(UNUSED struct hit *hit, UNUSED uint64_t subject)
 #define TEXT_FACT(name)                                                                            \
@@ -86,17 +88,26 @@ static NUMBER_FACT(fact_tid)
 
 static NUMBER_FACT(fact_cpu)
 {
+	if (hit->logged)
+		return hit->logged->cpu;
 	return hit->thread ? task_stat(hit->thread->tid, STAT_CPU) : (uint64_t)sched_getcpu();
 }
 
 static NUMBER_FACT(fact_errno)
 {
-	return hit->thread ? (uint64_t)probe_thread(hit->thread)->last_errno : 0;
+	return hit->thread ? (uint64_t)thread_hit_state(hit->thread)->last_errno : 0;
 }
 
+/* A logged call may have returned just as its blocked probe fired, and time must not go back. */
 static NUMBER_FACT(fact_timestamp)
 {
-	return clock_now_ns(CLOCK_MONOTONIC);
+	uint64_t ns = hit->logged ? hit->logged->timestamp : clock_now_ns(CLOCK_MONOTONIC);
+
+	if (!hit->thread)
+		return ns;
+
+	uint64_t *latest_ns = &probe_thread(hit->thread)->latest_timestamp;
+	return *latest_ns = GREATER(*latest_ns, ns);
 }
 
 static NUMBER_FACT(fact_walltimestamp)
@@ -125,7 +136,18 @@ static NUMBER_FACT(fact_ustackdepth)
 
 static NUMBER_FACT(fact_ustack_id)
 {
-	return hit->thread ? stacks_keep(hit->thread, subject) : 0;
+	return hit->thread ? stacks_keep(hit->thread, STACK_NATIVE, subject) : 0;
+}
+
+static NUMBER_FACT(fact_jstack_id)
+{
+	return hit->thread ? stacks_keep(hit->thread, STACK_MIXED, subject) : 0;
+}
+
+static TEXT_FACT(text_backtrace)
+{
+	if (hit->thread)
+		backtrace_append(hit->thread, out);
 }
 
 /* --- Processes --- */
@@ -410,12 +432,54 @@ static TEXT_FACT(text_file_mount)
 	append_file_mount(hit, subject, TEXT_FILE_MOUNT, out);
 }
 
+/* --- System calls and signals, decoded --- */
+
+static TEXT_FACT(text_signal_name)
+{
+	append_signal_name(out, (int)subject);
+}
+
+static TEXT_FACT(text_signal)
+{
+	if (hit->signal)
+		signal_append(hit->probes->decoder, hit->signal, subject, out);
+}
+
+static TEXT_FACT(text_call)
+{
+	if (calls_latest(hit->thread))
+		call_append_text(calls_latest(hit->thread), out);
+}
+
+static TEXT_FACT(text_call_json)
+{
+	if (calls_latest(hit->thread))
+		call_append_json(calls_latest(hit->thread), out);
+}
+
+static TEXT_FACT(text_call_result)
+{
+	if (calls_latest(hit->thread))
+		call_append_result(calls_latest(hit->thread), out);
+}
+
+static TEXT_FACT(text_call_part)
+{
+	if (calls_latest(hit->thread))
+		call_append_argument(calls_latest(hit->thread), subject, out);
+}
+
+static TEXT_FACT(text_call_path)
+{
+	calls_append_path(hit->thread, subject, out);
+}
+
 /* --- Dispatch --- */
 
 #define FUNCTION(id, name, function) [id] = (function),
 
 static NUMBER_FACT((*const numbers[])) = { NUMBER_FACTS(FUNCTION, FUNCTION) };
-static TEXT_FACT((*const texts[])) = { TEXT_FACTS(FUNCTION) };
+static TEXT_FACT((*const texts[])) = { TEXT_FACTS(FUNCTION, FUNCTION) };
 
 uint64_t facts_number(struct firing *firing, enum fact fact, uint64_t subject)
 {

@@ -1,12 +1,21 @@
-/* tracer/probe/goroutine.h: frames in Go, whose stacks move and pass from thread to thread. */
+/* tracer/probe/goroutine.h: goroutines, whose stacks move and pass from thread to thread. */
 #pragma once
 
 #include "base/common.h"
 
-struct hit;
-struct module;
+struct space;
+struct thread;
 
-bool module_is_go(const struct module *module);
+struct goroutine {
+	uint64_t descriptor; /* its address, which a later goroutine may get */
+	uint64_t id;         /* never used again */
+	struct range stack;
+};
 
-/* The hit's frame, made into a task's (dlang/runtime/firing.h) if a goroutine is running. */
-uint64_t goroutine_frame(const struct hit *hit);
+bool space_has_goroutines(const struct space *space);
+
+/* The one that a stopped thread works for, also in C. False, with *out unchanged, if none. */
+bool goroutine_of(struct thread *thread, struct goroutine *out);
+
+/* A frame on the goroutine's stack is made into a task's (dlang/runtime/firing.h). */
+uint64_t goroutine_frame(const struct goroutine *goroutine, uint64_t frame);

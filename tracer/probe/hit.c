@@ -5,27 +5,49 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dlang/catalog.h"
+#include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "dlang/session_shared.h"
 #include "tracer/os/memory.h"
 #include "tracer/probe/facts.h"
 #include "tracer/probe/goroutine.h"
 #include "tracer/probe/narrow.h"
+#include "tracer/probe/operands.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/probe/stacks.h"
 #include "tracer/probe/symbol_ids.h"
+#include "tracer/probe/watch_call.h"
 #include "tracer/space/space.h"
 #include "tracer/task/journal.h"
 #include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-uint64_t hit_call_argument(struct hit *hit, unsigned index)
+/* A call's words on the stack are read whether or not it has that many, so a failure gives 0. */
+static uint64_t read_operand(struct hit *hit, struct usdt_operand operand)
 {
 	const struct registers *registers = thread_registers(hit->thread);
+	uint64_t value;
 
-	return registers ? call_argument(registers, &hit->thread->memory, index) : 0;
+	if (operand.size == 0)
+		return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
+	return registers && usdt_operand_read(&operand, registers, &hit->thread->memory, &value)
+		       ? value
+		       : 0;
+}
+
+uint64_t hit_call_argument(struct hit *hit, unsigned index)
+{
+	return read_operand(hit, operand_at_entry(hit->site, index));
+}
+
+uint64_t hit_return_argument(struct hit *hit, unsigned index)
+{
+	if (index == 1 && hit->lacks_result)
+		return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
+	return read_operand(hit, operand_at_exit(hit->probes, hit->site, hit->values[0], index));
 }
 
 uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value)
@@ -105,9 +127,9 @@ static size_t take_stack(struct firing *firing, uint64_t id, uint64_t *symbol_id
 {
 	const struct hit *hit = hit_of(firing);
 
-	if (id != STACK_OF_FIRING)
+	if (id < STACK_SCRIPT)
 		return stacks_recall(&hit->probes->stacks, id, symbol_ids, limit);
-	return hit->thread ? stacks_take(hit->thread, symbol_ids, limit) : 0;
+	return hit->thread ? stacks_take(hit->thread, id, symbol_ids, limit) : 0;
 }
 
 static void chill(const struct probes *probes, uint64_t length_ns)
@@ -121,9 +143,11 @@ static void chill(const struct probes *probes, uint64_t length_ns)
 
 static bool intervene(struct firing *firing, enum intervention what, uint64_t value)
 {
-	const struct hit *hit = hit_of(firing);
+	struct hit *hit = hit_of(firing);
 	const struct thread *thread = hit->thread;
 
+	if (what == INTERVENE_OVERRIDE)
+		return override_request(hit, value);
 	if (what == INTERVENE_CHILL) {
 		chill(hit->probes, value);
 		return true;
@@ -143,11 +167,35 @@ static const struct firing_operations operations = {
 	.symbol_id = symbol_id_of,
 	.locate = locate_variable,
 	.intervene = intervene,
+	.watch = watch_call_begin,
+	.unwatch = watch_call_end,
 };
 
 void hit_init(struct hit *hit, struct probes *probes, struct thread *thread)
 {
 	*hit = (struct hit){ .firing.operations = &operations, .probes = probes, .thread = thread };
+}
+
+/*
+ * A goroutine has its own self-> variables, and its own depth in a call graph. A thread that sleeps
+ * or has died in a system call has no registers to tell by, but is still with the same goroutine.
+ */
+static void note_goroutine(struct hit *hit)
+{
+	const struct probes *probes = hit->probes;
+	struct thread *thread = hit->thread;
+	struct goroutine *goroutine = &probe_thread(thread)->goroutine;
+	bool follows_calls = hit->firing.frame && options_follow_calls(probes->options);
+
+	if (!follows_calls && !program_catalog(probes->program)->has_thread_variables)
+		return;
+	if (!goroutine_of(thread, goroutine) && goroutine->descriptor &&
+	    (thread->call.phase == CALL_NONE || thread_registers(thread)))
+		*goroutine = (struct goroutine){ 0 };
+	hit->firing.task =
+		(struct task_name){ thread->process->pid, goroutine->descriptor, goroutine->id };
+	if (follows_calls)
+		hit->firing.frame = goroutine_frame(goroutine, hit->firing.frame);
 }
 
 void hit_fire(struct hit *hit, const struct probe *probe)
@@ -158,7 +206,7 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 		thread ? &probe_thread(thread)->variables : &probes->own_variables;
 
 	if (!probe->routines.count || !probes->session ||
-	    (thread && !process_is_traced(thread->process)))
+	    (thread && !hit->logged && !process_is_traced(thread->process)))
 		return;
 	if (thread && narrow_is_wanted(probes->options) && !narrow_admits(hit, probe))
 		return;
@@ -168,8 +216,8 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 		*variables = session_add_thread(probes->session);
 
 	uint64_t frame = hit->firing.frame;
-	if (options_follow_calls(probes->options))
-		hit->firing.frame = goroutine_frame(hit);
+	if (thread && !hit->logged)
+		note_goroutine(hit);
 	probes->callbacks->before_firing(probes, thread);
 	if (hit->resumption)
 		session_resume(*variables, probe, &hit->firing, hit->resumption);
@@ -177,4 +225,5 @@ void hit_fire(struct hit *hit, const struct probe *probe)
 		session_fire(*variables, probe, &hit->firing);
 	probes->callbacks->after_firing(probes);
 	hit->firing.frame = frame;
+	hit->firing.task = (struct task_name){ 0 };
 }

@@ -1,9 +1,13 @@
 /* tracer/probe/hit.h: a thread at a probe or a hook, as the clauses that fire there see it. */
 #pragma once
 
+#include <signal.h>
+
 #include "base/buffer.h"
 #include "dlang/runtime/firing.h"
+#include "tracer/probe/override.h"
 
+struct logged_call;
 struct probe;
 struct resumption;
 struct site;
@@ -35,12 +39,15 @@ struct hit {
 	const char *text;   /* the probe's argument of type string */
 	const void *record; /* what an argument that is HIT_RECORD_ADDRESS points to */
 	size_t record_size;
+	const siginfo_t *signal; /* for signaltext, or NULL */
+	struct override override;
 	struct overlay overlay; /* whoever fills it frees its bytes */
 
 	/* The function, or the inlined copy of one, that the probe is meant for; or NULL. */
 	struct debug_function *body;
 
 	const struct resumption *resumption; /* if the agent has bailed out of this firing */
+	const struct logged_call *logged; /* if it is of the past, and the thread may be running */
 
 	bool from_loop;    /* the thread came here by a jump back to its function's start */
 	bool lacks_result; /* it leaves a part such as f.part.0, and f makes the result */
@@ -62,6 +69,9 @@ struct thread *hit_subject(const struct hit *hit);
 
 /* For hit->argument at a function's first instruction. */
 uint64_t hit_call_argument(struct hit *hit, unsigned index);
+
+/* For hit->argument at an exit, whose offset in its function is in values[0]. */
+uint64_t hit_return_argument(struct hit *hit, unsigned index);
 
 /* For hit->argument to return when it has no true value to give. The clause faults. */
 uint64_t hit_argument_fault(struct hit *hit, enum fault_code code, uint64_t value);

@@ -2,6 +2,8 @@
  * A thread is under a function from its entry until its caller resumes, so what it reaches by a
  * tail call counts too. Depth is the number of probed calls in progress, that function being the
  * first. Both go by the stack pointer, which also shows when calls have been abandoned.
+ *
+ * The functions of a script have no stack pointer, and their calls are counted instead.
  */
 #include "tracer/probe/narrow.h"
 
@@ -20,23 +22,30 @@ bool narrow_is_wanted(const struct options *options)
 	return options->under || options->depth;
 }
 
-static void drop_frames_below(struct narrowing *narrowing, uint64_t frame)
+size_t narrow_depth(const struct options *options)
 {
-	while (narrowing->frames.count && vector_last(&narrowing->frames) < frame)
-		narrowing->frames.count--;
+	enum { MOST_NESTED_CALLS = 1 << 20 };
+
+	return LESSER(options->depth, (uint64_t)MOST_NESTED_CALLS);
 }
 
-/*
- * A return that a tail call has put off (tail_calls.h) fires after the caller has resumed, and goes
- * by the frame that it had.
- */
-bool narrow_is_under(struct thread *thread, uint64_t frame)
+void narrow_enter_script(struct thread *thread, bool is_named)
 {
-	struct narrowing *narrowing = &probe_thread(thread)->narrowing;
+	struct narrowing *narrowing = &thread_hit_state(thread)->narrowing;
 
-	if (narrowing->resume_pc && frame > narrowing->frames.items[0])
-		narrowing->resume_pc = 0;
-	return narrowing->resume_pc != 0;
+	if (is_named && !narrowing_is_under(narrowing, thread_position(thread).sp)) {
+		narrowing->is_under_script = true;
+		narrowing->frame_count = narrowing->script_depth = 0;
+	}
+	narrowing->script_depth++;
+}
+
+void narrow_leave_script(struct thread *thread)
+{
+	struct narrowing *narrowing = &thread_hit_state(thread)->narrowing;
+
+	narrowing->script_depth -= narrowing->script_depth > 0;
+	narrowing->is_under_script &= narrowing->script_depth > 0;
 }
 
 /*
@@ -65,38 +74,37 @@ static bool is_called_from(const struct hit *hit, const char *module_name)
 
 static bool is_lazy_binding(const struct hit *hit, const struct probe *probe, uint64_t frame)
 {
-	struct narrowing *narrowing = &probe_thread(hit->thread)->narrowing;
+	struct lazy_binding *binding = &probe_thread(hit->thread)->binding;
+	bool is_left_out = narrow_leaves_out(hit->probes->options, probe);
 
-	if (narrow_leaves_out(hit->probes->options, probe)) {
-		narrowing->linker =
-			flow_arrow_of(probe) == ARROW_RETURN ? NULL : probe->name.module;
-		narrowing->linker_frame = frame;
-		return true;
-	}
-	if (frame > narrowing->linker_frame)
-		narrowing->linker = NULL;
-	return narrowing->linker && (text_equal(probe->name.module, narrowing->linker) ||
-				     is_called_from(hit, narrowing->linker));
+	if (is_left_out)
+		*binding = (struct lazy_binding){
+			flow_arrow_of(probe) == ARROW_RETURN ? NULL : probe->name.module, frame
+		};
+	else if (frame > binding->frame)
+		binding->linker = NULL;
+	thread_hit_state(hit->thread)->narrowing.is_binding = binding->linker != NULL;
+	return is_left_out ||
+	       (binding->linker && (text_equal(probe->name.module, binding->linker) ||
+				    is_called_from(hit, binding->linker)));
 }
 
+/* The agent does the same in engine/jump/agent/calls.c. */
 bool narrow_admits(const struct hit *hit, const struct probe *probe)
 {
 	const struct options *options = hit->probes->options;
-	struct narrowing *narrowing = &probe_thread(hit->thread)->narrowing;
-	struct address_list *frames = &narrowing->frames;
+	struct hit_state *state = thread_hit_state(hit->thread);
 	uint64_t frame = hit->firing.frame ? hit->firing.frame : thread_position(hit->thread).sp;
+	size_t depth = narrow_depth(options);
 
-	if ((options->under && !narrow_is_under(hit->thread, frame)) ||
+	if ((options->under && !narrowing_is_under(&state->narrowing, frame)) ||
 	    is_lazy_binding(hit, probe, frame))
 		return false;
-	drop_frames_below(narrowing, frame);
-	if (hit->firing.frame && (!frames->count || vector_last(frames) != frame))
-		vector_push(frames, frame);
+	if (!depth)
+		return true;
 
-	/* The caller's next call may have a lower frame, as with arguments on the stack. */
-	size_t depth = frames->count;
-	if (hit->firing.frame && flow_arrow_of(probe) == ARROW_RETURN &&
-	    !(options->under && depth == 1))
-		frames->count--;
-	return !options->depth || depth <= options->depth;
+	bool is_within = narrowing_is_within(state, depth, frame, hit->firing.frame != 0);
+	if (hit->firing.frame && flow_arrow_of(probe) == ARROW_RETURN)
+		narrowing_note_return(state, depth, frame);
+	return is_within;
 }

@@ -9,7 +9,11 @@
 #include "dlang/probe.h"
 #include "symbols/dwarf/debuginfod.h"
 #include "tracer/os/stop_cost.h"
+#include "tracer/probe/calls.h"
+#include "tracer/probe/goroutine.h"
+#include "tracer/probe/hit_state.h"
 #include "tracer/probe/narrow.h"
+#include "tracer/probe/script/script.h"
 #include "tracer/probe/stacks.h"
 #include "tracer/probe/virtual_time.h"
 #include "tracer/space/space.h"
@@ -59,11 +63,18 @@ struct probes {
 	struct session *session;              /* NULL unless probes fire */
 	struct session_thread *own_variables; /* self-> for BEGIN, END and tick */
 
+	struct decoder *decoder;
 	struct source_info *source;
 	struct debuginfod debuginfod;
 	struct symbol_ids *symbol_ids;
 	struct stacks stacks;
+	struct scripts scripts;
 	struct stop_costs stop_costs;
+	const struct plain_call *plain_calls; /* by number, zeroed for other calls; or NULL */
+	bool defers_calls;   /* the agent only logs those, and they fire later in the tracer */
+	bool watches_memory; /* the script has a clause for a watch probe */
+	bool has_called_watch;
+	struct map held_by_agent; /* by ID, the probes that a target can say it has held */
 };
 
 /* What this layer adds to an address space. */
@@ -71,19 +82,28 @@ struct probe_space {
 	struct space space;
 	struct probes *probes;
 	struct tail_calls *tail_calls;
-	bool ifuncs_are_known;      /* its IFUNC resolvers were called ahead of the attach */
-	const char *added_variable; /* NAME=VALUE, if we have put one into its environment */
+	struct held_table *held_table; /* NULL unless it has jumps */
+	struct perf_map *perf_map;     /* NULL until a stack needs it */
+	bool ifuncs_are_known;         /* its IFUNC resolvers were called ahead of the attach */
+
+	/* Those that fire for the bytes that are given to watch(), if they are enabled. */
+	struct probe *watch_call_probes[WATCH_KINDS];
 };
 
 /* What this layer adds to a thread. */
 struct probe_thread {
 	struct thread thread;
 	struct session_thread *variables; /* self->, made at its first firing */
-	int last_errno;
-	uint64_t trap_count;
-	struct virtual_clock virtual_clock;
-	struct narrowing narrowing;
+	struct goroutine goroutine;       /* that of its latest firing; zeroed if there was none */
+	struct hit_state *own_state, *shared_state; /* see thread_hit_state() */
+	bool was_group_stopped;                     /* at its latest interrupt stop */
+	struct thread_call call;
+	uint64_t latest_timestamp, trap_count;
+	struct stops_paid stops_paid;
+	struct lazy_binding binding;
+	struct script_thread script;
 	uint64_t unwinder_sp; /* while an exception is about to land */
+	uint64_t access_end;  /* while a watch probe fires: the end of the instruction, if known */
 
 	/* The start of a function that it is about to reach by a loop inside, not by a call. */
 	struct thread_position looped_to;
@@ -108,6 +128,13 @@ static inline struct probes *thread_probes(const struct thread *thread)
 {
 	return space_probes(thread_space(thread));
 }
+
+/* The one in its thread buffer, if it has that. */
+struct hit_state *thread_hit_state(const struct thread *thread);
+size_t hit_state_size(const struct options *options);
+
+/* Moves the state into zeroed memory that is shared with the target; or back, if that is NULL. */
+void thread_share_hit_state(const struct thread *thread, struct hit_state *shared);
 
 void probes_init(struct probes *probes, struct spaces *spaces,
 		 const struct probe_callbacks *callbacks);

@@ -1,9 +1,10 @@
 #include "tracer/probe/recipe.h"
 
-#include "arch/jump.h"
 #include "dlang/probe.h"
 #include "dlang/runtime/bytecode.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/operands.h"
+#include "tracer/probe/probes.h"
 #include "tracer/probe/step_kind.h"
 #include "tracer/probe/trigger.h"
 
@@ -21,19 +22,24 @@ void recipe_add_argument(struct recipe *recipe, struct usdt_operand operand)
 	recipe->arguments[recipe->argument_count++] = operand;
 }
 
-void recipe_add_constant(struct recipe *recipe, uint64_t value)
-{
-	recipe_add_argument(recipe, (struct usdt_operand){ .size = sizeof value,
-							   .base = -1,
-							   .index = -1,
-							   .displacement = (int64_t)value });
-}
-
 const char *recipe_for_call(struct recipe *recipe)
 {
 	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
-		recipe_add_argument(recipe, jump_argument_operand(i));
+		recipe_add_argument(recipe, operand_at_entry(recipe->site, i));
 	return NULL;
+}
+
+/* Finding a result can take debug information, so those that no clause reads are left out. */
+void recipe_for_return(struct recipe *recipe, uint64_t offset)
+{
+	struct probes *probes = space_probes(recipe->space);
+
+	recipe->exit_offset = offset;
+	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
+		recipe_add_argument(recipe,
+				    recipe_reads_argument(recipe, i)
+					    ? operand_at_exit(probes, recipe->site, offset, i)
+					    : (struct usdt_operand){ 0 });
 }
 
 const char *recipe_for_hook(struct recipe *recipe)

@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "base/vector.h"
 
+struct module;
+struct process;
 struct thread;
 
 /* Zeroed, it is empty and ready. */
@@ -14,9 +16,15 @@ struct stacks {
 
 void stacks_deinit(struct stacks *stacks);
 
-/* These store at most `limit` symbol IDs, innermost first, and return how many. */
-size_t stacks_take(struct thread *thread, uint64_t *symbol_ids, size_t limit);
+/* Reads the tables for which the first stack, if any, would keep its thread waiting. */
+void stacks_prepare_module(const struct process *process, const struct module *module);
+
+/*
+ * These store at most `limit` symbol IDs, innermost first, and return how many. The kinds are
+ * STACK_NATIVE and its kin, of dlang/runtime/firing.h.
+ */
+size_t stacks_take(struct thread *thread, uint64_t kind, uint64_t *symbol_ids, size_t limit);
 size_t stacks_recall(const struct stacks *stacks, uint64_t id, uint64_t *symbol_ids, size_t limit);
 
 /* The same number for the same stack, all through the run. 0 is the empty stack. */
-uint64_t stacks_keep(struct thread *thread, size_t limit);
+uint64_t stacks_keep(struct thread *thread, uint64_t kind, size_t limit);

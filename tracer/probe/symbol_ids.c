@@ -3,9 +3,15 @@
  * file at different addresses share its symbol IDs, and their stacks merge in an aggregation. Such
  * an ID is the number of a row in a table, counted from 1. Any other address is its own ID, with
  * the top bit set, so that heap pointers do not fill the table.
+ *
+ * A frame of a script has no address, and is known by its function, file and line.
  */
 #include "tracer/probe/symbol_ids.h"
 
+#include "base/buffer.h"
+#include "base/notice.h"
+#include "base/text.h"
+#include "dlang/options.h"
 #include "dlang/session.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
@@ -19,7 +25,7 @@
 
 #define BARE_ADDRESS (UINT64_C(1) << 63)
 
-enum { PAGE_BITS = 12, PID_SHIFT = 40, MOST_BARE_PAGES = 1 << 16 };
+enum { PAGE_BITS = 12, PID_SHIFT = 40, MOST_BARE_PAGES = 1 << 16, MOST_SCRIPT_BYTES = 256 << 20 };
 
 struct symbol_row {
 	uint64_t number;
@@ -27,6 +33,8 @@ struct symbol_row {
 	uint64_t linked_address;
 	uint64_t bias; /* in the process where it was first seen */
 	bool is_return_address;
+	uint64_t frame_id; /* what stands for it in a stack; 0 until that is asked */
+	const struct symbol_id_source *script; /* if it is a script's frame */
 };
 
 struct symbol_ids {
@@ -37,6 +45,10 @@ struct symbol_ids {
 	struct map
 		stubs; /* struct import_stubs by the index of an image, named as they are shown */
 	struct map bare_pages; /* where a look at /proc has found no module */
+
+	struct map by_script_key;
+	struct buffer script_key; /* the latest */
+	size_t script_bytes;
 };
 
 struct symbol_ids *symbol_ids_create(struct probes *probes)
@@ -59,6 +71,8 @@ void symbol_ids_destroy(struct symbol_ids *symbol_ids)
 		vector_deinit((struct import_stubs *)entry->value);
 	map_deinit(&symbol_ids->stubs);
 	map_deinit(&symbol_ids->bare_pages);
+	map_deinit(&symbol_ids->by_script_key);
+	buffer_deinit(&symbol_ids->script_key);
 	arena_deinit(&symbol_ids->arena);
 	free(symbol_ids);
 }
@@ -85,7 +99,7 @@ struct module *symbol_ids_module_at(struct thread *thread, uint64_t address)
 	return module;
 }
 
-static uint64_t intern(struct symbol_ids *symbol_ids, struct symbol_row wanted)
+static struct symbol_row *intern(struct symbol_ids *symbol_ids, struct symbol_row wanted)
 {
 	size_t index = wanted.image ? wanted.image->index + 1 : 0;
 
@@ -101,7 +115,7 @@ static uint64_t intern(struct symbol_ids *symbol_ids, struct symbol_row wanted)
 		vector_push(&symbol_ids->table, row);
 		map_put(known, key, row);
 	}
-	return row->number;
+	return row;
 }
 
 static const struct import_stubs *stubs_of(struct symbol_ids *symbol_ids, const struct image *image)
@@ -149,29 +163,6 @@ static uint64_t symbol_start(struct symbol_ids *symbol_ids, const struct image *
 	return frame ? frame->range.start : address;
 }
 
-uint64_t symbol_ids_intern(struct symbol_ids *symbol_ids, const struct space *space,
-			   uint64_t address, enum symbol_precision precision)
-{
-	const struct module *module = space ? space_module_at(space, address) : NULL;
-
-	if (!module && address < BARE_ADDRESS)
-		return address | BARE_ADDRESS;
-	if (!module)
-		return intern(symbol_ids, (struct symbol_row){ .linked_address = address });
-
-	uint64_t linked = address - module->bias;
-	if (precision == PRECISION_SYMBOL)
-		linked = symbol_start(symbol_ids, module->image, linked);
-	else if (precision == PRECISION_MODULE)
-		linked = object_span(module->image->object).start;
-	return intern(
-		symbol_ids,
-		(struct symbol_row){ .image = module->image,
-				     .linked_address = linked,
-				     .bias = module->bias,
-				     .is_return_address = precision == PRECISION_RETURN_ADDRESS });
-}
-
 /*
  * A call of abort() can be its function's last instruction, so that it would return to the next.
  * A signal handler, though, returns to the start of a function that follows no call.
@@ -186,6 +177,120 @@ static uint64_t address_within_function(const struct symbol_row *row)
 	return follows_a_call ? before : row->linked_address;
 }
 
+/*
+ * The frames of a nameless function are one, so that its samples merge. The options that show where
+ * in a function a frame is keep them apart. Each address is looked up once.
+ */
+static uint64_t frame_id(struct symbol_ids *symbol_ids, struct symbol_row *row)
+{
+	const struct options *options = symbol_ids->probes->options;
+
+	if (options->noresolve || options->ulines || options->unnamed)
+		return row->number;
+	if (row->frame_id)
+		return row->frame_id;
+
+	uint64_t address = address_within_function(row);
+	struct symbol_row function = { .image = row->image, .bias = row->bias };
+
+	row->frame_id = row->number;
+	if (!object_symbol_at(row->image->object, address) &&
+	    !stub_at(symbol_ids, row->image, address) &&
+	    object_frame_at(row->image->object, address)) {
+		function.linked_address = symbol_start(symbol_ids, row->image, address);
+		row->frame_id = intern(symbol_ids, function)->number;
+	}
+	return row->frame_id;
+}
+
+uint64_t symbol_ids_intern(struct symbol_ids *symbol_ids, const struct space *space,
+			   uint64_t address, enum symbol_precision precision)
+{
+	const struct module *module = space ? space_module_at(space, address) : NULL;
+
+	if (!module && address < BARE_ADDRESS)
+		return address | BARE_ADDRESS;
+	if (!module)
+		return intern(symbol_ids, (struct symbol_row){ .linked_address = address })->number;
+
+	struct symbol_row row = { .image = module->image,
+				  .linked_address = address - module->bias,
+				  .bias = module->bias,
+				  .is_return_address = precision == PRECISION_RETURN_ADDRESS };
+	if (precision == PRECISION_FRAME || precision == PRECISION_RETURN_ADDRESS)
+		return frame_id(symbol_ids, intern(symbol_ids, row));
+	if (precision == PRECISION_SYMBOL)
+		row.linked_address = symbol_start(symbol_ids, row.image, row.linked_address);
+	else if (precision == PRECISION_MODULE)
+		row.linked_address = object_span(row.image->object).start;
+	return intern(symbol_ids, row)->number;
+}
+
+bool symbol_id_is_address(uint64_t id)
+{
+	return id & BARE_ADDRESS;
+}
+
+uint64_t symbol_ids_of_frame(struct thread *thread, uint64_t pc, bool is_return_address)
+{
+	/* Like a call, an access that a watchpoint has caught is the instruction before the pc. */
+	is_return_address |= pc == probe_thread(thread)->access_end;
+	symbol_ids_module_at(thread, pc);
+	return symbol_ids_intern(thread_probes(thread)->symbol_ids, thread_space(thread), pc,
+				 is_return_address ? PRECISION_RETURN_ADDRESS : PRECISION_FRAME);
+}
+
+static struct symbol_row *add_script_row(struct symbol_ids *symbol_ids, const char *function,
+					 const char *file, unsigned line)
+{
+	struct arena *arena = &symbol_ids->arena;
+	struct symbol_row *row = ARENA_NEW(arena, struct symbol_row);
+	const char *path = *file ? arena_strdup(arena, file) : NULL;
+	struct symbol_id_source source = { arena_strdup(arena, function),
+					   path ? path_basename(path) : NULL, line, path };
+
+	row->script = arena_copy(arena, &source, sizeof source);
+	row->number = symbol_ids->table.count + 1;
+	vector_push(&symbol_ids->table, row);
+	map_put_name(&symbol_ids->by_script_key, arena_strdup(arena, symbol_ids->script_key.bytes),
+		     row);
+	symbol_ids->script_bytes += sizeof *row + sizeof source + 2 * symbol_ids->script_key.length;
+	return row;
+}
+
+/* In letters, as a key holds no NUL. printf() would take longer than all the rest. */
+static void append_key_number(struct buffer *key, uint32_t number)
+{
+	char letters[8];
+
+	for (size_t i = 0; i < sizeof letters; i++, number /= 16)
+		letters[i] = (char)('a' + number % 16);
+	buffer_append(key, letters, sizeof letters);
+}
+
+/* A program that keeps generating code could fill any table. */
+uint64_t symbol_ids_intern_script(struct symbol_ids *symbol_ids, const char *function,
+				  const char *file, unsigned line)
+{
+	struct buffer *key = &symbol_ids->script_key;
+
+	buffer_truncate(key, 0);
+	append_key_number(key, line);
+	append_key_number(key, strlen(function));
+	buffer_append_text(key, function);
+	buffer_append_text(key, file);
+
+	const struct symbol_row *row = map_get_name(&symbol_ids->by_script_key, key->bytes);
+	if (row)
+		return row->number;
+	if (symbol_ids->script_bytes < MOST_SCRIPT_BYTES)
+		return add_script_row(symbol_ids, function, file, line)->number;
+	notice(symbol_ids->probes->notices,
+	       "the names of scripts' frames fill %d MiB, and new ones are shown as 0x0",
+	       MOST_SCRIPT_BYTES >> 20);
+	return BARE_ADDRESS;
+}
+
 void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out)
 {
 	struct symbol_ids *all = symbol_ids;
@@ -196,6 +301,11 @@ void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out)
 
 	const struct symbol_row *row = all->table.items[id - 1];
 	out->address = row->linked_address + row->bias;
+	if (row->script) {
+		out->script = row->script;
+		out->module = row->script->file;
+		out->symbol = row->script->function;
+	}
 	if (!row->image)
 		return;
 
@@ -204,7 +314,9 @@ void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out)
 	out->module = row->image->name;
 	out->module_offset = row->linked_address - object_span(row->image->object).start;
 	out->symbol = stub ? stub->name : source_name_at(all->probes->source, row->image, start);
-	out->symbol_offset = out->symbol ? row->linked_address - start : 0;
+
+	bool is_in_function = out->symbol || object_frame_at(row->image->object, start);
+	out->symbol_offset = is_in_function ? row->linked_address - start : 0;
 }
 
 const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t id, size_t *count)
@@ -213,9 +325,9 @@ const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t id,
 	const struct symbol_row *row =
 		id && id <= all->table.count ? all->table.items[id - 1] : NULL;
 
-	*count = 0;
+	*count = row && row->script;
 	if (!row || !row->image)
-		return NULL;
+		return row ? row->script : NULL;
 	return source_frames_at(all->probes->source, row->image, address_within_function(row),
 				count);
 }

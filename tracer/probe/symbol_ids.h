@@ -20,6 +20,16 @@ struct module *symbol_ids_module_at(struct thread *thread, uint64_t address);
 uint64_t symbol_ids_intern(struct symbol_ids *symbol_ids, const struct space *space,
 			   uint64_t address, enum symbol_precision precision);
 
+/* Whether the ID is made of an address in no module, so that the next address has the next ID. */
+bool symbol_id_is_address(uint64_t id);
+
+/* The symbol ID of a native frame of the thread's stack. */
+uint64_t symbol_ids_of_frame(struct thread *thread, uint64_t pc, bool is_return_address);
+
+/* That of a script's frame. The file may be "" and the line 0. */
+uint64_t symbol_ids_intern_script(struct symbol_ids *symbol_ids, const char *function,
+				  const char *file, unsigned line);
+
 /* These two make a struct symbol_id_namer, whose context is the struct symbol_ids. */
 void symbol_ids_name(void *symbol_ids, uint64_t id, struct symbol_id_name *out);
 const struct symbol_id_source *symbol_ids_sources(void *symbol_ids, uint64_t id, size_t *count);

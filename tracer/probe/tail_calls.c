@@ -10,15 +10,22 @@
  * same address in another way. So a chain is dropped when its call is made afresh, and set aside
  * when an exception or longjmp passes over it. Coroutines switch by longjmp too, so a jump to a
  * buffer that was filled during the call brings the chain back.
+ *
+ * Where the sites jump, the agent holds returns by itself (held_table.h). The tracer takes over any
+ * chain of the agent's that it has to do with.
  */
 #include "tracer/probe/tail_calls.h"
+
+#include <string.h>
 
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/os/procfs.h"
+#include "tracer/probe/go_calls.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
 #include "tracer/probe/trigger.h"
 #include "tracer/space/birth.h"
 #include "tracer/space/module.h"
@@ -46,9 +53,10 @@ struct jump_buffer {
 };
 
 struct tail_calls {
-	struct map chains;       /* by the caller's stack pointer */
-	struct map jump_buffers; /* by address */
-	uint64_t clock;          /* ticks for each moment that is noted above */
+	struct map chains;         /* by the caller's stack pointer */
+	struct map jump_buffers;   /* by address */
+	uint64_t clock;            /* ticks for each moment that is noted above */
+	struct held_table *shared; /* NULL unless the space has jumps */
 };
 
 static struct tail_calls *calls_of(const struct thread *thread)
@@ -62,13 +70,154 @@ static void destroy_chain(struct chain *chain)
 	free(chain);
 }
 
+static uint64_t tick(struct tail_calls *calls)
+{
+	if (calls->shared)
+		calls->shared->clock = calls->clock + 1;
+	return ++calls->clock;
+}
+
+/* Tells the agent that a chain, as it is now, has come (1) or is about to go or change (-1). */
+static void count_for_agent(const struct tail_calls *calls, const struct chain *chain, int change)
+{
+	if (!calls->shared)
+		return;
+	calls->shared->in_tracer[held_index(chain->resume.sp)].all += change;
+	calls->shared->in_tracer[held_index(chain->resume.sp)].live +=
+		chain->abandoned_at ? 0 : change;
+}
+
+static void set_abandoned_at(const struct tail_calls *calls, struct chain *chain, uint64_t moment)
+{
+	count_for_agent(calls, chain, -1);
+	chain->abandoned_at = moment;
+	count_for_agent(calls, chain, 1);
+}
+
+/* An empty chain, in place of any other with that stack pointer. */
+static struct chain *begin_chain(struct tail_calls *calls, struct thread_position resume)
+{
+	struct chain *former = map_get(&calls->chains, resume.sp);
+	struct chain *chain = xcalloc(1, sizeof *chain);
+
+	if (former) {
+		count_for_agent(calls, former, -1);
+		destroy_chain(former);
+	}
+	chain->resume = resume;
+	map_put(&calls->chains, resume.sp, chain);
+	count_for_agent(calls, chain, 1);
+	return chain;
+}
+
+/* --- The agent's chains --- */
+
+static uint64_t return_address_size(void)
+{
+	return call_return_sp(&(struct registers){ 0 });
+}
+
+static void copy_from_agent(struct tail_calls *calls, const struct probes *probes,
+			    const struct held_table *table, size_t index)
+{
+	uint64_t sp = READ_ONCE(table->owners[index]);
+	struct held_slot slot;
+
+	if (!sp)
+		return;
+	memcpy(&slot, &table->slots[index], sizeof slot);
+
+	struct chain *chain = begin_chain(calls, (struct thread_position){ slot.resume_pc, sp });
+	chain->tid = (pid_t)slot.tid;
+	chain->begun_at = slot.begun_at;
+	for (uint32_t i = 0; i < LESSER(slot.count, (uint32_t)MOST_HELD_IN_SLOT); i++) {
+		const struct probe *probe =
+			map_get(&probes->held_by_agent, slot.returns[i].probe_id);
+
+		if (probe)
+			vector_push(&chain->returns,
+				    { probe, (uint64_t)(int64_t)slot.returns[i].offset,
+				      sp - return_address_size() - i });
+	}
+}
+
+static void take_slot(const struct space *space, size_t index)
+{
+	struct tail_calls *calls = probe_space(space)->tail_calls;
+
+	copy_from_agent(calls, space_probes(space), calls->shared, index);
+	calls->shared->slots[index].count = 0;
+	__atomic_store_n(&calls->shared->owners[index], 0, __ATOMIC_RELEASE);
+}
+
+/* The chain of a stopped thread's call, wherever it has been; or NULL. */
+static struct chain *chain_at(const struct thread *thread, uint64_t sp)
+{
+	struct tail_calls *calls = calls_of(thread);
+
+	if (calls->shared && READ_ONCE(calls->shared->owners[held_index(sp)]) == sp)
+		take_slot(thread_space(thread), held_index(sp));
+	return map_get(&calls->chains, sp);
+}
+
+static void take_slots_of(const struct thread *thread, uint64_t low, uint64_t high)
+{
+	const struct held_table *table = calls_of(thread)->shared;
+
+	for (size_t i = 0; table && i < HELD_SLOTS; i++)
+		if (table->owners[i] && table->owners[i] >= low && table->owners[i] <= high &&
+		    (pid_t)table->slots[i].tid == thread->tid)
+			take_slot(thread_space(thread), i);
+}
+
+void tail_calls_share(struct space *space, struct held_table *table)
+{
+	struct tail_calls *calls = probe_space(space)->tail_calls;
+
+	probe_space(space)->held_table = table;
+	if (!calls)
+		return;
+	for (size_t i = 0; calls->shared && i < HELD_SLOTS; i++)
+		if (calls->shared->owners[i])
+			take_slot(space, i);
+	calls->shared = table;
+	tick(calls);
+	MAP_EACH(entry, &calls->chains)
+		count_for_agent(calls, entry->value, 1);
+}
+
+void tail_calls_tell_caller(const struct space *space, uint64_t address, enum caller_use use)
+{
+	struct held_table *table = probe_space(space)->held_table;
+	uint64_t key = held_caller_key(address, use);
+
+	if (!table || held_caller_is_known(table, key))
+		return;
+
+	uint64_t *ways = table->callers[held_index(key)];
+	for (size_t way = CALLER_WAYS - 1; way > 0; way--)
+		ways[way] = ways[way - 1];
+	ways[0] = key;
+}
+
+void tail_calls_forget_callers(const struct space *space)
+{
+	struct held_table *table = probe_space(space)->held_table;
+
+	if (table && probe_space(space)->tail_calls)
+		memset(table->callers, 0, sizeof table->callers);
+}
+
+/* --- Abandoned calls --- */
+
 /* The chain of the call in progress that is to resume there, taken out of the table; or NULL. */
 static struct chain *take_chain(const struct thread *thread, struct thread_position resume)
 {
-	struct chain *chain = map_get(&calls_of(thread)->chains, resume.sp);
+	struct chain *chain = chain_at(thread, resume.sp);
 
 	if (!chain || !position_equal(chain->resume, resume))
 		return NULL;
+	count_for_agent(calls_of(thread), chain, -1);
 	map_remove(&calls_of(thread)->chains, resume.sp);
 	if (!chain->abandoned_at)
 		return chain;
@@ -83,12 +232,13 @@ static void abandon(const struct thread *thread, uint64_t low, uint64_t high)
 
 	if (low > high)
 		low = 0; /* it is leaving a signal stack */
+	take_slots_of(thread, low, high);
 	MAP_EACH(entry, &calls->chains) {
 		struct chain *chain = entry->value;
 
 		if (chain->tid == thread->tid && !chain->abandoned_at && entry->key >= low &&
 		    entry->key <= high)
-			chain->abandoned_at = ++calls->clock;
+			set_abandoned_at(calls, chain, tick(calls));
 	}
 }
 
@@ -99,7 +249,7 @@ static void revive(const struct thread *thread, const struct jump_buffer *buffer
 
 		if (buffer->sp < chain->resume.sp && chain->begun_at < buffer->filled_at &&
 		    buffer->filled_at < chain->abandoned_at)
-			chain->abandoned_at = 0;
+			set_abandoned_at(calls_of(thread), chain, 0);
 	}
 }
 
@@ -123,7 +273,7 @@ static void on_setjmp(struct hit *hit, const struct trigger *trigger UNUSED)
 	struct tail_calls *calls = calls_of(hit->thread);
 
 	note_jump_buffer(calls, hit_call_argument(hit, 0),
-			 (struct jump_buffer){ caller_sp(hit->thread), ++calls->clock });
+			 (struct jump_buffer){ caller_sp(hit->thread), tick(calls) });
 }
 
 /* A buffer that we did not see filled is older than every held return. */
@@ -191,8 +341,16 @@ static void on_resume(struct hit *hit, const struct trigger *trigger UNUSED)
 		hit->values[0] = held.offset;
 		hit->firing.frame = held.frame;
 		hit_fire(hit, held.probe);
+		hit->resumption = NULL; /* that was of the newest, which the agent had begun */
 	}
 	destroy_chain(chain);
+}
+
+static const char *describe_resume(struct recipe *recipe)
+{
+	recipe->kind = STEP_FIRE_HELD;
+	recipe->resume_pc = recipe->site->address;
+	return NULL;
 }
 
 static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
@@ -207,6 +365,15 @@ static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
 		destroy_chain(stale);
 }
 
+static const char *describe_fresh_call(struct recipe *recipe)
+{
+	const struct instruction *call = site_instruction(recipe->space, recipe->site);
+
+	recipe->kind = STEP_DROP_HELD;
+	recipe->resume_pc = recipe->site->address + (call ? call->size : 0);
+	return NULL;
+}
+
 /*
  * Watches the call instruction before a return address, to notice when the call is made afresh.
  * There is none before the address that a signal handler or a coroutine returns to.
@@ -214,7 +381,7 @@ static void on_fresh_call(struct hit *hit, const struct trigger *trigger UNUSED)
 static void watch_call_before(struct space *space, uint64_t return_address)
 {
 	static const struct trigger_kind kind = { "call that ends in a tail call", ORDER_RESUME,
-						  .run = on_fresh_call };
+						  on_fresh_call, describe_fresh_call };
 	struct module *module = space_module_at(space, return_address);
 	struct image *image = module->image;
 
@@ -235,14 +402,20 @@ static void watch_call_before(struct space *space, uint64_t return_address)
 	}
 }
 
+/* The site at an address, be it a trap or a jump; or NULL. */
+static const struct site *armed_site(const struct space *space, uint64_t address)
+{
+	const struct site *site = map_get(&space->sites, address);
+
+	return site && (site->planted || site->jumps) ? site : NULL;
+}
+
 /* Go moves its stacks, so a stack pointer would not find the call again. */
 static bool can_trap_at(const struct space *space, struct module *module, uint64_t address)
 {
-	struct range section;
-
-	if (!module || object_section(module->image->object, ".gopclntab", &section))
+	if (!module || module_is_go(module))
 		return false;
-	return site_at(space, address) ||
+	return armed_site(space, address) ||
 	       !survey_refuse_trap(module->image->survey, address - module->bias);
 }
 
@@ -252,7 +425,7 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 
 	if (!can_trap_at(space, module, address))
 		return false;
-	if (site_has_trigger(site_at(space, address), kind))
+	if (site_has_trigger(armed_site(space, address), kind))
 		return true;
 
 	/* A child that has been forked already must not be taken to have inherited the trap. */
@@ -260,33 +433,29 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 		birth_adopt_all_early(vm_live_thread(&space->vm));
 	if (!probe_space(space)->tail_calls) {
 		probe_space(space)->tail_calls = xcalloc(1, sizeof *probe_space(space)->tail_calls);
+		tail_calls_share(space, probe_space(space)->held_table);
 		VECTOR_EACH(each, &space->modules)
 			tail_calls_watch_module(space, *each);
 	}
 	site_add_trigger(space, module, address - module->bias, (struct trigger){ .kind = kind });
 	sites_plant(space);
-	return site_at(space, address) != NULL;
+	return armed_site(space, address) != NULL;
 }
 
 static struct chain *chain_for(struct thread *thread, struct thread_position resume)
 {
-	struct chain *chain = map_get(&calls_of(thread)->chains, resume.sp);
+	struct chain *chain = chain_at(thread, resume.sp);
 
-	if (!chain) {
-		chain = xcalloc(1, sizeof *chain);
-		map_put(&calls_of(thread)->chains, resume.sp, chain);
+	if (!chain || chain->abandoned_at || !position_equal(chain->resume, resume)) {
+		chain = begin_chain(calls_of(thread), resume);
+		chain->begun_at = tick(calls_of(thread));
 	}
-	if (chain->abandoned_at || !position_equal(chain->resume, resume)) {
-		chain->returns.count = chain->abandoned_at = 0;
-		chain->begun_at = ++calls_of(thread)->clock;
-	}
-	chain->resume = resume;
 	chain->tid = thread->tid;
 	return chain;
 }
 
-static const struct trigger_kind resume_kind = { "end of a tail call", ORDER_RESUME,
-						 .run = on_resume };
+static const struct trigger_kind resume_kind = { "end of a tail call", ORDER_RESUME, on_resume,
+						 describe_resume };
 
 static bool hold(struct thread *thread, struct thread_position resume, struct held_return held)
 {
@@ -295,6 +464,7 @@ static bool hold(struct thread *thread, struct thread_position resume, struct he
 
 	struct chain *chain = chain_for(thread, resume);
 	vector_push(&chain->returns, held);
+	tail_calls_tell_caller(thread_space(thread), resume.pc, CALLER_OF_HELD_RETURN);
 	return true;
 }
 
@@ -307,7 +477,7 @@ bool tail_calls_hold_return(struct hit *hit, const struct probe *probe, uint64_t
 	if (!call_return_address(thread_registers(thread), &thread->memory, &resume.pc))
 		return false;
 
-	bool is_new_caller = !site_has_trigger(site_at(space, resume.pc), &resume_kind);
+	bool is_new_caller = !site_has_trigger(armed_site(space, resume.pc), &resume_kind);
 
 	if (!hold(thread, resume, (struct held_return){ probe, offset, hit->firing.frame }))
 		return false;
@@ -323,26 +493,24 @@ bool tail_calls_await_call(struct hit *hit, const struct probe *probe, uint64_t 
 		    (struct held_return){ probe, 0, hit->firing.frame });
 }
 
-uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp)
+/* The agent's chain is only looked at, so that it can go on with it. */
+uint64_t tail_calls_frame(struct thread *thread)
 {
 	const struct tail_calls *calls = calls_of(thread);
-	struct registers at_boundary = { 0 };
+	uint64_t sp = thread_position(thread).sp, resume_sp = sp + return_address_size();
 
 	if (!calls)
 		return sp;
-	registers_set_sp(&at_boundary, sp);
+	if (calls->shared && calls->shared->owners[held_index(resume_sp)] == resume_sp)
+		return sp - calls->shared->slots[held_index(resume_sp)].count;
 
-	const struct chain *chain = map_get(&calls->chains, call_return_sp(&at_boundary));
+	const struct chain *chain = map_get(&calls->chains, resume_sp);
 	return sp - (chain && !chain->abandoned_at ? chain->returns.count : 0);
-}
-
-uint64_t tail_calls_frame(struct thread *thread)
-{
-	return tail_calls_frame_at(thread, thread_position(thread).sp);
 }
 
 static bool has_chains(const struct thread *thread)
 {
+	take_slots_of(thread, 0, UINT64_MAX);
 	MAP_EACH(entry, &calls_of(thread)->chains) {
 		const struct chain *chain = entry->value;
 
@@ -365,8 +533,10 @@ void tail_calls_forget_thread(struct thread *thread)
 	abandon(thread, stack ? stack->range.start : 0, stack ? stack->range.end : UINT64_MAX);
 }
 
-struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t child)
+struct tail_calls *tail_calls_copy(const struct space *space, pid_t child)
 {
+	const struct tail_calls *original = probe_space(space)->tail_calls;
+
 	if (!original)
 		return NULL;
 
@@ -379,13 +549,16 @@ struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t chil
 		struct chain *chain = xmalloc(sizeof *chain);
 
 		*chain = (struct chain){ .resume = parents->resume,
-					 .tid = child,
 					 .begun_at = parents->begun_at,
 					 .abandoned_at = parents->abandoned_at };
 		VECTOR_EACH(held, &parents->returns)
 			vector_push(&chain->returns, *held);
 		map_put(&calls->chains, entry->key, chain);
 	}
+	for (size_t i = 0; original->shared && i < HELD_SLOTS; i++)
+		copy_from_agent(calls, space_probes(space), original->shared, i);
+	MAP_EACH(entry, &calls->chains)
+		((struct chain *)entry->value)->tid = child;
 	return calls;
 }
 

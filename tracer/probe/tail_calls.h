@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/common.h"
+#include "tracer/probe/held_table.h"
 
 struct hit;
 struct module;
@@ -27,13 +27,19 @@ bool tail_calls_trap_caller(struct space *space, uint64_t address, const struct 
 
 /* For firing.frame at a function's entry or exit. A held return's callee counts as deeper. */
 uint64_t tail_calls_frame(struct thread *thread);
-uint64_t tail_calls_frame_at(struct thread *thread, uint64_t sp);
+
+/* Gives the agent's table, which is zeroed; or NULL, once no thread can be using the former. */
+void tail_calls_share(struct space *space, struct held_table *table);
+
+/* Tells the agent that a return address has its trigger; and, when a module goes, that none has. */
+void tail_calls_tell_caller(const struct space *space, uint64_t address, enum caller_use use);
+void tail_calls_forget_callers(const struct space *space);
 
 /* Once returns are held: adds the triggers that notice when calls are abandoned. */
 void tail_calls_watch_module(struct space *space, struct module *module);
 
 void tail_calls_forget_thread(struct thread *thread);
 
-/* For a forked child. These accept NULL. */
-struct tail_calls *tail_calls_copy(const struct tail_calls *original, pid_t child);
+/* For a forked child. Both do with NULL. */
+struct tail_calls *tail_calls_copy(const struct space *space, pid_t child);
 void tail_calls_destroy(struct tail_calls *calls);

@@ -43,6 +43,14 @@ bool site_has_trigger(const struct site *site, const struct trigger_kind *kind)
 	return false;
 }
 
+bool site_has_only_entries(const struct site *site)
+{
+	VECTOR_EACH(trigger, site_triggers(site))
+		if (trigger->kind->order != ORDER_ENTRY)
+			return false;
+	return true;
+}
+
 bool triggers_run(struct thread *thread, struct site *site, size_t first,
 		  const struct resumption *resumption)
 {
@@ -60,6 +68,8 @@ bool triggers_run(struct thread *thread, struct site *site, size_t first,
 	for (size_t i = first; i < site_triggers(site)->count && !hit.stay; i++) {
 		struct trigger trigger = site_triggers(site)->items[i];
 
+		if (hit.override.skipped && trigger.kind->order > ORDER_ENTRY)
+			break;
 		if (fires || trigger.kind->order == ORDER_HOOK)
 			trigger.kind->run(&hit, &trigger);
 		hit.resumption = NULL;
@@ -68,5 +78,7 @@ bool triggers_run(struct thread *thread, struct site *site, size_t first,
 		while (!trigger_equal(&site_triggers(site)->items[i], &trigger))
 			i++;
 	}
-	return !hit.stay;
+	if (hit.override.skipped)
+		override_return(&hit);
+	return !hit.stay && !hit.override.skipped;
 }

@@ -15,7 +15,7 @@ enum trigger_order {
 	ORDER_LANDING, /* an exception has just come to here */
 	ORDER_RESUME,  /* a call has just returned to here */
 	ORDER_HOOK,    /* the tracer's own business */
-	ORDER_ENTRY,
+	ORDER_ENTRY,   /* a call begins here, unless the thread has come by a loop */
 	ORDER_INSTRUCTION,
 	ORDER_EXIT,
 };
@@ -73,9 +73,13 @@ void site_add_trigger_by_name(struct space *space, struct module *module, const 
 /* The site may be NULL. */
 bool site_has_trigger(const struct site *site, const struct trigger_kind *kind);
 
+/* Whether a thread that loops back to the site has nothing to do there. */
+bool site_has_only_entries(const struct site *site);
+
 /*
  * Runs the site's triggers from one on, for a thread whose pc is on it. If the first has begun in
- * the target, `resumption` says where it goes on. False if the thread is to stay at the site.
+ * the target, `resumption` says where it goes on. False if the thread is not to pass the site:
+ * it stays there, or override() has sent it back to its caller.
  */
 bool triggers_run(struct thread *thread, struct site *site, size_t first,
 		  const struct resumption *resumption);

@@ -11,37 +11,23 @@
 
 #include <string.h>
 
-#include "symbols/cfi.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/imports.h"
 #include "tracer/os/registers.h"
 #include "tracer/probe/symbol_ids.h"
 #include "tracer/space/module.h"
-#include "tracer/space/site.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-enum { WORD = sizeof(uint64_t), SMALLEST_PAGE = 4096 };
-
-struct stack_walk {
-	struct cfi_stack stack;
-	struct thread *thread;
-	struct cfi_frame frame;
-
-	/* Two, as a frame can lie across a boundary. */
-	struct stack_page {
-		uint64_t address; /* 0 while it is empty */
-		uint64_t words[SMALLEST_PAGE / WORD];
-	} pages[2];
-};
+enum { WORD = sizeof(uint64_t) };
 
 static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 {
-	struct stack_walk *walk = CONTAINER_OF(stack, struct stack_walk, stack);
+	struct unwinder *walk = CONTAINER_OF(stack, struct unwinder, stack);
 	struct stack_page *page = &walk->pages[address / SMALLEST_PAGE % COUNT_OF(walk->pages)];
 	uint64_t start = align_down(address, SMALLEST_PAGE);
 
@@ -57,20 +43,29 @@ static bool read_word(struct cfi_stack *stack, uint64_t address, uint64_t *word)
 }
 
 /* Whether the pc is where a function has no frame: at its start, at a return or in a PLT stub. */
-static bool is_at_edge(const struct stack_walk *walk, const struct module *module)
+static bool is_at_edge(const struct unwinder *walk, const struct module *module)
 {
-	struct space *space = thread_space(walk->thread);
 	uint64_t linked = walk->frame.pc - module->bias;
 	const struct symbol *symbol = object_symbol_at(module->image->object, linked);
-	struct site *site = site_at(space, walk->frame.pc);
-	const struct instruction *instruction = site ? site_instruction(space, site) : NULL;
+	size_t size = 0;
+	const uint8_t *code = object_bytes(module->image->object, linked, &size);
+	struct instruction instruction;
 
 	return (symbol && symbol->address == linked) ||
 	       import_is_in_plt(module->image->object, linked) ||
-	       (instruction && instruction->flow == FLOW_RETURN);
+	       (code && instruction_decode(code, size, linked, &instruction) &&
+		instruction.flow == FLOW_RETURN);
 }
 
-static bool step_from_edge(struct stack_walk *walk)
+/* A call through a null or wild pointer ends here, before any frame is made. */
+static bool is_nowhere(const struct unwinder *walk)
+{
+	uint8_t code;
+
+	return thread_copy_in(walk->thread, walk->frame.pc, &code, sizeof code) == 0;
+}
+
+static bool step_from_edge(struct unwinder *walk)
 {
 	const struct registers *registers = thread_registers(walk->thread);
 
@@ -79,7 +74,7 @@ static bool step_from_edge(struct stack_walk *walk)
 	return call_return_address(registers, &walk->thread->memory, &walk->frame.pc);
 }
 
-static bool is_at_sigreturn(const struct stack_walk *walk)
+static bool is_at_sigreturn(const struct unwinder *walk)
 {
 	uint8_t code[sizeof frame_convention.sigreturn_code];
 	size_t size = frame_convention.sigreturn_size;
@@ -88,7 +83,7 @@ static bool is_at_sigreturn(const struct stack_walk *walk)
 	       memcmp(code, frame_convention.sigreturn_code, size) == 0;
 }
 
-static bool step_from_sigreturn(struct stack_walk *walk)
+static bool step_from_sigreturn(struct unwinder *walk)
 {
 	struct cfi_frame *frame = &walk->frame;
 	uint64_t sp = frame->registers[frame_convention.sp];
@@ -101,7 +96,7 @@ static bool step_from_sigreturn(struct stack_walk *walk)
 	return read_word(&walk->stack, sp + frame_convention.saved_pc_offset, &frame->pc);
 }
 
-static bool step_by_frame_pointer(struct stack_walk *walk)
+static bool step_by_frame_pointer(struct unwinder *walk)
 {
 	uint64_t *sp = &walk->frame.registers[frame_convention.sp];
 	uint64_t *fp = &walk->frame.registers[frame_convention.fp];
@@ -115,28 +110,85 @@ static bool step_by_frame_pointer(struct stack_walk *walk)
 	       read_word(&walk->stack, record + WORD, &walk->frame.pc);
 }
 
-static bool step(struct stack_walk *walk, bool is_innermost)
+static bool step(struct unwinder *walk, bool is_innermost)
 {
 	const struct module *module = symbol_ids_module_at(walk->thread, walk->frame.pc);
-	enum cfi_outcome outcome = module ? cfi_step(image_cfi(module->image), module->bias,
-						     &walk->stack, &walk->frame)
-					  : CFI_UNKNOWN;
+	enum cfi_outcome outcome = CFI_UNKNOWN;
 
+	if (module)
+		outcome = cfi_step(image_cfi(module->image), module->bias, &walk->stack,
+				   &walk->frame);
+	else if (walk->step_generated_code)
+		outcome = walk->step_generated_code(walk);
+	if (outcome == CFI_SIGRETURN)
+		return step_from_sigreturn(walk);
 	if (outcome != CFI_UNKNOWN)
 		return outcome == CFI_STEPPED;
-	if (is_innermost && module && is_at_edge(walk, module))
+	if (is_innermost && (module ? is_at_edge(walk, module) : is_nowhere(walk)))
 		return step_from_edge(walk);
 	return is_at_sigreturn(walk) ? step_from_sigreturn(walk) : step_by_frame_pointer(walk);
 }
 
-static bool start(struct stack_walk *walk, struct thread *thread)
+static struct flat_rule flat_sigreturn(void)
+{
+	const struct frame_convention *convention = &frame_convention;
+
+	return (struct flat_rule){
+		.kind = FLAT_GENERAL,
+		.cfa_base = FLAT_SP,
+		.cfa_offset = (int32_t)convention->saved_register_offset(convention->sp),
+		.loads_cfa = true,
+		.pc_base = FLAT_SP,
+		.pc_offset = (int16_t)convention->saved_pc_offset,
+		.fp_base = FLAT_SP,
+		.fp_offset = (int16_t)convention->saved_register_offset(convention->fp),
+		.is_signal_frame = true,
+	};
+}
+
+/* It makes the choices that step() makes. */
+static struct flat_rule flatten(struct unwinder *walk, const struct module *module)
+{
+	static const struct flat_rule edge = { .kind = FLAT_PLAIN,
+					       .cfa_base = FLAT_SP,
+					       .cfa_offset = WORD,
+					       .pc_base = FLAT_CFA,
+					       .pc_offset = -WORD };
+	enum cfi_outcome outcome = CFI_UNKNOWN;
+	struct flat_rule rule = { .kind = FLAT_FRAME_POINTER };
+
+	if (module)
+		outcome = cfi_flatten(image_cfi(module->image), module->bias, &walk->frame,
+				      frame_convention.fp, &rule);
+	if (outcome != CFI_UNKNOWN)
+		return outcome == CFI_SIGRETURN ? flat_sigreturn() : rule;
+	if (walk->depth == 0 && (module ? is_at_edge(walk, module) : is_nowhere(walk)))
+		return edge;
+	return is_at_sigreturn(walk) ? flat_sigreturn() : rule;
+}
+
+struct flat_rule unwinder_flatten(struct unwinder *walk)
+{
+	const struct module *module = symbol_ids_module_at(walk->thread, walk->frame.pc);
+	struct flat_rule rule = flatten(walk, module);
+
+	rule.is_generated = !module || !object_code_range_at(module->image->object,
+							     walk->frame.pc - module->bias);
+	return rule;
+}
+
+static bool start(struct unwinder *walk, struct thread *thread)
 {
 	const struct registers *registers = thread_registers(thread);
 	if (!registers)
 		return false;
 
-	walk->stack.read_word = read_word;
+	const struct saved_stack *saved = &thread->saved_stack;
+	walk->stack =
+		(struct cfi_stack){ read_word, { saved->address, saved->address + saved->size } };
 	walk->thread = thread;
+	walk->depth = 0;
+	walk->signature_mask = registers_signature_mask(thread->tid);
 	walk->pages[0].address = walk->pages[1].address = 0;
 	walk->frame = (struct cfi_frame){ .pc = registers_pc(registers), .interrupted = true };
 	for (unsigned number = 0; number < frame_convention.register_count; number++)
@@ -144,41 +196,68 @@ static bool start(struct stack_walk *walk, struct thread *thread)
 	return true;
 }
 
+static void leave_slot(struct unwinder *walk)
+{
+	if (walk->frame.interrupted)
+		walk->frame.pc = slots_true_pc(&walk->thread->process->vm->slots, walk->frame.pc);
+}
+
+bool unwinder_start(struct unwinder *walk, struct thread *thread)
+{
+	if (!start(walk, thread))
+		return false;
+	leave_slot(walk);
+	return true;
+}
+
+bool unwinder_step(struct unwinder *walk)
+{
+	struct cfi_frame *frame = &walk->frame;
+	uint64_t pc = frame->pc, sp = frame->registers[frame_convention.sp];
+
+	if (!step(walk, walk->depth++ == 0))
+		return false;
+	frame->pc &= ~walk->signature_mask;
+	if (frame->pc == 0 || (frame->pc == pc && frame->registers[frame_convention.sp] == sp))
+		return false;
+	leave_slot(walk);
+	return true;
+}
+
+void unwinder_rehearse(struct unwinder *walk, struct cfi_frame frame)
+{
+	const struct module *module = space_module_at(thread_space(walk->thread), frame.pc);
+
+	if (!module)
+		return;
+	symbol_ids_of_frame(walk->thread, frame.pc, !frame.interrupted);
+	cfi_step(image_cfi(module->image), module->bias, &walk->stack, &frame);
+}
+
 size_t unwind_stack(struct thread *thread, uint64_t *addresses, bool *are_returns, size_t limit)
 {
-	struct stack_walk walk;
-	if (limit == 0 || !start(&walk, thread))
-		return 0;
-
-	const struct slots *slots = &thread->process->vm->slots;
-	uint64_t signature = registers_signature_mask(thread->tid);
+	struct unwinder walk;
 	size_t count = 0;
 
-	for (;;) {
-		uint64_t sp = walk.frame.registers[frame_convention.sp];
-
-		if (walk.frame.interrupted)
-			walk.frame.pc = slots_true_pc(slots, walk.frame.pc);
+	walk.step_generated_code = NULL;
+	if (limit == 0 || !unwinder_start(&walk, thread))
+		return 0;
+	do {
 		if (are_returns)
 			are_returns[count] = !walk.frame.interrupted;
 		addresses[count++] = walk.frame.pc;
-		if (count == limit || !step(&walk, count == 1))
-			return count;
-
-		walk.frame.pc &= ~signature;
-		if (walk.frame.pc == 0 || (walk.frame.pc == addresses[count - 1] &&
-					   walk.frame.registers[frame_convention.sp] == sp))
-			return count;
-	}
+	} while (count < limit && unwinder_step(&walk));
+	return count;
 }
 
 bool unwind_caller(struct thread *thread, struct cfi_frame *out)
 {
-	struct stack_walk walk;
+	struct unwinder walk;
 
+	walk.step_generated_code = NULL;
 	if (!start(&walk, thread) || !step(&walk, true))
 		return false;
 	*out = walk.frame;
-	out->pc &= ~registers_signature_mask(thread->tid);
+	out->pc &= ~walk.signature_mask;
 	return true;
 }

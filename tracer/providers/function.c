@@ -5,19 +5,18 @@
  * depend on flags or a register, so that is decided at each hit.
  *
  * Each kind of trigger has an on_ function, which fires the probe in the tracer, and a describe_
- * function, which tells the agent in the target where the same arguments are. An argument that is
- * not described keeps the site a trap for the clauses that read it.
+ * function, which says whether the agent in the target can do the same. Both take the arguments
+ * from tracer/probe/operands.h.
  */
 #include "tracer/providers/function.h"
 
-#include "arch/jump.h"
 #include "base/notice.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
-#include "tracer/probe/goroutine.h"
+#include "tracer/probe/go_calls.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/narrow.h"
 #include "tracer/probe/probes.h"
@@ -120,18 +119,31 @@ void function_watch_loops(struct function function)
 	watch_jumps_to_start(function, &function.shape->loops);
 }
 
-static void fire_entry(struct hit *hit, const struct probe *probe)
+/*
+ * Whether a split part returns before its function's result exists. A head that calls its part, and
+ * never jumps to it, computes the result itself, and so do its inlined copies.
+ */
+static bool lacks_result(const struct hit *hit, const struct function_shape *part)
+{
+	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0 &&
+	       object_symbol_at(hit->site->module->image->object, part->address)->derivation ==
+		       DERIVED_PART;
+}
+
+static void fire_entry(struct hit *hit, const struct trigger *trigger)
 {
 	if (hit->from_loop)
 		return;
 	hit->firing.frame = tail_calls_frame(hit->thread);
-	hit_fire(hit, probe);
+	hit->override.function = lacks_result(hit, trigger->data) ? NULL : trigger->data;
+	hit_fire(hit, trigger->probe);
+	hit->override.function = NULL;
 }
 
 static void on_entry(struct hit *hit, const struct trigger *trigger)
 {
 	hit->argument = hit_call_argument;
-	fire_entry(hit, trigger->probe);
+	fire_entry(hit, trigger);
 }
 
 /* Entries and returns tell the call graph which frame they belong to. */
@@ -144,12 +156,14 @@ static const char *describe_frame(struct recipe *recipe)
 	return NULL;
 }
 
+/* A jump to the start stays a trap, from which the tracer leads the thread past the call-out. */
 static const char *describe_start(struct recipe *recipe)
 {
 	const struct function_shape *shape = recipe->trigger->data;
 
-	if (shape->loops.count > 0)
-		return "its function loops back to its first instruction";
+	if ((shape->loops.count > 0 || shape->jumps_from_head.count > 0) &&
+	    !site_has_only_entries(recipe->site))
+		return "its function loops back to its first instruction, which has other uses";
 	return describe_frame(recipe);
 }
 
@@ -224,11 +238,10 @@ static void on_exit_instruction(struct hit *hit, const struct trigger *trigger)
 	if (!function_is_leaving(hit, shape))
 		return;
 	hit->firing.frame = tail_calls_frame(hit->thread);
-	if (hold_at_tail_call(hit, trigger, offset))
+	if (!hit->lacks_result && hold_at_tail_call(hit, trigger, offset))
 		return;
-	hit->argument = NULL;
+	hit->argument = hit_return_argument;
 	hit->values[0] = offset;
-	hit->values[1] = call_result(thread_registers(hit->thread));
 	hit_fire(hit, trigger->probe);
 }
 
@@ -236,6 +249,7 @@ static const char *describe_exit(struct recipe *recipe)
 {
 	const struct function_shape *shape = recipe->trigger->data;
 	const struct instruction *exit = site_instruction(recipe->space, recipe->site);
+	const struct options *options = space_probes(recipe->space)->options;
 	uint64_t bias = recipe->site->module->bias;
 
 	if (!exit || (exit->flow != FLOW_RETURN &&
@@ -243,12 +257,13 @@ static const char *describe_exit(struct recipe *recipe)
 		       function_shape_contains(shape, exit->target - bias))))
 		return "whether it leaves its function is only known when it is hit";
 	if (exit->flow != FLOW_RETURN &&
-	    needs_true_end(space_probes(recipe->space)->options, recipe->trigger->probe))
-		return "it is a tail call, whose return has to be held";
-	recipe_add_constant(recipe, exit_offset(recipe->site, shape));
-	recipe_add_argument(recipe, jump_result_operand());
-	while (recipe->argument_count < HIT_ARGUMENTS)
-		recipe_add_constant(recipe, 0); /* as in the tracer, where they are never set */
+	    (needs_true_end(options, recipe->trigger->probe) || narrow_is_wanted(options))) {
+		if (has_address(&shape->framed_exits, linked_address_of(recipe->site)) ||
+		    site_is_in_go(recipe->site))
+			return "it leaves by a jump whose end cannot be awaited";
+		recipe->kind = STEP_HOLD;
+	}
+	recipe_for_return(recipe, exit_offset(recipe->site, shape));
 	return describe_frame(recipe);
 }
 
@@ -291,7 +306,8 @@ static const char *const shared_with_head = "only the tracer can tell a call of 
  */
 static bool is_disguised_clone(struct probes *probes, const struct site *entry)
 {
-	return source_disguised_clone(probes->source, entry->module, linked_address_of(entry));
+	return !site_is_in_go(entry) &&
+	       source_disguised_clone(probes->source, entry->module, linked_address_of(entry));
 }
 
 static uint64_t first_entry_argument(struct hit *hit, unsigned index)
@@ -304,19 +320,24 @@ static void on_first_entry(struct hit *hit, const struct trigger *trigger)
 {
 	hit->argument = first_entry_argument;
 	if (!was_called_by_head(hit, trigger->data))
-		fire_entry(hit, trigger->probe);
+		fire_entry(hit, trigger);
 }
 
 static void on_clone_entry(struct hit *hit, const struct trigger *trigger)
 {
 	hit->argument = source_declared_argument;
 	if (!was_called_by_head(hit, trigger->data))
-		fire_entry(hit, trigger->probe);
+		fire_entry(hit, trigger);
+}
+
+static bool is_called_by_head(const struct function_shape *part)
+{
+	return part->returns_to_head.count > 0;
 }
 
 static const char *describe_clone_entry(struct recipe *recipe)
 {
-	if (function_has_head(recipe->trigger->data))
+	if (is_called_by_head(recipe->trigger->data))
 		return shared_with_head;
 	source_describe_declared_arguments(recipe);
 	return describe_start(recipe);
@@ -332,7 +353,7 @@ static bool reads_any_argument(const struct recipe *recipe)
 
 static const char *describe_first_entry(struct recipe *recipe)
 {
-	if (function_has_head(recipe->trigger->data))
+	if (is_called_by_head(recipe->trigger->data))
 		return shared_with_head;
 	if (reads_any_argument(recipe) &&
 	    is_disguised_clone(space_probes(recipe->space), recipe->site))
@@ -365,43 +386,14 @@ void function_arm_clone_entry(struct function clone, const struct probe *probe)
 	arm_body(clone, probe, &kind);
 }
 
-/*
- * Whether a split part returns before its function's result exists. A head that calls its part, and
- * never jumps to it, computes the result itself, and so do its inlined copies.
- */
-static bool lacks_result(const struct hit *hit, const struct function_shape *part)
-{
-	return part->returns_to_head.count > 0 && part->jumps_from_head.count == 0 &&
-	       object_symbol_at(hit->site->module->image->object, part->address)->derivation ==
-		       DERIVED_PART;
-}
-
-static uint64_t argument_without_result(struct hit *hit, unsigned index)
-{
-	return index == 1 ? hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE)
-			  : hit->values[index];
-}
-
-static void fire_without_result(struct hit *hit, const struct trigger *trigger)
-{
-	const struct function_shape *part = trigger->data;
-
-	hit->firing.frame = tail_calls_frame(hit->thread);
-	hit->argument = argument_without_result;
-	hit->values[0] = exit_offset(hit->site, part);
-	hit->lacks_result = true;
-	hit_fire(hit, trigger->probe);
-	hit->lacks_result = false;
-}
-
 static void on_final_exit(struct hit *hit, const struct trigger *trigger)
 {
 	if (was_called_by_head(hit, trigger->data))
 		return;
-	if (!lacks_result(hit, trigger->data) || !function_result_is_read(trigger->probe))
-		on_exit_instruction(hit, trigger);
-	else if (function_is_leaving(hit, trigger->data))
-		fire_without_result(hit, trigger);
+	hit->lacks_result =
+		lacks_result(hit, trigger->data) && function_result_is_read(trigger->probe);
+	on_exit_instruction(hit, trigger);
+	hit->lacks_result = false;
 }
 
 static const char *describe_final_exit(struct recipe *recipe)

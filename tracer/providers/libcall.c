@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/notice.h"
 #include "base/text.h"
+#include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
@@ -19,9 +20,11 @@
 #include "tracer/probe/hit.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/probe/tail_calls.h"
 #include "tracer/probe/trigger.h"
+#include "tracer/providers/pid.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
@@ -42,36 +45,52 @@ static bool names_function(const char *pattern, const char *name)
 }
 
 /* The instruction at the site if it is a call; NULL if it is a jump. */
-static const struct instruction *call_at(const struct hit *hit)
+static const struct instruction *call_at(struct space *space, struct site *site)
 {
-	const struct instruction *instruction =
-		site_instruction(thread_space(hit->thread), hit->site);
+	const struct instruction *instruction = site_instruction(space, site);
 
 	return instruction && instruction->flow == FLOW_CALL ? instruction : NULL;
 }
 
-/* The stack pointer as the function will find it. */
-static uint64_t callee_sp(const struct hit *hit)
+/* What is yet to be added to the stack pointer before the function starts. */
+static int64_t stack_change(struct space *space, struct site *site)
 {
-	const struct instruction *call = call_at(hit);
+	const struct instruction *call = call_at(space, site);
 	struct effect effect = no_effect;
 
 	if (call)
 		instruction_effect(call, &effect);
-	return thread_position(hit->thread).sp + (uint64_t)effect.stack_change;
+	return effect.stack_change;
 }
 
 static uint64_t callee_frame(const struct hit *hit)
 {
-	return call_at(hit) ? callee_sp(hit) : tail_calls_frame(hit->thread);
+	struct space *space = thread_space(hit->thread);
+
+	if (!call_at(space, hit->site))
+		return tail_calls_frame(hit->thread);
+	return thread_position(hit->thread).sp + (uint64_t)stack_change(space, hit->site);
+}
+
+/* For both the tracer and the agent. */
+static struct usdt_operand argument_operand(struct space *space, struct site *site, unsigned index)
+{
+	struct usdt_operand operand = call_argument_operand(index);
+
+	if (operand.in_memory)
+		operand.displacement += stack_change(space, site);
+	return operand;
 }
 
 static uint64_t argument(struct hit *hit, unsigned index)
 {
-	struct registers registers = *thread_registers(hit->thread);
+	struct thread *thread = hit->thread;
+	struct usdt_operand operand = argument_operand(thread_space(thread), hit->site, index);
+	uint64_t value;
 
-	registers_set_sp(&registers, callee_sp(hit));
-	return call_argument(&registers, &hit->thread->memory, index);
+	return usdt_operand_read(&operand, thread_registers(thread), &thread->memory, &value)
+		       ? value
+		       : 0;
 }
 
 static bool slot_holds(const struct hit *hit, uint64_t slot, uint64_t address)
@@ -108,6 +127,23 @@ static void fire_entry(struct hit *hit, const struct trigger *trigger)
 	hit_fire(hit, trigger->probe);
 }
 
+static const char goes_anywhere[] = "only the tracer can tell where a call through a register goes";
+
+static const char *describe_entry(struct recipe *recipe)
+{
+	const struct import_site *site = recipe->trigger->data;
+
+	if (site->slot)
+		return goes_anywhere;
+	if (call_at(recipe->space, recipe->site) &&
+	    options_follow_calls(space_probes(recipe->space)->options))
+		return "only the tracer can place a call that has no stub in the call graph";
+	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
+		recipe_add_argument(recipe, argument_operand(recipe->space, recipe->site, i));
+	recipe->has_frame = true;
+	return NULL;
+}
+
 /* A compiler ends a function with a call only if the callee never returns, like exit(). */
 static bool ends_its_function(const struct space *space, uint64_t return_address)
 {
@@ -121,7 +157,7 @@ static bool ends_its_function(const struct space *space, uint64_t return_address
 
 static void await_return(struct hit *hit, const struct trigger *trigger)
 {
-	const struct instruction *call = call_at(hit);
+	const struct instruction *call = call_at(thread_space(hit->thread), hit->site);
 	const struct probe *probe = trigger->probe;
 	uint64_t address = call ? call->address + call->size : 0;
 
@@ -137,6 +173,18 @@ static void await_return(struct hit *hit, const struct trigger *trigger)
 		notice(hit->probes->notices,
 		       "a return from %s is not traced: its caller in %s cannot take a trap",
 		       probe->name.function, probe->name.module);
+}
+
+static const char *describe_return(struct recipe *recipe)
+{
+	const struct import_site *site = recipe->trigger->data;
+	const struct instruction *call = call_at(recipe->space, recipe->site);
+
+	recipe->kind = STEP_HOLD;
+	recipe->has_frame = true;
+	recipe->resume_pc = call ? call->address + call->size : 0;
+	recipe_for_return(recipe, 0);
+	return site->slot ? goes_anywhere : NULL;
 }
 
 static struct error *offer(struct match *match, const char *provider,
@@ -157,6 +205,7 @@ static struct error *offer(struct match *match, const char *provider,
 
 	struct probe *probe = match_module_probe(match, name, LAYER_LIBRARY);
 	TRY(match_enable(match, probe));
+	pid_tell_if_sign_is_lost(match, probe);
 	site_add_trigger(process_space(match->process), match->module, site->address,
 			 (struct trigger){ kind, probe, site });
 	return NULL;
@@ -165,8 +214,8 @@ static struct error *offer(struct match *match, const char *provider,
 static struct error *match_module(struct match *match)
 {
 	static const struct trigger_kind kinds[] = {
-		{ "entry", ORDER_ENTRY, .run = fire_entry },
-		{ "return", ORDER_EXIT, .run = await_return },
+		{ "entry", ORDER_INSTRUCTION, fire_entry, describe_entry },
+		{ "return", ORDER_EXIT, await_return, describe_return },
 	};
 	const struct probe_name *description = match->description;
 	AUTO_FREE char *provider = is_described(description) && match_names_module(match)

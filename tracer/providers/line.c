@@ -6,11 +6,13 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "symbols/dwarf/lines.h"
+#include "symbols/go/lines.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
 #include "tracer/probe/source/source.h"
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/provider.h"
@@ -34,10 +36,19 @@ static void on_line(struct hit *hit, const struct trigger *trigger)
 	source_fire_in_body(hit, trigger);
 }
 
+static const char *describe_line(struct recipe *recipe)
+{
+	recipe->body = (struct debug_function *)recipe->trigger->data;
+	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
+		recipe_add_argument(recipe, usdt_constant_operand(0));
+	return NULL;
+}
+
 static struct error *offer_start(struct match *match, const char *provider,
 				 const struct line_start *start)
 {
-	static const struct trigger_kind kind = { "line", ORDER_INSTRUCTION, .run = on_line };
+	static const struct trigger_kind kind = { "line", ORDER_INSTRUCTION, on_line,
+						  describe_line };
 	struct module *module = match->module;
 	AUTO_FREE char *number = xasprintf("%u", start->position.line);
 	struct probe_name name = { provider, module->image->name,
@@ -46,7 +57,8 @@ static struct error *offer_start(struct match *match, const char *provider,
 	const char *refusal = survey_refuse_trap(module->image->survey, start->address);
 	if (refusal) {
 		notice(match->probes->notices, "lines of %s in %s are not traced, to be safe: %s",
-		       start->function->name, name.module, refusal);
+		       start->function ? start->function->name : name.function, name.module,
+		       refusal);
 		return NULL;
 	}
 
@@ -61,9 +73,17 @@ static struct error *offer_start(struct match *match, const char *provider,
 static struct error *find_starts(const struct match *match, const char *line,
 				 struct line_start_list *starts)
 {
+	struct image *image = match->module->image;
 	struct debug_info *info;
+	struct error *error = source_debug_info(match->probes->source, image, &info);
 
-	TRY(source_debug_info(match->probes->source, match->module->image, &info));
+	if (error && object_go_table(image->object)) {
+		go_line_starts(object_go_table(image->object), match->description->function, line,
+			       starts);
+		error_free(error);
+		return NULL;
+	}
+	TRY(error);
 	return debug_line_starts(info, match->description->function, line, starts);
 }
 

@@ -118,6 +118,7 @@ static struct error *offer_boundary(struct pid_search *search, const struct cand
 	if (candidate->ifunc)
 		ifunc_arm_other_choices(candidate->function.space, search->match->module,
 					candidate->ifunc->address, probe);
+	pid_tell_if_sign_is_lost(search->match, probe);
 	if (arm == function_arm_final_return)
 		pid_tell_if_result_is_doubtful(search->match, probe, candidate->body);
 	return NULL;
@@ -332,10 +333,13 @@ static struct error *offer_symbol(struct pid_search *search, const char *pattern
 static struct error *find_symbols(struct pid_search *search, const char *pattern,
 				  enum symbol_kind kind, struct symbol_list *out)
 {
-	size_t count;
-	const struct symbol *symbols = object_symbols(search->match->module->image->object, &count);
+	AUTO_VECTOR struct symbol_list likely = { 0 };
 
-	for (const struct symbol *symbol = symbols; count-- > 0; symbol++) {
+	object_symbols_holding(search->match->module->image->object, pattern,
+			       demangle_sure_length(pattern), &likely);
+	VECTOR_EACH(each, &likely) {
+		const struct symbol *symbol = *each;
+
 		TRY(match_check_interrupt(search->match));
 		if (symbol->kind == kind &&
 		    (symbol->size > 0 || text_equal(pattern, symbol->name)) &&

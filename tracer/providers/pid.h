@@ -34,3 +34,4 @@ void pid_tell_if_inlined(const struct match *match, const char *name,
 			 const struct symbol_list *bodies);
 void pid_tell_if_result_is_doubtful(const struct match *match, const struct probe *probe,
 				    const struct symbol *body);
+void pid_tell_if_sign_is_lost(const struct match *match, const struct probe *probe);

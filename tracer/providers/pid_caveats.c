@@ -1,7 +1,10 @@
 /* What the compiler and the linker did to a function, where its probes cannot make up for it. */
 #include "base/error.h"
 #include "base/notice.h"
+#include "base/text.h"
+#include "dlang/compile/program.h"
 #include "dlang/options.h"
+#include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/inlining.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
@@ -91,4 +94,65 @@ void pid_tell_if_result_is_doubtful(const struct match *match, const struct prob
 		       "%s`%s is optimised for its callers, and returns a true result only "
 		       "if some caller uses it",
 		       probe->name.module, source_shown_name(match->probes->source, body->name));
+}
+
+/* NULL unless the debug information is on this machine. */
+static const struct native_type *local_signature(const struct match *match,
+						 const struct probe *probe)
+{
+	const struct debug_signature *signature;
+	struct debug_function *function;
+
+	if (!probe->stands_in_function || !debug_info_is_local(match->module->image->object, true))
+		return NULL;
+
+	AUTO_ERROR struct error *error = source_function(match->probes->source, probe, &function)
+						 ?: debug_function_signature(function, &signature);
+	return error ? NULL : &signature->type;
+}
+
+/* The cast that gives a register's value its sign, or NULL if it needs none. */
+static const char *cast_for(const struct native_type *type)
+{
+	type = native_type_resolve(type);
+	if ((type->kind != NATIVE_INTEGER && type->kind != NATIVE_ENUM) || !type->is_signed)
+		return NULL;
+	return type->size == 4   ? "int"
+	       : type->size == 2 ? "short"
+	       : type->size == 1 ? "int8_t"
+				 : NULL;
+}
+
+static void tell_of_cast(const struct match *match, const struct probe *probe, const char *verb,
+			 unsigned number, const struct native_type *type)
+{
+	if (match->clause->tested_for_sign >> number & 1 && cast_for(type))
+		notice(match->probes->notices,
+		       "warning: %s %s %s, but arg%u is the whole register, in which -1 can look "
+		       "positive; compare (%s)arg%u",
+		       probe->name.function, verb, cast_for(type), number, cast_for(type), number);
+}
+
+/* The upper half of a register that holds an int is undefined, and as a rule 0. */
+void pid_tell_if_sign_is_lost(const struct match *match, const struct probe *probe)
+{
+	const struct native_type *signature =
+		match->clause->tested_for_sign ? local_signature(match, probe) : NULL;
+	bool is_return = text_equal(probe->name.name, "return");
+
+	if (is_return && signature)
+		tell_of_cast(match, probe, "returns", 1, signature->target);
+	else if (is_return && match->clause->tested_for_negative >> 1 & 1)
+		notice(match->probes->notices,
+		       "warning: if the function returns int, compare (int)arg1: arg1 is the whole "
+		       "register, in which -1 can look positive");
+
+	/* Past a parameter of any other kind, argN and the declaration count differently. */
+	for (unsigned i = 0; !is_return && signature && i < LESSER(signature->count, 10); i++) {
+		enum native_kind kind = native_type_resolve(signature->members[i].type)->kind;
+
+		if (kind != NATIVE_INTEGER && kind != NATIVE_ENUM && kind != NATIVE_POINTER)
+			break;
+		tell_of_cast(match, probe, "takes", i, signature->members[i].type);
+	}
 }

@@ -11,6 +11,7 @@
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/source/source.h"
+#include "tracer/providers/correction.h"
 #include "tracer/providers/inlined.h"
 #include "tracer/providers/pid.h"
 #include "tracer/providers/stripped.h"
@@ -35,6 +36,15 @@ static struct error *reject(const struct match *match, const char *tag, const ch
 	return program_description_error(match->probes->program, match->clause, tag, "%s", why);
 }
 
+static struct error *reject_and_correct(const struct match *match, const char *tag, const char *why)
+{
+	AUTO_BUFFER struct buffer message = { 0 };
+
+	buffer_append_text(&message, why);
+	correction_append(match, &message);
+	return reject(match, tag, message.bytes);
+}
+
 static struct error *check_pid(const struct match *match)
 {
 	const char *digits = match->description->provider + strlen("pid");
@@ -45,8 +55,9 @@ static struct error *check_pid(const struct match *match)
 			"the pid provider needs a process: start one with -c COMMAND or attach "
 			"with -p PID, and write pid$target");
 	if (!*digits || (glob_is_literal(digits) && digits[strspn(digits, "0123456789")]))
-		return reject(match, "D_PROC_BADPID",
-			      "a process ID must follow 'pid', as in pid$target or pid123");
+		return reject_and_correct(
+			match, "D_PROC_BADPID",
+			"a process ID must follow 'pid', as in pid$target or pid123");
 	return NULL;
 }
 
@@ -66,7 +77,7 @@ struct error *pid_check_description(struct match *match)
 			match, "D_PROC_NAME",
 			"with '-' for the function, the name is one address, in hex without 0x");
 	if (glob_is_literal(name) && !text_equal(name, "entry") && !text_equal(name, "return"))
-		return reject(
+		return reject_and_correct(
 			match, "D_PROC_NAME",
 			"a pid probe's name is entry, return, or an offset in hex without 0x");
 	return NULL;
@@ -200,10 +211,6 @@ static void advise(const struct probe_name *description, const struct findings *
 		buffer_append_char(advice, '\n');
 		stripped_describe(findings->stripped->object, findings->stripped->name, advice);
 	}
-	if (!findings->function &&
-	    (findings->module_count == 0 || !glob_is_literal(description->module)))
-		buffer_append_text(advice, "\nif it is in a library that is loaded later, or in a "
-					   "program that is run by exec, -Z waits for it");
 }
 
 struct error *pid_explain(struct match *match, struct buffer *advice)
@@ -223,7 +230,12 @@ struct error *pid_explain(struct match *match, struct buffer *advice)
 	if (findings.inlined_copies && !findings.function)
 		return explain_inlined(match, findings.inlined_copies);
 
-	advise(description, &findings, advice);
+	if (!correction_append(match, advice))
+		advise(description, &findings, advice);
+	if (!findings.function &&
+	    (findings.module_count == 0 || !glob_is_literal(description->module)))
+		buffer_append_text(advice, "\nif it is in a library that is loaded later, or in a "
+					   "program that is run by exec, -Z waits for it");
 	if (findings.module_count && !findings.function && glob_is_literal(description->module) &&
 	    glob_is_literal(description->function))
 		return match_nothing_error(match, "D_PROC_FUNC", buffer_text(advice));

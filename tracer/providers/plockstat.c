@@ -1,30 +1,28 @@
 /*
  * The plockstat provider: pthread mutexes and reader-writer locks.
  *
- * glibc has no probes of its own, so they are inferred from three kinds of trap:
- *
- *	a lock function's entry		notes the operation in the thread; fires release
- *	a futex call			fires block, if it waits for that operation's lock
- *	the function's return		fires blocked, and acquire or error
- *
- * A release fires before it happens and an acquire after, so two holders never seem to overlap.
- * Spinning leaves no trace: its probes exist, for the scripts that name them, and never fire.
+ * tracer/probe/locks.h works out the events. Each site here has a trigger that makes a note there,
+ * followed by one for each probe whose event the note may find due. Spinning leaves no trace: its
+ * probes exist, for the scripts that name them, and never fire.
  */
-#include <errno.h>
-#include <linux/futex.h>
-#include <pthread.h>
+#include "tracer/providers/plockstat.h"
+
 #include <sys/syscall.h>
 
+#include "arch/jump.h"
 #include "base/error.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "symbols/object.h"
+#include "tracer/engine/engine.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
-#include "tracer/os/memory.h"
+#include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
+#include "tracer/probe/locks.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
 #include "tracer/probe/trigger.h"
 #include "tracer/providers/provider.h"
 #include "tracer/space/module.h"
@@ -32,236 +30,189 @@
 #include "tracer/task/occurrence.h"
 #include "tracer/task/thread.h"
 
-enum lock_type { MUTEX, RWLOCK, LOCK_TYPES };
-enum event { ACQUIRE, RELEASE, BLOCK, BLOCKED, FAILURE, SPIN, SPUN, EVENTS };
-
-static const char *const probe_names[LOCK_TYPES][EVENTS] = {
-	{ "mutex-acquire", "mutex-release", "mutex-block", "mutex-blocked", "mutex-error",
-	  "mutex-spin", "mutex-spun" },
-	{ "rw-acquire", "rw-release", "rw-block", "rw-blocked", "rw-error" },
+/* The probes of one type are in the order of their events. */
+static const struct lock_probe {
+	const char *name;
+	struct lock_step step;
+} lock_probes[] = {
+#define FIRE(lock_type, lock_event)                                                                \
+	{                                                                                          \
+		LOCK_FIRE, lock_type, .event = (lock_event)                                        \
+	}
+	{ "mutex-release", FIRE(LOCK_MUTEX, LOCK_RELEASE) },
+	{ "mutex-block", FIRE(LOCK_MUTEX, LOCK_BLOCK) },
+	{ "mutex-blocked", FIRE(LOCK_MUTEX, LOCK_BLOCKED) },
+	{ "mutex-acquire", FIRE(LOCK_MUTEX, LOCK_ACQUIRE) },
+	{ "mutex-error", FIRE(LOCK_MUTEX, LOCK_FAILURE) },
+	{ "mutex-spin", FIRE(LOCK_MUTEX, LOCK_SPIN) },
+	{ "mutex-spun", FIRE(LOCK_MUTEX, LOCK_SPUN) },
+	{ "rw-release", FIRE(LOCK_RWLOCK, LOCK_RELEASE) },
+	{ "rw-block", FIRE(LOCK_RWLOCK, LOCK_BLOCK) },
+	{ "rw-blocked", FIRE(LOCK_RWLOCK, LOCK_BLOCKED) },
+	{ "rw-acquire", FIRE(LOCK_RWLOCK, LOCK_ACQUIRE) },
+	{ "rw-error", FIRE(LOCK_RWLOCK, LOCK_FAILURE) },
 };
-
-enum effect { TAKES = 1, TAKES_TO_WRITE = TAKES | 2, GIVES = 4, WAITS = GIVES | TAKES };
 
 static const struct lock_function {
 	const char *name;
-	enum lock_type type;
-	enum effect effect;
+	struct lock_step step;
 } lock_functions[] = {
-	{ "pthread_mutex_lock", MUTEX, TAKES },
-	{ "pthread_mutex_trylock", MUTEX, TAKES },
-	{ "pthread_mutex_timedlock", MUTEX, TAKES },
-	{ "pthread_mutex_clocklock", MUTEX, TAKES },
-	{ "pthread_mutex_unlock", MUTEX, GIVES },
-	{ "pthread_cond_wait", MUTEX, WAITS },
-	{ "pthread_cond_timedwait", MUTEX, WAITS },
-	{ "pthread_cond_clockwait", MUTEX, WAITS },
-	{ "pthread_rwlock_rdlock", RWLOCK, TAKES },
-	{ "pthread_rwlock_tryrdlock", RWLOCK, TAKES },
-	{ "pthread_rwlock_timedrdlock", RWLOCK, TAKES },
-	{ "pthread_rwlock_clockrdlock", RWLOCK, TAKES },
-	{ "pthread_rwlock_wrlock", RWLOCK, TAKES_TO_WRITE },
-	{ "pthread_rwlock_trywrlock", RWLOCK, TAKES_TO_WRITE },
-	{ "pthread_rwlock_timedwrlock", RWLOCK, TAKES_TO_WRITE },
-	{ "pthread_rwlock_clockwrlock", RWLOCK, TAKES_TO_WRITE },
-	{ "pthread_rwlock_unlock", RWLOCK, GIVES },
+#define CALL(lock_type, lock_effect)                                                               \
+	{                                                                                          \
+		LOCK_NOTE_CALL, lock_type, .effect = (lock_effect)                                 \
+	}
+	{ "pthread_mutex_lock", CALL(LOCK_MUTEX, LOCK_TAKES) },
+	{ "pthread_mutex_trylock", CALL(LOCK_MUTEX, LOCK_TAKES) },
+	{ "pthread_mutex_timedlock", CALL(LOCK_MUTEX, LOCK_TAKES) },
+	{ "pthread_mutex_clocklock", CALL(LOCK_MUTEX, LOCK_TAKES) },
+	{ "pthread_mutex_unlock", CALL(LOCK_MUTEX, LOCK_GIVES) },
+	{ "pthread_cond_wait", CALL(LOCK_MUTEX, LOCK_WAITS) },
+	{ "pthread_cond_timedwait", CALL(LOCK_MUTEX, LOCK_WAITS) },
+	{ "pthread_cond_clockwait", CALL(LOCK_MUTEX, LOCK_WAITS) },
+	{ "pthread_rwlock_rdlock", CALL(LOCK_RWLOCK, LOCK_TAKES) },
+	{ "pthread_rwlock_tryrdlock", CALL(LOCK_RWLOCK, LOCK_TAKES) },
+	{ "pthread_rwlock_timedrdlock", CALL(LOCK_RWLOCK, LOCK_TAKES) },
+	{ "pthread_rwlock_clockrdlock", CALL(LOCK_RWLOCK, LOCK_TAKES) },
+	{ "pthread_rwlock_wrlock", CALL(LOCK_RWLOCK, LOCK_TAKES_TO_WRITE) },
+	{ "pthread_rwlock_trywrlock", CALL(LOCK_RWLOCK, LOCK_TAKES_TO_WRITE) },
+	{ "pthread_rwlock_timedwrlock", CALL(LOCK_RWLOCK, LOCK_TAKES_TO_WRITE) },
+	{ "pthread_rwlock_clockwrlock", CALL(LOCK_RWLOCK, LOCK_TAKES_TO_WRITE) },
+	{ "pthread_rwlock_unlock", CALL(LOCK_RWLOCK, LOCK_GIVES) },
 };
 
-/* The probes of one process. They outlive it. */
+static const struct lock_step futex_step = { .action = LOCK_NOTE_FUTEX };
+static const struct lock_step return_step = { .action = LOCK_NOTE_RETURN };
+
+/* The probes of one process in one file, by their rows. They outlive it. */
 struct probe_set {
-	const struct probe *probes[LOCK_TYPES][EVENTS];
-	struct entry_point {
-		struct plockstat *plockstat;
-		const struct probe_set *set;
-		const struct lock_function *function;
-	} entry_points[COUNT_OF(lock_functions)];
-};
-
-/* A call of a lock function that has yet to return. */
-struct lock_operation {
-	const struct entry_point *entry_point;
-	uint64_t lock;
-	uint64_t return_sp;
-	bool writes, blocked, owes_release;
-};
-
-/* A thread's unfinished operations. It has more than one if a signal handler takes a lock. */
-struct operations {
-	VECTOR_FIELDS(struct lock_operation);
+	const struct probe *probes[COUNT_OF(lock_probes)];
 };
 
 struct plockstat {
 	struct arena arena;
-	struct map sets;       /* by the name of their provider */
-	struct map operations; /* by thread ID */
+	struct map sets; /* by set_key() */
 };
 
-/* --- Firing --- */
+/* --- Triggers, whose data is a struct lock_step --- */
 
-static void fire(struct hit *hit, const struct lock_operation *operation, enum event event,
-		 uint64_t detail)
+static struct lock_step step_of(const struct trigger *trigger)
 {
-	enum lock_type type = operation->entry_point->function->type;
-	const struct probe *probe = operation->entry_point->set->probes[type][event];
-
-	hit->argument = NULL;
-	hit->firing.frame = 0;
-	hit->values[0] = operation->lock;
-	hit->values[1] = type == RWLOCK ? operation->writes : detail;
-	hit->values[2] = type == RWLOCK ? detail : 0;
-	if (probe)
-		hit_fire(hit, probe);
+	return *(const struct lock_step *)trigger->data;
 }
 
-static struct __pthread_mutex_s read_mutex(const struct hit *hit, uint64_t address)
+static void read_words(struct hit *hit, enum lock_action action, uint64_t *words)
 {
-	struct __pthread_mutex_s mutex = { 0 };
-
-	memory_copy_in(hit->thread->tid, address, &mutex, sizeof mutex);
-	return mutex;
-}
-
-/* The release of a mutex that another thread holds may well be refused, so it awaits the result. */
-static void begin_release(struct hit *hit, struct lock_operation *operation)
-{
-	if (operation->entry_point->function->type == RWLOCK) {
-		struct __pthread_rwlock_arch_t lock = { 0 };
-
-		memory_copy_in(hit->thread->tid, operation->lock, &lock, sizeof lock);
-		operation->writes = lock.__cur_writer != 0;
-		fire(hit, operation, RELEASE, 0);
-		return;
-	}
-
-	struct __pthread_mutex_s mutex = read_mutex(hit, operation->lock);
-	operation->owes_release =
-		mutex.__kind != PTHREAD_MUTEX_NORMAL && mutex.__owner != hit->thread->tid;
-	if (!operation->owes_release)
-		fire(hit, operation, RELEASE, mutex.__count > 1);
-}
-
-static struct operations *operations_of(struct plockstat *plockstat, const struct thread *thread)
-{
-	struct operations *operations = map_get(&plockstat->operations, thread->tid);
-
-	if (!operations) {
-		operations = xcalloc(1, sizeof *operations);
-		map_put(&plockstat->operations, thread->tid, operations);
-	}
-	return operations;
-}
-
-/*
- * The thread's innermost operation. Any that longjmp has left below the stack pointer are dropped
- * first.
- */
-static struct lock_operation *current_operation(struct operations *operations,
-						const struct hit *hit)
-{
-	uint64_t sp = thread_position(hit->thread).sp;
-
-	while (operations->count && vector_last(operations).return_sp < sp)
-		operations->count--;
-	return operations->count ? &vector_last(operations) : NULL;
-}
-
-static void on_entry(struct hit *hit, const struct trigger *trigger)
-{
-	const struct entry_point *entry_point = trigger->data;
-	enum effect effect = entry_point->function->effect;
-	struct operations *operations = operations_of(entry_point->plockstat, hit->thread);
-	const struct lock_operation *outer = current_operation(operations, hit);
-	struct lock_operation operation = {
-		.entry_point = entry_point,
-		.lock = hit_call_argument(hit, effect == WAITS ? 1 : 0),
-		.return_sp = call_return_sp(thread_registers(hit->thread)),
-		.writes = effect == TAKES_TO_WRITE,
-	};
-
-	/*
-	 * An older symbol version of a lock function jumps to the new one, which is still the same
-	 * call.
-	 */
-	if (outer && outer->return_sp == operation.return_sp && outer->lock == operation.lock)
-		return;
-	if (effect & GIVES)
-		begin_release(hit, &operation);
-	vector_push(operations, operation);
-}
-
-static bool waits_for(const struct syscall_request *call, const struct lock_operation *operation)
-{
-	bool is_mutex = operation->entry_point->function->type == MUTEX;
-	size_t size = is_mutex ? sizeof(int) : sizeof(pthread_rwlock_t);
-	int command = (int)call->arguments[1] & FUTEX_CMD_MASK;
-
-	return call->number == SYS_futex && call->arguments[0] - operation->lock < size &&
-	       (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||
-		command == FUTEX_LOCK_PI2);
-}
-
-static void on_futex(struct hit *hit, const struct trigger *trigger)
-{
-	struct plockstat *plockstat = ((const struct entry_point *)trigger->data)->plockstat;
-	struct lock_operation *operation =
-		current_operation(operations_of(plockstat, hit->thread), hit);
+	const struct registers *registers = thread_registers(hit->thread);
 	struct syscall_request call;
 
-	syscall_about_to_run(thread_registers(hit->thread), &call);
-	if (operation && !operation->blocked && waits_for(&call, operation)) {
-		operation->blocked = true;
-		fire(hit, operation, BLOCK, 0);
+	if (action == LOCK_NOTE_RETURN) {
+		words[0] = call_result(registers);
+	} else if (action == LOCK_NOTE_CALL) {
+		words[0] = hit_call_argument(hit, 0);
+		words[1] = hit_call_argument(hit, 1);
+	} else {
+		syscall_about_to_run(registers, &call);
+		words[0] = call.number;
+		words[1] = call.arguments[0];
+		words[2] = call.arguments[1];
 	}
 }
 
-static void conclude(struct hit *hit, const struct lock_operation *operation, int error)
+static void note(struct hit *hit, const struct trigger *trigger)
 {
-	const struct lock_function *function = operation->entry_point->function;
-	bool succeeded = error == 0 || error == EOWNERDEAD ||
-			 (function->effect == WAITS && error == ETIMEDOUT);
+	struct thread *thread = hit->thread;
+	struct locks *locks = engine_thread_locks(thread);
+	struct lock_hit seen = { &hit->firing, thread_position(thread).sp, { 0 } };
 
-	if (operation->owes_release && succeeded)
-		fire(hit, operation, RELEASE, 0);
-	if (operation->blocked)
-		fire(hit, operation, BLOCKED, succeeded);
-	if (succeeded && (function->effect & TAKES))
-		fire(hit, operation, ACQUIRE,
-		     function->type == MUTEX && read_mutex(hit, operation->lock).__count > 1);
-	else if (!succeeded && error != EBUSY)
-		fire(hit, operation, FAILURE, error);
+	locks->tid = locks->tid ?: procfs_innermost_id(thread->tid);
+	read_words(hit, step_of(trigger).action, seen.words);
+	locks_note(locks, step_of(trigger), &seen);
 }
 
-static void on_return(struct hit *hit, const struct trigger *trigger)
+static const char *describe_note(struct recipe *recipe)
 {
-	struct plockstat *plockstat = ((const struct entry_point *)trigger->data)->plockstat;
-	struct operations *operations = operations_of(plockstat, hit->thread);
-	const struct lock_operation *operation = current_operation(operations, hit);
-	const struct registers *registers = thread_registers(hit->thread);
-
-	if (operation && operation->return_sp == call_return_sp(registers)) {
-		conclude(hit, operation, (int)call_result(registers));
-		operations->count--;
+	recipe->kind = STEP_LOCK;
+	recipe->lock = step_of(recipe->trigger);
+	if (recipe->lock.action == LOCK_NOTE_RETURN) {
+		recipe_add_argument(recipe, call_result_operand());
+	} else if (recipe->lock.action == LOCK_NOTE_CALL) {
+		recipe_add_argument(recipe, call_argument_operand(0));
+		recipe_add_argument(recipe, call_argument_operand(1));
+	} else {
+		recipe_add_argument(recipe, jump_syscall_operand());
+		recipe_add_argument(recipe, jump_syscall_argument_operand(0));
+		recipe_add_argument(recipe, jump_syscall_argument_operand(1));
+		recipe->may_repeat = true;
 	}
+	return NULL;
 }
 
-static const struct trigger_kind entry_kind = { "lock entry", ORDER_ENTRY, .run = on_entry };
-static const struct trigger_kind futex_kind = { "lock wait", ORDER_INSTRUCTION, .run = on_futex };
-static const struct trigger_kind return_kind = { "lock return", ORDER_EXIT, .run = on_return };
-
-/* --- Placing the traps --- */
-
-static void add_trigger(const struct match *match, uint64_t address,
-			const struct trigger_kind *kind, const struct entry_point *entry_point)
+static uint64_t argument(struct hit *hit, unsigned index)
 {
-	site_add_trigger(process_space(match->process), match->module, address,
-			 (struct trigger){ .kind = kind, .data = entry_point });
+	return locks_argument(engine_thread_locks(hit->thread), step_of(hit->argument_data),
+			      &hit->firing, index);
+}
+
+static void fire(struct hit *hit, const struct trigger *trigger)
+{
+	if (!locks_event_is_due(engine_thread_locks(hit->thread), step_of(trigger)))
+		return;
+	hit->argument = argument;
+	hit->argument_data = trigger;
+	hit->firing.frame = 0;
+	hit_fire(hit, trigger->probe);
+}
+
+static const char *describe_firing(struct recipe *recipe)
+{
+	recipe->lock = step_of(recipe->trigger);
+	recipe->may_repeat = recipe->lock.event == LOCK_BLOCK;
+	return NULL;
+}
+
+/* A kind of site: its two kinds of trigger, and the events that can come about there. */
+struct site_kind {
+	struct trigger_kind note, fire;
+	unsigned events;
+};
+
+#define SITE_KIND(name, order, events)                                                             \
+	{                                                                                          \
+		{ name, order, note, describe_note }, { name, order, fire, describe_firing },      \
+			events                                                                     \
+	}
+
+static const struct site_kind at_entry = SITE_KIND("lock entry", ORDER_ENTRY, 1U << LOCK_RELEASE);
+static const struct site_kind at_futex =
+	SITE_KIND("lock wait", ORDER_INSTRUCTION, 1U << LOCK_BLOCK);
+static const struct site_kind at_return = SITE_KIND(
+	"lock return", ORDER_EXIT,
+	1U << LOCK_RELEASE | 1U << LOCK_BLOCKED | 1U << LOCK_ACQUIRE | 1U << LOCK_FAILURE);
+
+/* --- Placing the triggers --- */
+
+struct placing {
+	struct space *space;
+	struct module *module;
+	const struct probe_set *set;
+};
+
+static void watch_site(const struct placing *placing, uint64_t address,
+		       const struct site_kind *kind, const struct lock_step *note_step)
+{
+	site_add_trigger(placing->space, placing->module, address,
+			 (struct trigger){ .kind = &kind->note, .data = note_step });
+	for (size_t i = 0; i < COUNT_OF(lock_probes); i++)
+		if (placing->set->probes[i] && kind->events >> lock_probes[i].step.event & 1)
+			site_add_trigger(placing->space, placing->module, address,
+					 (struct trigger){ &kind->fire, placing->set->probes[i],
+							   &lock_probes[i].step });
 }
 
 /* The result is known only at a return instruction, so tail calls are followed to theirs. */
-static void watch_returns(const struct match *match, const struct probe_set *set, uint64_t start,
-			  unsigned tail_calls_left)
+static void watch_returns(const struct placing *placing, uint64_t start, unsigned tail_calls_left)
 {
-	struct image *image = match->module->image;
+	struct image *image = placing->module->image;
 
 	VECTOR_EACH(exit, &survey_function(image->survey, start)->exits) {
 		size_t size = 0;
@@ -271,68 +222,96 @@ static void watch_returns(const struct match *match, const struct probe_set *set
 		if (!instruction_decode(bytes, size, *exit, &instruction))
 			continue;
 		if (instruction.flow == FLOW_RETURN)
-			add_trigger(match, *exit, &return_kind, set->entry_points);
+			watch_site(placing, *exit, &at_return, &return_step);
 		else if (!instruction.indirect && tail_calls_left > 0)
-			watch_returns(match, set, instruction.target, tail_calls_left - 1);
+			watch_returns(placing, instruction.target, tail_calls_left - 1);
 	}
 }
 
-static void watch_function(const struct match *match, const struct entry_point *entry_point)
+static void watch_function(const struct placing *placing, const struct lock_function *function)
 {
 	enum { LONGEST_TAIL_CHAIN = 3 };
-	struct image *image = match->module->image;
-	const char *name = entry_point->function->name;
+	struct image *image = placing->module->image;
 
 	for (const struct symbol *symbol = NULL;
-	     (symbol = object_symbol_named(image->object, name, symbol));) {
+	     (symbol = object_symbol_named(image->object, function->name, symbol));) {
 		const char *refusal = survey_function(image->survey, symbol->address)->refusal;
 
 		if (refusal) {
-			notice(match->probes->notices, "plockstat does not see %s: %s", name,
-			       refusal);
+			notice(placing->space->spaces->notices, "plockstat does not see %s: %s",
+			       function->name, refusal);
 			continue;
 		}
-		add_trigger(match, symbol->address, &entry_kind, entry_point);
-		watch_returns(match, entry_point->set, symbol->address, LONGEST_TAIL_CHAIN);
+		watch_site(placing, symbol->address, &at_entry, &function->step);
+		watch_returns(placing, symbol->address, LONGEST_TAIL_CHAIN);
 	}
 }
 
-static void watch_futex_calls(const struct match *match, const struct probe_set *set)
+static void watch_futex_calls(const struct placing *placing)
 {
 	size_t count = 0;
-	const struct syscall_site *sites = survey_syscalls(match->module->image->survey, &count);
+	const struct syscall_site *sites = survey_syscalls(placing->module->image->survey, &count);
 
 	for (size_t i = 0; i < count; i++)
 		if (sites[i].number == SYS_futex || sites[i].number < 0)
-			add_trigger(match, sites[i].address, &futex_kind, set->entry_points);
+			watch_site(placing, sites[i].address, &at_futex, &futex_step);
 }
 
-static void watch(const struct match *match, const struct probe_set *set, enum lock_type type,
-		  enum event event)
+static void watch_for(const struct placing *placing, struct lock_step probe)
 {
-	enum effect relevant = event == RELEASE ? GIVES : event == FAILURE ? GIVES | TAKES : TAKES;
+	unsigned relevant = probe.event == LOCK_RELEASE   ? LOCK_GIVES
+			    : probe.event == LOCK_FAILURE ? LOCK_GIVES | LOCK_TAKES
+							  : LOCK_TAKES;
 
-	if (event == SPIN || event == SPUN || match->probes->matching.purpose != MATCH_TO_ENABLE)
+	if (probe.event == LOCK_SPIN || probe.event == LOCK_SPUN)
 		return;
 	for (size_t i = 0; i < COUNT_OF(lock_functions); i++)
-		if (lock_functions[i].type == type && (lock_functions[i].effect & relevant))
-			watch_function(match, &set->entry_points[i]);
-	if (event == BLOCK || event == BLOCKED)
-		watch_futex_calls(match, set);
+		if (lock_functions[i].step.type == probe.type &&
+		    lock_functions[i].step.effect & relevant)
+			watch_function(placing, &lock_functions[i]);
+	if (probe.event == LOCK_BLOCK || probe.event == LOCK_BLOCKED)
+		watch_futex_calls(placing);
+}
+
+static char *set_key(const char *provider, const struct module *module)
+{
+	return xasprintf("%s:%zu", provider, module->image->index);
+}
+
+extern const struct provider plockstat_provider;
+
+/* A followed child goes by two names. */
+void plockstat_watch_module(struct process *process, struct module *module)
+{
+	struct space *space = process_space(process);
+	const struct probes *probes = space_probes(space);
+	const struct plockstat *plockstat = provider_state(probes, &plockstat_provider);
+	const pid_t pids[] = { process->pid, process->lineage };
+
+	if (plockstat->sets.count == 0 || probes->matching.purpose != MATCH_TO_ENABLE)
+		return;
+	for (const pid_t *pid = pids; pid < pids + COUNT_OF(pids); pid++) {
+		AUTO_FREE char *provider = xasprintf(LOCK_PROVIDER "%d", *pid);
+		AUTO_FREE char *key = set_key(provider, module);
+		struct placing placing = { space, module, map_get_name(&plockstat->sets, key) };
+
+		for (size_t i = 0; placing.set && i < COUNT_OF(lock_probes); i++)
+			if (placing.set->probes[i])
+				watch_for(&placing, lock_probes[i].step);
+	}
 }
 
 /* --- The provider --- */
 
-static struct probe_set *set_named(struct plockstat *plockstat, const char *provider)
+static struct probe_set *set_of(const struct match *match, const char *provider)
 {
-	struct probe_set *set = map_get_name(&plockstat->sets, provider);
+	struct plockstat *plockstat = match->state;
+	AUTO_FREE char *key = set_key(provider, match->module);
+	struct probe_set *set = map_get_name(&plockstat->sets, key);
 
 	if (!set) {
 		set = ARENA_NEW(&plockstat->arena, struct probe_set);
-		for (size_t i = 0; i < COUNT_OF(lock_functions); i++)
-			set->entry_points[i] =
-				(struct entry_point){ plockstat, set, &lock_functions[i] };
-		map_put_name(&plockstat->sets, arena_strdup(&plockstat->arena, provider), set);
+		map_put_name(&plockstat->sets, arena_strdup(&plockstat->arena, key), set);
 	}
 	return set;
 }
@@ -352,58 +331,43 @@ static bool holds_the_locks(const struct module *module)
 	return is_glibc && object_symbol_named(object, "pthread_mutex_trylock", NULL);
 }
 
-static struct error *match_event(const struct match *match, const char *provider,
-				 enum lock_type type, enum event event)
+static struct error *match_row(const struct match *match, const char *provider, size_t row)
 {
 	struct probe_name name = { provider, match->module->image->name, "",
-				   probe_names[type][event] };
+				   lock_probes[row].name };
 
-	if (!name.name || !glob_matches(match->description->name, name.name))
+	if (!glob_matches(match->description->name, name.name))
 		return NULL;
 
-	struct probe_set *set = set_named(match->state, provider);
 	struct probe *probe = match_module_probe(match, name, LAYER_LIBRARY);
-
 	TRY(match_enable(match, probe));
-	set->probes[type][event] = probe;
-	watch(match, set, type, event);
+	set_of(match, provider)->probes[row] = probe;
 	return NULL;
 }
 
 /* As with pid, a description that leaves the provider open does not mean this one. */
 static bool may_match_modules(const struct probe_name *description)
 {
-	return text_starts_with(description->provider, "plockstat");
+	return text_starts_with(description->provider, LOCK_PROVIDER);
 }
 
 static struct error *match_module(struct match *match)
 {
-	AUTO_FREE char *provider = match_provider_name(match, "plockstat");
+	AUTO_FREE char *provider = match_provider_name(match, LOCK_PROVIDER);
 
 	if (!provider || !may_match_modules(match->description) || !match_names_module(match) ||
 	    !glob_matches(match->description->function, "") || !holds_the_locks(match->module))
 		return NULL;
-	for (enum lock_type type = 0; type < LOCK_TYPES; type++)
-		for (enum event event = 0; event < EVENTS; event++)
-			TRY(match_event(match, provider, type, event));
+	for (size_t row = 0; row < COUNT_OF(lock_probes); row++)
+		TRY(match_row(match, provider, row));
 	return NULL;
 }
 
-static void free_operations(struct operations *operations)
+static void observe(UNUSED void *state, UNUSED struct probes *probes,
+		    const struct occurrence *occurrence)
 {
-	if (operations)
-		vector_deinit(operations);
-	free(operations);
-}
-
-static void observe(void *state, UNUSED struct probes *probes, const struct occurrence *occurrence)
-{
-	struct plockstat *plockstat = state;
-
-	if (occurrence->kind == OCCURRENCE_THREAD_EXIT || occurrence->kind == OCCURRENCE_EXEC) {
-		free_operations(map_get(&plockstat->operations, occurrence->thread->tid));
-		map_remove(&plockstat->operations, occurrence->thread->tid);
-	}
+	if (occurrence->kind == OCCURRENCE_EXEC)
+		*engine_thread_locks(occurrence->thread) = (struct locks){ 0 };
 }
 
 static void *create(UNUSED struct probes *probes)
@@ -415,16 +379,13 @@ static void destroy(void *state)
 {
 	struct plockstat *plockstat = state;
 
-	MAP_EACH(entry, &plockstat->operations)
-		free_operations(entry->value);
-	map_deinit(&plockstat->operations);
 	map_deinit(&plockstat->sets);
 	arena_deinit(&plockstat->arena);
 	free(plockstat);
 }
 
 const struct provider plockstat_provider = {
-	.name = "plockstat",
+	.name = LOCK_PROVIDER,
 	.create = create,
 	.destroy = destroy,
 	.may_match_modules = may_match_modules,

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
@@ -26,7 +27,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-enum event {
+enum proc_event {
 	CREATE,
 	START,
 	EXEC,
@@ -40,6 +41,9 @@ enum event {
 	SIGNAL_DISCARD,
 	SIGNAL_HANDLE,
 	SIGNAL_CLEAR,
+	FIRST_EXTENSION, /* DTrace lacks those from here on, so a glob does not match them */
+	SIGNAL_RECEIVE = FIRST_EXTENSION,
+	LWP_STOP,
 	EVENT_COUNT,
 };
 
@@ -75,6 +79,10 @@ static const struct proc_probe {
 			      { "info", "siginfo_t *" },
 			      { "handler", "uintptr_t" } } },
 	[SIGNAL_CLEAR] = { "signal-clear", true, { { "signal", "int" } } },
+	[SIGNAL_RECEIVE] = { "signal-receive",
+			     false,
+			     { { "signal", "int" }, { "info", "siginfo_t *" } } },
+	[LWP_STOP] = { "lwp-stop", false, { { "signal", "int" } } },
 };
 
 struct proc {
@@ -82,13 +90,13 @@ struct proc {
 	struct probe_signature signatures[EVENT_COUNT];
 };
 
-static bool is_enabled(const struct proc *proc, enum event event)
+static bool is_enabled(const struct proc *proc, enum proc_event event)
 {
 	return proc->probes[event]->routines.count > 0;
 }
 
-static void fire(const struct proc *proc, enum event event, struct thread *thread, uint64_t arg0,
-		 uint64_t arg1, uint64_t arg2)
+static void fire(const struct proc *proc, enum proc_event event, struct thread *thread,
+		 uint64_t arg0, uint64_t arg1, uint64_t arg2)
 {
 	struct hit hit;
 
@@ -123,21 +131,38 @@ static bool is_last_to_exit(const struct thread *thread)
 	return true;
 }
 
+/* A thread that another's exec has done away with has no stop of its own, and ends with 0. */
+static int exit_status_of(const struct thread *thread)
+{
+	if (thread->status.stop.kind == STOP_DEATH)
+		return thread->status.stop.exit_status;
+	return thread->status.stop.kind == STOP_EXIT ? (int)ptrace_event_message(thread->tid) : 0;
+}
+
 /*
  * proc:::exit fires as the last thread exits, while /proc still knows of the process and its stack
  * can be read.
  */
 static void on_thread_exit(const struct proc *proc, struct thread *thread)
 {
-	fire(proc, LWP_EXIT, thread, 0, 0, 0);
-	if (!is_enabled(proc, EXIT) || !is_last_to_exit(thread))
+	if (!is_enabled(proc, LWP_EXIT) && !is_enabled(proc, EXIT))
 		return;
 
-	int status = thread->status.stop.kind == STOP_DEATH
-			     ? thread->status.stop.exit_status
-			     : (int)ptrace_event_message(thread->tid);
+	int status = exit_status_of(thread);
 	int killed = WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
-	fire(proc, EXIT, thread, WIFSIGNALED(status) ? killed : CLD_EXITED, 0, 0);
+	fire(proc, LWP_EXIT, thread, status, 0, 0);
+	if (is_last_to_exit(thread))
+		fire(proc, EXIT, thread, WIFSIGNALED(status) ? killed : CLD_EXITED, 0, 0);
+}
+
+/* A thread that stays stopped by job control can have any number of these stops. */
+static void on_interrupt_stop(const struct proc *proc, struct thread *thread)
+{
+	bool was_stopped = probe_thread(thread)->was_group_stopped;
+
+	probe_thread(thread)->was_group_stopped = thread->status.is_group_stopped;
+	if (thread->status.is_group_stopped && !was_stopped)
+		fire(proc, LWP_STOP, thread, (uint8_t)thread->status.stop.si_code, 0, 0);
 }
 
 static void on_exec_attempt(const struct proc *proc, struct thread *thread, uint64_t path_address)
@@ -161,27 +186,38 @@ static bool has_no_effect(const struct task_status *receiver, int signal)
 	       signal_bit(signal);
 }
 
-/* A default action has no handler, and no frame to hold a siginfo_t: the tracer's copy is shown. */
-static void on_delivery(const struct proc *proc, struct thread *thread, const siginfo_t *info)
+/* The clauses see the tracer's copy of the siginfo_t. */
+static void fire_with_copy(const struct proc *proc, enum proc_event event, struct thread *thread,
+			   const siginfo_t *info)
 {
-	struct task_status status;
 	struct hit hit;
 
-	if (!is_enabled(proc, SIGNAL_HANDLE) || !procfs_status(thread->tid, &status) ||
-	    (status.caught_signals & signal_bit(info->si_signo)) ||
-	    has_no_effect(&status, info->si_signo))
-		return;
 	hit_init(&hit, thread_probes(thread), thread);
 	hit.values[0] = info->si_signo;
 	hit.values[1] = HIT_RECORD_ADDRESS;
-	hit.record = info;
+	hit.record = hit.signal = info;
 	hit.record_size = sizeof *info;
-	hit_fire(&hit, proc->probes[SIGNAL_HANDLE]);
+	hit_fire(&hit, proc->probes[event]);
+}
+
+/* A signal that is caught waits for on_handler(), so that it comes after the call that it ends. */
+static void on_delivery(const struct proc *proc, struct thread *thread, const siginfo_t *info)
+{
+	struct task_status status;
+
+	if ((!is_enabled(proc, SIGNAL_HANDLE) && !is_enabled(proc, SIGNAL_RECEIVE)) ||
+	    !procfs_status(thread->tid, &status) ||
+	    (status.caught_signals & signal_bit(info->si_signo)))
+		return;
+	fire_with_copy(proc, SIGNAL_RECEIVE, thread, info);
+	if (!has_no_effect(&status, info->si_signo))
+		fire_with_copy(proc, SIGNAL_HANDLE, thread, info);
 }
 
 /* The kernel makes room for a siginfo_t in every signal frame, but fills it only on request. */
 static void on_handler(const struct proc *proc, struct thread *thread, const siginfo_t *info)
 {
+	fire_with_copy(proc, SIGNAL_RECEIVE, thread, info);
 	if (!is_enabled(proc, SIGNAL_HANDLE))
 		return;
 
@@ -323,6 +359,9 @@ static void observe(void *state, UNUSED struct probes *probes, const struct occu
 	case OCCURRENCE_HANDLER:
 		on_handler(state, thread, occurrence->signal);
 		break;
+	case OCCURRENCE_INTERRUPT_STOP:
+		on_interrupt_stop(state, thread);
+		break;
 	case OCCURRENCE_SYSCALL_ENTRY:
 		on_syscall_entry(state, thread, occurrence->syscall);
 		break;
@@ -357,9 +396,10 @@ static bool wants_syscall(const void *state, long number)
 static struct error *match_probes(struct match *match)
 {
 	struct proc *proc = match->state;
+	bool is_named = *match->description->name && glob_is_literal(match->description->name);
 
-	TRY(match_enable_among(match, proc->probes, EVENT_COUNT));
-	for (enum event event = 0; event < EVENT_COUNT; event++) {
+	TRY(match_enable_among(match, proc->probes, is_named ? EVENT_COUNT : FIRST_EXTENSION));
+	for (enum proc_event event = 0; event < EVENT_COUNT; event++) {
 		if (is_enabled(proc, event)) {
 			match_needs_target(match);
 			match->probes->tasks->traces_syscalls |= definitions[event].needs_syscalls;
@@ -372,7 +412,7 @@ static void *create(struct probes *probes)
 {
 	struct proc *proc = xcalloc(1, sizeof *proc);
 
-	for (enum event event = 0; event < EVENT_COUNT; event++) {
+	for (enum proc_event event = 0; event < EVENT_COUNT; event++) {
 		const struct proc_probe *definition = &definitions[event];
 		struct probe_signature *signature = &proc->signatures[event];
 		struct probe_name name = { "proc", "", "", definition->name };

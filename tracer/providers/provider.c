@@ -7,13 +7,14 @@
 
 extern const struct provider dtrace_provider, libcall_provider, line_provider, objc_provider,
 	pid_provider, plockstat_provider, proc_provider, profile_provider, syscall_provider,
-	runtimes_provider, under_provider, usdt_provider;
+	runtimes_provider, under_provider, usdt_provider, watch_provider;
 
 /* Probes get their IDs in this order, and BEGIN has to be 1. */
 const struct provider *const providers[] = {
 	&dtrace_provider, &profile_provider, &syscall_provider,   &proc_provider,
 	&pid_provider,    &usdt_provider,    &plockstat_provider, &objc_provider,
 	&line_provider,   &libcall_provider, &runtimes_provider,  &under_provider,
+	&watch_provider,
 };
 
 const size_t provider_count = COUNT_OF(providers);
@@ -52,11 +53,13 @@ void providers_observe(struct probes *probes, const struct occurrence *occurrenc
 			providers[i]->observe(probes->provider_states[i], probes, occurrence);
 }
 
-void providers_list_syscalls(const struct probes *probes, struct syscall_set *out)
+void providers_list_syscalls(const struct probes *probes, const struct provider *but,
+			     struct syscall_set *out)
 {
 	for (size_t i = 0; i < provider_count; i++)
 		for (long number = 0; providers[i]->wants_syscall && number < SYSCALL_SET_SIZE;
 		     number++)
-			if (providers[i]->wants_syscall(probes->provider_states[i], number))
+			if (providers[i] != but &&
+			    providers[i]->wants_syscall(probes->provider_states[i], number))
 				syscall_set_add(out, number);
 }

@@ -1,4 +1,4 @@
-/* tracer/providers/provider.h: a source of probes. Each is one file, and one row in provider.c. */
+/* tracer/providers/provider.h: a source of probes. Each is one row in provider.c. */
 #pragma once
 
 #include "tracer/probe/match.h"
@@ -47,5 +47,6 @@ void *provider_state(const struct probes *probes, const struct provider *provide
 /* Does nothing unless probes fire in the thread's process. */
 void providers_observe(struct probes *probes, const struct occurrence *occurrence);
 
-/* Adds the system calls that some provider has to observe. */
-void providers_list_syscalls(const struct probes *probes, struct syscall_set *out);
+/* Adds the system calls that some provider has to observe, but for one, which may be NULL. */
+void providers_list_syscalls(const struct probes *probes, const struct provider *but,
+			     struct syscall_set *out);

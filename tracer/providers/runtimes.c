@@ -9,12 +9,13 @@
 #include "base/buffer.h"
 #include "base/notice.h"
 #include "base/text.h"
-#include "dlang/compile/program.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/probes.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/script_calls.h"
+#include "tracer/providers/under.h"
 #include "tracer/providers/usdt.h"
 #include "tracer/space/space.h"
 #include "tracer/task/environment.h"
@@ -25,13 +26,13 @@
 static const struct requirement {
 	const char *provider;
 	const char *probes[4]; /* globs */
-	const char *companion;
+	struct companion companion;
 	const char *variable;    /* to be put in the environment */
 	const char *evidence[2]; /* in the command line or environment, shows that it is met */
 	const char *advice;
 	bool is_met_at_run_time; /* so only a firing shows it, and the advice waits until the end */
 } requirements[] = {
-	{ "python", { "function-entry" }, .companion = "line" },
+	{ "python", { "function-entry" }, .companion = { "line", "_PyEval_EvalFrameDefault" } },
 	{ "php",
 	  { "function-*", "execute-*", "compile-file-*" },
 	  .variable = "USE_ZEND_DTRACE=1",
@@ -120,11 +121,11 @@ static const struct requirement *requirement_of(const struct usdt_note *note)
 	return NULL;
 }
 
-const char *runtimes_companion(const struct usdt_note *note)
+struct companion runtimes_companion(const struct usdt_note *note)
 {
 	const struct requirement *requirement = requirement_of(note);
 
-	return requirement ? requirement->companion : NULL;
+	return requirement ? requirement->companion : (struct companion){ 0 };
 }
 
 const char *runtimes_older_name(const struct usdt_note *note)
@@ -137,16 +138,8 @@ const char *runtimes_older_name(const struct usdt_note *note)
 
 static bool is_wanted(struct process *process, const struct usdt_note *note)
 {
-	const struct program *program = space_probes(process_space(process))->program;
-
-	for (size_t number = 0; number < program_clause_count(program); number++) {
-		const struct clause *clause = program_clause(program, number);
-
-		if (!clause->probe_id &&
-		    usdt_note_is_described(note, &clause->description, process))
-			return true;
-	}
-	return false;
+	return usdt_note_is_wanted(note, process) ||
+	       (script_call_begins(note) && under_lacks_native_function(process_space(process)));
 }
 
 void runtimes_prepare(struct thread *thread)
@@ -157,12 +150,12 @@ void runtimes_prepare(struct thread *thread)
 	const struct usdt_note *notes =
 		executable ? object_usdt_notes(executable->image->object, &count) : NULL;
 
-	for (size_t i = 0; i < count && !probe_space(space)->added_variable; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct requirement *requirement = requirement_of(&notes[i]);
 
 		if (requirement && requirement->variable && is_wanted(thread->process, &notes[i]) &&
 		    environment_add(thread, requirement->variable))
-			probe_space(space)->added_variable = requirement->variable;
+			return;
 	}
 }
 
@@ -172,8 +165,7 @@ static bool is_met(const struct process *process, const struct requirement *requ
 	pid_t tid = thread ? thread->tid : process->pid;
 	AUTO_BUFFER struct buffer words = { 0 };
 
-	if ((requirement->variable &&
-	     requirement->variable == probe_space(process_space(process))->added_variable) ||
+	if ((requirement->variable && environment_was_added(tid, requirement->variable)) ||
 	    !procfs_read(tid, "cmdline", &words))
 		return true;
 	procfs_read(tid, "environ", &words);

@@ -13,8 +13,13 @@ struct usdt_note;
 /* What earlier releases of the runtime called the probe, or NULL. */
 const char *runtimes_older_name(const struct usdt_note *note);
 
-/* The name of another probe whose semaphore must be raised with this one's, or NULL. */
-const char *runtimes_companion(const struct usdt_note *note);
+/* Another probe, whose semaphore must be raised with this one's. */
+struct companion {
+	const char *probe;      /* NULL if there is none */
+	const char *gate_is_in; /* a function */
+};
+
+struct companion runtimes_companion(const struct usdt_note *note);
 
 /*
  * For a thread at the very start of a program: adds to its environment what the script's probes

@@ -1,14 +1,20 @@
 /*
- * Once each period the sampler reads every thread's state from /proc, which is called a look, and
- * interrupts those that are runnable. A sleeping thread is left asleep, unless -x wallclock asks
- * for it too. Clauses fire only in a stopped thread, for samples of two kinds:
+ * Once each period the sampler polls every thread's state in /proc, and interrupts those that have
+ * a sample to give. A sleeping thread is left asleep, unless -x wallclock asks for it too. Clauses
+ * fire only in a stopped thread, for samples of two kinds:
  *
  * Those of the thread's task clock (perf_event_open) are exact however late we are, since the
  * kernel saved the registers and the stack at the time. They fire first thing at the thread's next
  * stop, so they keep their order with its other probes.
  *
- * The look is itself a sample, if the thread had a CPU at that moment. That serves for what no
- * clock shows: time in the kernel, and all the time of a thread that has no clock.
+ * The tracer's own serve for what no clock shows: time in the kernel, and all the time of a thread
+ * that has no clock. Before each poll it picks a thread at random, and sends a preemptor to that
+ * thread's CPU. Whichever thread is preempted there is the sample (tracer/os/preemption.c).
+ *
+ * The other runnable threads make doubtful samples. One that waits for a CPU often stands in the
+ * call that it slept in, or that woke its rival, and one on another CPU stops with skid. They are
+ * taken only where preempting fails or is not needed, and may not put more time into system calls
+ * than the kernel has counted there.
  */
 #include "tracer/providers/sampler.h"
 
@@ -18,60 +24,45 @@
 #include "base/notice.h"
 #include "dlang/options.h"
 #include "tracer/engine/engine.h"
-#include "tracer/os/scheduling.h"
 #include "tracer/os/task_clock.h"
 #include "tracer/os/task_stat.h"
-#include "tracer/os/timers.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
+#include "tracer/providers/sample_schedule.h"
+#include "tracer/providers/sample_subject.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/stop.h"
-#include "tracer/task/syscall/restart.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
-enum {
-	JITTER_NS = 60 * 1000,
-	FADING_NS = 1000,
-	MOST_PERIODS_AHEAD = 4,
-	MOST_PERIODS_AT_ONCE = 8,
-	MISSES_WORTH_A_NOTICE = 100
-};
-
-/* What one sampler knows of one thread. */
-struct subject {
-	pid_t tid;
-	struct task_clock *clock; /* or NULL */
-	struct look look;         /* the latest */
-	bool is_interrupted;      /* for that look, and has yet to stop */
-	struct scheduling stop;   /* at the last such stop */
-	uint64_t looks;           /* since that stop */
-	uint64_t setbacks;        /* stops in a row that restarted a call that was at work */
-	uint64_t sampled_ns;      /* how much of its CPU time the looks so far stand for */
-};
+enum { IDLE_NS = NS_PER_SECOND };
+enum { PERIODS_OF_PATIENCE = 16, PATIENCE_IN_A_CROWD = 8, PERIODS_WORTH_A_NOTICE = 100 };
 
 struct sampler {
-	struct alarm alarm;
+	struct sample_schedule schedule;
+	uint64_t period_ns;
 	struct probes *probes;
 	const struct probe *probe;
 	size_t *spare_clocks;
-	uint64_t phase_ns;          /* of the clock of the last thread that was born */
-	struct map subjects;        /* by thread ID */
-	uint64_t shortest_delay_ns; /* from the alarm's due time to its ringing */
+	uint64_t phase_ns;   /* of the clock of the last thread that was born */
+	struct map subjects; /* by thread ID */
+	struct sample_ledger ledger;
+
+	struct subject *chosen; /* to be preempted at the next poll, or NULL */
+	unsigned short seed[3];
 
 	uint64_t samples;
-	uint64_t missed_ns; /* CPU time of threads without a clock for which no look has stood */
-
-	/* How far sampling has ever got, which explains a profile that stays empty. */
-	enum progress { NO_LOOK, NO_THREAD, NO_RUNNABLE_THREAD, NO_SAMPLE, SAMPLED } progress;
+	uint64_t doubts; /* periods that may not belong at the calls or probes that got them */
+	uint64_t start_ns;
+	bool has_had_subjects;
 };
 
-static void note_progress(struct sampler *sampler, enum progress progress)
+static bool is_wallclock(const struct sampler *sampler)
 {
-	sampler->progress = GREATER(sampler->progress, progress);
+	return sampler->probes->options->wallclock;
 }
 
 /* --- Subjects --- */
@@ -81,10 +72,9 @@ static struct subject *subject_of(struct sampler *sampler, const struct thread *
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
 
 	if (!subject) {
-		subject = xcalloc(1, sizeof *subject);
-		subject->tid = thread->tid;
-		subject->sampled_ns = task_cpu_time_ns(thread->tid);
+		subject = subject_create(thread->tid);
 		map_put(&sampler->subjects, thread->tid, subject);
+		sampler->has_had_subjects = true;
 	}
 	return subject;
 }
@@ -93,7 +83,7 @@ static void close_clock(struct sampler *sampler, struct subject *subject)
 {
 	if (!subject->clock)
 		return;
-	subject->sampled_ns = task_cpu_time_ns(subject->tid);
+	subject->account = ledger_open_account(subject->tid);
 	task_clock_close(subject->clock);
 	subject->clock = NULL;
 	++*sampler->spare_clocks;
@@ -102,10 +92,11 @@ static void close_clock(struct sampler *sampler, struct subject *subject)
 /*
  * A clock's samples fire later than they were taken. If the agent runs clauses inside the thread,
  * its self-> variables have changed by then without a stop, and would not fit the sample.
+ * Neither would the frames of an interpreter, which the kernel does not save with the stack.
  */
 static bool can_use_clock(const struct thread *thread)
 {
-	return !engine_fires_inside(thread);
+	return !engine_fires_inside(thread) && !script_needs_live_thread(thread);
 }
 
 /* There are few clocks, and a pool of idle threads must not keep them from those that work. */
@@ -114,7 +105,7 @@ static void reclaim_idle_clock(struct sampler *sampler)
 	MAP_EACH(entry, &sampler->subjects) {
 		struct subject *subject = entry->value;
 
-		if (subject->clock && subject->look.due_ns && !subject->look.seen.is_runnable &&
+		if (subject->clock && subject->state.times.cpu_ns && !subject->state.is_runnable &&
 		    task_clock_is_unused(subject->clock)) {
 			close_clock(sampler, subject);
 			return;
@@ -126,13 +117,13 @@ static void reclaim_idle_clock(struct sampler *sampler)
 static bool offer_clock(struct sampler *sampler, struct subject *subject,
 			const struct thread *thread)
 {
-	if (subject->clock || !can_use_clock(thread))
+	if (subject->clock || is_wallclock(sampler) || !can_use_clock(thread))
 		return false;
 	if (*sampler->spare_clocks == 0)
 		reclaim_idle_clock(sampler);
 	if (*sampler->spare_clocks == 0)
 		return false;
-	subject->clock = task_clock_open(thread->tid, sampler->alarm.period_ns);
+	subject->clock = task_clock_open(thread->tid, sampler->period_ns);
 	*sampler->spare_clocks -= subject->clock != NULL;
 	return subject->clock != NULL;
 }
@@ -140,27 +131,17 @@ static bool offer_clock(struct sampler *sampler, struct subject *subject,
 /* Steps of the golden ratio spread any number of phases evenly over the period. */
 static uint64_t next_phase_ns(struct sampler *sampler)
 {
-	uint64_t span_ns = sampler->alarm.period_ns - 1;
+	uint64_t span_ns = sampler->period_ns - 1;
 
 	sampler->phase_ns =
 		(sampler->phase_ns + (uint64_t)(0.6180339887 * (double)span_ns)) % span_ns;
 	return sampler->phase_ns + 1;
 }
 
-/* A new thread or program may be gone before a look sees it at work, so it gets a clock at once. */
-static void on_birth(struct sampler *sampler, const struct thread *thread)
+/* With -x wallclock the account holds elapsed time instead: see claim_wallclock_periods(). */
+static uint64_t charge(const struct sampler *sampler, struct subject *subject, uint64_t cpu_ns)
 {
-	struct subject *subject = subject_of(sampler, thread);
-
-	if (!sampler->probes->options->wallclock && offer_clock(sampler, subject, thread))
-		task_clock_set_phase(subject->clock, thread->tid, next_phase_ns(sampler));
-}
-
-static uint64_t missed_ns_of(const struct subject *subject)
-{
-	return subject->clock ? 0
-			      : GREATER(task_cpu_time_ns(subject->tid), subject->sampled_ns) -
-					subject->sampled_ns;
+	return is_wallclock(sampler) ? 0 : ledger_charge(&subject->account, cpu_ns);
 }
 
 static void forget(struct sampler *sampler, pid_t tid)
@@ -169,10 +150,19 @@ static void forget(struct sampler *sampler, pid_t tid)
 
 	if (!subject)
 		return;
-	sampler->missed_ns += missed_ns_of(subject);
 	close_clock(sampler, subject);
+	charge(sampler, subject, task_cpu_time_ns(tid));
+	ledger_close_account(&sampler->ledger, &subject->account);
+	if (sampler->chosen == subject)
+		sampler->chosen = NULL;
 	map_remove(&sampler->subjects, tid);
-	free(subject);
+	subject_destroy(subject);
+}
+
+static void forget_all(struct sampler *sampler)
+{
+	while (sampler->subjects.count)
+		forget(sampler, (pid_t)map_next(&sampler->subjects, NULL)->key);
 }
 
 /* Providers are not told when a thread is detached, so we look for those that are gone. */
@@ -185,6 +175,66 @@ static void forget_released_threads(struct sampler *sampler)
 			vector_push(&released, (pid_t)entry->key);
 	VECTOR_EACH(tid, &released)
 		forget(sampler, *tid);
+}
+
+/* --- Choosing a thread to preempt --- */
+
+/* The thread is out of our reach, say, or its CPU is crowded. */
+static bool is_elusive(const struct sampler *sampler, const struct subject *subject)
+{
+	return subject->eluded_ns / PERIODS_OF_PATIENCE >= sampler->period_ns;
+}
+
+/* A sleeping thread has its chance too, or the start of each burst of work would go unseen. */
+static double weight_of(const struct sampler *sampler, const struct subject *subject,
+			uint64_t now_ns)
+{
+	int64_t owed_ns = subject->state.is_asleep
+				  ? subject->account.owed_ns
+				  : ledger_owed_ns(&sampler->ledger, &subject->account);
+	uint64_t period_ns = sampler->period_ns;
+
+	if (now_ns - subject->active_ns > IDLE_NS + period_ns ||
+	    subject_needs_no_preemption(subject) ||
+	    (subject->clock && !task_clock_hides_kernel(subject->clock)))
+		return 0;
+	return (double)GREATER(owed_ns, 0) +
+	       (double)period_ns / (subject->state.is_asleep ? 64 : 1);
+}
+
+/* By weighted reservoir sampling. An elusive thread is tried less often, since trying slows it. */
+static struct scheduling_files *choose_thread(struct sample_schedule *schedule)
+{
+	struct sampler *sampler = CONTAINER_OF(schedule, struct sampler, schedule);
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+	struct subject *chosen = NULL;
+	double total = 0;
+
+	sampler->ledger.threads = 0;
+	MAP_EACH(entry, &sampler->subjects) {
+		double weight = weight_of(sampler, entry->value, now_ns);
+
+		total += weight;
+		sampler->ledger.threads += weight >= (double)sampler->period_ns;
+		if (erand48(sampler->seed) * total < weight)
+			chosen = entry->value;
+	}
+	if (chosen && is_elusive(sampler, chosen) && erand48(sampler->seed) > 0.125)
+		chosen = NULL;
+	sampler->chosen = chosen;
+	return chosen ? &chosen->files : NULL;
+}
+
+/* A new thread or program may be gone before a poll sees it at work. */
+static void on_birth(struct sampler *sampler, const struct thread *thread)
+{
+	struct subject *subject = subject_of(sampler, thread);
+
+	subject->account.is_newborn = true;
+	subject->active_ns = clock_now_ns(CLOCK_MONOTONIC);
+	if (offer_clock(sampler, subject, thread))
+		task_clock_set_phase(subject->clock, thread->tid, next_phase_ns(sampler));
+	schedule_choose_again(&sampler->schedule);
 }
 
 /* --- Firing --- */
@@ -200,7 +250,6 @@ static void fire(struct sampler *sampler, struct thread *thread, bool in_kernel,
 	hit.values[1] = slots_true_pc(&thread->process->vm->slots, thread_position(thread).pc);
 	hit.values[0] = in_kernel ? hit.values[1] : 0;
 	for (; count > 0; count--) {
-		note_progress(sampler, SAMPLED);
 		sampler->samples++;
 		hit_fire(&hit, sampler->probe);
 	}
@@ -212,7 +261,7 @@ static void fire_clock_samples(struct sampler *sampler, struct thread *thread)
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
 	struct clock_sample sample;
 
-	if (!subject)
+	if (!subject || !subject->clock)
 		return;
 	if (!can_use_clock(thread))
 		close_clock(sampler, subject);
@@ -229,53 +278,70 @@ static void fire_clock_samples(struct sampler *sampler, struct thread *thread)
 	}
 }
 
+static bool is_sample(const struct sampler *sampler, const struct subject *subject)
+{
+	if (subject->activity == ACTIVITY_IDLE)
+		return false;
+	return subject->activity == ACTIVITY_PREEMPTED || is_elusive(sampler, subject) ||
+	       subject_needs_no_preemption(subject);
+}
+
 /*
- * A look that finds the thread on a CPU is worth one period. A busy tracer misses looks while the
- * thread runs on, and the next ones make up for the CPU time that is still unaccounted for: several
- * of them after a long gap, lest one chance pc stand for it all. Chance may put the looks ahead of
- * the thread's CPU time, but not far.
+ * The clock knows how many periods were spent in the kernel. Claiming up to twice what the sample
+ * is worth lets the count catch up.
  */
-static uint64_t periods_of_look(const struct sampler *sampler, struct subject *subject)
+static uint64_t claim_hidden_periods(struct sampler *sampler, struct subject *subject,
+				     struct thread *thread, bool in_call)
 {
-	uint64_t period_ns = sampler->alarm.period_ns;
-	uint64_t owed_ns =
-		GREATER(subject->stop.times.cpu_ns, subject->sampled_ns) - subject->sampled_ns;
-	uint64_t owed = GREATER(owed_ns / period_ns, 1);
-	uint64_t periods = LESSER(owed, MOST_PERIODS_AT_ONCE + owed / 4);
+	uint64_t periods = ledger_pay(&sampler->ledger, &subject->account);
 
-	if (subject->sampled_ns > subject->stop.times.cpu_ns + MOST_PERIODS_AHEAD * period_ns)
+	if (in_call || registers_show_fault(&thread->registers) ||
+	    task_stat(thread->tid, STAT_MINOR_FAULTS) != subject->state.page_faults)
+		return task_clock_claim_hidden(subject->clock, 2 * periods);
+	return 0;
+}
+
+/* Each period counts. Those that found the thread running wait for a sample without skid. */
+static uint64_t claim_wallclock_periods(struct sampler *sampler, struct subject *subject)
+{
+	if (subject->activity == ACTIVITY_IDLE || subject->activity == ACTIVITY_WAITING)
+		return subject->periods;
+	subject->account.owed_ns += (int64_t)(subject->periods * sampler->period_ns);
+	return is_sample(sampler, subject) ? ledger_pay(&sampler->ledger, &subject->account) : 0;
+}
+
+static uint64_t claim_periods(struct sampler *sampler, struct subject *subject,
+			      struct thread *thread, bool in_call)
+{
+	if (is_wallclock(sampler))
+		return claim_wallclock_periods(sampler, subject);
+	if (!is_sample(sampler, subject))
 		return 0;
-	subject->sampled_ns += periods * period_ns;
-	return periods;
-}
-
-static void fire_look(struct sampler *sampler, struct subject *subject, struct thread *thread)
-{
-	if (!scheduling_had_cpu(&subject->look, &subject->stop))
-		return;
-
-	uint64_t periods = periods_of_look(sampler, subject);
-	bool in_call = syscall_just_ran(&thread->registers, &thread->code);
-	bool in_fault = registers_show_fault(&thread->registers) ||
-			subject->stop.page_faults != subject->look.seen.page_faults;
-
-	/*
-	 * The clock knows how many periods were spent in the kernel. Claiming up to twice what the
-	 * look is worth lets the count catch up.
-	 */
 	if (subject->clock)
-		periods = in_call || in_fault ? task_clock_claim_hidden(subject->clock, 2 * periods)
-					      : 0;
-	fire(sampler, thread, in_call, periods);
+		return claim_hidden_periods(sampler, subject, thread, in_call);
+	if (!in_call)
+		return ledger_pay(&sampler->ledger, &subject->account);
+	return ledger_pay_in_call(
+		&sampler->ledger, &subject->account,
+		subject->activity == ACTIVITY_PREEMPTED ? UINT64_MAX : subject->state.system_ns);
 }
 
-static bool is_set_back(const struct subject *subject, struct thread *thread)
+/* For a sample in a system call. A thread that waits in a crowd may have chosen to wait there. */
+static void note_doubt(struct sampler *sampler, const struct subject *subject, uint64_t periods)
 {
-	struct syscall_request request;
+	if (subject->activity == ACTIVITY_SKIDDING)
+		sampler->doubts += subject->periods;
+	else if (subject->is_crowded && !is_wallclock(sampler))
+		sampler->doubts += periods;
+}
 
-	return !subject->look.seen.is_asleep &&
-	       syscall_interruption(&thread->registers, &thread->code, &request) ==
-		       SYSCALL_WILL_RESTART;
+/*
+ * A thread escapes if it runs on to a stop of its own between its preemption and our poll. Where
+ * that is the rule, as when we share its CPU, we catch it only when it is about to stop anyway.
+ */
+static void note_escape(struct sampler *sampler, const struct subject *subject)
+{
+	sampler->doubts += !subject->clock;
 }
 
 static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
@@ -284,120 +350,128 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 
 	if (!subject || !subject->is_interrupted || !thread_registers(thread))
 		return;
-	subject->stop = scheduling_read(thread->tid);
-	subject->setbacks = is_set_back(subject, thread) ? subject->setbacks + 1 : 0;
-	if (sampler->probes->options->wallclock) {
-		fire(sampler, thread, syscall_just_ran(&thread->registers, &thread->code),
-		     subject->looks);
-	} else {
-		fire_look(sampler, subject, thread);
-		offer_clock(sampler, subject, thread);
-	}
-	subject->is_interrupted = false;
-	subject->looks = 0;
+	subject_on_stop(subject, thread);
+	charge(sampler, subject, subject->state.times.cpu_ns);
+
+	bool in_call = syscall_just_ran(&thread->registers, &thread->code);
+	uint64_t periods = claim_periods(sampler, subject, thread, in_call);
+	fire(sampler, thread, in_call, periods);
+	if (subject->activity != ACTIVITY_IDLE)
+		subject_note_sample(subject, in_call);
+
+	/* A thread that waits in its own code was halted by an interrupt, which has no skid. */
+	if (subject->activity == ACTIVITY_WAITING && !in_call && (periods || subject->clock))
+		subject->eluded_ns = 0;
+	if (in_call && !subject->clock && is_elusive(sampler, subject))
+		note_doubt(sampler, subject, periods);
+	subject->periods = 0;
 }
 
-/* --- Looking --- */
+/* --- Polling --- */
 
-static void look_at(struct sampler *sampler, struct thread *thread, struct look look)
+/* On a crowded CPU most attempts find another task running, and that proves little. */
+static void note_attempt(struct sampler *sampler, struct subject *subject, uint64_t new_cpu_ns)
 {
-	struct subject *subject = subject_of(sampler, thread);
-	bool wallclock = sampler->probes->options->wallclock;
+	uint64_t period_ns = sampler->period_ns;
+	bool is_elsewhere = subject->activity == ACTIVITY_ELSEWHERE;
+	uint64_t lost_ns = is_elsewhere ? period_ns : LESSER(new_cpu_ns, period_ns);
 
-	note_progress(sampler, NO_RUNNABLE_THREAD);
-	subject->looks++;
-	if (subject->is_interrupted || (!wallclock && !thread_is_running(thread)))
-		return;
-	look.earlier_preemptions =
-		GREATER(subject->look.seen.preemptions, subject->stop.preemptions);
-	look.seen = scheduling_read(thread->tid);
-	subject->look = look;
-	if (!wallclock && !look.seen.is_runnable)
-		return;
-	note_progress(sampler, NO_SAMPLE);
-
-	/* A call such as clone() starts over after a stop, so it gets more time at each attempt. */
-	if (!look.seen.is_asleep && subject->looks < subject->setbacks)
-		return;
-
-	/*
-	 * On a busy machine, a thread that is stopped again before its next turn on a CPU would
-	 * never make progress.
-	 */
-	subject->is_interrupted =
-		look.seen.times.turns == 0 || look.seen.times.turns != subject->stop.times.turns;
-	if (subject->is_interrupted)
-		restart_ask_for_stop(thread);
+	if (subject == sampler->chosen && !subject->state.is_runnable &&
+	    preemption_escaped(&sampler->schedule.preemption, &subject->files, &subject->state))
+		note_escape(sampler, subject);
+	subject->is_crowded = sampler->schedule.preemption.waking == WAKING_LATE;
+	if (subject->activity == ACTIVITY_PREEMPTED)
+		subject->eluded_ns = 0;
+	else if (is_elsewhere && !preemptor_can_reach(sampler->schedule.preemptor, &subject->state))
+		subject->eluded_ns = PERIODS_OF_PATIENCE * period_ns;
+	else if (subject == sampler->chosen)
+		subject->eluded_ns += subject->is_crowded ? lost_ns / PATIENCE_IN_A_CROWD : lost_ns;
 }
 
 /*
- * How long the tracer takes to wake up differs between machines, so a look is compared with the
- * shortest delay so far. That record fades, because a tracer that happened to be awake sets one
- * that no waking can match.
+ * A preemptor that gets no CPU on waking, or loses it before it is asleep again, would miss every
+ * poll until the scheduler's next tick or the thread's next probe. The code after that probe would
+ * get the samples of the gap. So after any attempt the thread is stopped, to let the preemptor run.
  */
-static struct look begin_look(struct sampler *sampler)
+static bool may_hold_up_preemptor(const struct sampler *sampler, const struct subject *subject)
 {
-	uint64_t due_ns = sampler->alarm.due_ns - sampler->alarm.period_ns;
-	uint64_t delay_ns = clock_now_ns(CLOCK_MONOTONIC) - due_ns;
-	uint64_t faded_ns =
-		sampler->shortest_delay_ns + sampler->shortest_delay_ns / 64 + FADING_NS;
-
-	sampler->shortest_delay_ns = LESSER(faded_ns, delay_ns);
-	return (struct look){ .due_ns = due_ns,
-			      .is_punctual =
-				      delay_ns <= 2 * sampler->shortest_delay_ns + JITTER_NS };
+	return subject == sampler->chosen && sampler->schedule.preemption.waking != WAKING_NONE &&
+	       subject->activity != ACTIVITY_IDLE;
 }
 
-static void look_at_threads(struct alarm *alarm)
+static void poll_thread(struct sampler *sampler, struct thread *thread, uint64_t periods)
 {
-	struct sampler *sampler = CONTAINER_OF(alarm, struct sampler, alarm);
-	struct look look = begin_look(sampler);
+	struct subject *subject = subject_of(sampler, thread);
 
-	note_progress(sampler, NO_THREAD);
+	subject->periods += periods;
+	if (subject->is_interrupted)
+		return;
+	if (subject_poll(subject, thread, &sampler->schedule.preemption))
+		note_attempt(sampler, subject,
+			     charge(sampler, subject, subject->state.times.cpu_ns));
+
+	bool is_runnable = subject->state.is_runnable && thread_is_running(thread);
+	if (is_runnable)
+		subject->runs_script = script_needs_live_thread(thread);
+	if (is_runnable && subject->runs_script && subject->activity == ACTIVITY_ELSEWHERE)
+		script_expect_stack(thread);
+	if (is_wallclock(sampler) || is_sample(sampler, subject) ||
+	    (is_runnable && (subject->clock || may_hold_up_preemptor(sampler, subject))))
+		subject_interrupt(subject, thread);
+	if (is_runnable)
+		offer_clock(sampler, subject, thread);
+}
+
+static void poll_threads(struct sample_schedule *schedule, uint64_t periods)
+{
+	struct sampler *sampler = CONTAINER_OF(schedule, struct sampler, schedule);
+
 	forget_released_threads(sampler);
 	VECTOR_EACH(process, &sampler->probes->tasks->processes) {
 		if (!process_is_traced(*process) || (*process)->state != PROCESS_RUNNING)
 			continue;
 		VECTOR_EACH(thread, &(*process)->threads)
 			if (!thread_is_exiting(*thread) && !(*thread)->status.is_group_stopped)
-				look_at(sampler, *thread, look);
+				poll_thread(sampler, *thread, periods);
 	}
+	sampler->chosen = NULL;
 }
 
-static void explain_if_empty(const struct sampler *sampler)
-{
-	static const char *const reasons[] = {
-		[NO_LOOK] = "the run was shorter than its period; try a higher rate",
-		[NO_THREAD] = "no traced process was running",
-		[NO_RUNNABLE_THREAD] = ("it follows CPU time, and the threads were asleep; "
-					"-x wallclock samples sleeping threads too"),
-		[NO_SAMPLE] =
-			"the threads had too little CPU time; try a higher rate, or -x wallclock",
-	};
+/* --- Notices --- */
 
-	if (sampler->progress != SAMPLED)
-		notice(sampler->probes->notices, "%s took no samples: %s",
-		       sampler->probe->name.name, reasons[sampler->progress]);
+/* What the polls saw is no guide: a sleeper is runnable after an attach, and we may be late. */
+static const char *why_empty(const struct sampler *sampler, uint64_t missed_periods)
+{
+	if (clock_now_ns(CLOCK_MONOTONIC) - sampler->start_ns < sampler->period_ns)
+		return "the run was shorter than its period; try a higher rate";
+	if (!sampler->has_had_subjects)
+		return "no traced process was running";
+	if (missed_periods >= PERIODS_OF_PATIENCE || is_wallclock(sampler))
+		return "the threads were stopped, or gone, whenever the tracer had a CPU";
+	return "it follows CPU time, and the threads were asleep or had too little; try a higher "
+	       "rate, or -x wallclock, which samples sleeping threads too";
 }
 
-/*
- * Looks miss a short-lived thread, and one that is stopped at a probe whenever the tracer has the
- * CPU.
- */
-static void report_missed_time(const struct sampler *sampler)
+static void report_errors(struct sampler *sampler)
 {
-	uint64_t missed_ns = sampler->missed_ns;
+	const struct sample_ledger *ledger = &sampler->ledger;
+	uint64_t missed = GREATER(ledger->missed_ns + ledger->pooled_ns, 0) / ledger->period_ns;
+	const char *name = sampler->probe->name.name;
 
-	MAP_EACH(entry, &sampler->subjects)
-		missed_ns += missed_ns_of(entry->value);
-
-	uint64_t missed = missed_ns / sampler->alarm.period_ns;
-	if (!sampler->probes->options->wallclock &&
-	    missed > sampler->samples / 2 + MISSES_WORTH_A_NOTICE)
+	if (sampler->samples == 0)
+		notice(sampler->probes->notices, "%s took no samples: %s", name,
+		       why_empty(sampler, missed));
+	if (!is_wallclock(sampler) && missed > sampler->samples / 2 + PERIODS_WORTH_A_NOTICE)
 		notice(sampler->probes->notices,
 		       "%s missed about %" PRIu64 "%% of the CPU time, in threads without a "
 		       "clock from perf_event_open; try a lower rate, or no other probes",
-		       sampler->probe->name.name, 100 * missed / (missed + sampler->samples));
+		       name, 100 * missed / (missed + sampler->samples));
+	if (sampler->doubts > sampler->samples / 10 + PERIODS_WORTH_A_NOTICE)
+		notice(sampler->probes->notices,
+		       "%s may have missed code that runs just after system calls or probes, and "
+		       "favoured those, since the tracer could not preempt its threads; try it on "
+		       "their CPUs, at their priority, with less load, or with no other probes",
+		       name);
 }
 
 void sampler_observe(struct sampler *sampler, const struct occurrence *occurrence)
@@ -410,6 +484,9 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 		if (thread->status.stop.kind == STOP_EXEC)
 			forget(sampler, thread->tid);
 		fire_clock_samples(sampler, thread);
+		if (sampler->chosen && sampler->chosen->tid == thread->tid &&
+		    preemptor_has_given_up(sampler->schedule.preemptor))
+			note_escape(sampler, sampler->chosen);
 		break;
 	case OCCURRENCE_START:
 	case OCCURRENCE_EXEC:
@@ -423,8 +500,8 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 		forget(sampler, thread->tid);
 		break;
 	case OCCURRENCE_RUN_ENDS:
-		explain_if_empty(sampler);
-		report_missed_time(sampler);
+		forget_all(sampler);
+		report_errors(sampler);
 		break;
 	default:
 		break;
@@ -437,15 +514,23 @@ struct sampler *sampler_create(struct probes *probes, const struct probe *probe,
 	struct sampler *sampler = xmalloc(sizeof *sampler);
 
 	*sampler = (struct sampler){
-		.alarm = { .ring = look_at_threads,
-			   .due_ns = clock_now_ns(CLOCK_MONOTONIC) + period_ns,
-			   .period_ns = period_ns },
+		.schedule = { .timers = &probes->tasks->timers,
+			      .period_ns = period_ns,
+			      .choose = choose_thread,
+			      .poll = poll_threads },
+		.period_ns = period_ns,
+		.start_ns = clock_now_ns(CLOCK_MONOTONIC),
 		.probes = probes,
 		.probe = probe,
 		.spare_clocks = spare_clocks,
-		.shortest_delay_ns = period_ns,
+		.ledger = { .period_ns = (int64_t)period_ns },
+		.seed = { 1, 2, 3 },
 	};
-	timers_add(&probes->tasks->timers, &sampler->alarm);
+	VECTOR_EACH(process, &probes->tasks->processes)
+		if (process_is_traced(*process))
+			VECTOR_EACH(thread, &(*process)->threads)
+				subject_of(sampler, *thread);
+	schedule_start(&sampler->schedule);
 	return sampler;
 }
 
@@ -453,9 +538,8 @@ void sampler_destroy(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	timers_cancel(&sampler->probes->tasks->timers, &sampler->alarm);
-	while (sampler->subjects.count)
-		forget(sampler, (pid_t)map_next(&sampler->subjects, NULL)->key);
+	schedule_stop(&sampler->schedule);
+	forget_all(sampler);
 	map_deinit(&sampler->subjects);
 	free(sampler);
 }

@@ -1,365 +1,39 @@
 /*
  * The syscall provider. While one of its probes is enabled, threads stop at the entry and the
- * exit of every system call, unless -x seccomp narrows that (tracer/task/filter.h). The names
- * come from libseccomp's tables.
- *
- * A call can also fire under an alias: openat as open, say, with the arguments of open. An alias
- * has probes of its own, whose module is the call that is really made. So that nothing is counted
- * twice, one alias at most fires for a call, and none if the script names the call itself as well.
- * A name that has lost all its calls in that way is shadowed, and is reported when the run ends.
+ * exit of every system call, unless -x seccomp narrows that (tracer/task/filter.h). A third probe,
+ * blocked, fires from an alarm while its thread sleeps in the call.
  */
-#include <seccomp.h>
-
-#include "base/error.h"
+#include "base/buffer.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
 #include "dlang/options.h"
-#include "dlang/runtime/bytecode.h"
+#include "tracer/probe/decode/decoder.h"
+#include "tracer/probe/decode/table.h"
+#include "tracer/probe/deferral.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
 #include "tracer/providers/provider.h"
+#include "tracer/providers/syscall_alias.h"
+#include "tracer/providers/syscall_blocked.h"
 #include "tracer/providers/syscall_forms.h"
+#include "tracer/providers/syscall_match.h"
 #include "tracer/providers/syscall_names.h"
-#include "tracer/providers/syscall_types.h"
+#include "tracer/providers/syscall_table.h"
+#include "tracer/providers/syscall_underway.h"
 #include "tracer/task/occurrence.h"
+#include "tracer/task/process.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
-enum { CALL_NUMBERS = 512, LARGEST_ERRNO = 4095 };
-enum end { ENTRY, RETURN, ENDS };
-
-static const char *const end_names[ENDS] = { "entry", "return" };
-
-struct alias {
-	const char *name;
-	const char *meaning;               /* Linux's name for it; differs for a synonym */
-	const struct successor *successor; /* NULL for a synonym of the call itself */
-	struct probe *probes[ENDS];        /* made when a description first matches */
-	bool may_fire[ENDS]; /* it is enabled, and the script does not name the call apart */
-	bool has_fired[ENDS];
-	const char *shadowed_by[ENDS]; /* a name that fired in its place, or NULL */
-};
-
-struct syscall {
-	const char *name;
-	struct probe *probes[ENDS];
-	bool has_fired[ENDS];
-	VECTOR(struct alias) aliases; /* the better names first */
-};
-
 struct syscalls {
-	VECTOR(struct syscall) calls;
-	struct syscall *by_number[CALL_NUMBERS];
+	struct syscall_table table;
+	struct block_watch watch;
+	struct plain_call plain_calls[CALL_NUMBERS];
 };
-
-/* --- Probes --- */
-
-static struct probe_name name_of(const char *module, const char *function, enum end end)
-{
-	return (struct probe_name){ "syscall", module, function, end_names[end] };
-}
-
-static struct probe *add_probe(struct probes *probes, struct probe_name name, const char *meaning)
-{
-	struct probe *probe = probe_table_add(&probes->table, name, LAYER_SYSCALL);
-
-	probe->signature =
-		syscall_signature(&probes->table.arena, meaning, name.name == end_names[RETURN]);
-	return probe;
-}
-
-static void add_synonyms(struct syscall *call, struct arena *arena, const char *meaning,
-			 const struct successor *successor)
-{
-	for (const struct synonyms *row = synonyms; row < synonyms + synonyms_count; row++) {
-		for (const char *word = text_equal(row->name, meaning) ? row->others : ""; *word;) {
-			size_t length = strcspn(word, " ");
-
-			vector_push(&call->aliases, { .name = arena_strndup(arena, word, length),
-						      .meaning = meaning,
-						      .successor = successor });
-			word += length + (word[length] == ' ');
-		}
-	}
-}
-
-static void add_aliases(struct syscall *call, struct arena *arena)
-{
-	add_synonyms(call, arena, call->name, NULL);
-	for (const struct successor *row = successors; row < successors + successor_count; row++) {
-		if (!text_equal(row->call, call->name))
-			continue;
-		vector_push(&call->aliases,
-			    { .name = row->classic, .meaning = row->classic, .successor = row });
-		add_synonyms(call, arena, row->classic, row);
-	}
-}
-
-static void *create(struct probes *probes)
-{
-	struct syscalls *syscalls = xcalloc(1, sizeof *syscalls);
-
-	vector_reserve(&syscalls->calls, CALL_NUMBERS); /* so that they stay where they are */
-	for (int number = 0; number < CALL_NUMBERS; number++) {
-		AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
-
-		if (!name)
-			continue;
-		vector_push(&syscalls->calls, { .name = arena_strdup(&probes->table.arena, name) });
-
-		struct syscall *call = syscalls->by_number[number] = &vector_last(&syscalls->calls);
-		for (enum end end = ENTRY; end < ENDS; end++)
-			call->probes[end] =
-				add_probe(probes, name_of("vmlinux", call->name, end), call->name);
-		add_aliases(call, &probes->table.arena);
-	}
-	return syscalls;
-}
-
-static void destroy(void *state)
-{
-	struct syscalls *syscalls = state;
-
-	VECTOR_EACH(call, &syscalls->calls)
-		vector_deinit(&call->aliases);
-	vector_deinit(&syscalls->calls);
-	free(syscalls);
-}
-
-/* --- Matching --- */
-
-static bool describes(const struct clause *clause, const char *module, const char *function,
-		      enum end end)
-{
-	struct probe_name name = name_of(module, function, end);
-
-	return !clause->probe_id && probe_name_matches(&clause->description, &name);
-}
-
-/*
- * Whether some clause names the real call and not its alias, as one on openat does beside one on
- * open. A clause on every call, or on open*, does not count: it would fire beside one on open on
- * any system.
- */
-static bool script_names_call_apart(const struct program *program, const struct syscall *call,
-				    const struct alias *alias, enum end end)
-{
-	for (size_t i = 0; i < program_clause_count(program); i++) {
-		const struct clause *clause = program_clause(program, i);
-
-		if (describes(clause, "vmlinux", call->name, end) &&
-		    !describes(clause, "vmlinux", alias->name, end))
-			return true;
-	}
-	return false;
-}
-
-static bool means_alias(const struct clause *clause, const struct syscall *call,
-			const struct alias *alias, enum end end)
-{
-	if (text_equal(clause->description.module, call->name))
-		return describes(clause, call->name, alias->name, end);
-	return describes(clause, "vmlinux", alias->name, end) &&
-	       !describes(clause, "vmlinux", call->name, end);
-}
-
-static struct error *enable_alias(const struct match *match, const struct syscall *call,
-				  struct alias *alias, enum end end)
-{
-	if (!alias->probes[end])
-		alias->probes[end] = add_probe(match->probes, name_of(call->name, alias->name, end),
-					       alias->meaning);
-	alias->may_fire[end] = !script_names_call_apart(match->probes->program, call, alias, end);
-	return match_enable(match, alias->probes[end]);
-}
-
-static struct error *match_aliases(const struct match *match, bool of_other_systems)
-{
-	const struct syscalls *syscalls = match->state;
-
-	VECTOR_EACH(call, &syscalls->calls)
-		VECTOR_EACH(alias, &call->aliases)
-			for (enum end end = ENTRY; end < ENDS; end++)
-				if (of_other_systems == (alias->name != alias->meaning) &&
-				    means_alias(match->clause, call, alias, end))
-					TRY(enable_alias(match, call, alias, end));
-	return NULL;
-}
-
-/* Other systems' names are tried only if nothing else matches, or re* would take in rexit. */
-static struct error *match_probes(struct match *match)
-{
-	const struct syscalls *syscalls = match->state;
-	size_t count_before = *match->count;
-
-	if (!glob_matches(match->description->provider, "syscall"))
-		return NULL;
-	VECTOR_EACH(call, &syscalls->calls)
-		TRY(match_enable_among(match, call->probes, ENDS));
-	TRY(match_aliases(match, false));
-	if (*match->count == count_before)
-		TRY(match_aliases(match, true));
-	if (*match->count > count_before) {
-		match->probes->tasks->traces_syscalls = true;
-		match_needs_target(match);
-	}
-	return NULL;
-}
-
-/* --- Globs that mix paths and descriptors --- */
-
-static uint32_t arguments_read(const struct probe *probe, const struct clause *only)
-{
-	uint32_t arguments = 0;
-
-	VECTOR_EACH(routine, &probe->routines)
-		if (!only || routine_clause(*routine) == only)
-			arguments |= (*routine)->arguments_read;
-	return arguments;
-}
-
-/* A call that the clause's description fits and whose arg0 is a path, even if this CPU lacks it. */
-static const char *find_call_on_path(const struct syscalls *syscalls, const struct clause *clause)
-{
-	for (size_t i = 0; i < successor_count; i++)
-		if (describes(clause, "vmlinux", successors[i].classic, ENTRY) &&
-		    syscall_begins_with(successors[i].classic, "char *"))
-			return successors[i].classic;
-	VECTOR_EACH(call, &syscalls->calls)
-		if (describes(clause, "vmlinux", call->name, ENTRY) &&
-		    syscall_begins_with(call->name, "char *"))
-			return call->name;
-	return NULL;
-}
-
-/*
- * Warns of a glob such as open* whose clause reads arg0. A script that reads more arguments than
- * the call on a path has must know of the other calls, and gets no warning.
- */
-static void warn_of_mixed_calls(const struct syscalls *syscalls, struct probes *probes,
-				const struct clause *clause)
-{
-	const char *glob = clause->description.function;
-	const char *on_path = glob[strspn(glob, "*")] ? find_call_on_path(syscalls, clause) : NULL;
-
-	if (!on_path)
-		return;
-
-	size_t count = syscall_signature(&probes->table.arena, on_path, false)->count;
-	VECTOR_EACH(call, &syscalls->calls) {
-		if ((arguments_read(call->probes[ENTRY], clause) & 1) &&
-		    !(arguments_read(call->probes[ENTRY], NULL) >> count) &&
-		    syscall_begins_with(call->name, "int ")) {
-			notice(probes->notices,
-			       "syscall::%s mixes calls whose arg0 differ: it is a path in %s, "
-			       "but not in %s. Name the calls: %s alone also covers those that "
-			       "replaced it",
-			       glob, on_path, call->name, on_path);
-			return;
-		}
-	}
-}
-
-/* --- Choosing among names --- */
-
-static bool applies(const struct alias *alias, const struct occurrence *occurrence)
-{
-	return !alias->successor || !alias->successor->applies ||
-	       alias->successor->applies(occurrence->thread, occurrence->syscall->arguments);
-}
-
-static bool is_typical(const struct alias *alias, const struct occurrence *occurrence)
-{
-	return alias->successor && alias->successor->is_typical &&
-	       alias->successor->is_typical(occurrence->thread, occurrence->syscall->arguments);
-}
-
-static struct alias *choose_alias(const struct syscall *call, const struct occurrence *occurrence,
-				  enum end end)
-{
-	struct alias *first = NULL;
-
-	VECTOR_EACH(alias, &call->aliases) {
-		if (!alias->may_fire[end] || !applies(alias, occurrence))
-			continue;
-		if (is_typical(alias, occurrence))
-			return alias;
-		first = first ? first : alias;
-	}
-	return first;
-}
-
-static bool runs_clause(const struct probe *probe, const struct clause *clause)
-{
-	VECTOR_EACH(routine, &probe->routines)
-		if (routine_clause(*routine)->group == clause->group)
-			return true;
-	return false;
-}
-
-/* A clause that lists both names loses nothing, whichever fires. */
-static bool loses_clause(const struct probe *loser, const struct probe *winner,
-			 const struct probe *own)
-{
-	VECTOR_EACH(routine, &loser->routines)
-		if (!runs_clause(winner, routine_clause(*routine)) &&
-		    !runs_clause(own, routine_clause(*routine)))
-			return true;
-	return false;
-}
-
-static void note_choice(struct syscall *call, struct alias *chosen,
-			const struct occurrence *occurrence, enum end end)
-{
-	const struct probe *winner = chosen ? chosen->probes[end] : call->probes[end];
-
-	call->has_fired[end] = true;
-	if (chosen)
-		chosen->has_fired[end] = true;
-	if (!winner)
-		return;
-	VECTOR_EACH(alias, &call->aliases)
-		if (alias->probes[end] && !alias->shadowed_by[end] &&
-		    loses_clause(alias->probes[end], winner, call->probes[end]) &&
-		    applies(alias, occurrence))
-			alias->shadowed_by[end] = winner->name.function;
-}
-
-/* One name can stand for several calls, so all are searched. */
-static bool name_has_fired(const struct syscalls *syscalls, const char *name, enum end end)
-{
-	VECTOR_EACH(call, &syscalls->calls) {
-		if (call->has_fired[end] && text_equal(call->name, name))
-			return true;
-		VECTOR_EACH(alias, &call->aliases)
-			if (alias->has_fired[end] && text_equal(alias->name, name))
-				return true;
-	}
-	return false;
-}
-
-static void report_shadowed(const struct syscalls *syscalls, struct probes *probes)
-{
-	VECTOR_EACH(call, &syscalls->calls)
-		VECTOR_EACH(alias, &call->aliases)
-			for (enum end end = ENTRY; end < ENDS; end++)
-				if (alias->shadowed_by[end] &&
-				    !name_has_fired(syscalls, alias->name, end))
-					notice(probes->notices,
-					       "syscall::%s:%s never fired: its calls went to "
-					       "%s, which the script names too",
-					       alias->name, end_names[end],
-					       alias->shadowed_by[end]);
-}
 
 /* --- Firing --- */
-
-static bool is_failure(int64_t result)
-{
-	return result < 0 && result >= -LARGEST_ERRNO;
-}
 
 static void fire(const struct occurrence *occurrence, const struct probe *probe,
 		 const struct successor *successor)
@@ -369,20 +43,20 @@ static void fire(const struct occurrence *occurrence, const struct probe *probe,
 				     occurrence->kind == OCCURRENCE_SYSCALL_EXIT,
 				     occurrence->result };
 
+	if (!probe)
+		return;
 	hit_init(&hit, thread_probes(occurrence->thread), occurrence->thread);
+	hit.resumption = probe_thread(occurrence->thread)->call.resumption;
+	hit.logged = probe_thread(occurrence->thread)->call.logged;
+	hit.override.is_at_syscall = occurrence->kind == OCCURRENCE_SYSCALL_ENTRY;
 	if (call.has_returned)
-		hit.values[0] = hit.values[1] = is_failure(call.result) ? -1 : call.result;
+		hit.values[0] = hit.values[1] = syscall_error_of(call.result) ? -1 : call.result;
 	else if (!successor)
 		memcpy(hit.values, call.arguments, sizeof occurrence->syscall->arguments);
 	if (successor)
 		successor_present(successor, &call);
 	hit_fire(&hit, probe);
 	buffer_deinit(&hit.overlay.bytes);
-}
-
-static struct syscall *call_of(const struct syscalls *syscalls, long number)
-{
-	return number >= 0 && number < CALL_NUMBERS ? syscalls->by_number[number] : NULL;
 }
 
 /*
@@ -392,11 +66,11 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 		    enum end end)
 {
 	long number = occurrence->syscall->number;
-	struct syscall *call = call_of(syscalls, number);
+	struct syscall *call = syscall_table_find(&syscalls->table, number);
 
 	if (end == RETURN)
-		probe_thread(occurrence->thread)->last_errno =
-			is_failure(occurrence->result) ? (int)-occurrence->result : 0;
+		thread_hit_state(occurrence->thread)->last_errno =
+			syscall_error_of(occurrence->result);
 	if (!call) {
 		if (number >= 0)
 			notice(occurrence->thread->tasks->notices,
@@ -405,42 +79,238 @@ static void on_call(const struct syscalls *syscalls, const struct occurrence *oc
 		return;
 	}
 
-	struct alias *alias = choose_alias(call, occurrence, end);
-	note_choice(call, alias, occurrence, end);
+	const struct alias *alias = alias_choose(call, occurrence, end);
 	if (end == ENTRY)
 		fire(occurrence, call->probes[end], NULL);
 	if (alias)
 		fire(occurrence, alias->probes[end], alias->successor);
-	if (end == RETURN)
+	if (end != ENTRY)
 		fire(occurrence, call->probes[end], NULL);
+}
+
+/* --- Calls in progress --- */
+
+/* For a probe that no stop of the call's own brings. */
+static void fire_between_stops(const struct syscalls *syscalls, struct thread *thread, enum end end)
+{
+	struct occurrence occurrence = { OCCURRENCE_STOP, thread,
+					 .syscall = &probe_thread(thread)->call.request };
+
+	on_call(syscalls, &occurrence, end);
+}
+
+static void on_blocked(struct block_watch *watch, struct thread *thread)
+{
+	fire_between_stops(CONTAINER_OF(watch, struct syscalls, watch), thread, BLOCKED);
+}
+
+static void open_call(struct syscalls *syscalls, struct thread *thread,
+		      const struct syscall_request *request)
+{
+	const struct syscall *call = syscall_table_find(&syscalls->table, request->number);
+
+	calls_enter(thread, call && call->is_decoded ? call->name : NULL, request);
+	if (call && call->is_timed)
+		block_watch_add(&syscalls->watch, thread);
+}
+
+/* For a call whose entry was not seen. Only -x underway makes up for its entry probe. */
+static void open_late(struct syscalls *syscalls, struct thread *thread,
+		      const struct syscall_request *request)
+{
+	if (probe_thread(thread)->call.is_open)
+		return;
+	open_call(syscalls, thread, request);
+	if (syscalls->table.probes->options->underway)
+		fire_between_stops(syscalls, thread, ENTRY);
+}
+
+static void close_call(struct syscalls *syscalls, const struct occurrence *occurrence)
+{
+	open_late(syscalls, occurrence->thread, occurrence->syscall);
+	calls_return(occurrence->thread, occurrence->result);
+	on_call(syscalls, occurrence, RETURN);
+}
+
+static void catch_up(struct syscalls *syscalls, struct thread *thread)
+{
+	struct syscall_request request;
+
+	if (thread->process->role != ROLE_COMMAND && underway_stuck_call(thread, &request))
+		open_late(syscalls, thread, &request);
+	else if (thread->process->role == ROLE_COMMAND && thread->tid == thread->process->pid &&
+		 underway_exec(thread, &request))
+		close_call(syscalls, &(struct occurrence){ OCCURRENCE_SYSCALL_EXIT, thread,
+							   .syscall = &request });
+}
+
+/* --- The provider --- */
+
+static void *create(struct probes *probes)
+{
+	struct syscalls *syscalls = xcalloc(1, sizeof *syscalls);
+
+	syscall_table_init(&syscalls->table, probes);
+	syscalls->watch = (struct block_watch){ .tasks = probes->tasks, .on_blocked = on_blocked };
+	return syscalls;
+}
+
+static void destroy(void *state)
+{
+	struct syscalls *syscalls = state;
+
+	block_watch_deinit(&syscalls->watch);
+	syscall_table_deinit(&syscalls->table);
+	free(syscalls);
+}
+
+static struct error *match_probes(struct match *match)
+{
+	const struct syscalls *syscalls = match->state;
+
+	return syscall_match(&syscalls->table, match);
+}
+
+static void note_needs(struct syscall *call, struct probe *const probes[ENDS])
+{
+	for (enum end end = ENTRY; end < ENDS; end++)
+		call->is_decoded |= probe_decodes_call(probes[end]);
+	call->is_timed |= probes[BLOCKED] != NULL;
+}
+
+static bool needs_tracer(const struct syscall *call)
+{
+	return call->is_decoded || call->is_timed;
+}
+
+static bool can_be_deferred(const struct probes *probes, const struct syscall *call)
+{
+	return deferral_suits_probe(probes, call->probes[ENTRY]) &&
+	       deferral_suits_probe(probes, call->probes[RETURN]);
+}
+
+static bool is_plain(const struct probes *probes, const struct syscall *call)
+{
+	VECTOR_EACH(alias, &call->aliases)
+		if (alias->probes[ENTRY] || alias->probes[RETURN])
+			return false;
+	return probes->defers_calls ? can_be_deferred(probes, call) : !needs_tracer(call);
+}
+
+/*
+ * Whether the call log would spare some call its stops, and can serve all that need none without
+ * it.
+ */
+static bool is_worth_deferring(const struct syscalls *syscalls, const struct probes *probes)
+{
+	bool helps = probes->options->underway;
+
+	VECTOR_EACH(call, &syscalls->table.calls) {
+		if (!needs_tracer(call) && !can_be_deferred(probes, call))
+			return false;
+		helps |= needs_tracer(call);
+	}
+	return helps;
+}
+
+extern const struct provider syscall_provider;
+
+static void list_plain_calls(struct syscalls *syscalls, struct probes *probes)
+{
+	struct syscall_set wanted_by_others = { 0 };
+
+	probes->defers_calls = is_worth_deferring(syscalls, probes) && deferral_suits_run(probes);
+	providers_list_syscalls(probes, &syscall_provider, &wanted_by_others);
+	for (long number = 0; number < CALL_NUMBERS; number++) {
+		const struct syscall *call = syscall_table_find(&syscalls->table, number);
+
+		if (call && is_plain(probes, call) && !syscall_set_has(&wanted_by_others, number))
+			syscalls->plain_calls[number] = (struct plain_call){
+				call->probes[ENTRY], call->probes[RETURN],
+				call->is_decoded ? decoder_form(probes->decoder, call->name) : NULL
+			};
+	}
+	probes->plain_calls = syscalls->plain_calls;
+}
+
+static void begin_run(struct syscalls *syscalls, struct probes *probes)
+{
+	for (size_t i = 0; i < program_clause_count(probes->program); i++)
+		syscall_warn_of_mixed_calls(&syscalls->table, program_clause(probes->program, i));
+	VECTOR_EACH(call, &syscalls->table.calls) {
+		note_needs(call, call->probes);
+		VECTOR_EACH(alias, &call->aliases)
+			note_needs(call, alias->probes);
+	}
+	list_plain_calls(syscalls, probes);
+	VECTOR_EACH(call, &syscalls->table.calls)
+		if (call->is_timed && probes->defers_calls)
+			block_watch_keep_looking(&syscalls->watch);
+	VECTOR_EACH(process, &probes->tasks->processes)
+		VECTOR_EACH(thread, &(*process)->threads)
+			if (probes->options->underway && process_is_traced(*process))
+				catch_up(syscalls, *thread);
 }
 
 static void observe(void *state, struct probes *probes, const struct occurrence *occurrence)
 {
+	struct syscalls *syscalls = state;
+	struct thread *thread = occurrence->thread;
+
 	if (!probes->tasks->traces_syscalls)
 		return;
-	if (occurrence->kind == OCCURRENCE_SYSCALL_ENTRY)
-		on_call(state, occurrence, ENTRY);
-	else if (occurrence->kind == OCCURRENCE_SYSCALL_EXIT)
-		on_call(state, occurrence, RETURN);
-	else if (occurrence->kind == OCCURRENCE_RUN_BEGINS)
-		for (size_t i = 0; i < program_clause_count(probes->program); i++)
-			warn_of_mixed_calls(state, probes, program_clause(probes->program, i));
-	else if (occurrence->kind == OCCURRENCE_RUN_ENDS && !probes->options->optional)
-		report_shadowed(state, probes);
+	switch (occurrence->kind) {
+	case OCCURRENCE_SYSCALL_ENTRY:
+		open_call(syscalls, thread, occurrence->syscall);
+		if (!calls_take_early_entry(thread, occurrence->syscall->number))
+			on_call(syscalls, occurrence, ENTRY);
+		break;
+	case OCCURRENCE_SYSCALL_EXIT:
+		close_call(syscalls, occurrence);
+		break;
+	case OCCURRENCE_STOP: /* a call that the attach has interrupted is about to go on */
+		if (thread->call.phase == CALL_INTERRUPTED)
+			open_late(syscalls, thread, &thread->call.request);
+		break;
+	case OCCURRENCE_THREAD_EXIT:
+		calls_abandon(thread);
+		break;
+	case OCCURRENCE_RUN_BEGINS:
+		begin_run(syscalls, probes);
+		break;
+	case OCCURRENCE_RUN_ENDS:
+		if (!probes->options->optional)
+			alias_report_shadowed(&syscalls->table);
+		break;
+	default:
+		break;
+	}
 }
 
 /* A call that has no name is wanted too, so that on_call() can give its notice. */
 static bool wants_syscall(const void *state, long number)
 {
-	const struct syscall *call = call_of(state, number);
+	const struct syscalls *syscalls = state;
+	const struct syscall *call = syscall_table_find(&syscalls->table, number);
 
 	if (!call)
 		return true;
 	VECTOR_EACH(alias, &call->aliases)
-		if (alias->may_fire[ENTRY] || alias->may_fire[RETURN])
+		if (alias->may_fire[ENTRY] || alias->may_fire[RETURN] || alias->may_fire[BLOCKED])
 			return true;
-	return call->probes[ENTRY]->routines.count > 0 || call->probes[RETURN]->routines.count > 0;
+	return call->probes[BLOCKED] || call->probes[ENTRY]->routines.count > 0 ||
+	       call->probes[RETURN]->routines.count > 0;
+}
+
+static struct error *explain(struct match *match, struct buffer *advice)
+{
+	if (!text_equal(match->description->provider, "syscall") ||
+	    *match->description->function != '%')
+		return NULL;
+	buffer_append_text(advice, "; the classes are %file");
+	for (const struct call_class *row = call_classes; row->names; row++)
+		buffer_printf(advice, " %s", row->names);
+	return NULL;
 }
 
 const struct provider syscall_provider = {
@@ -448,6 +318,7 @@ const struct provider syscall_provider = {
 	.create = create,
 	.destroy = destroy,
 	.match = match_probes,
+	.explain = explain,
 	.observe = observe,
 	.wants_syscall = wants_syscall,
 };

@@ -3,9 +3,11 @@
 
 #include "dlang/probe.h"
 
-/* Never NULL: a call that is not known has six longs. It lasts as long as the arena. */
-const struct probe_signature *syscall_signature(struct arena *arena, const char *name,
-						bool is_return);
+struct decoder;
 
-/* Whether its prototype is known, and begins with this text. */
-bool syscall_begins_with(const char *name, const char *type);
+/* Never NULL: a call that is not known has six longs. It lasts as long as the arena. */
+const struct probe_signature *syscall_signature(const struct decoder *decoder, struct arena *arena,
+						const char *name, bool is_return);
+
+/* Whether its first argument has this type in D. */
+bool syscall_begins_with(const struct decoder *decoder, const char *name, const char *type);

@@ -14,9 +14,11 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "dlang/compile/program.h"
+#include "dlang/options.h"
 #include "symbols/demangle.h"
 #include "symbols/object.h"
 #include "tracer/engine/engine.h"
+#include "tracer/image/gate.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/match.h"
@@ -27,6 +29,7 @@
 #include "tracer/providers/pid.h"
 #include "tracer/providers/provider.h"
 #include "tracer/providers/runtimes.h"
+#include "tracer/providers/script_calls.h"
 #include "tracer/providers/usdt_argument.h"
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
@@ -35,8 +38,9 @@
 /* A note, made ready for hits. */
 struct usdt_site {
 	const struct usdt_note *note;
-	const char *function;      /* its symbol */
-	bool first_hit_is_awaited; /* see runtimes_await_firing() */
+	const char *function;          /* its symbol */
+	bool first_hit_is_awaited;     /* see runtimes_await_firing() */
+	const struct call_probe *call; /* or NULL */
 	struct probe_signature signature;
 	struct probe_argument types[HIT_ARGUMENTS];
 	struct usdt_argument arguments[HIT_ARGUMENTS]; /* for both the tracer and the agent */
@@ -52,12 +56,11 @@ static uint64_t read_argument(struct hit *hit, unsigned index)
 	if (!site->arguments[index].refusal)
 		return usdt_argument_read(&site->arguments[index], hit);
 	notice(hit->probes->notices, "arg%u of %s in %s cannot be read: %s", index,
-	       trigger->probe->name.name, trigger->probe->name.module,
-	       site->arguments[index].refusal);
+	       site->note->name, hit->site->module->image->name, site->arguments[index].refusal);
 	return hit_argument_fault(hit, FAULT_OPTIMISED_OUT, NAMELESS_VALUE);
 }
 
-static void fire(struct hit *hit, const struct trigger *trigger)
+const struct usdt_note *usdt_begin_hit(struct hit *hit, const struct trigger *trigger)
 {
 	struct usdt_site *site = (struct usdt_site *)trigger->data;
 
@@ -68,8 +71,24 @@ static void fire(struct hit *hit, const struct trigger *trigger)
 	}
 	hit->argument = read_argument;
 	hit->argument_data = trigger;
+	return site->note;
+}
+
+static bool shows_callee(const struct usdt_site *site, const struct probes *probes)
+{
+	return site->call && options_follow_calls(probes->options);
+}
+
+static void fire(struct hit *hit, const struct trigger *trigger)
+{
+	const struct usdt_site *site = trigger->data;
+
+	usdt_begin_hit(hit, trigger);
 	hit->firing.frame = 0;
+	hit->firing.callee =
+		shows_callee(site, hit->probes) ? script_call_callee(site->call, hit) : 0;
 	hit_fire(hit, trigger->probe);
+	hit->firing.callee = 0;
 }
 
 static const char *describe(struct recipe *recipe)
@@ -78,6 +97,8 @@ static const char *describe(struct recipe *recipe)
 
 	if (site->first_hit_is_awaited)
 		return "the tracer has yet to see that it fires at all";
+	if (shows_callee(site, space_probes(recipe->space)))
+		return "only the tracer can name the script's function";
 	for (size_t i = 0; i < HIT_ARGUMENTS; i++)
 		recipe_add_argument(
 			recipe, usdt_argument_for_jump(&site->arguments[i], recipe->site->module));
@@ -115,6 +136,7 @@ static struct usdt_site *prepare_site(struct image *image, const struct usdt_not
 
 	site->note = note;
 	site->first_hit_is_awaited = runtimes_await_firing(note);
+	site->call = script_call_probe(note);
 	site->function = function_at(image, note->address);
 	site->signature.arguments = site->types;
 	for (size_t i = 0; i < HIT_ARGUMENTS; i++)
@@ -185,8 +207,9 @@ static const char *described_name(const struct usdt_note *note,
 	return older && glob_matches(description->name, older) ? older : NULL;
 }
 
-bool usdt_note_is_described(const struct usdt_note *note, const struct probe_name *description,
-			    struct process *process)
+/* Whether the description's provider and name mean the note. Its other fields are not compared. */
+static bool is_described(const struct usdt_note *note, const struct probe_name *description,
+			 struct process *process)
 {
 	struct match match = { .description = description, .process = process };
 
@@ -197,30 +220,61 @@ bool usdt_note_is_described(const struct usdt_note *note, const struct probe_nam
 	return provider != NULL;
 }
 
-static void raise_semaphore(const struct match *match, const struct usdt_note *note)
+bool usdt_note_is_wanted(const struct usdt_note *note, struct process *process)
 {
-	if (note->semaphore && is_sound(match->module->image->object, note))
-		module_need_semaphore(match->module, match->module->bias + note->semaphore);
+	const struct program *program = space_probes(process_space(process))->program;
+
+	for (size_t number = 0; number < program_clause_count(program); number++) {
+		const struct clause *clause = program_clause(program, number);
+
+		if (!clause->probe_id && is_described(note, &clause->description, process))
+			return true;
+	}
+	return false;
 }
 
-static void raise_semaphores_of(const struct match *match, const char *provider, const char *name)
+static void need_semaphore(struct module *module, const struct usdt_note *note, uint64_t gate)
 {
+	if (note->semaphore && is_sound(module->image->object, note))
+		semaphore_need(module, (struct semaphore){ module->bias + note->semaphore,
+							   gate ? module->bias + gate : 0 });
+}
+
+static void need_companion(struct module *module, const char *provider, struct companion companion)
+{
+	struct object *object = module->image->object;
 	size_t count = 0;
-	const struct usdt_note *notes = object_usdt_notes(match->module->image->object, &count);
+	const struct usdt_note *notes = object_usdt_notes(object, &count);
 
 	for (const struct usdt_note *note = notes; note < notes + count; note++)
-		if (text_equal(note->provider, provider) && text_equal(note->name, name))
-			raise_semaphore(match, note);
+		if (text_equal(note->provider, provider) && text_equal(note->name, companion.probe))
+			need_semaphore(module, note, gate_find(object, companion.gate_is_in, note));
 }
 
 static void switch_on(const struct match *match, const struct usdt_note *note)
 {
-	const char *companion = runtimes_companion(note);
+	struct companion companion = runtimes_companion(note);
 
-	raise_semaphore(match, note);
-	if (companion)
-		raise_semaphores_of(match, note->provider, companion);
+	need_semaphore(match->module, note, 0);
+	if (companion.probe)
+		need_companion(match->module, note->provider, companion);
 	runtimes_advise(match->process, note);
+}
+
+void usdt_add_trigger(struct process *process, struct module *module, const struct usdt_note *note,
+		      const struct trigger_kind *kind)
+{
+	struct space *space = process_space(process);
+	struct match match = { .probes = space_probes(space),
+			       .process = process,
+			       .module = module };
+
+	if (!object_code_range_at(module->image->object, note->address) ||
+	    !is_sound(module->image->object, note))
+		return;
+	site_add_trigger(space, module, note->address,
+			 (struct trigger){ .kind = kind, .data = site_of(&match, note) });
+	switch_on(&match, note);
 }
 
 /* The linker leaves the notes of the functions that it discards, so a note must point into code. */
@@ -228,7 +282,7 @@ static bool is_matched(const struct match *match, const struct usdt_note *note)
 {
 	struct image *image = match->module->image;
 
-	return usdt_note_is_described(note, match->description, match->process) &&
+	return is_described(note, match->description, match->process) &&
 	       object_code_range_at(image->object, note->address) &&
 	       demangle_matches(match->description->function, site_of(match, note)->function);
 }

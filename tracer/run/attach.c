@@ -10,11 +10,14 @@
 #include "tracer/run/attach.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/notice.h"
+#include "dlang/options.h"
+#include "tracer/engine/engine.h"
 #include "tracer/os/procfs.h"
 #include "tracer/os/ptrace.h"
 #include "tracer/os/refusal.h"
@@ -22,15 +25,20 @@
 #include "tracer/os/vm_sharing.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
+#include "tracer/run/hooks.h"
 #include "tracer/run/release.h"
 #include "tracer/run/search/search.h"
+#include "tracer/space/leftovers.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/process.h"
+#include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
+
+#define PATIENCE_FOR_RESCUE_NS (UINT64_C(10) * NS_PER_SECOND)
 
 /* A thread that has exited cannot be seized; one that is ours already will give a wait event. */
 static bool refusal_is_harmless(pid_t tid)
@@ -78,21 +86,91 @@ static struct error *seize_new_threads(struct process *process, bool *found)
 	return error;
 }
 
+static pid_t first_in_state(const struct pid_list *tids, char state)
+{
+	VECTOR_EACH(tid, tids)
+		if (timeout_fragility(task_current_syscall(*tid)) == ALWAYS_RESTARTED &&
+		    task_stat(*tid, STAT_STATE) == (uint64_t)state)
+			return *tid;
+	return 0;
+}
+
+/*
+ * If some thread may be in a call that a stop makes fail, one that is not; or 0. One that runs is
+ * the second choice, since it may be about to make such a call.
+ */
+static pid_t choose_first_caller(const struct process *process)
+{
+	AUTO_VECTOR struct pid_list tids = { 0 };
+
+	if (!process->vm->is_open || process->tasks->options->unguarded)
+		return 0;
+	procfs_threads(process->pid, &tids);
+	attach_order_sort(process, &tids);
+	if (tids.count < 2 || !(attach_order_is_urgent(tids.items[0]) || hooks_find_epoll(process)))
+		return 0;
+	return first_in_state(&tids, 'S') ?: first_in_state(&tids, 'R');
+}
+
+/* One thread is stopped ahead of the rest, to put in what lets the sleepers be stopped safely. */
+static struct process *seize_first_caller(struct tracer *tracer, struct process *process)
+{
+	pid_t tid = choose_first_caller(process);
+
+	if (!tid || !ptrace_seize(tid, TRACE_OPTIONS))
+		return process;
+	thread_join_process(thread_create(process->tasks, tid), process);
+	thread_interrupt(vector_last(&process->threads));
+
+	pid_t pid = process->pid;
+	process = events_await_stopped(tracer, pid);
+
+	struct thread *caller = process ? vm_stopped_thread(process->vm) : NULL;
+	if (caller && process_space(process)->is_provisional && !vm_is_gone(process->vm))
+		rescue_install_early(caller);
+	return tasks_find_process(&tracer->tasks, pid);
+}
+
+static bool has_no_thread_in_vfork(struct tracer *tracer, pid_t pid)
+{
+	struct process *process = tasks_find_process(&tracer->tasks, pid);
+	bool has_any = false;
+
+	if (!process || tracer->tasks.stop_requested ||
+	    clock_now_ns(CLOCK_MONOTONIC) >= tracer->vfork_wait_ends_ns)
+		return true;
+	VECTOR_EACH(thread, &process->threads)
+		has_any |= (*thread)->status.block == BLOCK_VFORK;
+	return !has_any;
+}
+
+/* A thread in vfork has most signals blocked. Its child may be waiting for another, though. */
+static struct process *await_all_stopped(struct tracer *tracer, pid_t pid)
+{
+	if (!events_await_stopped(tracer, pid))
+		return NULL;
+	tracer->vfork_wait_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
+	events_run_until(tracer, has_no_thread_in_vfork, pid);
+	return events_await_stopped(tracer, pid);
+}
+
 static struct error *seize_and_stop(struct tracer *tracer, struct process *process)
 {
 	pid_t pid = process->pid;
-	bool found;
+	bool found = false;
 
-	TRY(seize_new_threads(process, &found));
-	if (!found)
+	process = seize_first_caller(tracer, process);
+	if (process)
+		TRY(seize_new_threads(process, &found));
+	if (!process || !process->threads.count)
 		return error_create("it has exited");
-	while (found) {
-		process = events_await_stopped(tracer, pid);
+	do {
+		process = await_all_stopped(tracer, pid);
 		if (!process)
 			return error_create(tracer->tasks.stop_requested ? "interrupted"
 									 : "it has exited");
 		TRY(seize_new_threads(process, &found));
-	}
+	} while (found);
 	return NULL;
 }
 
@@ -130,6 +208,8 @@ static struct process *process_sharing_memory_with(const struct process *process
  */
 static struct error *settle_space(struct process *process)
 {
+	rescue_remove_early(process);
+
 	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
 	if (!process_space(process)->is_provisional)
 		return NULL;
@@ -153,19 +233,43 @@ static struct error *settle_space(struct process *process)
 	return NULL;
 }
 
+/* The rescue of a tracer that was killed may have to run first, and it does so untraced. */
+static struct error *seize_cleared(struct tracer *tracer, struct process *process)
+{
+	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + PATIENCE_FOR_RESCUE_NS;
+
+	for (useconds_t pause_us = 1000;; pause_us = LESSER(2 * pause_us, 200000U)) {
+		process_begin_attach(process);
+		TRY(seize_and_stop(tracer, process));
+		TRY(settle_space(process));
+		if (process->vm->takes_traps || leftovers_remove(process))
+			return NULL;
+		if (vm_stopped_thread(process->vm)->status.is_group_stopped)
+			return error_create(
+				"it has been stopped since a tracer was killed, and has "
+				"yet to take that one's probes out; send it SIGCONT first");
+		if (clock_now_ns(CLOCK_MONOTONIC) >= end_ns)
+			return error_create(
+				"it is still taking out the probes of a tracer that was "
+				"killed; try again");
+		release_for_now(process);
+		if (process->state != PROCESS_UNATTACHED)
+			return error_create(
+				"a tracer was killed, and a thread that is in vfork keeps "
+				"its probes from being taken out; try again");
+		usleep(pause_us);
+	}
+}
+
 /* Seizes and stops an unattached process. On failure it is let go. */
 static struct error *seize(struct process *process)
 {
 	struct tracer *tracer = tracer_of(process->tasks);
 	pid_t pid = process->pid;
-
-	process_begin_attach(process);
-
 	struct error *error = task_stat(pid, STAT_START_TICKS) == process->start_ticks
-				      ? seize_and_stop(tracer, process)
+				      ? seize_cleared(tracer, process)
 				      : error_create("it has exited");
-	if (!error)
-		error = settle_space(process);
+
 	if (error && (process = tasks_find_process(&tracer->tasks, pid))) {
 		if (process->threads.count)
 			process_release(process);
@@ -291,6 +395,9 @@ static struct process *first_unattached(const struct tracer *tracer)
 
 struct error *attach_enlisted(struct tracer *tracer)
 {
+	VECTOR_EACH(process, &tracer->tasks.processes)
+		if ((*process)->state == PROCESS_UNATTACHED)
+			engine_survey_ahead(process_space(*process));
 	for (struct process *process; (process = first_unattached(tracer));) {
 		pid_t pid = process->pid;
 		bool was_given = process->role == ROLE_ATTACHED;

@@ -16,6 +16,7 @@ struct tracer {
 	struct spaces spaces;
 	struct probes probes;
 	struct engines *engines;
+	bool is_dispatching;   /* a wait event is being handled */
 	struct search *search; /* NULL unless it looks for processes */
 
 	struct rlimit file_limit; /* as it was given, which is how commands get it */
@@ -28,6 +29,7 @@ struct tracer {
 		bool has_ended;
 		int status;
 	} first_command;
+	uint64_t vfork_wait_ends_ns; /* see attach.c */
 };
 
 static inline struct tracer *tracer_of(const struct tasks *tasks)

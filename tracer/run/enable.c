@@ -22,6 +22,7 @@
 #include "tracer/providers/ifunc.h"
 #include "tracer/providers/kernel.h"
 #include "tracer/providers/pid.h"
+#include "tracer/providers/plockstat.h"
 #include "tracer/providers/provider.h"
 #include "tracer/providers/runtimes.h"
 #include "tracer/providers/under.h"
@@ -106,11 +107,16 @@ static struct match match_for(struct tracer *tracer, size_t clause_number, size_
 	};
 }
 
-static void mark_modules_matched(const struct process *process)
+static void mark_modules_matched(struct process *process)
 {
 	VECTOR_EACH(module, &process_space(process)->modules) {
-		if (!(*module)->matched)
-			under_watch_module(process_space(process), *module);
+		if ((*module)->matched)
+			continue;
+		under_watch_module(process, *module);
+		plockstat_watch_module(process, *module);
+		script_prepare_module(space_probes(process_space(process)), *module);
+		if (!search_takes_all(tracer_of(process->tasks)))
+			stacks_prepare_module(process, *module);
 		(*module)->matched = true;
 	}
 	tracer_of(process->tasks)->spaces.patches_code |=
@@ -294,9 +300,14 @@ static struct error *match_clause(struct tracer *tracer, size_t number)
 	log_end_progress(tracer->log);
 	if (count > 0)
 		return NULL;
-	if (tracer->probes.matching.purpose == MATCH_TO_ENABLE && !tracer->options->zdefs)
-		return unmatched_explain(tracer, match.clause);
-	return program_compile(tracer->probes.program, match.clause, NULL, &unused);
+	if (tracer->probes.matching.purpose != MATCH_TO_ENABLE || tracer->options->zdefs)
+		return program_compile(tracer->probes.program, match.clause, NULL, &unused);
+
+	/* What was meant may be in a library. */
+	if (tracer->options->evaltime == EVALTIME_AUTO)
+		error_free(advance_commands(&(struct match){ .probes = &tracer->probes },
+					    EVALTIME_PREINIT));
+	return unmatched_explain(tracer, match.clause);
 }
 
 /* The function that --under names can be in a library, and so can a type or a variable. */

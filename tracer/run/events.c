@@ -29,15 +29,20 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
 #include "tracer/task/wait.h"
+#include "tracer/task/wakeup.h"
+#include "tracer/task/watches.h"
+#include "tracer/task/world.h"
+
+enum { MOST_TURNS_OF_HOLDER = 10000 };
 
 static void on_signal(struct thread *thread)
 {
 	siginfo_t info;
 
-	if (!thread_get_signal_info(thread, &info))
+	if (!thread_get_signal_info(thread, &info) || wakeup_take_back(thread, &info))
 		return;
 	routing_receive(thread, &info);
-	if (!engine_take_signal(thread, &info))
+	if (!engine_take_signal(thread, &info) && !watchpoints_take_signal(thread, &info))
 		signals_deliver(thread, thread->status.stop.signal, &info);
 }
 
@@ -64,6 +69,11 @@ static void on_interrupt_stop(struct thread *thread)
 	tasks_announce((struct occurrence){ .kind = OCCURRENCE_INTERRUPT_STOP, .thread = thread });
 	short_io_continue(thread);
 	recovery_after_interrupt_stop(thread);
+	if (thread->signals.has_wakeup && thread->process->state != PROCESS_RUNNING)
+		wakeup_withdraw(thread);
+
+	/* It may be held for long, and its call is set to restart. */
+	thread_flush_registers(thread);
 }
 
 static void dispatch(struct thread *thread)
@@ -71,11 +81,14 @@ static void dispatch(struct thread *thread)
 	status_on_turn(&thread->status);
 	tasks_announce((struct occurrence){ .kind = OCCURRENCE_STOP, .thread = thread });
 	journal_begin(thread);
-	if (thread->status.block == BLOCK_STUCK)
-		sigtrap_learn_mask(thread); /* it was stuck when the others were asked */
-	status_on_dispatch(&thread->status);
-	if (thread->status.stop_count == 1)
+
+	/* It may have been in vfork, or stuck, when the masks of the other threads were read. */
+	if (thread_is_blocked(thread))
+		sigtrap_learn_mask(thread);
+	if (!thread->status.has_been_dispatched)
 		recovery_at_first_stop(thread);
+	status_on_dispatch(&thread->status);
+	watches_before_stop(thread);
 
 	bool is_dealt_with = inferior_ends_step(thread) || short_io_take_stop(thread);
 	switch (thread->status.stop.kind) {
@@ -100,54 +113,82 @@ static void dispatch(struct thread *thread)
 		thread = lifecycle_on_exec(thread);
 		break;
 	case STOP_VFORK_DONE:
+		note_end_clone(thread);
+		break;
 	case STOP_EXIT: /* never queued: see task_callbacks.on_exit_stop */
 		break;
 	case STOP_DEATH:
 		lifecycle_on_death(thread);
 		return;
 	}
+	watches_after_stop(thread);
 	engine_after_stop(thread);
 	thread_resume(thread);
 	journal_end(thread);
 }
 
-void events_step(struct tracer *tracer)
+/*
+ * A thread's exclusive run ends with its next event, unless that event's handler renews it. A
+ * seccomp stop does not count, because the call that needs it has yet to run.
+ */
+static void give_turn(struct thread *thread)
 {
-	struct thread *thread = wait_next(&tracer->tasks);
+	if (thread == thread->tasks->queue.exclusive_thread &&
+	    thread->status.stop.kind != STOP_SECCOMP)
+		wait_end_exclusive(thread->tasks);
 
-	if (thread) {
-		/*
-		 * A thread's exclusive run ends with its next event, unless that event's handler
-		 * renews it. A seccomp stop does not count, because the call that needs it has yet
-		 * to run.
-		 */
-		if (thread->status.stop.kind != STOP_SECCOMP)
-			wait_end_exclusive(&tracer->tasks);
-		dispatch(thread);
-	}
-	release_stopped(tracer);
+	struct tracer *tracer = tracer_of(thread->tasks);
+	bool was_dispatching = tracer->is_dispatching;
+
+	tracer->is_dispatching = true;
+	dispatch(thread);
+	tracer->is_dispatching = was_dispatching;
 }
 
-/* A thread that has been interrupted and is still in the kernel will stop as it comes out. */
-static void mark_stuck_threads(const struct tracer *tracer)
+/*
+ * Takes the lock on the global variables. If its holder is at a stop, that is handled first, unless
+ * another event is being handled. The loop is bounded, since the target can write to the lock.
+ */
+void events_take_globals(struct tracer *tracer)
 {
-	MAP_EACH(entry, &tracer->tasks.threads) {
-		struct thread *thread = entry->value;
-		if (thread->resume.wants_interrupt_stop)
-			thread_check_if_stuck(thread);
+	struct thread *holder = engines_take_globals(tracer->engines);
+
+	for (int i = 0; holder && !tracer->is_dispatching && i < MOST_TURNS_OF_HOLDER; i++) {
+		give_turn(holder);
+		holder = engines_take_globals(tracer->engines);
 	}
+}
+
+static struct thread *wait_without_globals(struct tracer *tracer)
+{
+	engines_release_globals(tracer->engines);
+
+	const struct thread *next = wait_next(&tracer->tasks);
+	pid_t tid = next ? next->tid : 0;
+
+	events_take_globals(tracer);
+
+	struct thread *thread = tid ? map_get(&tracer->tasks.threads, tid) : NULL;
+	return thread && thread_is_queued(thread) ? thread : NULL;
+}
+
+void events_step(struct tracer *tracer)
+{
+	struct thread *thread = wait_without_globals(tracer);
+
+	if (thread)
+		give_turn(thread);
+	VECTOR_EACH(process, &tracer->tasks.processes)
+		if (process_is_being_held(*process))
+			world_excuse_stuck_threads(*process);
+	release_stopped(tracer);
 }
 
 void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pid_t), pid_t pid)
 {
-	uint64_t patience_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
-
-	timers_interrupt_from(&tracer->tasks.timers, patience_ends_ns);
-	while (!is_done(tracer, pid)) {
+	timers_interrupt_from(&tracer->tasks.timers, world_deadline_ns());
+	while (!is_done(tracer, pid))
 		events_step(tracer);
-		if (clock_now_ns(CLOCK_MONOTONIC) >= patience_ends_ns)
-			mark_stuck_threads(tracer);
-	}
 	timers_interrupt_from(&tracer->tasks.timers, 0);
 }
 
@@ -155,7 +196,8 @@ static bool is_stopped_or_lost(struct tracer *tracer, pid_t pid)
 {
 	const struct process *process = tasks_find_process(&tracer->tasks, pid);
 
-	return !process || process->state == PROCESS_DISMISSED || tracer->tasks.stop_requested ||
+	return !process || process->threads.count == 0 || process->state == PROCESS_DISMISSED ||
+	       tracer->tasks.stop_requested ||
 	       (process->state == PROCESS_STOPPING && process_is_stopped(process));
 }
 

@@ -11,6 +11,9 @@ struct tracer;
 /* Waits for one wait event and handles it. It returns early if a signal or an alarm comes first. */
 void events_step(struct tracer *tracer);
 
+/* Before a firing: engines_take_globals(), with whatever wait events that needs handled. */
+void events_take_globals(struct tracer *tracer);
+
 /*
  * Handles wait events, and rings no alarms, until a condition holds. Threads that take long to stop
  * are marked as stuck, so that the condition need not wait for them.

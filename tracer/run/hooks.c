@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "dlang/options.h"
 #include "symbols/object.h"
 #include "tracer/engine/engine.h"
 #include "tracer/engine/syscall_hook.h"
 #include "tracer/image/image.h"
 #include "tracer/image/survey.h"
+#include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/recipe.h"
 #include "tracer/probe/tail_calls.h"
@@ -68,8 +71,12 @@ static struct error *prepare_space(struct thread *thread)
 		return error_create(
 			"its cgroup is frozen, as in a paused container; thaw it first");
 	sigtrap_learn_action(thread);
-	engine_prepare_space(thread);
 	space->vm.takes_traps = true;
+
+	struct error *refusal = rescue_install(thread);
+	space->vm.takes_traps = !refusal;
+	TRY(refusal);
+	engine_prepare_space(thread);
 	return NULL;
 }
 
@@ -91,19 +98,17 @@ void hooks_survey(const struct space *space)
 			survey_syscalls((*module)->image->survey, &count);
 }
 
-void hooks_install(struct thread *thread)
+static struct error *install(struct thread *thread)
 {
 	struct space *space = thread_space(thread);
-	AUTO_ERROR struct error *refusal = space->vm.takes_traps ? NULL : prepare_space(thread);
+	bool is_first = !space->vm.takes_traps;
 
-	if (refusal) {
-		give_up(thread->process, refusal->message);
-		return;
-	}
+	if (is_first)
+		TRY(prepare_space(thread));
 	VECTOR_EACH(each, &space->modules) {
 		struct module *module = *each;
 
-		space_raise_semaphores(space, module);
+		semaphores_raise(space, module);
 		if (module->hooked || module->is_vdso)
 			continue;
 		module->hooked = true;
@@ -112,6 +117,28 @@ void hooks_install(struct thread *thread)
 		tail_calls_watch_module(space, module);
 	}
 	sites_plant(space);
+
+	/* With only some hooks in, a thread could have blocked SIGTRAP unseen. */
+	for (size_t i = 0; is_first && i < space->vm.processes.count; i++)
+		process_clear_checkpoints(space->vm.processes.items[i]);
+	return NULL;
+}
+
+void hooks_install(struct thread *thread)
+{
+	AUTO_ERROR struct error *refusal = install(thread);
+
+	if (refusal)
+		give_up(thread->process, refusal->message);
+}
+
+bool hooks_try_install(struct thread *thread)
+{
+	if (search_takes_all(tracer_of(thread->tasks)) && !thread->process->vm->takes_traps)
+		return false;
+
+	AUTO_ERROR struct error *refusal = install(thread);
+	return !refusal;
 }
 
 static bool has_dynamic_string(const struct space *space, const char *start)
@@ -138,11 +165,44 @@ static bool debugger_is_expected(const struct space *space)
 	       !space->spaces->tasks->traces_syscalls && has_dynamic_string(space, "ptrace");
 }
 
+static bool has_epoll_descriptor(pid_t pid)
+{
+	AUTO_VECTOR struct pid_list fds = { 0 };
+
+	procfs_descriptors(pid, &fds);
+	VECTOR_EACH(fd, &fds) {
+		AUTO_FREE char *name = xasprintf("fd/%d", *fd);
+		AUTO_FREE char *file = procfs_link(pid, name);
+
+		if (file && text_equal(file, "anon_inode:[eventpoll]"))
+			return true;
+	}
+	return false;
+}
+
+bool hooks_find_epoll(const struct process *process)
+{
+	return has_dynamic_string(process_space(process), "epoll_") ||
+	       has_epoll_descriptor(process->pid);
+}
+
+bool hooks_guard_event_loop(const struct process *process)
+{
+	const struct tasks *tasks = process->tasks;
+
+	return tasks->traces_syscalls && !tasks->options->unguarded &&
+	       !process_dies_with_tracer(process) && !search_takes_all(tracer_of(tasks)) &&
+	       hooks_find_epoll(process);
+}
+
 void hooks_install_if_expected(struct process *process)
 {
 	struct thread *thread = vm_stopped_thread(process->vm);
 
-	if (thread && !process->vm->takes_traps && !search_takes_all(tracer_of(process->tasks)) &&
-	    debugger_is_expected(process_space(process)))
+	if (!thread || process->vm->takes_traps || search_takes_all(tracer_of(process->tasks)))
+		return;
+	if (debugger_is_expected(process_space(process)))
 		hooks_install(thread);
+	else if (hooks_guard_event_loop(process))
+		error_free(install(thread)); /* its probes work without that */
 }

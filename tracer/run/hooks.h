@@ -14,6 +14,9 @@ struct thread;
  */
 void hooks_install(struct thread *thread);
 
+/* The same where tracing can do without them. False if they are not in. */
+bool hooks_try_install(struct thread *thread);
+
 /* Does the slow part of that ahead of the attach: the search of the files for system calls. */
 void hooks_survey(const struct space *space);
 
@@ -22,3 +25,13 @@ void hooks_survey(const struct space *space);
  * to trace itself, as LeakSanitizer does.
  */
 void hooks_install_if_expected(struct process *process);
+
+/*
+ * It also installs them if this is true, where it can. If the tracer dies while a thread stands at
+ * the entry stop of epoll_wait(), that call fails, unless a hook has displaced it
+ * (task/displaced_call.h).
+ */
+bool hooks_guard_event_loop(const struct process *process);
+
+/* Whether the program has an event loop on epoll, or may come to. */
+bool hooks_find_epoll(const struct process *process);

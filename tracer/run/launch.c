@@ -86,7 +86,7 @@ static struct process *run_to_exec(struct tracer *tracer, pid_t pid)
 	while ((process = tasks_find_process(&tracer->tasks, pid)) && !process->image_is_new)
 		events_step(tracer);
 	if (process)
-		process_stop_threads(process, PROCESS_STOPPING);
+		process_hold(process);
 	return events_await_stopped(tracer, pid);
 }
 

@@ -10,7 +10,10 @@
 #include "tracer/probe/probes.h"
 #include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
+#include "tracer/run/events.h"
+#include "tracer/run/hooks.h"
 #include "tracer/run/lifecycle.h"
+#include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
@@ -48,6 +51,7 @@ static void init_space(struct space *space)
 
 static void fork_space(struct space *child, const struct space *original)
 {
+	watches_fork(&child->vm, &original->vm);
 	probes_fork_space(child, original);
 	engine_fork_space(child, original);
 }
@@ -62,6 +66,7 @@ static void forget_module(struct space *space, const struct module *module)
 {
 	engine_forget_module(space, module);
 	probes_forget_module(module);
+	watches_remove_within(&space->vm, module->range);
 }
 
 static const struct space_callbacks space_callbacks = {
@@ -71,6 +76,7 @@ static const struct space_callbacks space_callbacks = {
 	.on_fork = fork_space,
 	.on_destroy = forget_space,
 	.on_unload = forget_module,
+	.on_layout_change = engine_note_layout,
 	.on_site_change = engine_note_site,
 };
 
@@ -78,6 +84,7 @@ static const struct space_callbacks space_callbacks = {
 
 static void before_firing(struct probes *probes, struct thread *thread)
 {
+	events_take_globals(tracer_of(probes->tasks));
 	engines_before_firing(tracer_of(probes->tasks)->engines, thread);
 }
 
@@ -103,7 +110,7 @@ struct error *layers_init(struct tracer *tracer)
 	TRY(timers_init(&tracer->tasks.timers));
 	spaces_init(&tracer->spaces, &tracer->tasks, &space_callbacks);
 	probes_init(&tracer->probes, &tracer->spaces, &probe_callbacks);
-	tracer->engines = engines_create(&tracer->probes);
+	tracer->engines = engines_create(&tracer->probes, hooks_try_install);
 	providers_create(&tracer->probes);
 	return NULL;
 }

@@ -34,6 +34,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
+#include "tracer/task/virtual_signals.h"
 #include "tracer/task/vm.h"
 
 static void observe(struct thread *thread, enum occurrence_kind kind)
@@ -76,6 +77,7 @@ void lifecycle_on_birth(struct thread *parent)
 void lifecycle_on_start(struct thread *thread)
 {
 	status_on_start(&thread->status);
+	rescue_start_thread(thread);
 	sigtrap_learn_mask(thread);
 	engine_start_thread(thread);
 	observe(thread, OCCURRENCE_START);
@@ -119,7 +121,7 @@ static struct thread *sole_survivor(struct thread *waited)
 			thread_destroy(thread);
 		}
 	}
-	engine_after_exec(survivor);
+	engine_end_thread(survivor);
 	probes_after_exec(survivor);
 	thread_after_exec(survivor, stop);
 	return survivor;
@@ -129,7 +131,9 @@ struct thread *lifecycle_on_exec(struct thread *waited)
 {
 	struct thread *thread = sole_survivor(waited);
 	struct process *process = thread->process;
+	virtual_signals_after_exec(thread);
 	space_vacate(process);
+	process_end_refusal(process);
 	AUTO_ERROR struct error *error = vm_open(process);
 	thread->resume.wants_interrupt_stop = process->image_is_new = true;
 	if (!error)
@@ -147,7 +151,7 @@ void lifecycle_on_new_image(struct thread *thread)
 	struct process *process = thread->process;
 
 	process->image_is_new = false;
-	if (process_is_target(process) || process->sigtrap_action.handler)
+	if (process_is_target(process) || process->actions[SIGTRAP].handler == HANDLER_IGNORE)
 		loader_survey_space(process, thread->tid, true);
 	sigtrap_after_exec(thread);
 	if (!process_is_traced(process))
@@ -198,10 +202,20 @@ static void on_process_end(struct thread *last)
 	process_destroy(process);
 }
 
+/* In the middle of an attach, there may be others that we do not hold yet. */
+static bool is_last_thread(const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	bool is_being_seized =
+		process->state == PROCESS_STOPPING && process_space(process)->is_provisional;
+
+	return process->threads.count == 1 && (thread->tid == process->pid || !is_being_seized);
+}
+
 void lifecycle_on_death(struct thread *thread)
 {
 	note_thread_exit(thread);
-	if (thread->process->threads.count == 1)
+	if (is_last_thread(thread))
 		on_process_end(thread);
 	else
 		thread_destroy(thread);

@@ -3,8 +3,9 @@
  *
  *	1. Every thread of the address space is brought to an interrupt stop, so that no trap is
  *	   pending. Until then events are handled as ever, so new threads are caught too.
- *	2. The undo log is replayed: jumps come out and the agent is unmapped, then traps and
- *	   semaphores. Threads move from slots back to the program's code, and slots are unmapped.
+ *	2. Under checkpoints, the undo log is replayed: jumps come out and the agent is
+ *	   unmapped, then traps and semaphores. The program gets its signal actions and masks back.
+ *	   Threads move from slots back to its code, and slots and the rescue are unmapped.
  *	3. The threads are detached.
  *
  * A thread in vfork cannot be stopped. While it is traced, its child's SIGCHLD could make a system
@@ -14,21 +15,26 @@
  */
 #include "tracer/run/release.h"
 
+#include "base/error.h"
 #include "base/notice.h"
 #include "tracer/engine/engine.h"
 #include "tracer/os/procfs.h"
 #include "tracer/run/core.h"
+#include "tracer/run/enable.h"
 #include "tracer/run/events.h"
+#include "tracer/space/loader.h"
 #include "tracer/space/restore.h"
 #include "tracer/space/space.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/debugger.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/sigtrap.h"
 #include "tracer/task/syscall/restart.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
+#include "tracer/task/virtual_signals.h"
 #include "tracer/task/vm.h"
 
 static struct thread *held_thread(const struct process *process)
@@ -49,12 +55,19 @@ static void restore(struct process *process)
 			space_scan(caller); /* a library may be halfway out */
 		if (process->role != ROLE_VM_SHARER && tracer_of(process->tasks)->probes.session)
 			space_report_lost_sites(space);
-		engine_restore_code(space);
 		VECTOR_EACH(sharer, &space->vm.processes)
+			process_set_checkpoints(*sharer);
+		engine_restore_code(space);
+		VECTOR_EACH(sharer, &space->vm.processes) {
+			virtual_signals_end(*sharer, held_thread(*sharer));
 			if (held_thread(*sharer))
 				sigtrap_repair_action(held_thread(*sharer));
+		}
 	}
+	virtual_signals_end(process, caller);
 	engine_unmap(space, caller);
+	if (caller)
+		rescue_remove(caller);
 }
 
 /* A command is our child, so its end is reported even when it is not traced. */
@@ -101,8 +114,11 @@ static bool holds_threads(const struct process *process)
 /* A process with our seccomp filter cannot run without a tracer, so it stays, with no probes. */
 static void retain(struct process *process)
 {
-	VECTOR_EACH(thread, &process->threads)
+	VECTOR_EACH(thread, &process->threads) {
 		engine_before_detach(*thread);
+		if (thread_is_stopped(*thread))
+			settings_replay(*thread, CHANGE_ANCHOR);
+	}
 	space_vacate(process);
 	process_retain(process);
 }
@@ -140,6 +156,7 @@ void release_for_now(struct process *process)
 			return;
 	if (process->vm->takes_traps)
 		return;
+	rescue_remove_early(process);
 	detach_held_threads(process);
 	if (process->threads.count == 0) {
 		process_set_unattached(process);
@@ -190,7 +207,9 @@ static void release_if_stopped(struct process *process)
 		kill_command(process);
 		return;
 	}
-	if (!is_kept)
+	if (is_kept)
+		virtual_signals_end(process, held_thread(process));
+	else
 		restore(process);
 	if (process->filtering.is_on)
 		retain(process);
@@ -198,11 +217,49 @@ static void release_if_stopped(struct process *process)
 		let_go(process);
 }
 
+static bool is_wholly_held(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if (thread_is_blocked(*thread))
+			return false;
+	return process->vm->processes.count == 1 && held_thread(process);
+}
+
+/* Steps 1 and 2 without the third. The process goes on in a space that never gets hooks. */
+static void shed_traps(struct process *process)
+{
+	if (!is_wholly_held(process)) {
+		process_release_because(process, process->trap_refusal);
+		return;
+	}
+	pid_t tid = held_thread(process)->tid;
+
+	restore(process);
+	space_vacate(process);
+	process_space(process)->restored = true;
+	process->actions[SIGTRAP] = (struct signal_action){ 0 }; /* no trap will reset it now */
+
+	AUTO_ERROR struct error *error = vm_open(process);
+	if (error) {
+		process_release_because(process, error->message);
+		return;
+	}
+	loader_survey_space(process, tid, false);
+	enable_new_modules(process);
+	process_end_refusal(process);
+}
+
 static void release_each_stopped(struct tracer *tracer)
 {
-	for (size_t i = tracer->tasks.processes.count; i-- > 0;)
-		if (tracer->tasks.processes.items[i]->state == PROCESS_LEAVING)
-			release_if_stopped(tracer->tasks.processes.items[i]);
+	for (size_t i = tracer->tasks.processes.count; i-- > 0;) {
+		struct process *process = tracer->tasks.processes.items[i];
+
+		if (process->state == PROCESS_STOPPING && process->trap_refusal &&
+		    process_is_stopped(process))
+			shed_traps(process);
+		if (process->state == PROCESS_LEAVING)
+			release_if_stopped(process);
+	}
 }
 
 /* A process that waits for another to be let go may come first in the list. */

@@ -30,6 +30,11 @@
 
 enum { FLUSH_PERIOD_NS = 50 * NS_PER_MS, SUSPEND_PATIENCE = 40 /* flush periods */ };
 
+void tracer_on_timer_signal(struct tracer *tracer)
+{
+	timers_on_signal(&tracer->tasks.timers);
+}
+
 void tracer_request_stop(struct tracer *tracer)
 {
 	tracer->tasks.stop_requested = true;
@@ -76,13 +81,16 @@ static void consider_suspending(struct tracer *tracer)
 
 struct chores {
 	struct alarm alarm;
-	struct tracer *tracer;
+	bool are_due;
 };
 
-static void do_chores(struct alarm *alarm)
+static void note_chores(struct alarm *alarm)
 {
-	struct tracer *tracer = CONTAINER_OF(alarm, struct chores, alarm)->tracer;
+	CONTAINER_OF(alarm, struct chores, alarm)->are_due = true;
+}
 
+static void do_chores(struct tracer *tracer)
+{
 	engines_do_chores(tracer->engines);
 	session_flush(tracer->probes.session);
 	if (tracer->suspend_requested)
@@ -117,10 +125,9 @@ static void fire_own_probe(struct tracer *tracer, uint32_t id)
 static void loop(struct tracer *tracer)
 {
 	struct chores chores = {
-		.alarm = { .ring = do_chores,
+		.alarm = { .ring = note_chores,
 			   .due_ns = clock_now_ns(CLOCK_MONOTONIC) + FLUSH_PERIOD_NS,
 			   .period_ns = FLUSH_PERIOD_NS },
-		.tracer = tracer,
 	};
 
 	timers_add(&tracer->tasks.timers, &chores.alarm);
@@ -129,6 +136,11 @@ static void loop(struct tracer *tracer)
 		process_resume(*process);
 	for (;;) {
 		timers_ring(&tracer->tasks.timers);
+		/* What follows is slow, and fires nothing. */
+		engines_release_globals(tracer->engines);
+		if (chores.are_due)
+			do_chores(tracer);
+		chores.are_due = false;
 		search_again_if_due(tracer);
 		engines_step(tracer->engines);
 		if (is_over(tracer))
@@ -160,8 +172,9 @@ static void finish(struct tracer *tracer)
 	size_t children = tracer->spaces.unfollowed_children;
 	if (children)
 		notice(&tracer->notices,
-		       "%zu child process%s not traced; -x follow traces children too", children,
-		       children == 1 ? " was" : "es were");
+		       "%zu child process%s not traced; -x follow traces children too, "
+		       "as does udtruss -f",
+		       children, children == 1 ? " was" : "es were");
 	notices_sum_up(&tracer->notices);
 }
 
@@ -178,7 +191,7 @@ static void prepare(struct process *process)
 	if (process->state != PROCESS_UNATTACHED)
 		return;
 	enable_new_modules(process);
-	if (tracer_of(process->tasks)->spaces.patches_code)
+	if (tracer_of(process->tasks)->spaces.patches_code || hooks_guard_event_loop(process))
 		hooks_survey(process_space(process));
 }
 
@@ -209,8 +222,11 @@ struct error *tracer_run(struct tracer *tracer, struct session *session)
 	TRY(attach_enlisted(tracer));
 	for_each_target(tracer, arm);
 	TRY(take_failure(tracer));
-	providers_list_syscalls(&tracer->probes, &tracer->tasks.filtered);
+	providers_list_syscalls(&tracer->probes, NULL, &tracer->tasks.filtered);
 	filter_install(&tracer->tasks);
+	tracer->tasks.needs_no_traps = tracer->tasks.traces_syscalls &&
+				       !tracer->spaces.patches_code &&
+				       !tracer->probes.watches_memory;
 	probes_set_session(&tracer->probes, session);
 	engines_begin(tracer->engines);
 	if (tracer->options->explain)

@@ -29,7 +29,7 @@ static void on_arrival(struct hit *hit, const struct trigger *trigger UNUSED)
 		return;
 	tracer->awaited.pid = 0;
 	hit->stay = true;
-	process_stop_threads(process, PROCESS_STOPPING);
+	process_hold(process);
 }
 
 /*

@@ -2,7 +2,8 @@
  * tracer/run/tracer.h: holds processes with ptrace and fires a program's probes in them.
  *
  * The calls come in the order of this file. The tracer's timer sends TIMERS_SIGNAL to
- * interrupt its waits, so the caller gives that a handler that does nothing, without SA_RESTART.
+ * interrupt its waits, so the caller gives that a handler without SA_RESTART, which calls
+ * tracer_on_timer_signal().
  */
 #pragma once
 
@@ -80,6 +81,7 @@ struct error *tracer_run(struct tracer *tracer, struct session *session);
 
 /* These two may be called from a signal handler. */
 void tracer_request_stop(struct tracer *tracer);
+void tracer_on_timer_signal(struct tracer *tracer);
 void tracer_request_suspend(struct tracer *tracer); /* Ctrl-Z */
 
 /* The wait status of the first command, if it ended by itself. */

@@ -8,7 +8,9 @@
 #include "dlang/options.h"
 #include "tracer/probe/match.h"
 #include "tracer/probe/probes.h"
+#include "tracer/providers/correction.h"
 #include "tracer/providers/kernel.h"
+#include "tracer/providers/pid.h"
 #include "tracer/providers/provider.h"
 #include "tracer/run/core.h"
 
@@ -36,16 +38,6 @@ static void suggest_known_probes(const struct match *match, struct buffer *advic
 	}
 }
 
-/* Fields are filled from the right, so a function's name alone is taken for a probe's. */
-static void suggest_function(const struct match *match, struct buffer *advice)
-{
-	const struct probe_name *name = match->description;
-
-	if (match->probes->target && !*name->provider && !*name->module && !*name->function)
-		buffer_printf(advice, "\nfor the calls of a function, write pid$target::%s:entry",
-			      name->name);
-}
-
 struct error *unmatched_explain(struct tracer *tracer, const struct clause *clause)
 {
 	struct match match = { .probes = &tracer->probes,
@@ -57,13 +49,19 @@ struct error *unmatched_explain(struct tracer *tracer, const struct clause *clau
 		return program_description_error(
 			tracer->probes.program, clause, "D_PDESC_INVAL",
 			"invalid probe identifier %u: Unknown probe identifier", clause->probe_id);
+	if (!pid_is_described(match.description) && correction_append(&match, &advice))
+		return match_nothing_error(&match, "D_PDESC_ZERO", buffer_text(&advice));
 	for (size_t i = 0; i < provider_count; i++) {
 		match.state = tracer->probes.provider_states[i];
 		if (providers[i]->explain)
 			TRY(providers[i]->explain(&match, &advice));
 	}
 	suggest_known_probes(&match, &advice);
-	suggest_function(&match, &advice);
+	if (advice.length == 0 && !*match.description->provider)
+		buffer_append_text(
+			&advice,
+			"\nthe fields are provider:module:function:name, filled from the right; "
+			"for the calls of a function, write pid$target::FUNCTION:entry");
 	return match_nothing_error(&match, "D_PDESC_ZERO", buffer_text(&advice));
 }
 

@@ -1,11 +1,16 @@
 /* tracer/space/birth.h: giving a new thread its process, and a new process its address space. */
 #pragma once
 
+#include "base/common.h"
+
 struct syscall_request;
 struct thread;
 
-/* At a hook on a system call instruction: a child that it makes has to come under our trace. */
-void birth_before_syscall(struct thread *thread, const struct syscall_request *request);
+/*
+ * At a hook on a system call instruction: a child that it makes has to come under our trace. True
+ * if the process is let go before the call.
+ */
+bool birth_before_syscall(struct thread *thread, const struct syscall_request *request);
 
 /* At STOP_CLONE or STOP_VFORK. Gives the child, or NULL if the parent has just been killed. */
 struct thread *birth_adopt(struct thread *parent);

@@ -26,7 +26,7 @@
 #include "tracer/task/sigtrap.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
 void copies_note_jump(struct copies *copies, uint64_t address, uint64_t origin,
 		      const uint8_t *bytes, size_t size)
@@ -103,8 +103,8 @@ static uint64_t find_and_repair(struct thread *thread, bool is_trap)
 	procfs_mappings(thread->tid, &search.mappings);
 	if (is_trap)
 		search_for_trap(&search, pc - arch.trap_pc_advance,
-				thread->process->sigtrap_action.handler ? EVIDENCE_IF_CAUGHT
-									: EVIDENCE_IF_FATAL);
+				thread->process->actions[SIGTRAP].handler ? EVIDENCE_IF_CAUGHT
+									  : EVIDENCE_IF_FATAL);
 	else
 		search_for_jump(&search, pc);
 	if (copy_is_found(&search)) {
@@ -173,7 +173,7 @@ void copies_erase_jumps(struct space *space, struct range range)
 			module ? module_file_bytes(module, jump->address, jump->size) : NULL;
 		uint8_t now[JUMP_SIZE];
 
-		if (code && !undo_jump_covers(&space->undo, jump->address) &&
+		if (code && !undo_jump_covers(&space->vm.undo, jump->address) &&
 		    vm_read(&space->vm, jump->address, now, jump->size) &&
 		    memcmp(now, jump->bytes, jump->size) == 0)
 			vm_write_back(&space->vm, jump->address, code, jump->size);

@@ -60,7 +60,7 @@ static bool erase_patch(struct copy_search *search, uint64_t original, size_t si
 		size > arch.trap_size ? map_get(&space->copies.jumps, original) : NULL;
 	const uint8_t *code = module_file_bytes(search->best.module, original, size);
 
-	if (site_at(space, address) || undo_jump_covers(&space->undo, address))
+	if (site_at(space, address) || undo_jump_covers(&space->vm.undo, address))
 		return true;
 	if (!code || !vm_write(&space->vm, writable_alias(&search->mappings, address), code, size))
 		return false;

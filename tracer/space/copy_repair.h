@@ -3,12 +3,13 @@
 
 #include "tracer/os/procfs.h"
 #include "tracer/space/likeness.h"
+#include "tracer/task/rescue_tables.h"
 
 /* Bytes that must agree, or half as many if they make up a whole function. A detour needs none. */
 enum evidence {
 	EVIDENCE_IF_FATAL = 3, /* the signal would otherwise kill the program */
 	EVIDENCE_IF_CAUGHT = 6,
-	EVIDENCE_UNPROVOKED = 12, /* no thread has run into it */
+	EVIDENCE_UNPROVOKED = LEAST_BYTES_OF_A_COPY, /* no thread has run into it */
 };
 
 /* How far from a patch to look: for a match, and for more patches to repair. */

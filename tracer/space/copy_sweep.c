@@ -138,7 +138,7 @@ static bool is_our_memory(const struct space *space, struct range range)
 {
 	uint64_t size = 0;
 
-	VECTOR_EACH(ours, &space->undo.mappings)
+	VECTOR_EACH(ours, &space->vm.undo.mappings)
 		if (range_contains(range, ours->range.start))
 			size += ours->range.end - ours->range.start;
 	return size >= range.end - range.start;

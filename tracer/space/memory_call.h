@@ -1,7 +1,8 @@
 /*
  * tracer/space/memory_call.h: the addresses that a system call changes, or needs to be free.
  *
- * It needs no libc, so that the code in the target can sift calls by the same rules as the tracer.
+ * It needs no libc, so that the code in the target can filter calls by the same rules as the
+ * tracer.
  */
 #pragma once
 
@@ -54,6 +55,18 @@ static inline bool memory_call_decode(long number, const uint64_t arguments[MEMO
 		return number == SYS_munmap || number == SYS_mprotect || number == SYS_madvise ||
 		       number == SYS_pkey_mprotect || number == SYSCALL_MSEAL;
 	}
+}
+
+/* Whether the call asks for memory that can be executed. */
+static inline bool memory_call_makes_code(long number,
+					  const uint64_t arguments[MEMORY_CALL_ARGUMENTS])
+{
+	enum { SEGMENT_EXECUTES = 0100000 };
+
+	if (number == SYS_shmat)
+		return arguments[2] & SEGMENT_EXECUTES;
+	return (number == SYS_mmap || number == SYS_mprotect || number == SYS_pkey_mprotect) &&
+	       arguments[2] & PROT_EXEC;
 }
 
 static inline bool memory_call_touches(const struct memory_call *call, struct range range)

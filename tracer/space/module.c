@@ -34,11 +34,3 @@ uint64_t module_symbol_address(const struct module *module, const char *name)
 
 	return linked_address ? module->bias + linked_address : 0;
 }
-
-void module_need_semaphore(struct module *module, uint64_t address)
-{
-	VECTOR_EACH(known, &module->semaphores)
-		if (*known == address)
-			return;
-	vector_push(&module->semaphores, address);
-}

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "tracer/space/semaphore.h"
 #include "tracer/space/site.h"
 
 struct image;
@@ -16,9 +17,9 @@ struct module {
 	bool matched;   /* the descriptions have been tried on it */
 	bool hooked;    /* the tracer's own traps stand in it */
 	struct site_list sites;
-	struct map implementations;     /* what the resolvers of its IFUNCs have chosen */
-	struct address_list semaphores; /* those that its probes need */
-	size_t raised_count;            /* how many of those, from the first on, have been raised */
+	struct map implementations;       /* what the resolvers of its IFUNCs have chosen */
+	struct semaphore_list semaphores; /* those that its probes need */
+	size_t raised_count; /* how many of those, from the first on, have been raised */
 };
 
 /* From its first instruction to its last, in the process. */
@@ -32,6 +33,3 @@ uint64_t module_linked_address(const struct module *module, const char *name);
 
 /* The address in the process of a module's symbol, or 0. */
 uint64_t module_symbol_address(const struct module *module, const char *name);
-
-/* Asks for the USDT semaphore at an address in the process to be raised; see space.h. */
-void module_need_semaphore(struct module *module, uint64_t address);

@@ -69,12 +69,12 @@ static uint64_t map_in_first_window(struct thread *thread, enum change_kind kind
 
 	struct syscall_request request = {
 		SYS_mmap,
-		{ place, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-		  (uint64_t)-1, 0 },
+		{ place, size, PROT_READ | (kind == CHANGE_RESCUE_TABLES ? PROT_WRITE : PROT_EXEC),
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, (uint64_t)-1, 0 },
 	};
 	if (!inferior_syscall(thread, &request, &start) || start <= 0)
 		return 0;
-	undo_record_mapping(&thread_space(thread)->undo, kind,
+	undo_record_mapping(&thread_space(thread)->vm.undo, kind,
 			    (struct range){ start, start + size });
 	return start;
 }
@@ -87,6 +87,13 @@ uint64_t placement_map_near(struct thread *thread, enum change_kind kind, uint64
 	return map_in_first_window(thread, kind, windows, address ? COUNT_OF(windows) : 0, size);
 }
 
+/* A branch goes twice as far as a slot may lie, less what is left for the span of the file. */
+uint64_t placement_farthest(void)
+{
+	return arch.slot_reach / 8 * 15;
+}
+
+/* A large heap can fill the usual place above a program that has a fixed, low address. */
 uint64_t placement_map_apart(struct thread *thread, enum change_kind kind, uint64_t address,
 			     size_t size)
 {
@@ -94,6 +101,10 @@ uint64_t placement_map_apart(struct thread *thread, enum change_kind kind, uint6
 	const struct range windows[] = {
 		{ address - LESSER(address, most), address - LESSER(address, least) },
 		{ address + least, address + most },
+		{ address + most, address + placement_farthest() },
+		{ address - LESSER(address, placement_farthest()),
+		  address - LESSER(address, most) },
+		{ address + least / 16, address + least },
 		{ 0, address },
 	};
 

@@ -1,7 +1,7 @@
 /* tracer/space/placement.h: mapping memory for our code in a target, out of the program's way. */
 #pragma once
 
-#include "tracer/space/undo.h"
+#include "tracer/task/undo.h"
 
 struct thread;
 
@@ -14,6 +14,8 @@ struct thread;
 uint64_t placement_map_near(struct thread *thread, enum change_kind kind, uint64_t address,
 			    size_t size);
 
-/* Hundreds of megabytes from the address, but within arch.slot_reach; failing that, near it. */
+uint64_t placement_farthest(void);
+
+/* Hundreds of megabytes from the address, but not beyond that; failing which, nearer. */
 uint64_t placement_map_apart(struct thread *thread, enum change_kind kind, uint64_t address,
 			     size_t size);

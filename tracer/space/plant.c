@@ -61,7 +61,7 @@ static void log_trap(struct space *space, struct site *site)
 {
 	struct range range = { site->address, site->address + arch.trap_size };
 
-	undo_record_code(&space->undo, CHANGE_TRAP, range, site->original, arch.trap);
+	undo_record_code(&space->vm.undo, CHANGE_TRAP, range, site->original, arch.trap);
 	site->is_logged = true;
 }
 
@@ -89,8 +89,9 @@ static void plant_run(struct space *space, struct site_run run, const struct map
 			is_changed = true;
 		}
 	}
-	if (!is_changed || vm_write(&space->vm, range.start, excerpt_at(&memory, range.start),
-				    range.end - range.start))
+	if (!is_changed || (rescue_sync(space) &&
+			    vm_write(&space->vm, range.start, excerpt_at(&memory, range.start),
+				     range.end - range.start)))
 		return;
 	is_read = read_excerpt(space, &memory);
 	for (size_t i = 0; i < run.count; i++)
@@ -108,7 +109,8 @@ static void forget_lost_traps(struct space *space, const struct site_list *list)
 			(*site)->is_logged = false;
 		}
 	}
-	undo_forget(&space->undo, CHANGE_TRAP, &lost);
+	undo_forget(&space->vm.undo, CHANGE_TRAP, &lost);
+	rescue_sync(space);
 }
 
 static void plant_list(struct space *space, struct site_list *list)

@@ -65,7 +65,7 @@ bool proof_module_is_loaded(const struct module *module, const struct mappings *
 
 static bool is_our_patch(const struct space *space, const struct excerpt *memory, uint64_t address)
 {
-	return undo_jump_covers(&space->undo, address) ||
+	return undo_jump_covers(&space->vm.undo, address) ||
 	       (map_get(&space->sites, address) &&
 		memcmp(excerpt_at(memory, address), arch.trap, arch.trap_size) == 0);
 }

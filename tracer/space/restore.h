@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracer/space/undo.h"
+#include "tracer/task/undo.h"
 
 struct space;
 struct thread;
@@ -17,6 +17,9 @@ void space_undo_jump(struct space *space, uint64_t address);
 /* Has a stopped thread unmap our memory of those kinds. No thread may use it any more. */
 void space_unmap(struct thread *caller, unsigned kinds);
 void space_unmap_at(struct thread *caller, uint64_t address);
+
+/* The same for memory that is not in the log. */
+void space_call_munmap(struct thread *caller, struct range range);
 
 /* Undoes every write, in the program's copies of its code too. No thread may be running. */
 void space_restore(struct space *space);

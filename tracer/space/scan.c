@@ -46,6 +46,7 @@ static void drop_unmapped_modules(struct space *space, const struct mappings *ma
 		if (module->sites.count && vm_live_thread(&space->vm))
 			birth_adopt_all_early(vm_live_thread(&space->vm));
 		space_drop_module(space, module);
+		rescue_sync(space);
 	}
 }
 
@@ -153,14 +154,6 @@ static bool is_part_of_a_module(const struct space *space, const struct mapping 
 		object_bytes(module->image->object, mapping->range.start - module->bias, &size));
 }
 
-static bool has_thread_buffer(const struct mappings *mappings)
-{
-	VECTOR_EACH(mapping, mappings)
-		if (mapping_is_thread_buffer(mapping))
-			return true;
-	return false;
-}
-
 void space_scan_process(struct process *process, pid_t tid)
 {
 	struct space *space = process_space(process);
@@ -168,8 +161,6 @@ void space_scan_process(struct process *process, pid_t tid)
 
 	if (!procfs_mappings(tid, &mappings))
 		return;
-	if (!space->vm.takes_traps)
-		space->has_stale_jumps = has_thread_buffer(&mappings);
 	drop_unmapped_modules(space, &mappings);
 	VECTOR_EACH(mapping, &mappings)
 		if (may_be_module(&mappings, mapping) && !is_part_of_a_module(space, mapping))

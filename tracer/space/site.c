@@ -55,7 +55,7 @@ void sites_forget(struct space *space, struct module *module)
 
 	VECTOR_EACH(site, &module->sites)
 		vector_push(&traps, (*site)->address);
-	undo_forget(&space->undo, CHANGE_TRAP, &traps);
+	undo_forget(&space->vm.undo, CHANGE_TRAP, &traps);
 	VECTOR_EACH(site, &module->sites) {
 		map_remove(&space->sites, (*site)->address);
 		free(*site);

@@ -10,6 +10,7 @@
 #include "tracer/os/procfs.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/module.h"
+#include "tracer/space/padding.h"
 #include "tracer/space/site.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
@@ -50,6 +51,14 @@ static uint64_t find_syscall_in(const struct space *space, const struct module *
 	return 0;
 }
 
+static uint64_t find_syscall_in_slots(const struct space *space)
+{
+	VECTOR_EACH(area, &space->vm.slots.areas)
+		if (is_syscall_instruction(space, slot_area_spare_syscall(area)))
+			return slot_area_spare_syscall(area);
+	return 0;
+}
+
 /* The instruction used last time may have been unmapped since, or have got a trap. */
 static uint64_t find_syscall_instruction(struct vm *vm)
 {
@@ -59,7 +68,12 @@ static uint64_t find_syscall_instruction(struct vm *vm)
 		space->syscall_address = 0;
 	for (size_t i = space->modules.count; i-- > 0 && !space->syscall_address;)
 		space->syscall_address = find_syscall_in(space, space->modules.items[i]);
-	return space->syscall_address;
+	return space->syscall_address ?: find_syscall_in_slots(space);
+}
+
+static uint64_t find_padding(const struct vm *vm, uint64_t pc)
+{
+	return padding_find(space_of(vm), pc);
 }
 
 static bool is_in_libc(const struct vm *vm, uint64_t address)
@@ -73,7 +87,7 @@ static void destroy(struct vm *vm)
 {
 	struct space *space = space_of(vm);
 
-	undo_deinit(&space->undo);
+	undo_deinit(&vm->undo); /* so that dropping the modules has none of it to search */
 	while (space->modules.count)
 		space_drop_module(space, vector_last(&space->modules));
 	space->spaces->callbacks->on_destroy(space);
@@ -89,6 +103,7 @@ static void destroy(struct vm *vm)
 static const struct vm_operations vm_operations = {
 	.code_under_trap = code_under_trap,
 	.find_syscall_instruction = find_syscall_instruction,
+	.find_padding = find_padding,
 	.is_in_libc = is_in_libc,
 	.destroy = destroy,
 };
@@ -148,7 +163,7 @@ static void copy_module(struct space *space, const struct module *original)
 
 	*module = *original;
 	module->implementations = (struct map){ 0 };
-	module->semaphores = (struct address_list){ 0 };
+	module->semaphores = (struct semaphore_list){ 0 };
 	VECTOR_EACH(semaphore, &original->semaphores)
 		vector_push(&module->semaphores, *semaphore);
 	sites_copy(space, module, original);
@@ -172,7 +187,8 @@ struct error *space_fork(struct process *child, const struct space *original)
 	space->has_stale_jumps = original->has_stale_jumps;
 	VECTOR_EACH(module, &original->modules)
 		copy_module(space, *module);
-	undo_copy(&space->undo, &original->undo);
+	undo_copy(&space->vm.undo, &original->vm.undo);
+	rescue_fork(space, original);
 	slots_copy(&space->vm.slots, &original->vm.slots);
 	copies_inherit(&space->copies, &original->copies);
 	space->spaces->callbacks->on_fork(space, original);
@@ -184,9 +200,8 @@ void space_drop_module(struct space *space, struct module *module)
 	vector_remove_value(&space->modules, module);
 	space->spaces->callbacks->on_unload(space, module);
 	sites_forget(space, module);
-	undo_forget(&space->undo, CHANGE_SEMAPHORE, &module->semaphores);
+	semaphores_forget(space, module);
 	map_deinit(&module->implementations);
-	vector_deinit(&module->semaphores);
 	free(module);
 }
 
@@ -210,31 +225,7 @@ struct module *space_executable(const struct space *space)
 	return NULL;
 }
 
-static bool raise_semaphore(struct space *space, uint64_t address)
-{
-	uint16_t count;
-
-	if (!vm_read(&space->vm, address, &count, sizeof count))
-		return false;
-	count++;
-	undo_record_semaphore(&space->undo, address);
-	if (vm_write(&space->vm, address, &count, sizeof count))
-		return true;
-	undo_forget(&space->undo, CHANGE_SEMAPHORE, &(struct address_list){ &address, 1, 1 });
-	return false;
-}
-
-void space_raise_semaphores(struct space *space, struct module *module)
-{
-	while (module->raised_count < module->semaphores.count) {
-		if (raise_semaphore(space, module->semaphores.items[module->raised_count]))
-			module->raised_count++;
-		else
-			vector_remove(&module->semaphores, module->raised_count);
-	}
-}
-
 bool mapping_is_thread_buffer(const struct mapping *mapping)
 {
-	return mapping->shared && text_starts_with(mapping->path, "/memfd:" SHARED_FILE_NAME);
+	return mapping->shared && text_starts_with(mapping->path, SHARED_FILE_PATH);
 }

@@ -10,14 +10,13 @@
 #include "tracer/image/image.h"
 #include "tracer/space/copies.h"
 #include "tracer/space/memory_call.h"
+#include "tracer/space/mirror.h"
 #include "tracer/space/module.h"
-#include "tracer/space/undo.h"
+#include "tracer/space/rescue.h"
+#include "tracer/space/shared_file.h"
 #include "tracer/task/process.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
-
-/* The file that holds the thread buffers, which /proc shows as /memfd:NAME. */
-#define SHARED_FILE_NAME "udtrace"
 
 struct mapping;
 struct space;
@@ -34,6 +33,9 @@ struct space_callbacks {
 
 	/* The module is no longer mapped, and its sites are about to be freed. */
 	void (*on_unload)(struct space *space, const struct module *module);
+
+	/* Memory of ours has been mapped, other than by the engines. */
+	void (*on_layout_change)(struct space *space);
 
 	/* The site is new, has another use, or has been planted anew. */
 	void (*on_site_change)(struct space *space, struct site *site);
@@ -63,12 +65,12 @@ struct space {
 	uint64_t syscall_address;   /* of the instruction that inferior calls last used */
 	struct memory_call claimed; /* by the program's latest call, so we map nothing there */
 
-	/* What has been changed. */
-	struct undo_log undo;
+	/* What has been changed. The undo log itself is the VM's. */
+	struct log_mirror mirror;
 	struct map sites; /* by address */
 	struct site_list unplanted;
 	struct copies copies;
-	bool has_stale_jumps; /* of an earlier tracer that was killed */
+	bool has_stale_jumps; /* of a tracer that was killed, and had left no rescue */
 	bool restored;        /* all has been taken out again */
 };
 
@@ -108,9 +110,6 @@ void space_drop_module(struct space *space, struct module *module);
 
 struct module *space_module_at(const struct space *space, uint64_t address);
 struct module *space_executable(const struct space *space);
-
-/* Adds 1 to each USDT semaphore that the module's probes have come to need since the last call. */
-void space_raise_semaphores(struct space *space, struct module *module);
 
 /* Whether it maps thread buffers, be they ours or those of a tracer that was killed. */
 bool mapping_is_thread_buffer(const struct mapping *mapping);

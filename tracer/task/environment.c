@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "tracer/os/memory.h"
+#include "tracer/os/task_stat.h"
 #include "tracer/task/thread.h"
 
 enum { WORD = sizeof(uint64_t), STACK_ALIGNMENT = 16 };
@@ -31,13 +32,12 @@ static uint64_t read_next(struct table *table)
 	return word;
 }
 
-static bool sets_same_name(const struct thread *thread, uint64_t address, const char *assignment)
+static bool has_text(pid_t tid, uint64_t address, const char *text, size_t length)
 {
-	size_t length = strcspn(assignment, "=") + 1;
-	AUTO_FREE char *start = xmalloc(length);
+	AUTO_FREE char *found = xmalloc(length);
 
-	return memory_copy_in(thread->tid, address, start, length) == length &&
-	       memcmp(start, assignment, length) == 0;
+	return memory_copy_in(tid, address, found, length) == length &&
+	       memcmp(found, text, length) == 0;
 }
 
 /* Gives the index of the 0 that ends envp, or 0 if the name is set. */
@@ -47,7 +47,8 @@ static size_t read_table(struct table *table, const char *assignment)
 	while (read_next(table))
 		continue;
 	for (uint64_t variable = 0; (variable = read_next(table));)
-		if (sets_same_name(table->thread, variable, assignment))
+		if (has_text(table->thread->tid, variable, assignment,
+			     strcspn(assignment, "=") + 1))
 			return 0;
 
 	size_t end = table->words.count - 1;
@@ -82,4 +83,12 @@ bool environment_add(struct thread *thread, const char *assignment)
 
 	vector_deinit(&table.words);
 	return added;
+}
+
+/* The text stays where it is, since the program's stack begins below it. */
+bool environment_was_added(pid_t tid, const char *assignment)
+{
+	size_t size = strlen(assignment) + 1;
+
+	return has_text(tid, task_stat(tid, STAT_STACK_START) - size, assignment, size);
 }

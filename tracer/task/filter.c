@@ -26,7 +26,7 @@
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
 enum {
 	NUMBERS = SYSCALL_SET_SIZE, /* every call from here on stops, as does any of another ABI */

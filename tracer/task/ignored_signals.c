@@ -31,7 +31,7 @@ void ignored_signals_note(const struct process *process)
 		struct thread *thread = *each;
 
 		if (!ignored_signals_call_for_watch(thread) && !thread_is_exiting(thread) &&
-		    !syscall_find_fragile(task_current_syscall(thread->tid)))
+		    !syscall_find_unrestartable(task_current_syscall(thread->tid)))
 			continue;
 		thread->signals.last_ignored_ns = now_ns;
 		thread->call.watched = true;

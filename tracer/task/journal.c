@@ -34,7 +34,7 @@ void journal_begin(const struct thread *thread)
 		return;
 	buffer_truncate(&journal->text, 0);
 	buffer_append_text(&journal->text, "The first hit, call by call:\n");
-	journal_append(thread, "waitpid() = %d\t%s", thread->tid, reason_for_stop(thread));
+	journal_append(thread, "waitid() = %d\t%s", thread->tid, reason_for_stop(thread));
 }
 
 void journal_append(const struct thread *thread, const char *format, ...)

@@ -7,12 +7,12 @@
 
 struct syscall_request;
 struct thread;
+struct watch_hit;
 
 enum occurrence_kind {
 	OCCURRENCE_RUN_BEGINS, /* after BEGIN; there is no thread */
 	OCCURRENCE_RUN_ENDS,   /* after END; likewise */
 	OCCURRENCE_STOP,       /* of any kind, before the tracer acts on it */
-	OCCURRENCE_ADOPTION,   /* a child has been given its process, perhaps ahead of its turn */
 	OCCURRENCE_BIRTH,      /* the thread has made another, perhaps in a new process */
 	OCCURRENCE_START,      /* a newborn thread is about to run */
 	OCCURRENCE_EXEC,       /* a new program is about to run */
@@ -24,6 +24,7 @@ enum occurrence_kind {
 	OCCURRENCE_SIGNAL_MASK,    /* its mask has been read, and may have changed */
 	OCCURRENCE_SYSCALL_ENTRY,
 	OCCURRENCE_SYSCALL_EXIT,
+	OCCURRENCE_WATCH,          /* it has touched watched bytes */
 	OCCURRENCE_INTERRUPT_STOP, /* see thread_interrupt() */
 };
 
@@ -38,4 +39,5 @@ struct occurrence {
 	int64_t result;
 	uint64_t interrupted_pc; /* where a handler is to return to */
 	uint64_t signal_mask;
+	const struct watch_hit *watch_hit;
 };

@@ -110,6 +110,6 @@ bool privilege_before_syscall(struct thread *thread, const struct syscall_reques
 	    request->arguments[1] != 0 || tracer_is_privileged() ||
 	    thread->process->role == ROLE_VM_SHARER)
 		return false;
-	process_release_because(thread->process, "it has closed its memory to debuggers");
+	process_refuse_traps(thread->process, "it has closed its memory to debuggers");
 	return true;
 }

@@ -1,11 +1,13 @@
 #include "tracer/task/process.h"
 
 #include "base/notice.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/syscall/short_io.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
 #include "tracer/task/vm.h"
+#include "tracer/task/world.h"
 
 struct process *process_create(struct tasks *tasks, pid_t pid, enum process_role role)
 {
@@ -23,6 +25,7 @@ void process_destroy(struct process *process)
 	while (process->threads.count)
 		thread_destroy(vector_last(&process->threads));
 	vector_deinit(&process->threads);
+	process_record_setting(process, CHANGE_ACTIONS, 0);
 	vm_leave(process);
 	vector_remove_value(&process->tasks->processes, process);
 	free(process);
@@ -54,30 +57,26 @@ bool process_dies_with_tracer(const struct process *process)
 	return process->filtering.is_on || (founder && founder->role == ROLE_COMMAND);
 }
 
-void process_stop_threads(struct process *process, enum process_state state)
+static void hold_threads(struct process *process, enum process_state state)
 {
 	process->state = state;
-	VECTOR_EACH(thread, &process->threads)
-		thread_interrupt(*thread);
+	process->hold_deadline_ns = world_deadline_ns();
+	world_interrupt(process, WORLD_HELD);
 }
 
-/*
- * Whether a thread can be counted as stopped. One that is blocked runs no code before its next
- * stop. A first thread that has exited gives no wait event until all the others have.
- */
-static bool counts_as_stopped(const struct thread *thread)
+void process_hold(struct process *process)
 {
-	if (thread_is_exiting(thread))
-		return thread->tid == thread->process->pid;
-	return !thread_is_queued(thread) && (thread_is_held(thread) || thread_is_blocked(thread));
+	hold_threads(process, PROCESS_STOPPING);
+}
+
+bool process_is_being_held(const struct process *process)
+{
+	return process->state == PROCESS_STOPPING || process->state == PROCESS_LEAVING;
 }
 
 bool process_is_stopped(const struct process *process)
 {
-	VECTOR_EACH(thread, &process->threads)
-		if (!counts_as_stopped(*thread))
-			return false;
-	return process_live_thread(process) != NULL;
+	return world_has_reached(process, WORLD_HELD) && process_live_thread(process);
 }
 
 static void resume_threads(struct process *process)
@@ -94,14 +93,14 @@ static void resume_threads(struct process *process)
 
 void process_resume(struct process *process)
 {
-	if (process->state == PROCESS_STOPPING)
+	if (process->state == PROCESS_STOPPING && !process->trap_refusal)
 		resume_threads(process);
 }
 
 void process_start_leaving(struct process *process)
 {
 	if (process->state != PROCESS_DISMISSED && process->state != PROCESS_UNATTACHED)
-		process_stop_threads(process, PROCESS_LEAVING);
+		hold_threads(process, PROCESS_LEAVING);
 }
 
 /*
@@ -125,24 +124,50 @@ void process_release_because(struct process *process, const char *reason)
 	process_release(process);
 }
 
+void process_refuse_traps(struct process *process, const char *reason)
+{
+	if (!process->tasks->needs_no_traps || !process_is_traced(process)) {
+		process_release_because(process, reason);
+		return;
+	}
+	process->trap_refusal = reason;
+	if (process->state == PROCESS_RUNNING)
+		process_hold(process);
+}
+
+void process_end_refusal(struct process *process)
+{
+	if (process->trap_refusal) {
+		process->trap_refusal = NULL;
+		process_resume(process);
+	}
+}
+
 void process_set_unattached(struct process *process)
 {
 	process->state = PROCESS_UNATTACHED;
 }
 
+/* Its threads are on their way to their first stop, and need no interrupt. */
+static void await_first_stops(struct process *process, enum process_state state)
+{
+	process->state = state;
+	process->hold_deadline_ns = world_deadline_ns();
+}
+
 void process_begin_attach(struct process *process)
 {
-	process->state = PROCESS_STOPPING;
+	await_first_stops(process, PROCESS_STOPPING);
 }
 
 void process_leave_at_birth(struct process *process)
 {
-	process->state = PROCESS_LEAVING;
+	await_first_stops(process, PROCESS_LEAVING);
 }
 
 void process_retain(struct process *process)
 {
-	process->sigtrap_action = (struct signal_action){ 0 }; /* no trap will reset it now */
+	process->actions[SIGTRAP] = (struct signal_action){ 0 }; /* no trap will reset it now */
 	process->is_retained = true;
 	resume_threads(process);
 }

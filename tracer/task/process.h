@@ -30,8 +30,7 @@ enum process_role {
  *	                                 +--> DISMISSED, if it is a command
  */
 enum process_state {
-	PROCESS_UNATTACHED, /* it runs free while its probes are prepared, and has no threads here
-			     */
+	PROCESS_UNATTACHED, /* it runs free while its probes are prepared; we hold no thread */
 	PROCESS_RUNNING,
 	PROCESS_STOPPING,  /* each thread goes on to its next interrupt stop and stays there */
 	PROCESS_LEAVING,   /* likewise, and once all are there it is let go */
@@ -47,12 +46,18 @@ struct process {
 	enum process_state state;
 	VECTOR(struct thread *) threads;
 	struct vm *vm;
-	bool stops_for_patching; /* it is STOPPING only so that jumps can go in or come out */
 	bool image_is_new; /* it has just run exec, and is set up at its next interrupt stop */
 
-	uint64_t detach_due_ns; /* how long the others wait for a thread in vfork to be let go */
-	pid_t debuggee;         /* the process that it is about to trace; see debugger.c */
-	struct signal_action sigtrap_action;
+	const char *trap_refusal;  /* while it is being stopped for process_refuse_traps() */
+	uint64_t hold_deadline_ns; /* see world_excuse_stuck_threads() */
+	uint64_t detach_due_ns;    /* how long the others wait for a thread in vfork to be let go */
+	pid_t debuggee;            /* the process that it is about to trace; see debugger.c */
+
+	/* The rescue would run in it if the tracer died; see virtual_signals.h. */
+	bool is_guarded;
+
+	/* The program's own, for SIGTRAP and for the signals whose actions are wrapped. */
+	struct signal_action actions[LAST_SIGNAL + 1];
 	struct filtering filtering;
 	bool is_retained; /* it would have been let go but for its filter, and fires no probes */
 };
@@ -74,10 +79,11 @@ bool process_is_target(const struct process *process);
 bool process_dies_with_tracer(const struct process *process);
 
 /*
- * Stops the world: sends each thread on its way to an interrupt stop, where it is held. The event
- * loop brings them there, and process_is_stopped() tells when all have arrived.
+ * Stops the world for longer than one stop. thread_resume() takes each thread on to an interrupt
+ * stop and holds it there, so the event loop has to run until process_is_stopped().
  */
-void process_stop_threads(struct process *process, enum process_state state);
+void process_hold(struct process *process);
+bool process_is_being_held(const struct process *process);
 bool process_is_stopped(const struct process *process);
 void process_resume(struct process *process);
 
@@ -89,6 +95,15 @@ void process_release(struct process *process);
 
 /* Likewise, for a process that cannot be traced on without harm. The user is told why. */
 void process_release_because(struct process *process, const char *reason);
+
+/*
+ * For a process that can keep no traps without harm. If the script needs none, it is stopped, loses
+ * them, and is traced on; otherwise it is let go.
+ */
+void process_refuse_traps(struct process *process, const char *reason);
+
+/* Its traps are gone, by that or by an exec, and it goes on. */
+void process_end_refusal(struct process *process);
 
 /* It has no threads here, and runs free until process_begin_attach(). */
 void process_set_unattached(struct process *process);

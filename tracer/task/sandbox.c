@@ -1,7 +1,9 @@
 /*
- * A trap resets the action of SIGTRAP if that is blocked or ignored, and it takes an inferior call
- * to put it back (see sigtrap.c). A seccomp filter may punish that call. So a process that has both
- * a filter of its own and an action for SIGTRAP gets no traps.
+ * A seccomp filter may punish any call that we make in its process, and so would the rescue's. A
+ * process that has a filter of its own and would outlive the tracer therefore gets no traps.
+ *
+ * Nor does a command that has both a filter and an action for SIGTRAP: a trap resets that action if
+ * the signal is blocked or ignored, and it takes an inferior call to put it back (see sigtrap.c).
  */
 #include "tracer/task/sandbox.h"
 
@@ -30,6 +32,10 @@ enum { SET_SYSCALL_USER_DISPATCH = 59 }; /* of Linux 5.11 */
 	"it catches or ignores SIGTRAP and filters its system calls, so we could not put that "    \
 	"action back when a probe resets it; -x unguarded takes the risk"
 
+#define NO_RESCUE                                                                                  \
+	"it filters its system calls, so nothing could take the probes out if the tracer were "    \
+	"killed; -x unguarded takes the risk"
+
 void sandbox_learn(struct thread *thread)
 {
 	struct sandbox *sandbox = &thread->process->vm->sandbox;
@@ -47,8 +53,11 @@ struct error *sandbox_refuse_traps(const struct thread *thread)
 {
 	struct task_status status;
 
-	if (thread->tasks->options->unguarded || inferior_syscall_is_safe(thread) ||
-	    !procfs_status(thread->tid, &status) ||
+	if (thread->tasks->options->unguarded || inferior_syscall_is_safe(thread))
+		return NULL;
+	if (!process_dies_with_tracer(thread->process))
+		return error_create(NO_RESCUE);
+	if (!procfs_status(thread->tid, &status) ||
 	    !((status.caught_signals | status.ignored_signals) & signal_bit(SIGTRAP)))
 		return NULL;
 	return error_create(SIGTRAP_AT_RISK);
@@ -88,6 +97,13 @@ static bool installs_filter(const struct syscall_request *request)
 	       (request->number == SYS_seccomp && request->arguments[0] == SECCOMP_SET_MODE_FILTER);
 }
 
+static bool turns_strict(const struct syscall_request *request)
+{
+	return (is_prctl(request, PR_SET_SECCOMP) &&
+		request->arguments[1] == SECCOMP_MODE_STRICT) ||
+	       (request->number == SYS_seccomp && request->arguments[0] == SECCOMP_SET_MODE_STRICT);
+}
+
 static bool takes_over_sigtrap(struct thread *thread, const struct syscall_request *request)
 {
 	struct signal_action action;
@@ -102,14 +118,19 @@ bool sandbox_before_syscall(struct thread *thread, const struct syscall_request 
 	struct process *process = thread->process;
 	struct sandbox *sandbox = &process->vm->sandbox;
 	bool dispatches = is_prctl(request, SET_SYSCALL_USER_DISPATCH) && request->arguments[1];
-	bool restricts = dispatches || (installs_filter(request) &&
-					examine_filter(thread, request->arguments[2]));
-	bool is_at_risk = restricts ? process->sigtrap_action.handler != (uintptr_t)SIG_DFL
+	bool restricts =
+		dispatches || (process->is_guarded && turns_strict(request)) ||
+		(installs_filter(request) && examine_filter(thread, request->arguments[2]));
+	bool is_at_risk = restricts ? process->actions[SIGTRAP].handler != (uintptr_t)SIG_DFL
 				    : takes_over_sigtrap(thread, request) &&
 					      !inferior_syscall_is_safe(thread);
 
+	if (restricts && process->is_guarded && process->role != ROLE_VM_SHARER) {
+		process_refuse_traps(process, NO_RESCUE);
+		return true;
+	}
 	if (is_at_risk && !thread->tasks->options->unguarded && process->role != ROLE_VM_SHARER) {
-		process_release_because(process, SIGTRAP_AT_RISK);
+		process_refuse_traps(process, SIGTRAP_AT_RISK);
 		return true;
 	}
 	sandbox->dispatches_syscalls |= dispatches;

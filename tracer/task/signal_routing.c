@@ -126,7 +126,10 @@ static bool would_handle(const struct thread *thread, int signal)
 	       (status.caught_signals & ~status.blocked_signals & signal_bit(signal));
 }
 
-/* From the entry of these calls it would come too late, and then wait for that thread alone. */
+/*
+ * Whether the thread is entering rt_sigprocmask() or exit(). A signal that is sent to it now would
+ * come after it has blocked the signal or ended, and no other thread could take it.
+ */
 static bool is_about_to_refuse(struct thread *thread)
 {
 	struct syscall_request call;
@@ -158,6 +161,15 @@ bool routing_send(struct thread *thread, const siginfo_t *info)
 	return true;
 }
 
+bool routing_pass_on(struct thread *thread, struct thread *recipient, const siginfo_t *info)
+{
+	thread_begin_forwarding(thread, info->si_signo, recipient);
+	if (!routing_send(recipient, info))
+		return false;
+	wait_cancel_signal(thread);
+	return true;
+}
+
 bool routing_forward(struct thread *thread, const siginfo_t *info)
 {
 	struct process *process = thread->process;
@@ -172,7 +184,7 @@ bool routing_forward(struct thread *thread, const siginfo_t *info)
 
 	thread_interrupt(recipient);
 	return wait_for_stop(recipient) && would_handle(recipient, info->si_signo) &&
-	       !is_about_to_refuse(recipient) && routing_send(recipient, info);
+	       !is_about_to_refuse(recipient) && routing_pass_on(thread, recipient, info);
 }
 
 /* In another PID namespace, we have no ID. */

@@ -18,6 +18,9 @@ void routing_note_child(struct thread *parent, pid_t child);
 /* Sends a stopped thread a signal that is to arrive with this siginfo. */
 bool routing_send(struct thread *thread, const siginfo_t *info);
 
+/* The same for the signal that `thread` is stopped for, which then has it no more. */
+bool routing_pass_on(struct thread *thread, struct thread *recipient, const siginfo_t *info);
+
 /* At a signal stop. True if the signal has been sent on, and is not to be delivered here. */
 bool routing_forward(struct thread *thread, const siginfo_t *info);
 

@@ -23,6 +23,7 @@
 #include "tracer/os/ptrace.h"
 #include "tracer/task/ignored_signals.h"
 #include "tracer/task/inferior.h"
+#include "tracer/task/notes.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/signal_routing.h"
@@ -35,6 +36,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
+#include "tracer/task/virtual_signals.h"
 #include "tracer/task/vm.h"
 
 uint64_t signal_fault_bits(void)
@@ -65,7 +67,8 @@ static bool can_step_out_of_slot(struct thread *thread)
 	const struct slot *slot = slots_find(&vm->slots, pc);
 
 	return slots_pc_is_at_start(&vm->slots, pc) && slot->can_be_stepped &&
-	       vm_has_trap(vm, slot->origin) && !thread->signals.blocks_sigtrap;
+	       vm_has_trap(vm, slot->origin) && !sigtrap_is_blocked(thread) &&
+	       inferior_can_step(thread);
 }
 
 /*
@@ -135,17 +138,30 @@ static void show_true_position(struct thread *thread, siginfo_t *info)
 		info->si_addr = (void *)(uintptr_t)delivery->interrupted.pc;
 }
 
+static bool is_for_this_stop(struct thread *thread, const siginfo_t *info)
+{
+	if (info->si_signo != SIGTRAP && routing_forward(thread, info))
+		return false;
+	if (thread->process->is_guarded)
+		return virtual_before_delivery(thread, info);
+	return info->si_signo != SIGTRAP || sigtrap_before_delivery(thread, info);
+}
+
 void signals_deliver(struct thread *thread, int signal, siginfo_t *info)
 {
 	thread->resume.wants_interrupt_stop = true;
-	if (signal == SIGTRAP ? !sigtrap_before_delivery(thread, info)
-			      : routing_forward(thread, info))
+	if (!is_for_this_stop(thread, info)) {
+		thread_end_held_delivery(thread);
 		return;
+	}
 
 	/* A step is a trap too, and could undo what has just been done for a SIGTRAP. */
 	if (signal != SIGTRAP && !signal_is_fault(info) && can_step_out_of_slot(thread) &&
-	    !signal_suspends(thread, signal) && !step_out_of_slot(thread))
-		return;
+	    !signal_suspends(thread, signal)) {
+		thread_hold_delivery(thread, info);
+		if (!step_out_of_slot(thread))
+			return;
+	}
 
 	restart_withdraw(thread);
 	recovery_before_delivery(thread);
@@ -166,7 +182,10 @@ static void on_handler_entered(struct thread *thread, const struct delivery *del
 	thread->fired_at = (struct thread_position){ 0 };
 
 	thread->signals.open_handlers += frame_convention.returns_to_vdso;
-	sigtrap_on_handler(thread, delivery->signal);
+	if (thread->process->is_guarded)
+		virtual_on_handler(thread, delivery);
+	else
+		sigtrap_on_handler(thread, delivery->signal);
 	syscalls_end_call(thread, -EINTR);
 	tasks_announce((struct occurrence){ .kind = OCCURRENCE_HANDLER,
 					    .thread = thread,
@@ -179,6 +198,7 @@ void signals_after_delivery(struct thread *thread)
 	struct delivery delivery = thread->signals.delivery;
 
 	thread->signals.delivery.signal = 0;
+	thread_end_held_delivery(thread);
 	if (position_equal(thread_position(thread), delivery.interrupted)) {
 		thread_set_pc(thread, delivery.slot_pc);
 		if (routing_is_for_process(thread->process, &delivery.info))

@@ -7,6 +7,8 @@
  * The mask is repaired after each trap, which is cheap. Repairing the action takes an inferior
  * call, and any thread's next trap may undo it. So it is left wrong until somebody could tell: when
  * a SIGTRAP is delivered, when the program asks, at exec, and when we leave.
+ *
+ * Repairs take a living tracer. A guarded process needs none: see virtual_signals.h.
  */
 #include "tracer/task/sigtrap.h"
 
@@ -21,27 +23,44 @@
 #include "tracer/task/syscall/restart.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/virtual_signals.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
-enum { HANDLER_DEFAULT = 0, HANDLER_IGNORE = 1 };
+bool sigtrap_own_mask(const struct thread *thread, uint64_t *mask)
+{
+	if (thread->noted.note.has_own_mask)
+		*mask = thread->noted.note.own_mask;
+	else if (!thread_get_signal_mask(thread, mask))
+		return false;
+	if (thread->signals.blocks_sigtrap && thread->process->vm->takes_traps)
+		*mask |= signal_bit(SIGTRAP);
+	return true;
+}
+
+bool sigtrap_is_blocked(const struct thread *thread)
+{
+	return thread->signals.blocks_sigtrap && !thread->process->is_guarded;
+}
 
 void sigtrap_learn_mask(struct thread *thread)
 {
 	uint64_t mask;
 
-	if (thread_get_signal_mask(thread, &mask)) {
-		thread->signals.blocks_sigtrap = mask & signal_bit(SIGTRAP);
-		tasks_announce((struct occurrence){
-			.kind = OCCURRENCE_SIGNAL_MASK, .thread = thread, .signal_mask = mask });
-	}
+	if (!thread_get_signal_mask(thread, &mask))
+		return;
+	if (thread->process->is_guarded)
+		mask = virtual_take_over_mask(thread, mask);
+	thread->signals.blocks_sigtrap = mask & signal_bit(SIGTRAP);
+	tasks_announce((struct occurrence){
+		.kind = OCCURRENCE_SIGNAL_MASK, .thread = thread, .signal_mask = mask });
 }
 
 void sigtrap_repair_mask(struct thread *thread)
 {
 	uint64_t mask;
 
-	if (thread->signals.blocks_sigtrap && thread_get_signal_mask(thread, &mask))
+	if (sigtrap_is_blocked(thread) && thread_get_signal_mask(thread, &mask))
 		thread_set_signal_mask(thread, mask | signal_bit(SIGTRAP));
 }
 
@@ -51,16 +70,6 @@ static bool kernel_has_default_action(const struct thread *thread)
 
 	return procfs_status(thread->tid, &status) &&
 	       !((status.caught_signals | status.ignored_signals) & signal_bit(SIGTRAP));
-}
-
-static bool call_sigaction(struct thread *thread, uint64_t new_address, uint64_t old_address)
-{
-	struct syscall_request request = {
-		SYS_rt_sigaction, { SIGTRAP, new_address, old_address, sizeof(uint64_t) }
-	};
-	int64_t result;
-
-	return inferior_syscall(thread, &request, &result) && result == 0;
 }
 
 static void warn_of_lost_action(const struct thread *thread)
@@ -74,26 +83,20 @@ static void warn_of_lost_action(const struct thread *thread)
 
 void sigtrap_learn_action(struct thread *thread)
 {
-	struct signal_action *action = &thread->process->sigtrap_action;
-	uint64_t scratch = inferior_scratch_address(thread, sizeof *action);
+	struct signal_action *action = &thread->process->actions[SIGTRAP];
 
 	*action = (struct signal_action){ 0 };
-	if (kernel_has_default_action(thread))
-		return;
-	if (!call_sigaction(thread, 0, scratch) ||
-	    !thread->memory.read(thread, scratch, action, sizeof *action))
+	if (!kernel_has_default_action(thread) && !inferior_get_action(thread, SIGTRAP, action))
 		warn_of_lost_action(thread);
 }
 
 bool sigtrap_repair_action(struct thread *thread)
 {
-	const struct signal_action *action = &thread->process->sigtrap_action;
-	uint64_t scratch = inferior_scratch_address(thread, sizeof *action);
+	struct signal_action action = virtual_kernel_action(thread->process, SIGTRAP);
 
-	if (action->handler == HANDLER_DEFAULT || !kernel_has_default_action(thread))
+	if (action.handler == HANDLER_DEFAULT || !kernel_has_default_action(thread))
 		return false;
-	if (thread->memory.write(thread, scratch, action, sizeof *action) &&
-	    call_sigaction(thread, scratch, 0))
+	if (inferior_set_action(thread, SIGTRAP, &action))
 		return true;
 	warn_of_lost_action(thread);
 	return false;
@@ -140,6 +143,8 @@ static bool may_change_mask_bit(struct thread *thread, const struct syscall_requ
  */
 bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request *request)
 {
+	if (thread->process->is_guarded && !sends_sigtrap_to_thread(request))
+		return request->number == SYS_rt_sigreturn;
 	switch (request->number) {
 	case SYS_rt_sigprocmask:
 		return may_change_mask_bit(thread, request);
@@ -154,7 +159,7 @@ bool sigtrap_before_syscall(struct thread *thread, const struct syscall_request 
 	case SYS_execve:
 	case SYS_execveat:
 		/* Only ignoring survives an exec, after which the process may no longer be ours. */
-		if (thread->process->sigtrap_action.handler == HANDLER_IGNORE) {
+		if (thread->process->actions[SIGTRAP].handler == HANDLER_IGNORE) {
 			stop_other_threads(thread);
 			sigtrap_repair_action(thread);
 		}
@@ -172,11 +177,13 @@ void sigtrap_at_syscall_entry(struct thread *thread, const struct syscall_reques
 
 	if (!thread->process->vm->takes_traps)
 		return;
+	if (thread->process->is_guarded && request->number == SYS_rt_sigreturn)
+		virtual_before_return(thread);
 	if (is_sigtrap_action_call(request) || sends_sigtrap_to_thread(request))
 		run_exclusively(thread);
 	if (is_sigtrap_action_call(request) &&
 	    !thread->memory.read(thread, request->arguments[1], action, sizeof *action))
-		*action = thread->process->sigtrap_action;
+		*action = thread->process->actions[SIGTRAP];
 }
 
 void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request *request,
@@ -184,15 +191,17 @@ void sigtrap_at_syscall_exit(struct thread *thread, const struct syscall_request
 {
 	if (!thread->process->vm->takes_traps)
 		return;
+	if (thread->process->is_guarded && request->number == SYS_rt_sigreturn)
+		virtual_after_return(thread);
 	if (request->number == SYS_rt_sigprocmask || request->number == SYS_rt_sigreturn)
 		sigtrap_learn_mask(thread);
 	else if (is_sigtrap_action_call(request) && result == 0)
-		thread->process->sigtrap_action = thread->call.new_sigtrap_action;
+		thread->process->actions[SIGTRAP] = thread->call.new_sigtrap_action;
 }
 
 bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 {
-	uint64_t handler = thread->process->sigtrap_action.handler;
+	uint64_t handler = thread->process->actions[SIGTRAP].handler;
 
 	/* The program's own trap, blocked or ignored, kills it just as it would untraced. */
 	if (handler == HANDLER_DEFAULT || (thread->signals.blocks_sigtrap && signal_is_fault(info)))
@@ -214,7 +223,7 @@ bool sigtrap_before_delivery(struct thread *thread, const siginfo_t *info)
 
 void sigtrap_on_handler(struct thread *thread, int signal)
 {
-	struct signal_action *action = &thread->process->sigtrap_action;
+	struct signal_action *action = &thread->process->actions[SIGTRAP];
 
 	sigtrap_learn_mask(thread);
 	if (signal == SIGTRAP && (action->flags & SA_RESETHAND))
@@ -223,7 +232,7 @@ void sigtrap_on_handler(struct thread *thread, int signal)
 
 void sigtrap_after_exec(struct thread *thread)
 {
-	struct signal_action *action = &thread->process->sigtrap_action;
+	struct signal_action *action = &thread->process->actions[SIGTRAP];
 	bool ignored = action->handler == HANDLER_IGNORE;
 
 	*action = (struct signal_action){ .handler = ignored ? HANDLER_IGNORE : HANDLER_DEFAULT };

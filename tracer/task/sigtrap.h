@@ -3,19 +3,20 @@
 
 #include <signal.h>
 
-#include "base/common.h"
+#include "tracer/task/rescue_tables.h"
 
 struct syscall_request;
 struct thread;
 
-/* The kernel's struct sigaction, which is not libc's. */
-struct signal_action {
-	uint64_t handler, flags, restorer, mask;
-};
-
 /* These are for a stopped thread that has no trap of ours pending. */
 void sigtrap_learn_mask(struct thread *thread);
 void sigtrap_learn_action(struct thread *thread);
+
+/* The mask as the program has set it. */
+bool sigtrap_own_mask(const struct thread *thread, uint64_t *mask);
+
+/* Whether the kernel has it blocked, as it never does in a guarded process. */
+bool sigtrap_is_blocked(const struct thread *thread);
 
 /* After one of our traps. */
 void sigtrap_repair_mask(struct thread *thread);

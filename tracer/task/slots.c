@@ -36,6 +36,11 @@ struct range slot_area_range(const struct slot_area *area)
 	return (struct range){ area->start, area->start + SLOT_AREA_SIZE };
 }
 
+uint64_t slot_area_spare_syscall(const struct slot_area *area)
+{
+	return area->start + SLOT_AREA_SIZE - ARCH_SLOT_SIZE;
+}
+
 void slots_copy(struct slots *copy, const struct slots *original)
 {
 	VECTOR_EACH(area, &original->areas) {

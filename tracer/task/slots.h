@@ -42,5 +42,8 @@ uint64_t slots_jump_back(const struct slots *slots, uint64_t pc);
 
 struct range slot_area_range(const struct slot_area *area);
 
+/* An instruction for inferior system calls, since each of the program's own may have a trap. */
+uint64_t slot_area_spare_syscall(const struct slot_area *area);
+
 void slots_copy(struct slots *copy, const struct slots *original);
 void slots_deinit(struct slots *slots);

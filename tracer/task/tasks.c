@@ -19,6 +19,7 @@ void tasks_deinit(struct tasks *tasks)
 	vector_deinit(&tasks->processes);
 	vector_deinit(&tasks->queue.tids);
 	buffer_deinit(&tasks->journal.text);
+	death_signal_deinit(&tasks->death_signal);
 	timers_deinit(&tasks->timers);
 	error_free(tasks->failure);
 }

@@ -2,8 +2,9 @@
  * tracer/task/tasks.h: all the threads and processes that the tracer holds.
  *
  * This layer knows what each thread is doing, and keeps its signals and system calls as they would
- * be untraced. It knows nothing of files, probes or patches. What it must ask about those, it asks
- * through struct vm_operations; what it has to tell, it tells through struct task_callbacks.
+ * be untraced. It knows nothing of files or probes, and of patches only the form in which the
+ * rescue gets them. What it must ask of the layers above, it asks through struct vm_operations;
+ * what it has to tell, it tells through struct task_callbacks.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 #include "base/map.h"
 #include "base/notice.h"
 #include "base/vector.h"
+#include "tracer/os/death_signal.h"
 #include "tracer/os/timers.h"
 #include "tracer/task/journal.h"
 #include "tracer/task/occurrence.h"
@@ -42,9 +44,14 @@ struct tasks {
 	struct wait_queue queue;
 	struct timers timers;
 	struct journal journal;
+	struct death_signal death_signal; /* see thread_hold_delivery() */
 
-	bool traces_syscalls;        /* threads stop at every system call */
-	struct syscall_set filtered; /* or only at these, in a process that has our filter */
+	bool traces_syscalls; /* threads stop at every system call */
+	struct syscall_set
+		filtered; /* or only at these, in a process that has our filter or hooks */
+
+	/* No probe needs a trap, so stops at system calls can replace all hooks. */
+	bool needs_no_traps;
 
 	bool is_tracing;       /* from before BEGIN until after END */
 	bool open_ended;       /* more processes may come, so the run outlasts those it has */

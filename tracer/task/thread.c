@@ -3,13 +3,16 @@
 #include <string.h>
 #include <sys/ptrace.h>
 
+#include "arch/rescue.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/ptrace.h"
 #include "tracer/os/registers.h"
 #include "tracer/os/task_stat.h"
+#include "tracer/task/displaced_call.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/journal.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/stop.h"
 #include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/recovery.h"
@@ -17,6 +20,7 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread_state.h"
 #include "tracer/task/vm.h"
+#include "tracer/task/wakeup.h"
 
 size_t thread_copy_in(const struct thread *thread, uint64_t address, void *bytes, size_t size)
 {
@@ -87,6 +91,8 @@ void thread_destroy(struct thread *thread)
 	struct tasks *tasks = thread->tasks;
 
 	tasks->callbacks->on_destroy(thread);
+	note_remove(thread);
+	settings_forget(thread);
 	if (thread->process)
 		vector_remove_value(&thread->process->threads, thread);
 	if (tasks->queue.exclusive_thread == thread)
@@ -99,11 +105,16 @@ void thread_destroy(struct thread *thread)
 	free(thread);
 }
 
+/* Of its settings, exec keeps only the mask. */
 void thread_after_exec(struct thread *thread, struct stop stop)
 {
+	uint64_t has_note = thread_setting(thread, CHANGE_MASK);
+
+	settings_forget(thread);
 	map_remove(&thread->tasks->threads, thread->tid);
 	thread->tid = thread->process->pid;
 	map_put(&thread->tasks->threads, thread->tid, thread);
+	thread_record_setting(thread, CHANGE_MASK, has_note);
 
 	status_on_exec(&thread->status, stop);
 	thread->register_cache.state = REGISTERS_UNREAD;
@@ -118,7 +129,7 @@ const struct registers *thread_registers(struct thread *thread)
 		if (!registers_fetch(thread->tid, &thread->registers))
 			return NULL;
 		cache->state = REGISTERS_READ;
-		cache->as_fetched = thread->registers;
+		cache->stored = thread->registers;
 		JOURNAL_REQUEST(thread, registers_fetch_request, "its pc is %#jx",
 				(uintmax_t)registers_pc(&thread->registers));
 	}
@@ -148,21 +159,39 @@ void thread_set_pc(struct thread *thread, uint64_t pc)
 		registers_set_pc(&thread->registers, pc);
 }
 
-static void write_back_registers(struct thread *thread)
+/* Such a stop's signal is still delivered if the tracer dies before it resumes the thread. */
+static bool is_at_trap(const struct thread *thread)
 {
-	if (thread->register_cache.state == REGISTERS_CHANGED) {
-		const char *request = registers_store_changes(thread->tid, &thread->registers,
-							      &thread->register_cache.as_fetched);
-
-		JOURNAL_REQUEST(thread, request, "its pc will be %#jx",
-				(uintmax_t)registers_pc(&thread->registers));
-	}
-	thread->register_cache.state = REGISTERS_UNREAD;
+	return thread->status.stop.signal == SIGTRAP && !thread->resume.signal;
 }
 
-uint64_t signal_bit(int signal)
+void thread_store_registers(struct thread *thread, const struct registers *registers)
 {
-	return UINT64_C(1) << (signal - 1);
+	struct registers next = *registers;
+
+	if (thread->process && thread->process->is_guarded && is_at_trap(thread))
+		registers_mark_trap_passed(&next);
+
+	const char *request =
+		registers_store_changes(thread->tid, &next, &thread->register_cache.stored);
+	JOURNAL_REQUEST(thread, request, "its pc will be %#jx", (uintmax_t)registers_pc(&next));
+	thread->register_cache.stored = next;
+	thread->register_cache.state = REGISTERS_CHANGED;
+}
+
+void thread_flush_registers(struct thread *thread)
+{
+	if (thread->register_cache.state == REGISTERS_CHANGED) {
+		thread_store_registers(thread, &thread->registers);
+		thread->register_cache.state = REGISTERS_READ;
+	}
+}
+
+static void prepare_to_go_on(struct thread *thread)
+{
+	thread_flush_registers(thread);
+	thread->register_cache.state = REGISTERS_UNREAD;
+	thread->unreaped_status = 0;
 }
 
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask)
@@ -195,6 +224,7 @@ void thread_interrupt(struct thread *thread)
 	thread->resume.wants_interrupt_stop = !thread_is_held(thread);
 	if (thread_is_running(thread)) {
 		recovery_before_interrupt(thread);
+		wakeup_send_if_unrestartable(thread);
 		ptrace_interrupt(thread->tid);
 	}
 }
@@ -203,7 +233,7 @@ void thread_continue(struct thread *thread, int request)
 {
 	if (!thread_is_stopped(thread))
 		return;
-	write_back_registers(thread);
+	prepare_to_go_on(thread);
 	JOURNAL(thread, "ptrace(%s, %d, %d)\tlet it go on, with %s signal",
 		ptrace_request_name(request), thread->tid, thread->resume.signal,
 		thread->resume.signal ? "that" : "no");
@@ -215,7 +245,8 @@ void thread_continue(struct thread *thread, int request)
 static bool stops_at_syscalls(const struct thread *thread)
 {
 	bool wants_calls = arch.forgets_syscalls ||
-			   (thread->tasks->traces_syscalls && process_is_traced(thread->process));
+			   (thread->tasks->traces_syscalls && process_is_traced(thread->process) &&
+			    !thread->process->vm->hooks_see_calls);
 
 	return thread->call.watched || thread->signals.open_handlers > 0 ||
 	       (wants_calls && !filter_suffices(thread));
@@ -223,11 +254,9 @@ static bool stops_at_syscalls(const struct thread *thread)
 
 void thread_resume(struct thread *thread)
 {
-	enum process_state state = thread->process->state;
-
 	if (thread->status.state != THREAD_STOPPED)
 		return;
-	if (state == PROCESS_STOPPING || state == PROCESS_LEAVING) {
+	if (process_is_being_held(thread->process)) {
 		thread->resume.wants_interrupt_stop = !thread_is_at_interrupt_stop(thread);
 		if (thread_is_at_interrupt_stop(thread)) {
 			status_on_hold(&thread->status);
@@ -241,9 +270,14 @@ void thread_resume(struct thread *thread)
 		return;
 	}
 
+	watches_arm(thread);
+	displaced_call_begin(thread);
+
 	/* Any stop satisfies PTRACE_INTERRUPT, so it is repeated until an interrupt stop comes. */
-	if (thread->resume.wants_interrupt_stop)
+	if (thread->resume.wants_interrupt_stop) {
+		wakeup_send_if_unrestartable(thread);
 		ptrace_interrupt(thread->tid);
+	}
 	thread->entries_are_seen = stops_at_syscalls(thread);
 	if (thread->entries_are_seen) {
 		thread_continue(thread, PTRACE_SYSCALL);
@@ -255,7 +289,8 @@ void thread_resume(struct thread *thread)
 
 bool thread_detach(struct thread *thread)
 {
-	write_back_registers(thread);
+	settings_replay_all(thread);
+	prepare_to_go_on(thread);
 	status_on_resume(&thread->status);
 	return ptrace_detach(thread->tid);
 }

@@ -4,12 +4,15 @@
 #include <signal.h>
 
 #include "arch/arch.h"
+#include "base/clock.h"
 #include "base/vector.h"
 #include "tracer/os/timers.h"
+#include "tracer/task/notes.h"
 #include "tracer/task/sigtrap.h"
 #include "tracer/task/syscall/call.h"
 #include "tracer/task/syscall/recovery.h"
 #include "tracer/task/thread_state.h"
+#include "tracer/task/watchpoints.h"
 
 struct process;
 struct tasks;
@@ -26,6 +29,10 @@ struct delivery {
 	struct thread_position interrupted; /* as a handler sees it */
 	uint64_t slot_pc;                   /* where the thread really stood */
 	bool already_fired; /* the instruction there has yet to run, but its probes have */
+
+	/* In a guarded process; see virtual_signals.c. */
+	struct signal_action action;
+	bool has_mask_of_call;
 };
 
 /* The top of a thread's stack as it was when the kernel took a sample. */
@@ -38,7 +45,7 @@ struct saved_stack {
 /* They are fetched at most once for each stop, and only those that have changed are stored. */
 struct register_cache {
 	enum { REGISTERS_UNREAD, REGISTERS_READ, REGISTERS_CHANGED } state;
-	struct registers as_fetched;
+	struct registers stored; /* what the thread really has */
 };
 
 /* What those who have handled a stop ask of thread_resume(). */
@@ -50,6 +57,7 @@ struct resume_request {
 /* What is known of the thread's signals, and what is under way with them. */
 struct signal_state {
 	bool blocks_sigtrap; /* see sigtrap.c */
+	bool has_wakeup;     /* see wakeup.h */
 	struct delivery delivery;
 	unsigned open_handlers;      /* whose return no hook will show; see signals.c */
 	VECTOR(siginfo_t) forwarded; /* to it, and yet to arrive; see signal_routing.c */
@@ -67,6 +75,7 @@ struct thread {
 
 	struct thread_status status;
 	struct resume_request resume;
+	int unreaped_status;   /* of the present stop, or 0; see wait.c */
 	bool entries_are_seen; /* it was last resumed to stop at system calls */
 	bool is_stepping;      /* see inferior_step_until_asleep() */
 
@@ -80,6 +89,8 @@ struct thread {
 	struct recovery recovery;
 	struct range continuation; /* see continuation.c */
 	struct signal_state signals;
+	struct noted_thread noted;
+	struct thread_watchpoints watchpoints;
 
 	/* A trap that the thread will reach again, although its probes have fired. */
 	struct thread_position fired_at;
@@ -98,10 +109,15 @@ struct registers *thread_edit_registers(struct thread *thread);
 struct thread_position thread_position(struct thread *thread);
 void thread_set_pc(struct thread *thread, uint64_t pc);
 
+/* Makes the changes reach it now, and all by one request. */
+void thread_flush_registers(struct thread *thread);
+
+/* Gives it other registers than those that the tracer shows and edits, until the next flush. */
+void thread_store_registers(struct thread *thread, const struct registers *registers);
+
 /* As memory_copy_in(), but any saved stack takes the place of the present one. */
 size_t thread_copy_in(const struct thread *thread, uint64_t address, void *bytes, size_t size);
 
-uint64_t signal_bit(int signal);
 bool thread_get_signal_mask(const struct thread *thread, uint64_t *mask);
 void thread_set_signal_mask(const struct thread *thread, uint64_t mask);
 bool thread_get_signal_info(const struct thread *thread, siginfo_t *info);
@@ -158,7 +174,7 @@ void thread_resume(struct thread *thread);
 /* Lets it go on by this very ptrace request. */
 void thread_continue(struct thread *thread, int request);
 
-/* False if it has been killed, and so is still ours to wait for. */
+/* Undoes its settings first. False if it has been killed, and so is still ours to wait for. */
 bool thread_detach(struct thread *thread);
 
 static inline bool position_equal(struct thread_position a, struct thread_position b)

@@ -76,4 +76,5 @@ void status_on_stuck(struct thread_status *status)
 void status_on_dispatch(struct thread_status *status)
 {
 	status->block = status->stop.kind == STOP_VFORK ? BLOCK_VFORK : BLOCK_NONE;
+	status->has_been_dispatched = true;
 }

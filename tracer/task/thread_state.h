@@ -1,7 +1,7 @@
 /*
  * tracer/task/thread_state.h: what a thread is doing. Only thread_state.c changes it.
  *
- *	        waitpid() tells of a stop              its turn comes
+ *	         waitid() tells of a stop              its turn comes
  *	RUNNING ---------------------------> QUEUED ------------------> STOPPED
  *	  ^  ^                                  ^                        | | |
  *	  |  |                                  +---- is put off --------+ | |
@@ -47,7 +47,10 @@ struct thread_status {
 	enum thread_blockage block;
 	bool is_group_stopped; /* by SIGSTOP or the like, until SIGCONT */
 	struct stop stop;      /* the latest */
+
+	/* A stop that is resumed at once counts as one, but is not dispatched to a handler. */
 	uint64_t stop_count;
+	bool has_been_dispatched;
 };
 
 /* The arrows of the picture. */
@@ -61,7 +64,7 @@ void status_on_unhold(struct thread_status *status);
 /* The thread is STOPPED without a turn, to be resumed at once. A group stop is not noted. */
 void status_on_pass_through(struct thread_status *status);
 
-/* The thread has run exec, which waitpid() has told of under another ID. It is STOPPED there. */
+/* The thread has run exec, which waitid() has told of under another ID. It is STOPPED there. */
 void status_on_exec(struct thread_status *status, struct stop stop);
 
 void status_on_birth(struct thread_status *status);

@@ -7,10 +7,13 @@
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/thread.h"
 
 void vm_join(struct vm *vm, struct process *process)
 {
+	if (process->vm)
+		settings_move(process, vm);
 	vm_leave(process);
 	process->vm = vm;
 	vector_push(&vm->processes, process);
@@ -49,7 +52,9 @@ struct error *vm_open(struct process *process)
 void vm_deinit(struct vm *vm)
 {
 	vector_deinit(&vm->processes);
+	undo_deinit(&vm->undo);
 	slots_deinit(&vm->slots);
+	vector_deinit(&vm->rescue.noted);
 	if (vm->memory_fd >= 0)
 		close(vm->memory_fd);
 }
@@ -79,6 +84,21 @@ bool vm_mappings(const struct vm *vm, struct mappings *out)
 			if ((!thread_is_exiting(*thread) || !thread_is_running(*thread)) &&
 			    procfs_mappings((*thread)->tid, out))
 				return true;
+	return false;
+}
+
+bool vm_may_use(const struct vm *vm, struct range range)
+{
+	VECTOR_EACH(process, &vm->processes) {
+		VECTOR_EACH(thread, &(*process)->threads) {
+			struct thread_position position = thread_position(*thread);
+
+			if (!thread_is_exiting(*thread) &&
+			    (!position.pc || range_contains(range, position.pc) ||
+			     range_contains(range, position.sp)))
+				return true;
+		}
+	}
 	return false;
 }
 

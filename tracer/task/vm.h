@@ -7,8 +7,11 @@
 #pragma once
 
 #include "base/vector.h"
+#include "tracer/task/notes.h"
 #include "tracer/task/sandbox.h"
 #include "tracer/task/slots.h"
+#include "tracer/task/undo.h"
+#include "tracer/task/watches.h"
 
 struct error;
 struct mappings;
@@ -23,6 +26,9 @@ struct vm_operations {
 
 	/* The address of some system call instruction that has no patch, or 0. */
 	uint64_t (*find_syscall_instruction)(struct vm *vm);
+
+	/* Executable memory near the pc that no code uses, with room for a return path; or 0. */
+	uint64_t (*find_padding)(const struct vm *vm, uint64_t pc);
 	bool (*is_in_libc)(const struct vm *vm, uint64_t address);
 	void (*destroy)(struct vm *vm);
 };
@@ -34,12 +40,16 @@ struct vm {
 	int memory_fd;          /* negative if it has none; see vm_memory.c */
 	uint64_t entry_address; /* where exec started it */
 
-	bool takes_traps; /* it has been made ready for them */
+	bool takes_traps;     /* it has been made ready for them */
+	bool hooks_see_calls; /* each probed system call has a hook, so threads need not stop */
+	struct undo_log undo;
 	struct sandbox sandbox;
 	struct slots slots;
+	struct rescue_place rescue;
+	struct watches watches;
 };
 
-/* Moves a process into a VM. The last process to leave one destroys it. */
+/* Moves a process into a VM, with its settings. The last process to leave one destroys it. */
 void vm_join(struct vm *vm, struct process *process);
 void vm_leave(struct process *process);
 
@@ -57,6 +67,9 @@ struct thread *vm_stopped_thread(const struct vm *vm);
 
 /* False if the memory has gone. */
 bool vm_mappings(const struct vm *vm, struct mappings *out);
+
+/* Whether the pc or the sp of any thread is in the range, or cannot be known. */
+bool vm_may_use(const struct vm *vm, struct range range);
 
 bool vm_has_trap(const struct vm *vm, uint64_t address);
 

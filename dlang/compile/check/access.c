@@ -78,7 +78,12 @@ static struct error *check_member_sign(struct checker *checker, const struct syn
 	TRY(refuse_kernel_thread(checker, record));
 	if (syntax->sign == TOKEN_ARROW && !is_pointer)
 		return error_at(syntax->position, "D_OP_PTR", "-> needs a pointer, not %s%s",
-				name_of(checker, record), type_is_record(record) ? "; use ." : "");
+				name_of(checker, record),
+				type_is_record(record) ? "; use ."
+				: type_is_integer(record)
+					? "; cast it, as in ((struct NAME *)arg0)->MEMBER, or with "
+					  "debug information write args[0]"
+					: "");
 	if (syntax->sign != TOKEN_ARROW && is_pointer)
 		return error_at(syntax->position, "D_OP_SOU", "this is a pointer to %s; use ->",
 				name_of(checker, record));

@@ -1,5 +1,6 @@
 /* Actions: the functions that record something or act on the run, and give no value. */
 #include "base/text.h"
+#include "dlang/compile/check/advice.h"
 #include "dlang/compile/check/builtin.h"
 #include "dlang/compile/limits.h"
 #include "dlang/compile/printable.h"
@@ -40,6 +41,7 @@ static CALL_RULE(check_trace)
 				value->kind == NODE_TRANSLATION ? "print()" : "printa()");
 	if (value->kind != NODE_SYMBOLIC && !type_is_complete(value->type))
 		return error_at(value->position, "D_TRACE_VOID", "this gives no value to trace");
+	call->arguments.items[0] = container_as_string(checker, call->arguments.items[0]);
 	return check_plain_record(checker, call, out);
 }
 
@@ -68,11 +70,14 @@ static CALL_RULE(check_tracemem)
 
 struct field field_to_print(struct checker *checker, const struct type *type)
 {
+	const struct printable *printable = printable_of(checker->program, type);
+
 	return (struct field){
 		.kind = FIELD_BYTES,
 		.size = type_size(type),
 		.text_words = printable_text_words(type),
-		.type = printable_of(checker->program, type),
+		.rendering = printable->leads_to_contents ? RENDER_WHOLE : RENDER_LATER,
+		.type = printable,
 	};
 }
 
@@ -83,8 +88,9 @@ static struct error *print_value(struct checker *checker, struct node *value, st
 	struct field *fields = NULL;
 
 	if (!type_is_complete(value->type))
-		return error_at(value->position, "D_PROTO_ARG", "print() cannot show %s",
-				name_of(checker, value->type));
+		return error_at(value->position, "D_PROTO_ARG", "print() cannot show %s%s",
+				name_of(checker, value->type),
+				value->kind == NODE_AGGREGATION ? "; printa() can" : "");
 	values.items[0] = value;
 	*out = node_record(checker, ACTION_PRINT, values, &fields);
 	fields->type = printable_of(checker->program, value->type);
@@ -132,10 +138,11 @@ static struct node *stack_node(struct checker *checker, const struct builtin_cal
 	return node;
 }
 
-static CALL_RULE(check_stack)
+static struct error *check_stack_of_kind(struct checker *checker, const struct builtin_call *call,
+					 uint64_t kind, struct node **out)
 {
 	const struct options *options = checker_options(checker);
-	bool is_jstack = call->builtin->name[0] == 'j' && options->jstackframes;
+	bool is_jstack = kind != STACK_NATIVE && options->jstackframes;
 	uint64_t frames = is_jstack ? options->jstackframes : options->ustackframes;
 	struct node_list arguments = call->arguments;
 
@@ -152,9 +159,30 @@ static CALL_RULE(check_stack)
 		return error_at(arguments.items[1]->position, "D_USTACK_STRSIZE",
 				"the room for names must be a constant that is not negative");
 
-	*out = stack_node(checker, call, node_integer(checker, &type_long, STACK_OF_FIRING),
-			  frames);
+	if (call->builtin->code == FIELD_KERNEL_STACK && checker->probe &&
+	    checker->probe->layer != LAYER_TRACER)
+		warn_at(checker, checker->position,
+			"stack() is the kernel's, which is out of reach and shows as empty; "
+			"ustack() is the program's");
+	*out = stack_node(checker, call, node_integer(checker, &type_long, kind), frames);
+	checker->program->catalog.takes_stacks |= call->builtin->code != FIELD_KERNEL_STACK;
+	checker->program->catalog.reads_script_frames |= kind != STACK_NATIVE;
 	return NULL;
+}
+
+static CALL_RULE(check_stack)
+{
+	return check_stack_of_kind(checker, call, STACK_NATIVE, out);
+}
+
+static CALL_RULE(check_mixed_stack)
+{
+	return check_stack_of_kind(checker, call, STACK_MIXED, out);
+}
+
+static CALL_RULE(check_script_stack)
+{
+	return check_stack_of_kind(checker, call, STACK_SCRIPT, out);
 }
 
 static CALL_RULE(check_kept_stack)
@@ -210,6 +238,8 @@ enum { RECORDS = EFFECT_RECORD, DESTROYS = EFFECT_RECORD | EFFECT_DESTROY };
 
 /* Stacks and symbols record only when they stand as statements. */
 const struct builtin builtin_actions[] = {
+	{ "aggadd", "void (@, @)", check_aggregation_merge, ACTION_AGGADD, RECORDS },
+	{ "aggmove", "void (@, @)", check_aggregation_merge, ACTION_AGGMOVE, RECORDS },
 	{ "chill", "void (uint64_t)", check_intervention, INTERVENE_CHILL, DESTROYS },
 	{ "clear", "void (@)", check_aggregation_action, ACTION_CLEAR, RECORDS },
 	{ "commit", "void (int)", check_instruction, OP_COMMIT, EFFECT_COMMIT },
@@ -219,13 +249,15 @@ const struct builtin builtin_actions[] = {
 	{ "freopen", "void (string, ...)", check_printf, ACTION_FREOPEN, DESTROYS },
 	{ "ftruncate", "void ()", check_plain_record, ACTION_FTRUNCATE, RECORDS },
 	{ "func", "void (uintptr_t)", check_symbol, FIELD_KERNEL_SYMBOL, 0 },
-	{ "jstack", "void ([long], [long])", check_stack, FIELD_STACK, 0 },
+	{ "jstack", "void ([long], [long])", check_mixed_stack, FIELD_STACK, 0 },
 	{ "mod", "void (uintptr_t)", check_symbol, FIELD_KERNEL_SYMBOL, 0 },
 	{ "normalize", "void (@, int64_t)", check_aggregation_action, ACTION_NORMALIZE, RECORDS },
+	{ "override", "void (uintptr_t)", check_intervention, INTERVENE_OVERRIDE, DESTROYS },
 	{ "print", "void (@)", check_print, ACTION_PRINT, RECORDS },
 	{ "printa", "void (@, ...)", check_printa, ACTION_PRINTA, RECORDS },
 	{ "printf", "void (string, ...)", check_printf, ACTION_PRINTF, RECORDS },
 	{ "raise", "void (int)", check_intervention, INTERVENE_RAISE, DESTROYS },
+	{ "scriptstack", "void ([long])", check_script_stack, FIELD_STACK, 0 },
 	{ "setopt", "void (string, [string])", check_plain_record, ACTION_SETOPT, RECORDS },
 	{ "speculate", "void (int)", check_instruction, OP_SPECULATE, EFFECT_SPECULATE },
 	{ "stack", "void ([long])", check_stack, FIELD_KERNEL_STACK, 0 },

@@ -280,3 +280,52 @@ CHECK_RULE(check_aggregate)
 	(*out)->is_action = true;
 	return note_effects(checker, EFFECT_AGGREGATE);
 }
+
+struct error *require_same_keys(struct checker *checker, const struct node *first,
+				const struct node *other)
+{
+	const struct key_signature *a = &first->aggregation->keys, *b = &other->aggregation->keys;
+
+	if (a->count != b->count)
+		return error_at(other->position, "D_PRINTA_AGGKEY",
+				"@%s has %zu keys and @%s has %zu, so they cannot share a table",
+				first->text, a->count, other->text, b->count);
+	for (size_t i = 0; i < a->count; i++)
+		if (a->fields[i].kind != b->fields[i].kind ||
+		    (a->fields[i].kind == FIELD_BYTES && !type_equal(a->types[i], b->types[i])))
+			return error_at(other->position, "D_PRINTA_AGGPROTO",
+					"key %zu is %s in @%s and %s in @%s", i + 1,
+					name_of(checker, a->types[i]), first->text,
+					name_of(checker, b->types[i]), other->text);
+	return NULL;
+}
+
+static bool aggregate_alike(const struct aggregation *a, const struct aggregation *b)
+{
+	return a->function == b->function && a->low == b->low && a->high == b->high &&
+	       a->step == b->step && a->factor == b->factor;
+}
+
+CALL_RULE(check_aggregation_merge)
+{
+	const struct node *to = call->arguments.items[0], *from = call->arguments.items[1];
+	const struct aggregation *all = checker->program->catalog.aggregations.items;
+
+	if (to->kind != NODE_AGGREGATION || from->kind != NODE_AGGREGATION || !to->aggregation ||
+	    !from->aggregation || to->aggregation == from->aggregation)
+		return error_at(checker->position, "D_PROTO_ARG",
+				"%s() takes two different aggregations, without keys",
+				call->builtin->name);
+
+	const uint32_t indices[] = { to->aggregation->index, from->aggregation->index };
+
+	TRY(require_same_keys(checker, to, from));
+	if (!aggregate_alike(&all[indices[0]], &all[indices[1]]))
+		return error_at(from->position, "D_AGG_REDEF",
+				"@%s and @%s must have the same function and buckets", to->text,
+				from->text);
+	*out = node_record(checker, call->builtin->code, (struct node_list){ 0 }, NULL);
+	(*out)->action.aggregations = arena_copy(&checker->program->arena, indices, sizeof indices);
+	(*out)->action.aggregation_count = COUNT_OF(indices);
+	return NULL;
+}

@@ -1,5 +1,5 @@
 /* Assignment, which is also how most variables come to be. */
-#include "dlang/compile/check/checker.h"
+#include "dlang/compile/check/advice.h"
 
 bool may_point_to_scratch(const struct node *node)
 {
@@ -166,8 +166,11 @@ CHECK_RULE(check_assign)
 		return check_expression(checker, syntax->left, out);
 
 	TRY(check_expression(checker, syntax->right, &value));
+	TRY(advise_on_plain_target(syntax, value));
 	if (undefined_target(checker, syntax->left)) {
 		value = characters_as_string(checker, value);
+		if (type_is_record(value->type) && has_text_contents(value->type))
+			value = contents_as_string(checker, value);
 		TRY(type_for_new_variable(checker, value, &type));
 		TRY(define_variable(checker, syntax->left, type, &target));
 	} else {
@@ -228,6 +231,7 @@ CHECK_RULE(check_update)
 	struct node *target = NULL, *operand = NULL;
 	const struct syntax *name = undefined_target(checker, syntax->left);
 
+	TRY(advise_on_aggregation_update(syntax));
 	if (name)
 		return explain_undefined(checker, name, "D_VAR_UNDEF");
 	TRY(check_expression(checker, syntax->left, &target));
@@ -246,6 +250,7 @@ CHECK_RULE(check_step)
 {
 	struct node *target = NULL;
 
+	TRY(advise_on_aggregation_update(syntax));
 	if (undefined_target(checker, syntax->left))
 		TRY(define_variable(checker, syntax->left, &type_long, &target));
 	else

@@ -22,7 +22,7 @@ struct builtin {
 
 	CALL_RULE((*check));
 	unsigned code;    /* tells the rows that share a rule apart */
-	unsigned effects; /* of enum effect */
+	unsigned effects; /* of enum clause_effect */
 };
 
 /* Each table ends with a NULL name. */
@@ -38,6 +38,11 @@ struct node *node_record(struct checker *checker, enum action_kind kind, struct 
 /* format.c */
 CALL_RULE(check_printf);
 CALL_RULE(check_printa);
+CALL_RULE(check_aggregation_merge);
+
+/* Both nodes name aggregations. */
+struct error *require_same_keys(struct checker *checker, const struct node *first,
+				const struct node *other);
 
 /* aggregation.c: valid until the catalog grows; NULL if there are no keys. */
 struct field *cataloged_keys(struct checker *checker,

@@ -1,5 +1,6 @@
 /* Calls: arguments are checked against the prototype here, and the rest by the function's rule. */
 #include "base/text.h"
+#include "dlang/compile/check/advice.h"
 #include "dlang/compile/check/builtin.h"
 #include "dlang/compile/parse/parse.h"
 #include "dlang/options.h"
@@ -52,6 +53,15 @@ static bool suits(const struct node *argument, const struct type *type)
 	       (is_address && type->name && text_equal(type->name, "uintptr_t"));
 }
 
+static const char *advice_on_count(const struct builtin *builtin, size_t count)
+{
+	if (count > 1 && text_has_word("print trace", builtin->name))
+		return "; printf() prints several values";
+	if (text_equal(builtin->name, "count"))
+		return "; sum() adds values up, and @[key] = count() counts by key";
+	return text_equal(builtin->name, "exit") ? "; write exit(0)" : "";
+}
+
 static struct error *apply_prototype(struct checker *checker, struct builtin_call *call)
 {
 	const struct builtin *builtin = call->builtin;
@@ -59,9 +69,9 @@ static struct error *apply_prototype(struct checker *checker, struct builtin_cal
 	size_t count = call->arguments.count;
 
 	if (count < prototype.required || (count > prototype.count && !prototype.takes_more))
-		return error_at(checker->position, "D_PROTO_LEN", "too %s arguments for %s%s",
+		return error_at(checker->position, "D_PROTO_LEN", "too %s arguments for %s%s%s",
 				count < prototype.required ? "few" : "many", builtin->name,
-				strchr(builtin->prototype, '('));
+				strchr(builtin->prototype, '('), advice_on_count(builtin, count));
 
 	for (size_t i = 0; i < LESSER(count, prototype.count); i++) {
 		const struct type *type = prototype.parameters[i];
@@ -100,6 +110,7 @@ CHECK_RULE(check_call)
 	struct suggestions suggestions = { .misspelt = syntax->text };
 
 	if (!definition) {
+		TRY(advise_on_function(checker, syntax));
 		scope_suggest(checker->scope, true, &suggestions);
 		return error_at_misspelling(syntax->position, "D_FUNC_UNDEF",
 					    "there is no function ", &suggestions);
@@ -164,6 +175,10 @@ static CALL_RULE(check_subroutine)
 		return error_at(arguments.items[1]->position, "D_PROTO_ARG",
 				"argument 2 of inet_ntoa6() must be a constant");
 
+	if (subroutine_at(call->builtin->code)->traits & SUBROUTINE_TAKES_STACK)
+		checker->program->catalog.takes_stacks = true;
+	if (subroutine_at(call->builtin->code)->traits & SUBROUTINE_READS_SCRIPT)
+		checker->program->catalog.reads_script_frames = true;
 	*out = node_create(checker, NODE_CALL, call->result);
 	(*out)->value = call->builtin->code;
 	(*out)->list = arguments;

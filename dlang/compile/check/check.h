@@ -24,6 +24,10 @@ struct error *check_clause(struct program *program, const struct parsed_clause *
 			   const struct probe *probe, struct arena *scratch,
 			   struct checked_clause *out) MUST_CHECK;
 
+/* The struct or union that an expression of a clause is or points to, or NULL. */
+const struct type *check_record_of(struct program *program, const struct parsed_clause *clause,
+				   const struct probe *probe, const struct syntax *syntax);
+
 /* Gives 64 bits to the integers that are assigned something whose type only a later probe tells. */
 void widen_untyped_variables(struct program *program);
 

@@ -11,7 +11,7 @@ struct binding {
 };
 
 /* What a clause has done so far, which limits what it may do next. */
-enum effect {
+enum clause_effect {
 	EFFECT_RECORD = 1 << 0,
 	EFFECT_AGGREGATE = 1 << 1,
 	EFFECT_SPECULATE = 1 << 2,
@@ -29,7 +29,8 @@ struct checker {
 	const struct probe *probe;          /* NULL if there is none yet */
 	struct arena *scratch;              /* for nodes; types and descriptors outlast it */
 
-	struct position position; /* of the current expression */
+	struct position position;            /* of the current expression */
+	const struct syntax *string_operand; /* for advice: what a string is being compared with */
 	unsigned depth, argument_depth;
 	size_t node_count, assignment_count;
 	unsigned effects;
@@ -100,6 +101,17 @@ struct node *characters_as_string(struct checker *checker, struct node *node);
 /* The node must be assignable to the type. */
 struct error *convert(struct checker *checker, struct node **node,
 		      const struct type *type) MUST_CHECK;
+
+/* contents.c */
+
+/* Whether it is a string or a container of the traced program's, or leads to one by pointers. */
+bool has_contents(const struct type *type);
+bool has_text_contents(const struct type *type);
+
+struct node *contents_as_string(struct checker *checker, struct node *node);
+
+/* A container, or a reference to text, as a string; anything else as it is. */
+struct node *container_as_string(struct checker *checker, struct node *node);
 
 /* expression.c and the rules that it dispatches to */
 
@@ -194,6 +206,13 @@ CHECK_RULE(check_foreign_member);
 /* By its name, or if that is NULL by its index. */
 struct error *check_foreign_argument(struct checker *checker, uint64_t index, const char *name,
 				     struct node **out) MUST_CHECK;
+
+/* For advice: "args.", "locals." or "a.out`" if the program has such a variable, and which kind. */
+const char *foreign_prefix_of(struct checker *checker, const char *name, const char **meaning);
+bool foreign_has_symbol(struct checker *checker, const char *name);
+
+/* Whether the probe stands in a function whose parameters are not known. */
+bool foreign_lacks_parameters(struct checker *checker);
 
 /* Replaces the record of an empty body by one with the parameters or result, if they are known. */
 void foreign_add_flow_values(struct checker *checker, struct node **record);

@@ -1,9 +1,10 @@
 /* Statements and whole clauses. */
+#include "dlang/compile/check/advice.h"
 #include "dlang/compile/check/builtin.h"
 #include "dlang/options.h"
 
 static const struct conflict {
-	enum effect later, earlier;
+	enum clause_effect later, earlier;
 	const char *tag, *text;
 } conflicts[] = {
 	{ EFFECT_SPECULATE, EFFECT_SPECULATE, "D_SPEC_SPEC",
@@ -36,8 +37,8 @@ struct error *note_effects(struct checker *checker, unsigned effects)
 static struct error *check_statements(struct checker *checker, const struct syntax *first,
 				      struct node **out);
 
-static struct error *check_condition(struct checker *checker, const struct syntax *syntax,
-				     struct node **out)
+static struct error *check_scalar(struct checker *checker, const struct syntax *syntax,
+				  struct node **out)
 {
 	TRY(check_expression(checker, syntax, out));
 	if (!type_is_scalar((*out)->type))
@@ -47,6 +48,15 @@ static struct error *check_condition(struct checker *checker, const struct synta
 				(*out)->type->kind == TYPE_STRING ? "; compare it with NULL or \"\""
 								  : "");
 	return NULL;
+}
+
+static struct error *check_condition(struct checker *checker, const struct syntax *syntax,
+				     struct node **out)
+{
+	struct error *error = check_scalar(checker, syntax, out);
+
+	return syntax->kind == SYNTAX_ASSIGN ? advise_on_assigning_condition(checker, syntax, error)
+					     : error;
 }
 
 /*
@@ -181,9 +191,8 @@ static struct error *check_in_either_order(struct checker *checker, struct check
 	return body_error;
 }
 
-struct error *check_clause(struct program *program, const struct parsed_clause *clause,
-			   const struct probe *probe, struct arena *scratch,
-			   struct checked_clause *out)
+static struct checker checker_for(struct program *program, const struct parsed_clause *clause,
+				  const struct probe *probe, struct arena *scratch)
 {
 	struct checker checker = checker_create(
 		(struct environment){ program, clause->script, &program->globals }, scratch);
@@ -191,6 +200,33 @@ struct error *check_clause(struct program *program, const struct parsed_clause *
 	checker.clause = clause;
 	checker.probe = probe;
 	checker.position = clause->position;
+	return checker;
+}
+
+const struct type *check_record_of(struct program *program, const struct parsed_clause *clause,
+				   const struct probe *probe, const struct syntax *syntax)
+{
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct checker checker = checker_for(program, clause, probe, &scratch);
+	struct node *node = NULL;
+	AUTO_ERROR struct error *error = check_expression(&checker, syntax, &node);
+
+	if (error)
+		return NULL;
+
+	const struct type *type =
+		node->kind == NODE_TRANSLATION ? node->translator->output : node->type;
+	if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY)
+		type = type->target;
+	return type_is_record(type) && type_is_complete(type) ? type : NULL;
+}
+
+struct error *check_clause(struct program *program, const struct parsed_clause *clause,
+			   const struct probe *probe, struct arena *scratch,
+			   struct checked_clause *out)
+{
+	struct checker checker = checker_for(program, clause, probe, scratch);
+
 	*out = (struct checked_clause){ 0 };
 	TRY(check_in_either_order(&checker, out));
 	out->uses_signature = checker.uses_signature;

@@ -29,7 +29,7 @@ bool is_assignable(const struct node *node, const struct type *type)
 	if (type_is_integer(type))
 		return type_is_integer(from);
 	if (type->kind == TYPE_STRING)
-		return type_is_text(from);
+		return type_is_text(from) || has_text_contents(from);
 	if (type->kind == TYPE_POINTER && from->kind == TYPE_STRING)
 		return type_is_text(type) || type->target->kind == TYPE_VOID;
 	if (type->kind == TYPE_POINTER)
@@ -112,6 +112,8 @@ struct node *convert_to_string(struct checker *checker, struct node *node)
 		return node;
 	if (node_is_null(node))
 		return node_retype(checker, node, &type_string);
+	if (has_contents(node->type))
+		return contents_as_string(checker, node);
 	return node_with_immediate(checker, OP_STRINGOF, &type_string, node, most_bytes);
 }
 
@@ -159,6 +161,8 @@ struct node *convert_operand(struct checker *checker, struct node *node, const s
 
 static bool can_cast(const struct type *from, const struct type *to)
 {
+	if (to->kind == TYPE_STRING && has_contents(from))
+		return true;
 	if (type_is_scalar(to) || to->kind == TYPE_STRING)
 		return type_is_scalar(from) || from->kind == TYPE_ARRAY ||
 		       from->kind == TYPE_STRING;

@@ -46,7 +46,7 @@ static CALL_RULE(clause_number)
 
 /* These two are indexed by ID. */
 static const struct builtin number_facts[] = { NUMBER_FACTS(NUMBER_ROW, NUMBER_ROW) };
-static const struct builtin text_facts[] = { TEXT_FACTS(TEXT_ROW) };
+static const struct builtin text_facts[] = { TEXT_FACTS(TEXT_ROW, TEXT_ROW) };
 
 /* The interpreter knows these without asking. */
 static const struct builtin probe_facts[] = {

@@ -268,7 +268,11 @@ static struct error *no_such_argument(struct checker *checker, const char *wante
 			"at the return of %s, args[0] is the offset and %s; keep its parameters "
 			"in self-> variables at the entry",
 			function,
-			arguments.count > 1 ? "args[1] the result" : "there is no result");
+			arguments.count > 2
+				? arena_printf(checker->scratch, "args[1] to args[%zu] the results",
+					       arguments.count - 1)
+			: arguments.count > 1 ? "args[1] the result"
+					      : "there is no result");
 	for (size_t i = 0; i < arguments.count; i++) {
 		buffer_append_text(&list, i ? ", " : "");
 		native_type_declare(arguments.items[i].type,
@@ -334,6 +338,70 @@ CHECK_RULE(check_foreign_member)
 	return check_foreign_argument(checker, 0, syntax->text, out);
 }
 
+/* --- For advice --- */
+
+static bool succeeds(struct error *error)
+{
+	bool is_success = !error;
+
+	error_free(error);
+	return is_success;
+}
+
+static bool is_in_function(const struct checker *checker)
+{
+	return view_of(checker) && checker->probe && checker->probe->stands_in_function;
+}
+
+static bool has_parameter(struct checker *checker, const char *name)
+{
+	struct arguments arguments;
+
+	if (!is_in_function(checker) || !succeeds(find_arguments(checker, &arguments)))
+		return false;
+	for (size_t i = 0; i < arguments.count; i++)
+		if (arguments.items[i].name && text_equal(arguments.items[i].name, name))
+			return true;
+	return false;
+}
+
+const char *foreign_prefix_of(struct checker *checker, const char *name, const char **meaning)
+{
+	const struct target_view *view = view_of(checker);
+	struct target_name global = { "a.out", name };
+	struct target_variable unused;
+
+	*meaning = "a parameter";
+	if (has_parameter(checker, name))
+		return "args.";
+	*meaning = "a local variable";
+	if (is_in_function(checker) &&
+	    succeeds(view->operations->local(view->context, checker->probe, name, &unused)))
+		return "locals.";
+	*meaning = "a global variable";
+	return view && succeeds(view->operations->global(view->context, checker->probe, global,
+							 &unused))
+		       ? "a.out`"
+		       : NULL;
+}
+
+bool foreign_has_symbol(struct checker *checker, const char *name)
+{
+	const struct target_view *view = view_of(checker);
+	struct target_variable unused;
+
+	return view &&
+	       succeeds(view->operations->symbol(view->context, checker->probe,
+						 (struct target_name){ "a.out", name }, &unused));
+}
+
+bool foreign_lacks_parameters(struct checker *checker)
+{
+	struct arguments unused;
+
+	return is_in_function(checker) && !succeeds(find_arguments(checker, &unused));
+}
+
 /* --- flowargs --- */
 
 /* A plain `char *` is as often a buffer that the function is about to fill. */
@@ -363,6 +431,8 @@ static struct error *record_arguments(struct checker *checker, struct node **out
 		fields[i].size = LESSER(fields[i].size, LARGEST_COPY);
 		fields[i].label = shown[i].name;
 		fields[i].is_optional = true;
+		if (fields[i].rendering)
+			fields[i].rendering = RENDER_BRIEF;
 		if (!shows_as_text(shown[i].type, is_result))
 			fields[i].text_words = 0;
 	}

@@ -7,8 +7,8 @@
 /* What a format consumes, in turn: the arguments of printf(), or the keys under printa(). */
 struct argument_supply {
 	const char *noun;
-	struct position position;   /* of the format */
-	struct node *const *values; /* NULL for keys */
+	struct position position; /* of the format */
+	struct node **values;     /* NULL for keys */
 	const struct type *const *types;
 	struct field *fields;
 	size_t count, used;
@@ -49,6 +49,21 @@ static struct error *consume_star(struct checker *checker, struct argument_suppl
 	return NULL;
 }
 
+static const char *advice_on_conversion(char letter, const struct type *type)
+{
+	if (type == &type_aggregation)
+		return "; printa() prints one, with %@d for its value";
+	if (strchr("sS", letter) && type_is_scalar(type))
+		return "; stringof() or copyinstr() reads the text at an address";
+	if (type->kind == TYPE_STRING)
+		return "; write %s";
+	if (type->kind == TYPE_FLOAT)
+		return "; write %g";
+	return strchr("eEfgG", letter) && type_is_integer(type)
+		       ? "; write %d, or for a floating-point parameter args.NAME"
+		       : "";
+}
+
 static struct error *consume_value(struct checker *checker, struct argument_supply *supply,
 				   char letter)
 {
@@ -60,12 +75,17 @@ static struct error *consume_value(struct checker *checker, struct argument_supp
 	const struct type *type = supply->types[supply->used];
 	struct field *field = &supply->fields[supply->used];
 
+	if (supply->values && strchr("sS", letter) && has_contents(type)) {
+		struct node **value = &supply->values[supply->used];
+
+		*value = contents_as_string(checker, *value);
+		*field = field_of(*value);
+		type = &type_string;
+	}
 	if (!takes(letter, type, field->kind))
 		return error_at(position_of_next(supply), "D_PRINTF_ARG_TYPE",
 				"%%%c cannot print %s%s", letter, name_of(checker, type),
-				strchr("sS", letter) && type_is_scalar(type)
-					? "; stringof() or copyinstr() reads the text at an address"
-					: "");
+				advice_on_conversion(letter, type));
 	if (letter == 'A' && field->kind == FIELD_INTEGER)
 		field->kind = FIELD_ADDRESS;
 	supply->used++;
@@ -148,25 +168,6 @@ CALL_RULE(check_printf)
 	if (supply.used < supply.count)
 		return error_at(position_of_next(&supply), "D_PRINTF_ARG_EXTRA",
 				"the format has no conversion for this argument");
-	return NULL;
-}
-
-static struct error *require_same_keys(struct checker *checker, const struct node *first,
-				       const struct node *other)
-{
-	const struct key_signature *a = &first->aggregation->keys, *b = &other->aggregation->keys;
-
-	if (a->count != b->count)
-		return error_at(other->position, "D_PRINTA_AGGKEY",
-				"@%s has %zu keys and @%s has %zu, so they cannot share a table",
-				first->text, a->count, other->text, b->count);
-	for (size_t i = 0; i < a->count; i++)
-		if (a->fields[i].kind != b->fields[i].kind ||
-		    (a->fields[i].kind == FIELD_BYTES && !type_equal(a->types[i], b->types[i])))
-			return error_at(other->position, "D_PRINTA_AGGPROTO",
-					"key %zu is %s in @%s and %s in @%s", i + 1,
-					name_of(checker, a->types[i]), first->text,
-					name_of(checker, b->types[i]), other->text);
 	return NULL;
 }
 

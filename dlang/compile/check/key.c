@@ -58,7 +58,8 @@ struct error *check_keys(struct checker *checker, const struct syntax *first, st
 		return error_at(first->position, "D_PROTO_LEN", "the limit is %d keys",
 				KEY_COUNT_LIMIT);
 	for (size_t i = 0; i < out->count; i++) {
-		struct node *key = out->items[i] = characters_as_string(checker, out->items[i]);
+		struct node *key = out->items[i] =
+			container_as_string(checker, characters_as_string(checker, out->items[i]));
 
 		if (key->kind != NODE_SYMBOLIC && key->type->kind != TYPE_STRING &&
 		    !type_size(key->type))

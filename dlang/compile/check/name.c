@@ -1,6 +1,6 @@
 /* Names, with or without keys: variables, constants, inlines and their parameters. */
 #include "base/text.h"
-#include "dlang/compile/check/checker.h"
+#include "dlang/compile/check/advice.h"
 
 static struct node *find_binding(const struct checker *checker, const struct syntax *name)
 {
@@ -56,6 +56,7 @@ static struct error *suggest_other_scope(struct checker *checker, const struct s
 struct error *explain_undefined(struct checker *checker, const struct syntax *name, const char *tag)
 {
 	struct suggestions suggestions = { .misspelt = name->text };
+	AUTO_BUFFER struct buffer likely = { 0 };
 
 	checker->met_undefined = true;
 	if (strchr(name->text, '`'))
@@ -63,6 +64,7 @@ struct error *explain_undefined(struct checker *checker, const struct syntax *na
 				name->text);
 	TRY(explain_untyped(checker, name));
 	TRY(suggest_other_scope(checker, name, tag));
+	TRY(advise_on_variable(checker, name, tag));
 
 	if (name->scope == SCOPE_GLOBAL)
 		scope_suggest(checker->scope, false, &suggestions);
@@ -70,11 +72,10 @@ struct error *explain_undefined(struct checker *checker, const struct syntax *na
 		MAP_EACH(entry, name->scope == SCOPE_THREAD ? &checker->program->thread_variables
 							    : &checker->script->clause_variables)
 			suggestions_offer(&suggestions, entry->name);
-	return error_at_misspelling(name->position, tag,
-				    arena_printf(checker->scratch,
-						 "nothing before this declares or assigns %s",
-						 scope_prefix(name->scope)),
-				    &suggestions);
+	suggestions_append(&suggestions, &likely);
+	return error_at(name->position, tag, "nothing before this declares or assigns %s%s%s%s",
+			scope_prefix(name->scope), name->text,
+			advice_on_unknown_name(checker, name), buffer_text(&likely));
 }
 
 static struct node *node_variable(struct checker *checker, struct variable_definition *variable,
@@ -113,7 +114,11 @@ CHECK_RULE(check_name)
 	}
 	if (definition.kind == DEFINITION_FUNCTION)
 		return error_at(syntax->position, "D_IDENT_BADREF",
-				"%s is a built-in function, not a variable", syntax->text);
+				"%s is a built-in function, not a variable; a call is written %s()",
+				syntax->text, syntax->text);
+	if (definition.kind == DEFINITION_ARGUMENTS)
+		return error_at(syntax->position, "D_IDENT_BADREF",
+				"args needs an index or a parameter's name: args[0] or args.NAME");
 	if (takes_keys(&definition))
 		return error_at(syntax->position, "D_IDENT_BADREF", "%s needs an index: %s[...]",
 				syntax->text, syntax->text);

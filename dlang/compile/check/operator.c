@@ -5,7 +5,7 @@
  * to its type. An int is not: its overflow is undefined in C, and in a script `seconds *
  * 1000000000` means the whole product.
  */
-#include "dlang/compile/check/checker.h"
+#include "dlang/compile/check/advice.h"
 
 static const struct operator_rule {
 	enum opcode if_signed, if_unsigned;
@@ -26,8 +26,9 @@ static const struct operator_rule {
 static struct error *operands_error(struct checker *checker, const char *tag, const char *spelling,
 				    const struct node *left, const struct node *right)
 {
-	return error_at(checker->position, tag, "operator %s cannot take %s and %s", spelling,
-			name_of(checker, left->type), name_of(checker, right->type));
+	return error_at(checker->position, tag, "operator %s cannot take %s and %s%s", spelling,
+			name_of(checker, left->type), name_of(checker, right->type),
+			advice_on_operands(left, right));
 }
 
 static struct error *operand_error(struct checker *checker, const char *tag, enum token_kind sign,
@@ -134,12 +135,17 @@ struct error *apply_arithmetic(struct checker *checker, enum token_kind sign, st
 	return operands_error(checker, operators[sign].tag, token_spelling(sign), left, right);
 }
 
+static bool is_string_value(const struct type *type)
+{
+	return type->kind == TYPE_STRING || (type_is_record(type) && has_text_contents(type));
+}
+
 /* The type in which two values are compared, or that ?: gives; NULL if there is none. */
 static const struct type *unify(struct checker *checker, struct node *left, struct node *right)
 {
 	if (type_is_integer(left->type) && type_is_integer(right->type))
 		return common_integer_type(left, right);
-	if (left->type->kind == TYPE_STRING || right->type->kind == TYPE_STRING)
+	if (is_string_value(left->type) || is_string_value(right->type))
 		return is_assignable(left, &type_string) && is_assignable(right, &type_string)
 			       ? &type_string
 			       : NULL;
@@ -251,6 +257,7 @@ CHECK_RULE(check_binary)
 	struct node *left = NULL, *right = NULL;
 
 	TRY(check_expression(checker, syntax->left, &left));
+	checker->string_operand = left->type->kind == TYPE_STRING ? syntax->right : NULL;
 	TRY(check_expression(checker, syntax->right, &right));
 	switch (syntax->sign) {
 	case TOKEN_COMMA:
@@ -265,6 +272,7 @@ CHECK_RULE(check_binary)
 	case TOKEN_GREATER_EQUAL:
 	case TOKEN_EQUAL:
 	case TOKEN_NOT_EQUAL:
+		note_sign_test(checker, syntax, left, right);
 		return apply_comparison(checker, syntax->sign, left, right, out);
 	default:
 		return apply_arithmetic(checker, syntax->sign, left, right, out);
@@ -306,7 +314,8 @@ CHECK_RULE(check_unary)
 	}
 	if (syntax->sign != TOKEN_STRINGOF)
 		return apply_sign(checker, syntax->sign, out);
-	if (!type_is_scalar(type) && type->kind != TYPE_ARRAY && type->kind != TYPE_STRING)
+	if (!type_is_scalar(type) && type->kind != TYPE_ARRAY && type->kind != TYPE_STRING &&
+	    !has_contents(type))
 		return operand_error(checker, "D_STRINGOF_TYPE", syntax->sign, *out);
 	*out = convert_to_string(checker, *out);
 	return NULL;

@@ -65,6 +65,7 @@ static const char *const templates[OPCODE_COUNT] = {
 	[OP_PROBE_ID] = "%a = probe ID",
 	[OP_PROBE_NAME] = "%a = field %i of the probe's name",
 	[OP_CALL] = "%a = %u",
+	[OP_CONTENTS] = "%a = what the value at %b holds, as a string",
 	[OP_LOCATE] = "%a = the address of the target's variable %i, copied to %b if need be",
 	[OP_AGGREGATE] = "%g",
 	[OP_RECORD] = "record %r",
@@ -118,10 +119,16 @@ static void append_aggregate(struct buffer *out, const struct aggregation *aggre
 static void append_action(struct buffer *out, const struct catalog *catalog,
 			  const struct operation *instruction)
 {
-	static const char *const names[] = { "default",   "trace",      "tracemem", "print",
-					     "printf",    "system",     "freopen",  "ftruncate",
-					     "setopt",    "printa",     "clear",    "trunc",
-					     "normalize", "denormalize" };
+	static const char *const names[] = {
+		[ACTION_DEFAULT] = "default",     [ACTION_TRACE] = "trace",
+		[ACTION_TRACEMEM] = "tracemem",   [ACTION_PRINT] = "print",
+		[ACTION_PRINTF] = "printf",       [ACTION_SYSTEM] = "system",
+		[ACTION_FREOPEN] = "freopen",     [ACTION_FTRUNCATE] = "ftruncate",
+		[ACTION_SETOPT] = "setopt",       [ACTION_PRINTA] = "printa",
+		[ACTION_CLEAR] = "clear",         [ACTION_AGGADD] = "aggadd",
+		[ACTION_AGGMOVE] = "aggmove",     [ACTION_TRUNC] = "trunc",
+		[ACTION_NORMALIZE] = "normalize", [ACTION_DENORMALIZE] = "denormalize",
+	};
 	const struct action *action = &catalog->actions.items[instruction->immediate];
 
 	buffer_append_text(out, names[action->kind]);

@@ -1,4 +1,6 @@
 /* Clauses and statements. */
+#include <string.h>
+
 #include "dlang/compile/parse/parser.h"
 
 static struct error *parse_statement(struct parser *parser, struct syntax **out);
@@ -80,10 +82,30 @@ static struct error *parse_predicate(struct parser *parser, struct syntax **out)
 	if (!parser_accept(parser, TOKEN_SLASH))
 		return NULL;
 	TRY(parse_expression(parser, out));
+	if (parser_sees(parser, TOKEN_COLON))
+		return parser_unexpected(
+			parser,
+			"the end of a predicate, which the \"/\" began; in a description, name a "
+			"module without its folder, as in pid$target:a.out:main:entry");
 	if (!parser_accept(parser, TOKEN_END_PREDICATE))
 		return parser_unexpected(parser,
 					 "the \"/\" that ends the predicate, and then \"{\"");
 	return NULL;
+}
+
+static struct error *explain_missing_block(struct parser *parser)
+{
+	const struct token *token = parser_peek(parser);
+	const char *rest = parser->source->text + token->position.offset;
+
+	if (token->kind == TOKEN_END)
+		return parser_unexpected(parser, "\"{\"; an empty body is written { }");
+	if (token->kind == TOKEN_OPEN_PARENTHESIS || token->kind == TOKEN_IF)
+		return parser_unexpected(
+			parser, "\"{\"; a predicate stands between slashes, as in /arg0 == 1/");
+	if (memchr(rest, ':', strcspn(rest, " \t\n({")))
+		return parser_unexpected(parser, "\"{\", or a comma before the next description");
+	return parser_unexpected(parser, "\"{\"; statements stand between braces");
 }
 
 /* clause: description ("," description)* [predicate] block; a command line may end before block */
@@ -97,8 +119,11 @@ struct error *parse_clause(struct parser *parser)
 		TRY(parse_description(parser));
 	while (parser_accept(parser, TOKEN_COMMA));
 	TRY(parse_predicate(parser, &predicate));
-	if (parser->script->kind == SCRIPT_FILE || predicate || !parser_sees(parser, TOKEN_END))
+	if (parser_sees(parser, TOKEN_OPEN_BRACE))
 		TRY(parse_block(parser, &statements));
+	else if (parser->script->kind == SCRIPT_FILE || predicate ||
+		 !parser_sees(parser, TOKEN_END))
+		return explain_missing_block(parser);
 
 	for (size_t i = first; i < program->clauses.count; i++) {
 		program->clauses.items[i]->clause.group = first;

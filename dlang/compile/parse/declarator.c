@@ -8,18 +8,18 @@
 #include "dlang/compile/parse/parser.h"
 #include "dlang/options.h"
 
-struct derivation {
+struct declarator_step {
 	enum type_kind kind;
 	struct position position;
 	uint64_t length;
 	struct parameter_list parameters;
-	struct derivation *next;
+	struct declarator_step *next;
 };
 
-static struct derivation *derive(struct parser *parser, enum type_kind kind,
-				 struct derivation **list)
+static struct declarator_step *derive(struct parser *parser, enum type_kind kind,
+				      struct declarator_step **list)
 {
-	struct derivation derivation = { kind, parser->token.position, .next = *list };
+	struct declarator_step derivation = { kind, parser->token.position, .next = *list };
 
 	return *list = arena_copy(parser->arena, &derivation, sizeof derivation);
 }
@@ -113,7 +113,7 @@ struct error *parse_parameters(struct parser *parser, enum token_kind closer,
 }
 
 /* length: [constant] "]" */
-static struct error *parse_length(struct parser *parser, struct derivation *array)
+static struct error *parse_length(struct parser *parser, struct declarator_step *array)
 {
 	struct constant length;
 
@@ -130,9 +130,9 @@ static struct error *parse_length(struct parser *parser, struct derivation *arra
 }
 
 /* array: "[" (length | parameters "]") */
-static struct error *parse_array(struct parser *parser, struct derivation **list)
+static struct error *parse_array(struct parser *parser, struct declarator_step **list)
 {
-	struct derivation *array = derive(parser, TYPE_ARRAY, list);
+	struct declarator_step *array = derive(parser, TYPE_ARRAY, list);
 
 	parser_take(parser);
 	if (!token_starts_specifiers(parser, parser_peek(parser)) &&
@@ -143,9 +143,9 @@ static struct error *parse_array(struct parser *parser, struct derivation **list
 }
 
 /* function: "(" parameters ")", of which the "(" has been taken */
-static struct error *parse_function(struct parser *parser, struct derivation **list)
+static struct error *parse_function(struct parser *parser, struct declarator_step **list)
 {
-	struct derivation *function = derive(parser, TYPE_FUNCTION, list);
+	struct declarator_step *function = derive(parser, TYPE_FUNCTION, list);
 
 	if (!parser_in_header(parser))
 		return parse_parameters(parser, TOKEN_CLOSE_PARENTHESIS, &function->parameters);
@@ -176,11 +176,11 @@ static bool sees_parameters(struct parser *parser)
 }
 
 static struct error *parse_derivations(struct parser *parser, struct declarator *declarator,
-				       struct derivation **list);
+				       struct declarator_step **list);
 
 /* core: NAME | "(" derivations ")" | function | nothing */
 static struct error *parse_core(struct parser *parser, struct declarator *declarator,
-				struct derivation **list)
+				struct declarator_step **list)
 {
 	if (sees_name(parser)) {
 		declarator->position = parser->token.position;
@@ -197,7 +197,7 @@ static struct error *parse_core(struct parser *parser, struct declarator *declar
 
 /* derivations: attributes ("*" | QUALIFIER) derivations | attributes core (array | function)* */
 static struct error *parse_derivations(struct parser *parser, struct declarator *declarator,
-				       struct derivation **list)
+				       struct declarator_step **list)
 {
 	do
 		TRY(parse_attributes(parser, &declarator->request));
@@ -219,7 +219,7 @@ static struct error *parse_derivations(struct parser *parser, struct declarator 
 	}
 }
 
-static struct error *apply_array(struct parser *parser, const struct derivation *array,
+static struct error *apply_array(struct parser *parser, const struct declarator_step *array,
 				 const struct type **type)
 {
 	const struct type *element =
@@ -240,7 +240,7 @@ static struct error *apply_array(struct parser *parser, const struct derivation 
 	return NULL;
 }
 
-static struct error *apply(struct parser *parser, const struct derivation *derivation,
+static struct error *apply(struct parser *parser, const struct declarator_step *derivation,
 			   const struct type **type)
 {
 	if (type_depth(*type) >= NESTING_LIMIT)
@@ -284,7 +284,7 @@ static const struct type *apply_attributes(struct arena *arena, const struct typ
 struct error *parse_declarator(struct parser *parser, const struct specifiers *specifiers,
 			       struct declarator *out)
 {
-	struct derivation *list = NULL;
+	struct declarator_step *list = NULL;
 
 	*out = (struct declarator){ .position = specifiers->position,
 				    .request = specifiers->request };

@@ -70,10 +70,13 @@ static struct error *split(struct parser *parser, const struct token *token, con
 		if (count == most)
 			return error_at(
 				token->position, "D_PDESC_INVAL",
-				"Overspecified probe description: the fields are %s",
+				"Overspecified probe description: the fields are %s%s",
 				(const char *[]){ "provider", "provider:module",
 						  "provider:module:function",
-						  "provider:module:function:name" }[most - 1]);
+						  "provider:module:function:name" }[most - 1],
+				text_starts_with(token->text, "pid:$")
+					? ", and pid$target is one word"
+					: "");
 		bool is_function = count == FUNCTION_FIELD && most == FIELD_COUNT &&
 				   is_provider_of_process(given[0]) && has_last_field(text);
 		given[count++] = (is_function ? take_function : take_field)(parser->arena, &text);

@@ -1,4 +1,6 @@
 /* Expressions: C's, with ^^, stringof, offsetof and xlate. */
+#include <string.h>
+
 #include "dlang/compile/parse/parser.h"
 
 static struct error *parse_unary(struct parser *parser, struct syntax **out);
@@ -71,6 +73,9 @@ static struct error *parse_scoped_name(struct parser *parser, struct syntax **ou
 	struct syntax *name = take_leaf(parser, SYNTAX_NAME, out);
 
 	name->scope = name->sign == TOKEN_SELF ? SCOPE_THREAD : SCOPE_CLAUSE;
+	if (parser_sees(parser, TOKEN_DOT))
+		return error_with_fix(parser_expect(parser, TOKEN_ARROW), parser->token.position, 1,
+				      "->");
 	TRY(parser_expect(parser, TOKEN_ARROW));
 	return parse_member_name(parser, name);
 }
@@ -109,6 +114,19 @@ static struct error *parse_xlate(struct parser *parser, struct syntax **out)
 	return parser_expect(parser, TOKEN_CLOSE_PARENTHESIS);
 }
 
+/* "/pid == $target/" arrives as /pid == /, and "printf("%d")" as printf(%d). */
+static bool is_damaged_by_shell(const struct token *token)
+{
+	const char *start = token->position.source->text, *before = start + token->position.offset;
+
+	while (before > start && before[-1] == ' ')
+		before--;
+	return !token->position.source->path && before > start &&
+	       (token->kind == TOKEN_PERCENT
+			? before[-1] == '('
+			: before - start >= 2 && before[-1] == '=' && strchr("=!", before[-2]));
+}
+
 static struct error *explain_missing_operand(struct parser *parser)
 {
 	const struct token *token = parser_peek(parser);
@@ -123,6 +141,13 @@ static struct error *explain_missing_operand(struct parser *parser)
 			token->text);
 	if (token_starts_specifiers(parser, token))
 		return parser_unexpected(parser, "an expression; declarations go outside clauses");
+	if (is_damaged_by_shell(token))
+		return parser_unexpected(
+			parser, "an expression; a shell removes $target and inner quotes from text "
+				"in double quotes, so put the program in single quotes");
+	if (token->kind == TOKEN_SLASH)
+		return parser_unexpected(parser, "an expression; a predicate stands before the "
+						 "\"{\", and inside it there is if");
 	return parser_unexpected(parser, "an expression");
 }
 

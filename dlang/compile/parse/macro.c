@@ -29,6 +29,11 @@ static struct error *find_id(struct parser *parser, struct position position, co
 		}
 		suggestions_offer(&suggestions, ids[i].name);
 	}
+	if (suggestions.count == 0)
+		return error_at(position, "D_MACRO_UNDEF",
+				"there is no macro variable $%s; a variable of one firing is "
+				"written this->%s",
+				name, name);
 	return error_at_misspelling(position, "D_MACRO_UNDEF", "there is no macro variable $",
 				    &suggestions);
 }

@@ -5,6 +5,7 @@
  */
 #include "dlang/compile/parse/parser.h"
 
+#include "base/text.h"
 #include "dlang/compile/limits.h"
 
 enum { LONGEST_QUOTED_TOKEN = 40 };
@@ -101,6 +102,12 @@ void parser_unread(struct parser *parser)
 	parser->has_token = false;
 }
 
+/* Other languages spell these operators out. */
+static const char *sign_for_word(const char *word)
+{
+	return text_equal(word, "and") ? "&&" : text_equal(word, "or") ? "||" : NULL;
+}
+
 struct error *parser_unexpected(struct parser *parser, const char *expected)
 {
 	const struct token *token = parser_peek(parser);
@@ -110,9 +117,14 @@ struct error *parser_unexpected(struct parser *parser, const char *expected)
 	if (token->kind == TOKEN_END)
 		return error_at(token->position, "D_SYNTAX",
 				"syntax error at the end of the program: expected %s", expected);
-	return error_at(token->position, "D_SYNTAX", "syntax error near \"%.*s\": expected %s",
-			(int)LESSER(token->length, LONGEST_QUOTED_TOKEN),
-			parser->source->text + token->position.offset, expected);
+
+	const char *text = parser->source->text + token->position.offset;
+	const char *sign = token->kind == TOKEN_IDENTIFIER ? sign_for_word(token->text) : NULL;
+	struct error *error =
+		error_at(token->position, "D_SYNTAX", "syntax error near \"%.*s\": expected %s",
+			 (int)LESSER(token->length, LONGEST_QUOTED_TOKEN), text, expected);
+
+	return sign ? error_with_fix(error, token->position, token->length, sign) : error;
 }
 
 struct error *parser_skip_balanced(struct parser *parser)

@@ -127,7 +127,7 @@ static size_t plain_description_length(const char *text)
 			at += quoted + 1;
 		else if (*at == '\\' && at[1] != '\n')
 			at += at[1] ? 2 : 1;
-		else if (isalnum((unsigned char)*at) || (*at && strchr("_-$:.?*[]!`+<>()~", *at)))
+		else if (isalnum((unsigned char)*at) || (*at && strchr("_-$:.?*[]!`+<>()~%", *at)))
 			at++;
 		else
 			return at - text;

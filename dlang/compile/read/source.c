@@ -145,8 +145,12 @@ void position_append(struct buffer *out, struct position position)
 		buffer_printf(out, "line %u, column %u", location.line, location.column);
 }
 
-/* Tabs are repeated under tabs, so the caret lines up whatever their width. */
-static void append_excerpt(struct buffer *out, struct position position)
+/* A position's line, or as much of it as is near. */
+struct line_excerpt {
+	const char *start, *caret, *end;
+};
+
+static struct line_excerpt excerpt_at(struct position position)
 {
 	const char *text = position.source->text;
 	const char *caret = text + position.offset, *start = caret, *end = caret;
@@ -159,11 +163,19 @@ static void append_excerpt(struct buffer *out, struct position position)
 		end++;
 	while (end > caret && continues_character(*end))
 		end--;
-	if (start == end)
+	return (struct line_excerpt){ start, caret, end };
+}
+
+/* Tabs are repeated under tabs, so the caret lines up whatever their width. */
+static void append_excerpt(struct buffer *out, struct position position)
+{
+	struct line_excerpt line = excerpt_at(position);
+
+	if (line.start == line.end)
 		return;
 
-	buffer_printf(out, "\n    %.*s\n    ", (int)(end - start), start);
-	for (const char *at = start; at < caret; at++)
+	buffer_printf(out, "\n    %.*s\n    ", (int)(line.end - line.start), line.start);
+	for (const char *at = line.start; at < line.caret; at++)
 		if (!continues_character(*at))
 			buffer_append_char(out, *at == '\t' ? '\t' : ' ');
 	buffer_append_char(out, '^');
@@ -177,8 +189,6 @@ struct error *error_at(struct position position, const char *tag, const char *fo
 
 	if (source->path)
 		buffer_printf(&message, "failed to compile script %s: ", source->path);
-	else
-		buffer_append_text(&message, "invalid probe specifier: ");
 	if (source->options->errtags)
 		buffer_printf(&message, "[%s] ", tag);
 	append_location(&message, position);
@@ -189,6 +199,17 @@ struct error *error_at(struct position position, const char *tag, const char *fo
 
 	append_excerpt(&message, position);
 	return error_create("%s", buffer_text(&message));
+}
+
+struct error *error_with_fix(struct error *error, struct position position, size_t length,
+			     const char *replacement)
+{
+	AUTO_ERROR struct error *plain = error;
+	struct line_excerpt line = excerpt_at(position);
+	const char *rest = line.caret + LESSER(length, (size_t)(line.end - line.caret));
+
+	return error_create("%s\ntry %.*s%s%.*s", plain->message, (int)(line.caret - line.start),
+			    line.start, replacement, (int)(line.end - rest), rest);
 }
 
 struct error *error_at_misspelling(struct position position, const char *tag, const char *what,

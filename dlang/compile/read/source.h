@@ -47,7 +47,11 @@ void position_append(struct buffer *out, struct position position);
 struct error *error_at(struct position position, const char *tag, const char *format,
 		       ...) MUST_CHECK PRINTF_LIKE(3, 4);
 
-/* The same, as "WHAT NAME; did you mean ...?". */
+/* Takes over such an error, and adds the line with `length` bytes at the position replaced. */
+struct error *error_with_fix(struct error *error, struct position position, size_t length,
+			     const char *replacement) MUST_CHECK;
+
+/* Like error_at(), as "WHAT NAME; did you mean ...?". */
 struct error *error_at_misspelling(struct position position, const char *tag, const char *what,
 				   const struct suggestions *suggestions) MUST_CHECK;
 

@@ -98,7 +98,7 @@ static void exercise_unwinding(struct cfi *cfi, struct range function)
 {
 	struct cfi_frame frame = { .pc = function.start + (function.end - function.start) / 2 };
 
-	cfi_step(cfi, 0, &(struct cfi_stack){ read_own_address }, &frame);
+	cfi_step(cfi, 0, &(struct cfi_stack){ .read_word = read_own_address }, &frame);
 }
 
 static void exercise_notes(struct object *object)

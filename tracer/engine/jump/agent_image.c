@@ -9,6 +9,8 @@
 
 #include "dlang/runtime/bytes.h"
 #include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/trampoline.h"
+#include "tracer/space/space.h"
 
 __asm__(".pushsection .rodata\n"
 	"agent_bytes: .incbin \"" AGENT_IMAGE "\"\n"
@@ -37,20 +39,38 @@ static void relocate(char *image, uint64_t address)
 		add_to_word(image + at, address);
 }
 
-bool agent_image_load(struct agent_image *agent, struct code_arenas *arenas)
+size_t agent_image_size(void)
+{
+	return (uintptr_t)agent_bytes_end - (uintptr_t)agent_bytes;
+}
+
+struct jump_landmarks agent_image_append(struct buffer *out, uint64_t address)
+{
+	struct jump_landmarks landmarks;
+
+	buffer_append(out, agent_bytes, agent_image_size());
+
+	char *copy = out->bytes + out->length - agent_image_size();
+	relocate(copy, address);
+	memcpy(&landmarks, copy, sizeof landmarks);
+	return landmarks;
+}
+
+bool agent_image_load(struct agent_image *agent, struct space *space, struct code_arenas *arenas)
 {
 	enum { CACHE_LINE = 64 };
-	size_t size = (uintptr_t)agent_bytes_end - (uintptr_t)agent_bytes;
+	size_t size = agent_image_size();
 	struct code_arena *arena = code_arena_with_room(arenas, 0, size + CACHE_LINE);
 
 	if (!arena)
 		return false;
 	agent->start = align_up(code_arena_next(arena), CACHE_LINE);
 	buffer_repeat(&arena->pending, 0, agent->start - code_arena_next(arena));
-	buffer_append(&arena->pending, agent_bytes, size);
+	agent->at = agent_image_append(&arena->pending, agent->start);
 
 	char *copy = arena->pending.bytes + arena->pending.length - size;
-	relocate(copy, agent->start);
-	memcpy(&agent->at, copy, sizeof agent->at);
+	trampoline_arm_rescue_trap(space, agent->at.rescue_trap,
+				   (uint8_t *)copy + (agent->at.rescue_trap - agent->start));
+	RESCUE_TELL(&space->vm, agent_load, &agent->at.load);
 	return true;
 }

@@ -16,11 +16,12 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/space/space.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/virtual_calls.h"
 
 /* A bail-out costs about three traps. */
 enum { HITS_WORTH_A_BAIL_OUT = 3, MOST_FREQUENT_BAIL_OUTS = 64 };
 
-static void retire_for_good(struct jump_engine *engine, struct patch *patch, const char *reason)
+void bail_out_retire(struct jump_engine *engine, struct patch *patch, const char *reason)
 {
 	VECTOR_EACH(stage, &patch->stages) {
 		struct site *site = map_get(&engine->space->sites, stage->address);
@@ -42,7 +43,7 @@ static void weigh_bail_out(struct thread_buffer *buffer, struct patch *patch,
 	patch->frequent_bail_outs = is_frequent ? patch->frequent_bail_outs + 1 : 0;
 	if (patch->frequent_bail_outs == MOST_FREQUENT_BAIL_OUTS && site->has_probes &&
 	    buffer->engine->probes->options->engine == ENGINE_AUTO)
-		retire_for_good(buffer->engine, patch, "its clauses need the tracer at most hits");
+		bail_out_retire(buffer->engine, patch, "its clauses need the tracer at most hits");
 }
 
 /* The site may have got more triggers since the plan was made. */
@@ -56,7 +57,7 @@ static size_t index_of(const struct site *site, const struct trigger *planned)
 	return index;
 }
 
-/* False if the thread is to stay before the site. */
+/* False if the thread is to stay before the site, or override() has sent it elsewhere. */
 static bool run_remaining_triggers(struct thread *thread, struct site *site,
 				   const struct stage *stage)
 {
@@ -67,10 +68,10 @@ static bool run_remaining_triggers(struct thread *thread, struct site *site,
 		return true;
 
 	const struct trigger *trigger = &stage->triggers.items[from.step];
-	struct resumption resumption = { from.clause, from.has_faulted ? &from.fault : NULL,
+	struct resumption resumption = { from.clause, from.point == AT_FAULT ? &from.fault : NULL,
 					 from.timestamp };
 	return triggers_run(thread, site, index_of(site, trigger),
-			    trigger->probe ? &resumption : NULL);
+			    from.point != BEFORE_STEP ? &resumption : NULL);
 }
 
 static void take_over(struct thread *thread, struct patch *patch, const struct stage *stage)
@@ -81,12 +82,17 @@ static void take_over(struct thread *thread, struct patch *patch, const struct s
 	thread_set_pc(thread, stage->address);
 	if (thread_probes(thread)->session)
 		collect_records(buffer);
-	if (site && !run_remaining_triggers(thread, site, stage)) {
+
+	bool passes = !site || run_remaining_triggers(thread, site, stage);
+	if (!passes && thread_position(thread).pc == stage->address &&
+	    thread->call.phase != CALL_INTERRUPTED) {
 		patch_retire_while_running(buffer->engine, patch);
 		return;
 	}
-	if (stage != &vector_last(&patch->stages))
+	if (passes && stage != &vector_last(&patch->stages))
 		thread_set_pc(thread, stage->resume);
+	else if (passes)
+		virtual_call_emulate(thread); /* the last stage's site is a system call's */
 	if (site)
 		weigh_bail_out(buffer, patch, site);
 }
@@ -98,6 +104,7 @@ void bail_out_finish(struct thread *thread, bool has_asked)
 	uint64_t callout = jump_last_callout(&saved);
 	struct patch *patch = trampoline_at(engine_thread(thread)->buffer->engine, callout);
 
+	globals_take_from(thread);
 	if (!thread_edit_registers(thread))
 		return;
 	jump_restore_registers(&thread->registers, &saved);
@@ -123,7 +130,7 @@ bool bail_out_fault(struct thread *thread, struct patch *patch, const siginfo_t 
 	bool is_step_of_jump = is_step && pc == patch->trampoline.start;
 	bool is_own = pc >= trampoline_stage_at(patch, pc)->resume || is_step;
 
-	retire_for_good(engine, patch,
+	bail_out_retire(engine, patch,
 			"an instruction that its jump displaced has raised a signal");
 	trampoline_dismiss(patch, thread);
 	if (!is_own)
@@ -133,7 +140,7 @@ bool bail_out_fault(struct thread *thread, struct patch *patch, const siginfo_t 
 
 void bail_out_stall(struct thread *thread, struct patch *patch)
 {
-	retire_for_good(engine_thread(thread)->buffer->engine, patch,
+	bail_out_retire(engine_thread(thread)->buffer->engine, patch,
 			"an instruction that its jump displaced has had to wait for its memory");
 	trampoline_dismiss(patch, thread);
 }
@@ -144,6 +151,6 @@ void bail_out_crash(struct thread *thread)
 
 	buffer->is_wrecked = true;
 	collect_report_damage(buffer);
-	buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
+	buffer->shared->anchor.liveness = 0;
 	bail_out_finish(thread, false);
 }

@@ -5,6 +5,7 @@
 
 #include "base/common.h"
 
+struct jump_engine;
 struct patch;
 struct thread;
 
@@ -22,3 +23,6 @@ void bail_out_stall(struct thread *thread, struct patch *patch);
 
 /* For a fault or an endless loop in the agent, which only damage to the thread buffer explains. */
 void bail_out_crash(struct thread *thread);
+
+/* Turns the patch's sites into traps for good. The reason is a static string. */
+void bail_out_retire(struct jump_engine *engine, struct patch *patch, const char *reason);

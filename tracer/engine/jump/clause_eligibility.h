@@ -1,7 +1,7 @@
 /*
  * tracer/engine/jump/clause_eligibility.h: how much of a clause the agent can run in the target.
  *
- * The answer depends on the clause's bytecode and the options alone, not on any process.
+ * The answer depends on the clause's bytecode and its setting alone.
  */
 #pragma once
 
@@ -9,20 +9,7 @@
 
 struct catalog;
 struct options;
-
-/* What keeps a predicate or a body in the tracer. */
-enum obstacle {
-	OBSTACLE_NONE,
-	OBSTACLE_FACT,        /* by its row in dlang/runtime/fact.h */
-	OBSTACLE_SUBROUTINE,  /* by its row in dlang/runtime/subroutine.c */
-	OBSTACLE_ACTION,      /* it does more than show values */
-	OBSTACLE_LATE_RECORD, /* the agent's records are played later, and this run cannot wait */
-	OBSTACLE_GLOBAL,      /* the agent has only a read-only copy of the first integer globals */
-	OBSTACLE_SYMBOL,      /* only the tracer unwinds stacks and gives out symbol IDs */
-	OBSTACLE_DEBUG_INFO,  /* only the tracer can locate a variable of the traced program */
-	OBSTACLE_SCRATCH,     /* a pointer to scratch memory would not survive a bail-out */
-	OBSTACLE_ROOM, /* it might outgrow the thread buffer, whose areas have a fixed size */
-};
+struct recipe;
 
 enum agent_share {
 	AGENT_RUNS_NOTHING,
@@ -34,15 +21,18 @@ struct clause_setting {
 	const struct catalog *catalog;
 	const struct options *options;
 	bool shows_records_at_once;
+	bool has_script_frames; /* a stack that the program takes may have some */
+	const struct recipe
+		*recipe; /* of the site at which the program's variables are sought; or NULL */
 };
 
 struct clause_eligibility {
 	enum agent_share share;
-	enum obstacle obstacle; /* why the share is no larger */
+	const char *obstacle; /* why that is not all of it */
 
 	/* Of the whole clause, wherever it runs. */
 	struct plan_needs needs;
-	bool writes_globals, reaches_outside;
+	bool uses_self, reaches_outside;
 };
 
 struct clause_eligibility eligibility_of_clause(const struct clause_setting *setting,

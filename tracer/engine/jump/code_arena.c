@@ -60,7 +60,9 @@ void code_arenas_copy(struct code_arenas *copy, const struct code_arenas *origin
 
 static bool is_near(struct range range, uint64_t address)
 {
-	return range.end <= address + arch.slot_reach && address <= range.start + arch.slot_reach;
+	uint64_t reach = placement_farthest();
+
+	return range.end <= address + reach && address <= range.start + reach;
 }
 
 static bool suits(const struct code_arena *arena, uint64_t near_address)

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "tracer/engine/jump/internal.h"
+#include "tracer/os/death_signal.h"
+#include "tracer/os/helper_thread.h"
 #include "tracer/os/timers.h"
 #include "tracer/probe/probes.h"
 #include "tracer/task/tasks.h"
@@ -27,6 +29,7 @@ static void *listen_for_rings(void *context)
 	static const struct timespec longest_wait = { .tv_sec = 1 };
 	struct doorbell *doorbell = context;
 
+	death_signal_prepare_thread();
 	for (uint32_t heard = 0; !__atomic_load_n(&doorbell->is_closing, __ATOMIC_SEQ_CST);) {
 		syscall(SYS_futex, doorbell->word, FUTEX_WAIT, heard, &longest_wait);
 
@@ -44,16 +47,10 @@ static void *listen_for_rings(void *context)
 struct doorbell *doorbell_create(struct engines *engines, uint32_t *word)
 {
 	struct doorbell *doorbell = xcalloc(1, sizeof *doorbell);
-	sigset_t all, before;
 
 	doorbell->engines = engines;
 	doorbell->word = word;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	int failure = pthread_create(&doorbell->listener, NULL, listen_for_rings, doorbell);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!failure)
+	if (helper_thread_start(&doorbell->listener, listen_for_rings, doorbell))
 		return doorbell;
 	free(doorbell);
 	return NULL;

@@ -58,7 +58,7 @@ void jump_note_layout(struct space *space)
 
 	if (!space_page)
 		return;
-	undo_list_mappings(&space->undo, CHANGES_TO_LAYOUT, &ranges);
+	undo_list_mappings(&space->vm.undo, CHANGES_TO_LAYOUT, &ranges);
 	VECTOR_EACH(module, &space->modules)
 		vector_push(&ranges, module_code(*module));
 	sort_and_join(&ranges);
@@ -79,7 +79,7 @@ bool jump_make_way(struct space *space, const struct memory_call *call)
 
 	if (!jump_is_installed(engine))
 		return false;
-	undo_list_mappings(&space->undo, CHANGES_FOR_AGENT, &ranges);
+	undo_list_mappings(&space->vm.undo, CHANGES_FOR_AGENT, &ranges);
 	VECTOR_EACH(range, &ranges) {
 		if (memory_call_touches(call, *range)) {
 			engine->is_in_the_way = engine->is_paused = true;

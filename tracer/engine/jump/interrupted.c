@@ -16,6 +16,7 @@
 #include "tracer/image/image.h"
 #include "tracer/os/memory.h"
 #include "tracer/os/procfs.h"
+#include "tracer/probe/go_calls.h"
 #include "tracer/space/module.h"
 #include "tracer/space/space.h"
 #include "tracer/task/process.h"
@@ -48,6 +49,7 @@ void jump_note_handler_return(struct thread *thread)
 	if (!engine)
 		return;
 	count(engine, thread_position(thread).pc, -1);
+	thread->call.watched |= calls_entry_is_early(thread);
 	if (engine_thread(thread)->buffer)
 		trampoline_admit(engine, thread);
 }
@@ -55,11 +57,8 @@ void jump_note_handler_return(struct thread *thread)
 /* Go keeps the pc of a goroutine that it has preempted on that goroutine's stack. */
 bool interrupted_at(const struct jump_engine *engine, const struct module *module, uint64_t pc)
 {
-	struct range section;
-
 	return map_get(&engine->interrupted, pc) ||
-	       (engine->space->vm.processes.items[0]->role != ROLE_COMMAND &&
-		object_section(module->image->object, ".gopclntab", &section));
+	       (engine->space->vm.processes.items[0]->role != ROLE_COMMAND && module_is_go(module));
 }
 
 static bool ends_a_handler(const struct space *space, uint64_t address)

@@ -30,6 +30,9 @@ struct thread;
 /* The tracer has mapped or unmapped memory of its own. */
 void jump_note_layout(struct space *space);
 
+/* syscall_hook_duty() may give other answers than before. */
+void jump_note_duties(struct space *space);
+
 /* True if the call touches the engine's memory, and so has to wait until that has gone. */
 bool jump_make_way(struct space *space, const struct memory_call *call);
 
@@ -48,12 +51,21 @@ void jump_withdraw(struct space *space);
 
 /* Around the triggers of a trap, to count and time it. The first returns `start_ns`. */
 uint64_t jump_before_trap(struct thread *thread, struct site *site);
-void jump_after_trap(struct thread *thread, uint64_t address, uint64_t start_ns);
+void jump_after_trap(struct thread *thread, uint64_t start_ns);
+
+/* A stop that a jump at the site would have saved. */
+void jump_count_stop(const struct thread *thread, struct site *site);
+
+/* The thread has looped back to its function's start, where no trap is. That is no new call. */
+void jump_after_loop(struct thread *thread);
 
 /* True if the stop was in the engine's code, and has been dealt with. */
 bool jump_on_signal(struct thread *thread, siginfo_t *info);
 bool jump_on_interrupt_stop(struct thread *thread);
 bool jump_on_syscall_stop(struct thread *thread, uint64_t sp);
+
+/* Whenever a stop has been handled. */
+void jump_after_stop(struct thread *thread);
 
 /* The engine needs to hear of these system calls beforehand. True if it must see the call end. */
 bool jump_watches_syscall(long number);

@@ -3,28 +3,27 @@
 
 #include <linux/futex.h>
 
-#include "base/common.h"
+#include "base/vector.h"
 
 /* Zeroed, it has none. */
-struct liveness_list {
-	struct robust_list_head head;
+struct liveness {
+	VECTOR(struct liveness_list *) lists;
 	size_t count;
-
-	/* libc's own list, which ours stands in for. */
-	void *former_head;
-	size_t former_size;
 };
 
-/*
- * `link` is private memory, and `word` is as far from it as in every other call. False if the
- * kernel can keep no more.
- */
-bool liveness_add(struct liveness_list *liveness, struct robust_list *link, uint32_t *word);
+/* It is in private memory, and its word is as far from it as every other link's. */
+struct liveness_link {
+	struct robust_list entry;
+	struct liveness_list *list;
+};
 
-/* Marks the word as if the tracer had died. */
-void liveness_cut(struct liveness_list *liveness, struct robust_list *link);
+/* False if the kernel can keep no more. */
+bool liveness_add(struct liveness *liveness, struct liveness_link *link, uint32_t *word);
 
-void liveness_deinit(struct liveness_list *liveness);
+/* Clears the word, so that it tells of no tracer, living or dead. */
+void liveness_cut(struct liveness *liveness, struct liveness_link *link);
 
-/* What the word holds until the liveness futex is cut. */
-uint32_t liveness_value(void);
+void liveness_deinit(struct liveness *liveness);
+
+/* A bit that is set in the word until it is cut, or the tracer dies. */
+uint32_t liveness_bit(void);

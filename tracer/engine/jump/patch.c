@@ -20,6 +20,13 @@
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
+enum { CHUNK_SIZE = 16 };
+
+/* The patches over some bytes of code. A table with an entry for each byte would miss the cache. */
+struct chunk {
+	struct patch *covering[CHUNK_SIZE];
+};
+
 static size_t size_of(const struct patch *patch)
 {
 	return patch->covered.end - patch->covered.start;
@@ -66,11 +73,38 @@ static bool read_code(const struct space *space, struct patch *patch)
 		      module_file_bytes(patch->module, patch->island, JUMP_SIZE), JUMP_SIZE));
 }
 
+/* The bytes have just been read, so this saves site_instruction() a system call for each site. */
+static void decode_sites(const struct space *space, const struct patch *patch)
+{
+	for (size_t offset = 0; offset < size_of(patch); offset++) {
+		struct site *site = site_at(space, patch->covered.start + offset);
+		struct instruction instruction;
+
+		if (site && !site->instruction.size &&
+		    instruction_decode(patch->with_jump + offset, size_of(patch) - offset,
+				       site->address, &instruction))
+			site->instruction = instruction;
+	}
+}
+
+/* The patch may be NULL. */
+static void set_covering(struct jump_engine *engine, struct range range, struct patch *patch)
+{
+	for (uint64_t address = range.start; address < range.end; address++) {
+		struct chunk *chunk = map_get(&engine->patch_by_address, address / CHUNK_SIZE);
+
+		if (!chunk) {
+			chunk = xcalloc(1, sizeof *chunk);
+			map_put(&engine->patch_by_address, address / CHUNK_SIZE, chunk);
+		}
+		chunk->covering[address % CHUNK_SIZE] = patch;
+	}
+}
+
 static void add_to_maps(struct jump_engine *engine, struct patch *patch)
 {
 	vector_push(&engine->patches, patch);
-	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
-		map_put(&engine->patch_by_address, address, patch);
+	set_covering(engine, patch->covered, patch);
 	for (size_t i = 0; patch->island && i < JUMP_SIZE; i++)
 		map_put(&engine->islands, patch->island + i, patch);
 }
@@ -90,6 +124,7 @@ const char *patch_create(struct jump_engine *engine, const struct plan_program *
 		destroy(patch);
 		return "its code in memory is not that of the file";
 	}
+	decode_sites(engine->space, patch);
 	if (!trampoline_write(engine, program, patch, window)) {
 		destroy(patch);
 		return "no memory for a trampoline is within reach";
@@ -114,40 +149,47 @@ static void mark_sites(const struct patch *patch, struct space *space, bool jump
 	}
 }
 
-static bool write_island(struct space *space, const struct patch *patch)
+/* trampoline_write() has made sure that it reaches. */
+static struct jump_code island_code(const struct patch *patch)
 {
-	struct range range = { patch->island, patch->island + JUMP_SIZE };
 	struct jump_code jump;
 
-	if (!patch->island)
-		return true;
-	if (!jump_write_branch(patch->island, patch->trampoline.start, &jump))
-		return false;
-	undo_record_code(&space->undo, CHANGE_ISLAND, range,
-			 module_file_bytes(patch->module, patch->island, JUMP_SIZE), jump.bytes);
-	copies_note_jump(&space->copies, patch->island, patch->covered.start, jump.bytes,
-			 jump.size);
-	return vm_write(&space->vm, patch->island, jump.bytes, jump.size);
+	jump_write_branch(patch->island, patch->trampoline.start, &jump);
+	return jump;
 }
 
-static bool write_jump(struct space *space, const struct patch *patch)
+static void record(struct space *space, const struct patch *patch)
 {
-	uint64_t start = patch->covered.start;
+	uint64_t start = patch->covered.start, island = patch->island;
 
-	undo_record_code(&space->undo, CHANGE_JUMP, patch->covered, patch->with_traps,
+	if (island) {
+		struct jump_code jump = island_code(patch);
+
+		undo_record_code(&space->vm.undo, CHANGE_ISLAND,
+				 (struct range){ island, island + JUMP_SIZE },
+				 module_file_bytes(patch->module, island, JUMP_SIZE), jump.bytes);
+		copies_note_jump(&space->copies, island, start, jump.bytes, jump.size);
+	}
+	undo_record_code(&space->vm.undo, CHANGE_JUMP, patch->covered, patch->with_traps,
 			 patch->with_jump);
 	copies_note_jump(&space->copies, start, start, patch->with_jump,
-			 patch->island ? JUMP_SHORT_SIZE : JUMP_SIZE);
-	return vm_write(&space->vm, start, patch->with_jump, size_of(patch));
+			 island ? JUMP_SHORT_SIZE : JUMP_SIZE);
 }
 
-static void apply(struct jump_engine *engine, struct patch *patch)
+static bool write_patch(struct space *space, const struct patch *patch)
 {
-	patch->is_applied = true;
-	if (write_island(engine->space, patch) && write_jump(engine->space, patch))
-		mark_sites(patch, engine->space, true);
-	else
-		patch_forget(engine, patch);
+	if (patch->island) {
+		struct jump_code jump = island_code(patch);
+
+		if (!vm_write(&space->vm, patch->island, jump.bytes, jump.size))
+			return false;
+	}
+	return vm_write(&space->vm, patch->covered.start, patch->with_jump, size_of(patch));
+}
+
+static bool is_new(const struct patch *patch)
+{
+	return patch->module && !patch->is_applied;
 }
 
 static int compare_trampolines(const void *a, const void *b)
@@ -156,18 +198,31 @@ static int compare_trampolines(const void *a, const void *b)
 		       (*(struct patch *const *)b)->trampoline.start);
 }
 
+/* The rescue is told of all the jumps at once, before the first is written. */
 void patches_apply(struct jump_engine *engine)
 {
 	vector_sort(&engine->patches, compare_trampolines);
 	VECTOR_EACH(patch, &engine->patches)
-		if ((*patch)->module && !(*patch)->is_applied)
-			apply(engine, *patch);
+		if (is_new(*patch))
+			record(engine->space, *patch);
+
+	bool is_guarded = rescue_sync(engine->space);
+	VECTOR_EACH(each, &engine->patches) {
+		struct patch *patch = *each;
+
+		if (!is_new(patch))
+			continue;
+		patch->is_applied = true;
+		if (is_guarded && write_patch(engine->space, patch))
+			mark_sites(patch, engine->space, true);
+		else
+			patch_forget(engine, patch);
+	}
 }
 
 static void remove_from_maps(struct jump_engine *engine, struct patch *patch)
 {
-	for (uint64_t address = patch->covered.start; address < patch->covered.end; address++)
-		map_remove(&engine->patch_by_address, address);
+	set_covering(engine, patch->covered, NULL);
 	for (size_t i = 0; patch->island && i < JUMP_SIZE; i++)
 		map_remove(&engine->islands, patch->island + i);
 	patch->module = NULL;
@@ -175,8 +230,8 @@ static void remove_from_maps(struct jump_engine *engine, struct patch *patch)
 
 void patch_forget(struct jump_engine *engine, struct patch *patch)
 {
-	undo_forget_jump(&engine->space->undo, patch->covered.start);
-	undo_forget_jump(&engine->space->undo, patch->island);
+	undo_forget_jump(&engine->space->vm.undo, patch->covered.start);
+	undo_forget_jump(&engine->space->vm.undo, patch->island);
 	remove_from_maps(engine, patch);
 }
 
@@ -238,11 +293,15 @@ void patches_destroy(struct jump_engine *engine)
 	VECTOR_EACH(patch, &engine->patches)
 		destroy(*patch);
 	vector_deinit(&engine->patches);
+	MAP_EACH(entry, &engine->patch_by_address)
+		free(entry->value);
 	map_deinit(&engine->patch_by_address);
 	map_deinit(&engine->islands);
 }
 
 struct patch *patch_covering(const struct jump_engine *engine, uint64_t address)
 {
-	return map_get(&engine->patch_by_address, address);
+	const struct chunk *chunk = map_get(&engine->patch_by_address, address / CHUNK_SIZE);
+
+	return chunk ? chunk->covering[address % CHUNK_SIZE] : NULL;
 }

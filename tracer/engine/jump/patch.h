@@ -13,6 +13,7 @@ struct stage {
 	uint64_t address;                /* the instruction's own */
 	uint64_t callout, resume;        /* in the trampoline; they are equal if no site is there */
 	VECTOR(struct trigger) triggers; /* one for each step of the plan */
+	bool is_call;                    /* its instruction is */
 };
 
 struct patch {

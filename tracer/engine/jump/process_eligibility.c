@@ -18,12 +18,10 @@
 #include "dlang/options.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/jump.h"
-#include "tracer/engine/jump/thread_buffer.h"
 #include "tracer/engine/state.h"
 #include "tracer/image/image.h"
 #include "tracer/os/procfs.h"
 #include "tracer/probe/hit.h"
-#include "tracer/probe/narrow.h"
 #include "tracer/probe/probes.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
@@ -36,27 +34,22 @@ static const char has_own_clock[] = "the process has a clock of its own";
 static const char limits_space[] = "the process has a limit on its address space";
 static const char uses_anchor[] = "the process uses the GS register or a shadow stack";
 
-uint64_t eligibility_load_signals(void)
-{
-	return signal_bit(SIGSEGV) | signal_bit(SIGBUS);
-}
-
 const char *eligibility_of_run(const struct engines *engines)
 {
 	const struct probes *probes = engines->probes;
 	const struct options *options = probes->options;
+	const struct catalog *catalog = program_catalog(probes->program);
 
 	if (options->engine == ENGINE_TRAP)
 		return "-x engine=trap";
-	if (narrow_is_wanted(options))
-		return "--under and --depth need the tracer at every hit";
-	if (program_catalog(probes->program)->points_into_globals)
-		return "a variable may point into a global one, which only the tracer has";
-	if (catalog_lets_locals_reach_outside(program_catalog(probes->program)))
+	if (probes->watches_memory)
+		return "a watchpoint could stop a thread inside the agent";
+	if (catalog->points_into_globals)
+		return "a variable may point into a global one, and so reach it without the lock";
+	if (catalog_lets_values_reach_outside(catalog) && catalog_has_locals(catalog))
 		return "a variable that the process could overwrite may reach system() or "
 		       "freopen()";
-	if (options->dynvarsize != OPTION_UNSET &&
-	    catalog_has_thread_elements(program_catalog(probes->program)))
+	if (options->dynvarsize != OPTION_UNSET && catalog_has_elements(catalog, SCOPE_THREAD))
 		return "only the tracer can hold all threads to one dynvarsize";
 	return engines->cpu_refusal;
 }
@@ -88,8 +81,8 @@ static const char *eligibility_of_thread(struct jump_engine *engine, struct thre
 		return uses_anchor;
 	if (strtoull(procfs_field(buffer_text(&status), "VmLck"), NULL, 10) > 0)
 		return locks_memory;
-	engine->ignores_faults |= strtoull(procfs_field(buffer_text(&status), "SigIgn"), NULL, 16) &
-				  eligibility_load_signals();
+	engine->ignores_faults |=
+		strtoull(procfs_field(buffer_text(&status), "SigIgn"), NULL, 16) & load_signals();
 	return NULL;
 }
 
@@ -118,11 +111,18 @@ const char *eligibility_of_modules(struct jump_engine *engine)
 	return NULL;
 }
 
+/* Only root can become another user, and such a process must not keep the globals of the rest. */
+static bool may_change_user(long number)
+{
+	return (number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid) &&
+	       geteuid() == 0;
+}
+
 bool jump_watches_syscall(long number)
 {
-	return number == SYS_prctl || number == SYS_seccomp || number == SYS_mlockall ||
-	       number == SYS_setns || number == SYS_prlimit64 || number == SYS_setrlimit ||
-	       jump_syscall_may_conflict(number);
+	return may_change_user(number) || number == SYS_prctl || number == SYS_seccomp ||
+	       number == SYS_mlockall || number == SYS_setns || number == SYS_prlimit64 ||
+	       number == SYS_setrlimit || jump_syscall_may_conflict(number);
 }
 
 static const char *refusal_for_prctl(int operation)
@@ -151,6 +151,9 @@ static const char *refusal_for_setns(int types)
 
 static const char *refusal_for(struct thread *thread, const struct syscall_request *request)
 {
+	if (may_change_user(request->number) &&
+	    jump_engine_of(thread_space(thread))->globals.address)
+		return "the process has changed its user";
 	switch (request->number) {
 	case SYS_prctl:
 		return refusal_for_prctl((int)request->arguments[0]);
@@ -169,37 +172,6 @@ static const char *refusal_for(struct thread *thread, const struct syscall_reque
 	}
 }
 
-/*
- * A fault whose signal is blocked or ignored makes the kernel unblock it and reset its action. So a
- * thread loads from the program's memory only while neither is so, and otherwise asks the kernel.
- */
-void jump_note_signal_mask(struct thread *thread, uint64_t mask)
-{
-	if (engine_thread(thread)->buffer) {
-		engine_thread(thread)->buffer->signal_mask = mask;
-		thread_buffer_refresh(engine_thread(thread)->buffer);
-	}
-}
-
-static bool may_change_fault_mask(struct thread *thread, const struct syscall_request *request)
-{
-	uint64_t set;
-
-	return request->number == SYS_rt_sigprocmask && request->arguments[1] &&
-	       thread->memory.read(thread, request->arguments[1], &set, sizeof set) &&
-	       (set | engine_thread(thread)->buffer->signal_mask) & eligibility_load_signals();
-}
-
-static bool begins_ignoring_faults(struct thread *thread, const struct syscall_request *request)
-{
-	int signal = (int)request->arguments[0];
-	struct signal_action action;
-
-	return request->number == SYS_rt_sigaction && (signal == SIGSEGV || signal == SIGBUS) &&
-	       thread->memory.read(thread, request->arguments[1], &action, sizeof action) &&
-	       action.handler == (uintptr_t)SIG_IGN;
-}
-
 bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
 {
 	struct thread *thread = hit->thread;
@@ -209,12 +181,6 @@ bool jump_before_syscall(struct hit *hit, const struct syscall_request *request)
 	if (refusal) {
 		jump_refuse(engine, refusal);
 		hit->stay |= jump_is_installed(engine);
-	} else if (!engine->ignores_faults && begins_ignoring_faults(thread, request)) {
-		/* Stopping the world lets every load end, and tells the thread buffers. */
-		engine->ignores_faults = true;
-		if (jump_is_installed(engine))
-			jump_stop_the_world(engine);
-		hit->stay |= jump_is_installed(engine);
 	}
-	return engine_thread(thread)->buffer && may_change_fault_mask(thread, request);
+	return load_signals_before_syscall(hit, request);
 }

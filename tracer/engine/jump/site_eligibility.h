@@ -17,10 +17,13 @@ const char *eligibility_of_trigger(struct jump_engine *engine, struct site *site
 
 /* These two are for a probe of an eligible site: what the agent runs, and what it prepares for. */
 enum machine_extent eligibility_extent(const struct jump_engine *engine,
-				       const struct routine *routine);
-struct plan_needs eligibility_needs(const struct jump_engine *engine, const struct probe *probe);
+				       const struct recipe *recipe, const struct routine *routine);
+struct plan_needs eligibility_needs(const struct jump_engine *engine, const struct recipe *recipe);
 
-/* Whether the site's only trigger is the hook before a system call. */
+/* Why the agent cannot run the clauses of the recipe's probe, whatever their arguments; or NULL. */
+const char *eligibility_of_probe(const struct jump_engine *engine, const struct recipe *recipe);
+
+/* Whether its triggers may all run twice, as they must if it is a system call's. */
 bool site_awaits_syscall(struct jump_engine *engine, struct site *site);
 
 bool site_reads_clock(const struct jump_engine *engine, const struct site *site);

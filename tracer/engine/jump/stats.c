@@ -68,6 +68,12 @@ void stats_note_jump(struct jump_engine *engine, const struct site *site)
 	stats_note_trap(engine, site, NULL);
 }
 
+void stats_note_calls(struct jump_engine *engine, const char *reason)
+{
+	engine->engines->stats.has_tried_calls = true;
+	engine->engines->stats.calls_refusal = reason;
+}
+
 void stats_add_trap(struct stats *stats, uint64_t length_ns)
 {
 	stats->trap_hits++;
@@ -107,6 +113,8 @@ static void report_engine(const struct log *log, const struct stats *stats, bool
 			      jumps ? "target" : "tracer, besides the stop");
 	if (jumps)
 		buffer_printf(&line, ", %" PRIu64 " bailed out to the tracer", stats->bail_outs);
+	if (jumps && stats->stack_misses)
+		buffer_printf(&line, ", %" PRIu64 " missed the stack table", stats->stack_misses);
 	log_message(log, "%s", buffer_text(&line));
 }
 
@@ -176,4 +184,8 @@ void stats_report(const struct stats *stats, const struct log *log)
 	report_engine(log, stats, true);
 	report_shares(log, stats);
 	report_reasons(log, stats);
+	if (stats->calls_refusal)
+		log_message(log, "every system call stops its thread: %s", stats->calls_refusal);
+	else if (stats->has_tried_calls)
+		log_message(log, "system calls are seen by hooks");
 }

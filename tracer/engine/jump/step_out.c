@@ -29,6 +29,7 @@
 #include "tracer/space/space.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/signal_routing.h"
 #include "tracer/task/signals.h"
 #include "tracer/task/stop.h"
@@ -42,8 +43,6 @@ enum { PATIENCE_NS = 250 * NS_PER_MS, LONGEST_FIRING_NS = NS_PER_SECOND, MOST_ST
 struct step_out {
 	struct thread *thread;
 	struct jump_engine *engine;
-	bool is_masked;
-	uint64_t own_mask;
 	VECTOR(siginfo_t) to_resend; /* signals such as SIGSEGV that somebody sent meanwhile */
 	bool is_entering_syscall;
 	uint64_t signal_stop; /* the thread's stop_count when it last stopped for a signal */
@@ -68,7 +67,7 @@ static bool is_in_agent(struct thread *thread)
 	       !patch_under(thread) && !buffer->is_wrecked;
 }
 
-static bool is_in_engine(struct thread *thread)
+bool jump_is_in_engine(struct thread *thread)
 {
 	return engine_thread(thread)->buffer && (patch_under(thread) || is_in_agent(thread));
 }
@@ -78,22 +77,7 @@ static bool has_stopped_in_engine(struct thread *thread)
 {
 	if (engine_thread(thread)->buffer)
 		trampoline_enter_from_island(engine_thread(thread)->buffer->engine, thread);
-	return is_in_engine(thread);
-}
-
-static void mask_signals(struct step_out *step_out)
-{
-	if (!step_out->is_masked && thread_get_signal_mask(step_out->thread, &step_out->own_mask)) {
-		thread_set_signal_mask(step_out->thread, step_out->own_mask | ~signal_fault_bits());
-		step_out->is_masked = true;
-	}
-}
-
-static void unmask_signals(struct step_out *step_out)
-{
-	if (step_out->is_masked)
-		thread_set_signal_mask(step_out->thread, step_out->own_mask);
-	step_out->is_masked = false;
+	return jump_is_in_engine(thread);
 }
 
 /* Deals with a fault in the engine's code. True if it is the program's own, and it is out. */
@@ -123,7 +107,7 @@ static void on_signal_meanwhile(struct step_out *step_out, int request)
 	if (!signal_is_fault(&info))
 		vector_push(&step_out->to_resend, info);
 	else if (!(info.si_signo == SIGTRAP && request == PTRACE_SINGLESTEP) &&
-		 is_in_engine(thread))
+		 jump_is_in_engine(thread))
 		on_fault(thread, &info);
 }
 
@@ -180,7 +164,7 @@ static bool advance(struct step_out *step_out, int request)
 {
 	struct thread *thread = step_out->thread;
 
-	mask_signals(step_out);
+	thread_hold_signals(thread, ~signal_fault_bits());
 	while (run_to_any_stop(step_out, request)) {
 		enum stop_kind kind = thread->status.stop.kind;
 
@@ -235,16 +219,21 @@ static bool go_on_in_agent(struct step_out *step_out)
 {
 	struct thread *thread = step_out->thread;
 	struct thread_buffer *buffer = engine_thread(thread)->buffer;
+	const struct jump_landmarks *agent = &step_out->engine->agent.at;
 	bool bails_out = collect_serve(buffer) == REQUEST_BAIL_OUT;
-	bool is_done = range_contains(step_out->engine->agent.at.done, thread_position(thread).pc);
+	bool is_done = range_contains(agent->done, thread_position(thread).pc);
 
+	/* A shortcut that has already looked for a recall is made to look again. */
+	if (range_contains(agent->shortcut_leaves, thread_position(thread).pc))
+		thread_set_pc(thread, agent->shortcut_done);
 	if (step_out->is_entering_syscall || !(bails_out || is_done)) {
 		buffer->shared->anchor.is_recalled = true;
+		globals_cut_sleep_short(step_out->engine->engines);
 		return advance(step_out, PTRACE_SYSCALL);
 	}
 	buffer->shared->anchor.is_recalled = false;
 	if (bails_out)
-		unmask_signals(step_out);
+		thread_release_signals(thread);
 	bail_out_finish(thread, bails_out);
 	return thread_is_stopped(thread);
 }
@@ -265,7 +254,7 @@ static bool run_out(struct step_out *step_out, bool holds_signal)
 	bool is_alive = true;
 
 	thread_buffer_refresh(engine_thread(thread)->buffer);
-	while (is_alive && is_in_engine(thread)) {
+	while (is_alive && jump_is_in_engine(thread)) {
 		if (!holds_signal && !needs_interrupt_stop(thread) &&
 		    !(is_in_agent(thread) &&
 		      engine_thread(thread)->buffer->shared->request == REQUEST_BAIL_OUT))
@@ -284,23 +273,38 @@ static bool run_out(struct step_out *step_out, bool holds_signal)
 static bool regain_signal_stop(struct step_out *step_out)
 {
 	struct thread *thread = step_out->thread;
-	uint64_t pc = thread_position(thread).pc;
+	const struct registers own = thread->registers;
+	uint64_t idle = step_out->engine->agent.at.idle, mask;
 
+	if (step_out->signal_stop == thread->status.stop_count)
+		return true;
+
+	/*
+	 * A guarded thread is stepped at the rescue's entry instead of in the agent's idle loop,
+	 * where it would spin for ever if the tracer died.
+	 */
+	if (thread->process->is_guarded && sigtrap_own_mask(thread, &mask)) {
+		thread_prepare_checkpoint(thread, mask);
+		idle = thread->process->vm->rescue.header.rollback.start;
+	}
 	while (step_out->signal_stop != thread->status.stop_count) {
-		thread_set_pc(thread, step_out->engine->agent.at.idle);
+		thread_set_pc(thread, idle);
 		if (!advance(step_out, PTRACE_SINGLESTEP))
 			return false;
 	}
-	thread_set_pc(thread, pc);
+	if (thread_edit_registers(thread))
+		thread->registers = own;
+	thread_clear_checkpoint(thread);
 	return true;
 }
 
 static void end_step_out(struct step_out *step_out)
 {
-	unmask_signals(step_out);
+	thread_release_signals(step_out->thread);
 	VECTOR_EACH(info, &step_out->to_resend)
 		routing_send(step_out->thread, info);
 	vector_deinit(&step_out->to_resend);
+	syscall_probes_take_over(step_out->thread);
 	if (step_out->suspension.si_signo && thread_is_stopped(step_out->thread))
 		tasks_announce((struct occurrence){ .kind = OCCURRENCE_SIGNAL,
 						    .thread = step_out->thread,
@@ -333,6 +337,7 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 			run_out(&step_out, true);
 		end_step_out(&step_out);
 	} else {
+		thread_hold_delivery(thread, info);
 		delivers = run_out(&step_out, true) && regain_signal_stop(&step_out);
 		end_step_out(&step_out);
 	}
@@ -343,8 +348,9 @@ bool jump_on_signal(struct thread *thread, siginfo_t *info)
 
 bool jump_on_interrupt_stop(struct thread *thread)
 {
+	/* It may have been in vfork when the engine withdrew. */
 	if (!jump_is_installed(jump_engine_of(thread_space(thread))))
-		withdraw_anchor(thread); /* it was in vfork when the engine withdrew */
+		settings_replay(thread, CHANGE_ANCHOR);
 	if (!has_stopped_in_engine(thread))
 		return false;
 

@@ -1,21 +1,17 @@
 /*
  * The thread buffers of an address space lie end to end in one sparse file in memory:
  *
- *	| link page | stack | struct shared_thread_buffer | ring | areas ... | link page | ...
- *	                    ^ the anchor
+ *	| tables | link page | stack | struct shared_thread_buffer | trails | ring | areas | ...
+ *	                             ^ the anchor
  *
- * The target makes the file, so that the tracer needs no right that it might lack, and closes it
- * while the world is stopped, so that the program never sees a descriptor taken. Each mapping takes
- * in the next buffer's link page, from which mremap() can make the next mapping without a
- * descriptor. The first link page holds the struct space_page. In the tracer, each link page is
+ * Each mapping takes in the next buffer's link page, from which mremap() can make the next without
+ * a descriptor. The first link page holds the struct space_page. In the tracer, each link page is
  * private memory that holds the list entry of the liveness futex.
  */
 #include "tracer/engine/jump/thread_buffer.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,41 +22,58 @@
 #include "dlang/runtime/bytes.h"
 #include "dlang/runtime/table.h"
 #include "dlang/session_shared.h"
-#include "tracer/engine/jump/code_arena.h"
+#include "tracer/engine/jump/counters.h"
 #include "tracer/engine/jump/doorbell.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/jump.h"
 #include "tracer/engine/jump/liveness.h"
+#include "tracer/engine/jump/memfd.h"
 #include "tracer/engine/jump/stats.h"
 #include "tracer/engine/state.h"
-#include "tracer/os/descriptors.h"
 #include "tracer/os/procfs.h"
+#include "tracer/probe/decode/capture.h"
 #include "tracer/probe/probes.h"
+#include "tracer/probe/tail_calls.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 
 enum {
 	PAGE = 4096,
+	TABLE_SIZE = sizeof(struct space_tables),
+	HEAD_SIZE = TABLE_SIZE + PAGE, /* of the first mapping */
 	STACK_SIZE = 256 << 10, /* once the tracer has died, a signal handler may run on it */
 	ANCHOR_OFFSET = PAGE + STACK_SIZE,
-	RING_OFFSET = ANCHOR_OFFSET + PAGE,
+	TRAILS_OFFSET = ANCHOR_OFFSET + PAGE,
+	RING_OFFSET = TRAILS_OFFSET + TRAIL_COUNT * sizeof(struct trail),
 	AREAS_OFFSET = RING_OFFSET + RING_SIZE,
 
+	/*
+	 * Five cache lines between areas, against 4K aliasing: a CPU can make a load wait for a
+	 * store to the same offset in another page, and the start of each area is its busiest part.
+	 */
+	AREA_STAGGER = 5 * 64,
+
+	/* A thread uses the first size until it has filled that. */
+	FIRST_DELTAS_SIZE = 128 << 10,
+	DELTAS_SIZE = 2 << 20,
+
 	/* Too many chains to ever grow: a thread killed while it relinked would lose all. */
-	DELTAS_SIZE = 128 << 10,
-	DELTAS_CHAINS = 4096,
+	DELTAS_FOR_A_CHAIN = 32,
 
 	ELEMENTS_SIZE = 256 << 20,
 	SPARE_FOR_VARIABLES = 64 << 10,
-	MOST_THREAD_BUFFERS = ROBUST_LIST_LIMIT,
+	MOST_THREAD_BUFFERS = 1 << 14, /* the tracer has two mappings for each, of some 65,000 */
 };
 
+_Static_assert(RING_OFFSET % PAGE == 0, "whole pages of trails");
 _Static_assert(sizeof(struct shared_thread_buffer) <= PAGE && sizeof(struct space_page) <= PAGE,
 	       "one page each");
 
+static const char too_many_threads[] = "there are too many threads";
 static const char no_memory[] = "no memory can be shared with the process";
 
 static size_t size_of_variables(const struct jump_engine *engine, enum area_id id)
@@ -69,7 +82,7 @@ static size_t size_of_variables(const struct jump_engine *engine, enum area_id i
 
 	if (id != AREA_THREAD_ELEMENTS)
 		return catalog->scope_sizes[id == AREA_THREAD_LOCALS ? SCOPE_THREAD : SCOPE_CLAUSE];
-	return catalog_has_thread_elements(catalog) ? ELEMENTS_SIZE : 0;
+	return catalog_has_elements(catalog, SCOPE_THREAD) ? ELEMENTS_SIZE : 0;
 }
 
 static size_t size_of_area(const struct jump_engine *engine, enum area_id id)
@@ -79,10 +92,11 @@ static size_t size_of_area(const struct jump_engine *engine, enum area_id id)
 	case AREA_CLAUSE_LOCALS:
 		return 2 * size_of_variables(engine, id) + SPARE_FOR_VARIABLES;
 	case AREA_GLOBALS:
-		return MIRRORED_WORDS * WORD;
+		return COPIED_WORDS * WORD;
 	case AREA_THREAD_ELEMENTS:
 		return size_of_variables(engine, id);
 	case AREA_TEMPORARIES:
+		return engine->probes->defers_calls ? SNAPSHOT_SIZE : THREAD_BUFFER_WORKING_SIZE;
 	case AREA_KEY:
 	case AREA_RECORD:
 		return THREAD_BUFFER_WORKING_SIZE;
@@ -90,6 +104,8 @@ static size_t size_of_area(const struct jump_engine *engine, enum area_id id)
 		return engine->probes->options->scratchsize + 1;
 	case AREA_DELTAS:
 		return DELTAS_SIZE;
+	case AREA_COUNTERS:
+		return sizeof(struct counters);
 	default:
 		return 0;
 	}
@@ -104,132 +120,67 @@ bool thread_buffers_hold_variables(const struct jump_engine *engine)
 	return true;
 }
 
-/* The limit on the size of files holds for one in memory too. Only its hard part binds us. */
-static size_t thread_buffers_within_limit(size_t buffer_size)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_FSIZE, &limit);
-	return LESSER((GREATER(limit.rlim_max, PAGE) - PAGE) / buffer_size, MOST_THREAD_BUFFERS);
-}
-
+/* A forked child has its parent's sizes already, which its translated code relies on. */
 static void lay_out(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
 
 	buffers->buffer_size = AREAS_OFFSET;
 	for (enum area_id id = 0; id < AREA_COUNT; id++) {
-		buffers->area_sizes[id] = align_up(size_of_area(engine, id), PAGE);
-		buffers->buffer_size += buffers->area_sizes[id];
+		if (!buffers->area_sizes[id])
+			buffers->area_sizes[id] = align_up(size_of_area(engine, id), PAGE);
+		buffers->buffer_size += buffers->area_sizes[id] + AREA_STAGGER;
 	}
-	buffers->most = thread_buffers_within_limit(buffers->buffer_size);
-}
-
-/* Negative if it fails. */
-static int64_t call_in_target(struct thread *thread, struct syscall_request request)
-{
-	int64_t result;
-
-	return inferior_syscall(thread, &request, &result) ? result : -1;
+	buffers->buffer_size =
+		align_up(buffers->buffer_size + hit_state_size(engine->probes->options), PAGE);
+	buffers->most =
+		LESSER((GREATER(memfd_size_limit(), HEAD_SIZE) - HEAD_SIZE) / buffers->buffer_size,
+		       MOST_THREAD_BUFFERS);
 }
 
 static const char *refuse_for_limit(const struct jump_engine *engine)
 {
 	notice(engine->probes->notices,
 	       "probes stay traps, which are slower than jumps: ulimit -f is below the %zu "
-	       "KiB that each thread shares with the tracer",
-	       engine->buffers.buffer_size >> 10);
+	       "KiB that a process shares with the tracer, and %zu KiB for each thread",
+	       (size_t)HEAD_SIZE >> 10, engine->buffers.buffer_size >> 10);
 	return "ulimit -f leaves no room for the memory that is shared with the process";
-}
-
-/* A file that shrank would kill us by SIGBUS. Taking seals also proves it to be a memfd. */
-static bool size_and_seal(int fd, uint64_t size)
-{
-	struct rlimit given;
-
-	getrlimit(RLIMIT_FSIZE, &given);
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ given.rlim_max, given.rlim_max });
-
-	bool is_done = fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
-		       ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL) == 0;
-	setrlimit(RLIMIT_FSIZE, &given);
-	return is_done;
-}
-
-static bool adopt_file(struct jump_engine *engine, pid_t tid, int64_t their_fd)
-{
-	struct thread_buffers *buffers = &engine->buffers;
-	AUTO_FREE char *path = procfs_path(tid, "fd/%d", (int)their_fd);
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	void *page = MAP_FAILED;
-
-	if (fd < 0)
-		return false;
-	if (!descriptor_may_be_kept(fd))
-		notice(engine->probes->notices, "some probes stay traps, which are slower than "
-						"jumps: " DESCRIPTORS_ADVICE);
-	else if (size_and_seal(fd, buffers->most * buffers->buffer_size + PAGE))
-		page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED) {
-		close(fd);
-		return false;
-	}
-	buffers->space_page = page;
-	buffers->fd = fd;
-	return true;
-}
-
-static bool map_first_page(struct thread_buffers *buffers, struct thread *thread, int64_t their_fd)
-{
-	int64_t address = call_in_target(
-		thread, (struct syscall_request){ SYS_mmap,
-						  { 0, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED,
-						    (uint64_t)their_fd, 0 } });
-	if (address < 0)
-		return false;
-	undo_record_mapping(&thread_space(thread)->undo, CHANGE_THREAD_BUFFER,
-			    (struct range){ address, address + PAGE });
-	buffers->space_page_address = buffers->last_page_address = address;
-
-	/* A core dump would otherwise write out every page, used or not. */
-	return call_in_target(thread, (struct syscall_request){
-					      SYS_madvise, { address, PAGE, MADV_DONTDUMP } }) == 0;
 }
 
 const char *thread_buffers_open(struct jump_engine *engine, struct thread *caller)
 {
-	static const char name[] = SHARED_FILE_NAME;
 	struct thread_buffers *buffers = &engine->buffers;
+	uint64_t address;
 
 	lay_out(engine);
 	if (buffers->most == 0)
 		return refuse_for_limit(engine);
-	code_arenas_open(&engine->arenas, caller);
-
-	uintptr_t name_address = (uintptr_t)code_arena_share(&engine->arenas, name, sizeof name);
-	if (!code_arenas_close(&engine->arenas))
+	buffers->fd = memfd_make(caller, buffers->most * buffers->buffer_size + HEAD_SIZE,
+				 HEAD_SIZE, CHANGE_THREAD_BUFFER, &address);
+	if (buffers->fd < 0)
 		return no_memory;
 
-	int64_t fd = call_in_target(
-		caller,
-		(struct syscall_request){ SYS_memfd_create,
-					  { name_address, MFD_CLOEXEC | MFD_ALLOW_SEALING } });
-	if (fd < 0)
+	struct space_tables *tables =
+		mmap(NULL, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, buffers->fd, 0);
+	if (tables == MAP_FAILED) {
+		close(buffers->fd);
 		return no_memory;
-
-	bool is_mapped = adopt_file(engine, caller->tid, fd) && map_first_page(buffers, caller, fd);
-	call_in_target(caller, (struct syscall_request){ SYS_close, { fd } });
-	if (!is_mapped)
-		return no_memory;
-	thread_buffers_mirror_globals(engine);
+	}
+	stack_rows_init(&buffers->stack_rows, &tables->stacks);
+	tail_calls_share(engine->space, &tables->held);
+	buffers->space_page = (struct space_page *)(tables + 1);
+	jump_note_duties(engine->space);
+	buffers->unused_address = buffers->last_page_address = buffers->space_page_address =
+		address + TABLE_SIZE;
 	buffers->doorbell = doorbell_create(engine->engines, &buffers->space_page->doorbell);
 	return buffers->doorbell ? NULL : no_memory;
 }
 
 static uint8_t *map_in_tracer(const struct thread_buffers *buffers)
 {
-	uint8_t *bytes = mmap(NULL, buffers->buffer_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			      buffers->fd, (off_t)(buffers->count * buffers->buffer_size));
+	uint8_t *bytes =
+		mmap(NULL, buffers->buffer_size, PROT_READ | PROT_WRITE, MAP_SHARED, buffers->fd,
+		     (off_t)(TABLE_SIZE + buffers->count * buffers->buffer_size));
 
 	if (bytes == MAP_FAILED)
 		return NULL;
@@ -238,11 +189,6 @@ static uint8_t *map_in_tracer(const struct thread_buffers *buffers)
 		return bytes;
 	munmap(bytes, buffers->buffer_size);
 	return NULL;
-}
-
-static bool cannot_enlarge(UNUSED struct area *area, UNUSED size_t size)
-{
-	return false;
 }
 
 static struct thread_buffer *describe_thread_buffer(struct jump_engine *engine, uint8_t *bytes,
@@ -259,33 +205,47 @@ static struct thread_buffer *describe_thread_buffer(struct jump_engine *engine, 
 					  .ring = bytes + RING_OFFSET };
 	for (enum area_id id = 0; id < AREA_COUNT; id++) {
 		buffer->areas[id] =
-			(struct area){ next, engine->buffers.area_sizes[id], cannot_enlarge };
-		next += buffer->areas[id].size;
+			(struct area){ next, engine->buffers.area_sizes[id], area_cannot_enlarge };
+		next += buffer->areas[id].size + AREA_STAGGER;
 	}
+	buffer->hit_state = (struct hit_state *)next;
 	return buffer;
+}
+
+/* Several at a time once there are many, since each mapping makes the next ones slower to note. */
+static bool map_more_in_target(struct jump_engine *engine, struct thread *caller)
+{
+	struct thread_buffers *buffers = &engine->buffers;
+	size_t count = LESSER(buffers->count / 8 + 1, buffers->most - buffers->count);
+	struct syscall_request request = { SYS_mremap,
+					   { buffers->last_page_address, 0,
+					     count * buffers->buffer_size + PAGE,
+					     MREMAP_MAYMOVE } };
+	int64_t address;
+
+	if (!inferior_syscall(caller, &request, &address) || address < 0)
+		return false;
+	buffers->unused_address = address;
+	buffers->last_page_address = address + count * buffers->buffer_size;
+	undo_record_mapping(&engine->space->vm.undo, CHANGE_THREAD_BUFFER,
+			    (struct range){ address, buffers->last_page_address + PAGE });
+	rescue_sync(engine->space);
+	jump_note_layout(engine->space);
+	return true;
 }
 
 static struct thread_buffer *add_thread_buffer(struct jump_engine *engine, struct thread *caller)
 {
 	struct thread_buffers *buffers = &engine->buffers;
-	uint8_t *bytes = buffers->count < buffers->most ? map_in_tracer(buffers) : NULL;
+	bool has_room = buffers->count < buffers->most &&
+			(buffers->unused_address != buffers->last_page_address ||
+			 map_more_in_target(engine, caller));
+	uint8_t *bytes = has_room ? map_in_tracer(buffers) : NULL;
+
 	if (!bytes)
 		return NULL;
-
-	int64_t address =
-		call_in_target(caller, (struct syscall_request){ SYS_mremap,
-								 { buffers->last_page_address, 0,
-								   buffers->buffer_size + PAGE,
-								   MREMAP_MAYMOVE } });
-	if (address < 0) {
-		munmap(bytes, buffers->buffer_size);
-		return NULL;
-	}
-	buffers->last_page_address = address + buffers->buffer_size;
-	undo_record_mapping(&engine->space->undo, CHANGE_THREAD_BUFFER,
-			    (struct range){ address, buffers->last_page_address + PAGE });
-	vector_push(buffers, describe_thread_buffer(engine, bytes, address));
-	jump_note_layout(engine->space);
+	vector_push(buffers, describe_thread_buffer(engine, bytes, buffers->unused_address));
+	buffers->unused_address += buffers->buffer_size;
 	return vector_last(buffers);
 }
 
@@ -309,18 +269,31 @@ static void fill_in_shared_part(struct thread_buffer *buffer)
 	struct shared_thread_buffer *shared = buffer->shared;
 
 	shared->anchor.self = (uintptr_t)as_seen_by_target(buffer, shared);
-	shared->anchor.entry = buffer->engine->agent.at.entry;
 	shared->space_page =
 		(struct space_page *)(uintptr_t)buffer->engine->buffers.space_page_address;
+	shared->stack_table = &((struct space_tables *)shared->space_page - 1)->stacks;
+	shared->held_table = &((struct space_tables *)shared->space_page - 1)->held;
+	shared->trails = as_seen_by_target(buffer, buffer->bytes + TRAILS_OFFSET);
+	shared->hit_state = as_seen_by_target(buffer, buffer->hit_state);
 	shared->ring = as_seen_by_target(buffer, buffer->ring);
 	shared->pid = buffer->thread->process->pid;
 	shared->tid = buffer->thread->tid;
+	shared->locks = engine_thread(buffer->thread)->locks;
+	shared->locks.tid = procfs_innermost_id(buffer->thread->tid);
+	buffer->areas[AREA_DELTAS].size = FIRST_DELTAS_SIZE;
 	shared->is_timed = buffer->engine->probes->options->stats;
 	for (enum area_id id = 0; id < AREA_COUNT; id++)
 		shared->areas[id] =
 			(struct area){ .bytes = as_seen_by_target(buffer, buffer->areas[id].bytes),
 				       .size = buffer->areas[id].size };
-	table_set_chain_count(&buffer->areas[AREA_DELTAS], DELTAS_CHAINS);
+	table_set_chain_count(&buffer->areas[AREA_DELTAS], FIRST_DELTAS_SIZE / DELTAS_FOR_A_CHAIN);
+}
+
+static void tell_rescue(struct thread *thread, uint64_t sleep_address)
+{
+	thread->noted.note.sleep_address = sleep_address;
+	if (thread->process->is_guarded && !thread_is_exiting(thread))
+		note_write(thread);
 }
 
 const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread)
@@ -332,30 +305,35 @@ const char *thread_buffer_give(struct jump_engine *engine, struct thread *thread
 	if (!buffer && engine->buffers.count == engine->buffers.most &&
 	    engine->buffers.most < MOST_THREAD_BUFFERS)
 		return refuse_for_limit(engine);
+	if (!buffer && engine->buffers.count == MOST_THREAD_BUFFERS)
+		return too_many_threads;
 	if (!buffer || !probes->session || !thread_edit_registers(thread) ||
-	    !thread_get_signal_mask(thread, &mask))
+	    !sigtrap_own_mask(thread, &mask))
 		return no_memory;
 
 	uint64_t inherited = jump_get_anchor(&thread->registers);
-	if (inherited && inherited != engine_thread(thread)->anchor)
+	if (inherited && inherited != thread_setting(thread, CHANGE_ANCHOR))
 		return "the process has changed the GS register";
 	if (!jump_set_anchor(&thread->registers, buffer->address + ANCHOR_OFFSET))
 		return no_memory;
-	engine_thread(thread)->anchor = buffer->address + ANCHOR_OFFSET;
-	if (!liveness_add(&engine->engines->liveness, (struct robust_list *)buffer->bytes,
+	thread_record_setting(thread, CHANGE_ANCHOR, buffer->address + ANCHOR_OFFSET);
+	if (!liveness_add(&engine->engines->liveness, (struct liveness_link *)buffer->bytes,
 			  &buffer->shared->anchor.liveness))
-		return "there are too many threads";
+		return too_many_threads;
 	if (!probe_thread(thread)->variables)
 		probe_thread(thread)->variables = session_add_thread(probes->session);
 	if (!session_share_variables(probe_thread(thread)->variables, &buffer->shared->state,
 				     buffer->areas)) {
-		liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
+		liveness_cut(&engine->engines->liveness, (struct liveness_link *)buffer->bytes);
 		return "a thread's variables are too large for a thread buffer";
 	}
 
 	buffer->thread = thread;
 	engine_thread(thread)->buffer = buffer;
 	fill_in_shared_part(buffer);
+	thread_share_hit_state(thread, buffer->hit_state);
+	execname_tell(buffer);
+	tell_rescue(thread, (uintptr_t)as_seen_by_target(buffer, &buffer->shared->sleep));
 	jump_note_signal_mask(thread, mask);
 	return NULL;
 }
@@ -371,7 +349,7 @@ static void report_lost_anchor(struct thread *thread)
 	uint64_t anchor = registers ? jump_get_anchor(registers) : 0;
 	uint32_t word;
 
-	if (anchor && anchor != engine_thread(thread)->anchor &&
+	if (anchor && anchor != thread_setting(thread, CHANGE_ANCHOR) &&
 	    thread->memory.read(thread, anchor, &word, sizeof word))
 		notice(thread->tasks->notices,
 		       "a thread of pid %d has changed the GS register, and its hits since "
@@ -385,16 +363,21 @@ static struct thread_buffer *take_from_thread(struct thread *thread)
 	struct jump_engine *engine = buffer->engine;
 	struct probes *probes = engine->probes;
 
+	globals_take_from(thread);
 	if (probes->session) {
 		report_lost_anchor(thread);
 		buffer->shared->uses_deltas = false; /* it may have been killed in a firing */
 		collect_deltas(buffer, 0);
 		collect_records(buffer);
+		call_log_confirm_entry(buffer);
 		session_play(probes->session);
 	}
+	thread_share_hit_state(thread, NULL);
+	tell_rescue(thread, 0);
 	session_unshare_variables(probe_thread(thread)->variables);
+	engine_thread(thread)->locks = buffer->shared->locks;
 	stats_add_tally(&engine->engines->stats, buffer->shared->tally);
-	liveness_cut(&engine->engines->liveness, (struct robust_list *)buffer->bytes);
+	liveness_cut(&engine->engines->liveness, (struct liveness_link *)buffer->bytes);
 	buffer->thread = NULL;
 	engine_thread(thread)->buffer = NULL;
 	return buffer;
@@ -406,14 +389,15 @@ void thread_buffer_take_back(struct thread *thread)
 
 	buffer->is_abandoned = madvise(buffer->bytes + PAGE,
 				       buffer->engine->buffers.buffer_size - PAGE, MADV_REMOVE) < 0;
-	buffer->shared->anchor.liveness = FUTEX_OWNER_DIED;
-	buffer->records_taken = buffer->hits_at_bail_out = 0;
+	buffer->shared->anchor.liveness = 0;
+	buffer->records_taken = buffer->hits_at_bail_out = buffer->seen_call = 0;
 	buffer->is_muted = buffer->is_wrecked = false;
 }
 
 void thread_buffer_abandon(struct thread *thread)
 {
 	take_from_thread(thread)->is_abandoned = true;
+	thread_record_setting(thread, CHANGE_ANCHOR, 0); /* it keeps that */
 }
 
 void thread_buffers_close(struct jump_engine *engine)
@@ -427,28 +411,11 @@ void thread_buffers_close(struct jump_engine *engine)
 		free(*buffer);
 	}
 	vector_deinit(buffers);
+	tail_calls_share(engine->space, NULL);
 	doorbell_destroy(buffers->doorbell);
-	munmap(buffers->space_page, PAGE);
+	munmap(buffers->stack_rows.table, HEAD_SIZE);
 	close(buffers->fd);
 	*buffers = (struct thread_buffers){ 0 };
-}
-
-void thread_buffers_mirror_globals(struct jump_engine *engine)
-{
-	const struct session *session = engine->probes->session;
-	struct space_page *space_page = engine->buffers.space_page;
-
-	if (!space_page || !session)
-		return;
-
-	const struct area *globals = session_globals(session);
-	size_t used = program_catalog(engine->probes->program)->scope_sizes[SCOPE_GLOBAL];
-	size_t size = LESSER(LESSER(used, globals->size), sizeof space_page->globals);
-	if (size == 0 || memcmp(space_page->globals, globals->bytes, size) == 0)
-		return;
-	__atomic_add_fetch(&space_page->version, 1, __ATOMIC_SEQ_CST);
-	memcpy(space_page->globals, globals->bytes, size);
-	__atomic_add_fetch(&space_page->version, 1, __ATOMIC_SEQ_CST);
 }
 
 void thread_buffer_refresh(struct thread_buffer *buffer)
@@ -458,11 +425,12 @@ void thread_buffer_refresh(struct thread_buffer *buffer)
 
 	shared->fires = process_is_traced(buffer->thread->process) && !buffer->is_muted &&
 			!session_is_over(session);
-	shared->may_load = !(buffer->signal_mask & eligibility_load_signals()) &&
-			   !buffer->engine->ignores_faults;
-	shared->watched_signals = eligibility_load_signals() | signal_bit(SIGTRAP);
+	shared->may_load =
+		!(buffer->signal_mask & load_signals()) && !buffer->engine->ignores_faults;
+	shared->watched_signals = load_signals() | signal_bit(SIGTRAP);
 	shared->blocked_signals = buffer->signal_mask & shared->watched_signals;
-	shared->watched = buffer->engine->watched;
+	shared->is_guarded = buffer->thread->process->is_guarded;
+	shared->stops_at_calls = buffer->thread->call.watched;
 	if (session)
 		shared->record_details = session_image(session)->record_details;
 }
@@ -471,8 +439,18 @@ void thread_buffer_clear_deltas(struct thread_buffer *buffer)
 {
 	struct area *deltas = &buffer->areas[AREA_DELTAS];
 
-	memset(deltas->bytes, 0, deltas->size);
-	table_set_chain_count(deltas, DELTAS_CHAINS);
+	memset(deltas->bytes, 0, deltas->size / 4); /* past the header and the chains */
+	table_set_chain_count(deltas, deltas->size / DELTAS_FOR_A_CHAIN);
+}
+
+void thread_buffer_enlarge_deltas(struct thread_buffer *buffer)
+{
+	struct area *deltas = &buffer->areas[AREA_DELTAS];
+
+	if (deltas->size < DELTAS_SIZE && table_is_empty(deltas)) {
+		buffer->shared->areas[AREA_DELTAS].size = deltas->size *= 4;
+		thread_buffer_clear_deltas(buffer);
+	}
 }
 
 bool thread_buffer_has_stack(const struct thread_buffer *buffer, uint64_t sp)

@@ -11,10 +11,12 @@
 #include "tracer/engine/jump/trampoline.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "tracer/engine/jump/code_arena.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/liveness.h"
+#include "tracer/engine/jump/native.h"
 #include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/publish.h"
 #include "tracer/engine/jump/window.h"
@@ -23,6 +25,11 @@
 #include "tracer/space/space.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/thread.h"
+
+/* What a stage's call-out calls, and with what. Both are 0 if it has none. */
+struct callout_target {
+	uint64_t entry, plan;
+};
 
 static struct site *site_of_stage(const struct jump_engine *engine, const struct patch *patch,
 				  uint64_t address)
@@ -35,7 +42,8 @@ static struct site *site_of_stage(const struct jump_engine *engine, const struct
  * Plans come first, since they go into the code arenas too and a trampoline must be in one piece.
  */
 static void plan_stages(struct jump_engine *engine, const struct plan_program *program,
-			struct patch *patch, const struct window *window, uint64_t *plans)
+			struct patch *patch, const struct window *window,
+			struct callout_target *callees)
 {
 	uint64_t address = window->covered.start;
 
@@ -47,7 +55,10 @@ static void plan_stages(struct jump_engine *engine, const struct plan_program *p
 			site_instruction(engine->space, site); /* while it can still be read */
 		for (size_t k = 0; site && k < site_triggers(site)->count; k++)
 			vector_push(&stage.triggers, site_triggers(site)->items[k]);
-		plans[patch->stages.count] = site ? publish_plan(engine, program, site) : 0;
+		if (site)
+			callees[patch->stages.count] =
+				(struct callout_target){ native_entry(engine, site),
+							 publish_plan(engine, program, site) };
 		vector_push(&patch->stages, stage);
 		address += i < window->end ? window->block.instructions[i].size : 0;
 	}
@@ -63,17 +74,32 @@ static bool move_instruction(const struct instruction *linked, const struct stag
 	       jump_write_moved(stage->resume, &instruction, code);
 }
 
-static bool write_stage(struct code_arena *arena, struct stage *stage, uint64_t plan,
-			const struct instruction *displaced)
+void trampoline_arm_rescue_trap(struct space *space, uint64_t address, uint8_t *code)
+{
+	struct range range = { address, address + arch.trap_size };
+
+	if (!space->vm.rescue.address)
+		return;
+	undo_record_code(&space->vm.undo, CHANGE_RESCUE_TRAP, range, code, arch.trap);
+	memcpy(code, arch.trap, arch.trap_size);
+}
+
+static bool write_stage(struct space *space, struct code_arena *arena, struct stage *stage,
+			struct callout_target callee, const struct instruction *displaced)
 {
 	struct jump_code code;
 
 	stage->callout = code_arena_next(arena);
-	if (plan) {
-		jump_write_callout(plan, liveness_value(), &code);
+	if (callee.plan) {
+		size_t rescue_trap =
+			jump_write_callout(callee.entry, callee.plan, liveness_bit(), &code);
+
+		trampoline_arm_rescue_trap(space, stage->callout + rescue_trap,
+					   code.bytes + rescue_trap);
 		buffer_append(&arena->pending, code.bytes, code.size);
 	}
 	stage->resume = code_arena_next(arena);
+	stage->is_call = displaced && displaced->flow == FLOW_CALL;
 	if (displaced ? !move_instruction(displaced, stage, &code)
 		      : !jump_write_branch(stage->resume, stage->address, &code))
 		return false;
@@ -84,9 +110,9 @@ static bool write_stage(struct code_arena *arena, struct stage *stage, uint64_t 
 bool trampoline_write(struct jump_engine *engine, const struct plan_program *program,
 		      struct patch *patch, const struct window *window)
 {
-	uint64_t plans[COUNT_OF(window->block.instructions) + 1] = { 0 };
+	struct callout_target callees[COUNT_OF(window->block.instructions) + 1] = { 0 };
 
-	plan_stages(engine, program, patch, window, plans);
+	plan_stages(engine, program, patch, window, callees);
 
 	size_t count = patch->stages.count;
 	struct code_arena *arena = code_arena_with_room(&engine->arenas, patch->covered.start,
@@ -97,7 +123,7 @@ bool trampoline_write(struct jump_engine *engine, const struct plan_program *pro
 		return false;
 	patch->trampoline.start = code_arena_next(arena);
 	for (size_t i = 0; i < count; i++)
-		if (!write_stage(arena, &patch->stages.items[i], plans[i],
+		if (!write_stage(engine->space, arena, &patch->stages.items[i], callees[i],
 				 i + 1 < count ? &window->block.instructions[window->first + i]
 					       : NULL))
 			return false;
@@ -114,7 +140,8 @@ bool trampoline_write(struct jump_engine *engine, const struct plan_program *pro
 static void copy_stage(struct jump_engine *engine, struct patch *patch,
 		       const struct stage *original, const struct space *parents)
 {
-	struct stage stage = { original->address, original->callout, original->resume, { 0 } };
+	struct stage stage = { original->address, original->callout, original->resume,
+			       .is_call = original->is_call };
 	struct site *site = site_of_stage(engine, patch, stage.address);
 
 	VECTOR_EACH(trigger, &original->triggers)
@@ -171,6 +198,18 @@ void trampoline_enter_from_island(const struct jump_engine *engine, struct threa
 		thread_set_pc(thread, patch->trampoline.start);
 }
 
+/*
+ * A thread that is about to call restart_syscall has to stay on the original instruction, since
+ * only there can the rescue recognise it and let it sleep on.
+ */
+static bool is_about_to_resume_sleep(struct thread *thread)
+{
+	struct syscall_request request;
+
+	syscall_about_to_run(&thread->registers, &request);
+	return request.number == SYS_restart_syscall;
+}
+
 /* Hooks run whenever their instruction is about to, so the one before a system call runs again. */
 void trampoline_admit(const struct jump_engine *engine, struct thread *thread)
 {
@@ -186,7 +225,11 @@ void trampoline_admit(const struct jump_engine *engine, struct thread *thread)
 	VECTOR_EACH(stage, &patch->stages) {
 		bool is_last = stage == &vector_last(&patch->stages);
 
-		if (stage->address == own.pc)
+		if (stage->address != own.pc)
+			continue;
+		if (is_last && is_about_to_resume_sleep(thread))
+			thread_set_pc(thread, own.pc);
+		else
 			thread_set_pc(thread,
 				      has_fired && !is_last ? stage->resume : stage->callout);
 	}
@@ -199,6 +242,8 @@ void trampoline_dismiss(const struct patch *patch, struct thread *thread)
 	const struct stage *stage = trampoline_stage_at(patch, pc);
 
 	thread_set_pc(thread, stage->address);
+	if (stage->is_call && pc > stage->resume && thread_edit_registers(thread))
+		registers_set_sp(&thread->registers, call_return_sp(&thread->registers));
 	if (stage->triggers.count && pc >= stage->resume)
 		thread->fired_at = thread_position(thread);
 }

@@ -3,6 +3,7 @@
 
 #include "tracer/engine/jump/patch.h"
 
+struct space;
 struct thread;
 
 /* Gives the patch its stages and its jump. False if no open code arena has room nearby. */
@@ -25,3 +26,6 @@ void trampoline_admit(const struct jump_engine *engine, struct thread *thread);
 
 /* Moves a thread back to the program's code, from the start of a call-out or of an instruction. */
 void trampoline_dismiss(const struct patch *patch, struct thread *thread);
+
+/* In a guarded space, puts the rescue trap over its nop in code that is yet to be written. */
+void trampoline_arm_rescue_trap(struct space *space, uint64_t address, uint8_t *code);

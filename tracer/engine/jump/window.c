@@ -11,6 +11,7 @@
  */
 #include "tracer/engine/jump/window.h"
 
+#include "base/bits.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/patch.h"
 #include "tracer/engine/jump/site_eligibility.h"
@@ -24,19 +25,19 @@ enum { COST_OF_CALL = 16, COST_OF_OTHER_SITE = 8 };
 
 static const char no_room[] = "there is no room for a jump between branches";
 
-struct span {
+struct index_span {
 	size_t first, end;
 };
 
-struct choice {
+struct window_choice {
 	struct jump_engine *engine;
 	const struct module *module;
 	const struct basic_block *block;
 	size_t jump_size;
-	bool ends_at_syscall; /* the last instruction of the block is one, with only its hook */
+	bool ends_at_syscall; /* the block ends in one, whose triggers may run twice */
 };
 
-static uint64_t address_of(const struct choice *choice, size_t index)
+static uint64_t address_of(const struct window_choice *choice, size_t index)
 {
 	const struct basic_block *block = choice->block;
 	const struct instruction *instruction =
@@ -46,18 +47,18 @@ static uint64_t address_of(const struct choice *choice, size_t index)
 	       (index == block->count ? instruction->size : 0);
 }
 
-static bool reaches_syscall(const struct choice *choice, struct span span)
+static bool reaches_syscall(const struct window_choice *choice, struct index_span span)
 {
 	return choice->ends_at_syscall && span.end == choice->block->count - 1;
 }
 
-static size_t room_in(const struct choice *choice, struct span span)
+static size_t room_in(const struct window_choice *choice, struct index_span span)
 {
 	return address_of(choice, span.end) - address_of(choice, span.first) +
 	       (span.end == choice->block->count ? choice->block->padding : 0);
 }
 
-static struct range covered_by(const struct choice *choice, struct span span)
+static struct range covered_by(const struct window_choice *choice, struct index_span span)
 {
 	uint64_t start = address_of(choice, span.first);
 	uint64_t end = GREATER(address_of(choice, span.end), start + choice->jump_size);
@@ -66,7 +67,7 @@ static struct range covered_by(const struct choice *choice, struct span span)
 }
 
 /* Widens the span over the patches that it touches. False if they go beyond the basic block. */
-static bool absorb_patches(const struct choice *choice, struct span *span)
+static bool absorb_patches(const struct window_choice *choice, struct index_span *span)
 {
 	struct range covered = covered_by(choice, *span);
 	const struct patch *low = patch_covering(choice->engine, covered.start);
@@ -82,7 +83,7 @@ static bool absorb_patches(const struct choice *choice, struct span *span)
 	       (!high || covered.end >= high->covered.end);
 }
 
-static const char *refuse_neighbours(const struct choice *choice, struct range covered,
+static const char *refuse_neighbours(const struct window_choice *choice, struct range covered,
 				     size_t *cost)
 {
 	for (uint64_t address = covered.start; address < covered.end; address++) {
@@ -97,10 +98,19 @@ static const char *refuse_neighbours(const struct choice *choice, struct range c
 	return NULL;
 }
 
-static const char *refuse_span(const struct choice *choice, struct span span, size_t *cost)
+/* A tracer that is killed in a write has done all of it that is in one page, or none. */
+static bool is_written_at_once(struct range code)
+{
+	return code.start / SMALLEST_PAGE == (code.end - 1) / SMALLEST_PAGE;
+}
+
+static const char *refuse_span(const struct window_choice *choice, struct index_span span,
+			       size_t *cost)
 {
 	struct range covered = covered_by(choice, span);
 
+	if (!is_written_at_once(covered))
+		return "a jump there would lie in two pages";
 	*cost = covered.end - covered.start;
 	for (size_t i = span.first; i < span.end; i++) {
 		if (!jump_can_move(&choice->block->instructions[i]))
@@ -119,7 +129,7 @@ static const char *explain_lack_of_room(const struct basic_block *block)
 }
 
 /* Tries the shortest window from each instruction up to the site's. */
-static const char *choose_span(const struct choice *choice, struct span *best)
+static const char *choose_span(const struct window_choice *choice, struct index_span *best)
 {
 	const struct basic_block *block = choice->block;
 	size_t last_end = block->count - choice->ends_at_syscall;
@@ -128,7 +138,7 @@ static const char *choose_span(const struct choice *choice, struct span *best)
 	size_t best_cost = SIZE_MAX, cost;
 
 	for (size_t first = least_end; first-- > 0;) {
-		struct span span = { first, least_end };
+		struct index_span span = { first, least_end };
 
 		while (room_in(choice, span) < choice->jump_size && span.end < last_end)
 			span.end++;
@@ -148,32 +158,32 @@ static const char *choose_span(const struct choice *choice, struct span *best)
 	return best_cost == SIZE_MAX ? refusal : NULL;
 }
 
-static bool is_vacant(const struct jump_engine *engine, struct range covered, uint64_t island)
+static bool can_hold_island(const struct jump_engine *engine, struct range covered, uint64_t island)
 {
 	for (uint64_t address = island; address < island + JUMP_SIZE; address++)
 		if (range_contains(covered, address) || patch_covering(engine, address) ||
 		    map_get(&engine->islands, address) || map_get(&engine->space->sites, address))
 			return false;
-	return true;
+	return is_written_at_once((struct range){ island, island + JUMP_SIZE });
 }
 
 /* 0 if there is none. */
-static uint64_t choose_island(const struct choice *choice, const struct site *site,
+static uint64_t choose_island(const struct window_choice *choice, const struct site *site,
 			      struct range covered)
 {
-	AUTO_VECTOR struct address_list islands = { 0 };
 	uint64_t bias = choice->module->bias;
+	const struct address_list *islands =
+		survey_islands(choice->module->image->survey, site->address - bias);
 	struct jump_code unused;
 
-	survey_islands(choice->module->image->survey, site->address - bias, &islands);
-	VECTOR_EACH(island, &islands)
-		if (is_vacant(choice->engine, covered, bias + *island) &&
+	VECTOR_EACH(island, islands)
+		if (can_hold_island(choice->engine, covered, bias + *island) &&
 		    jump_write_short_branch(covered.start, bias + *island, &unused))
 			return bias + *island;
 	return 0;
 }
 
-static bool ends_at_hooked_syscall(const struct choice *choice)
+static bool ends_at_hooked_syscall(const struct window_choice *choice)
 {
 	size_t last = choice->block->count - 1;
 	struct site *site = map_get(&choice->engine->space->sites, address_of(choice, last));
@@ -192,11 +202,30 @@ static const char *refuse_module(const struct module *module)
 	return NULL;
 }
 
+void window_survey_module(const struct module *module)
+{
+	if (!refuse_module(module))
+		survey_read_arrivals(module->image->survey);
+}
+
+void window_survey(const struct site *site)
+{
+	struct basic_block block;
+	struct window_choice choice = { .module = site->module, .block = &block };
+	uint64_t address = site->address - site->module->bias;
+
+	if (refuse_module(site->module))
+		return;
+	survey_basic_block(site->module->image->survey, address, &block);
+	if (block.count > 0 && room_in(&choice, (struct index_span){ 0, block.count }) < JUMP_SIZE)
+		survey_islands(site->module->image->survey, address);
+}
+
 const char *window_choose(struct jump_engine *engine, struct site *site, struct window *out)
 {
-	struct choice choice = { engine, site->module, &out->block, JUMP_SIZE, false };
+	struct window_choice choice = { engine, site->module, &out->block, JUMP_SIZE, false };
 	const char *refusal = refuse_module(site->module);
-	struct span span = { 0 };
+	struct index_span span = { 0 };
 
 	if (refusal)
 		return refusal;

@@ -4,6 +4,7 @@
 #include "tracer/image/basic_block.h"
 
 struct jump_engine;
+struct module;
 struct site;
 
 struct window {
@@ -15,3 +16,7 @@ struct window {
 
 /* Why there is none, or NULL. Any live patch that it overlaps lies wholly inside it. */
 const char *window_choose(struct jump_engine *engine, struct site *site, struct window *out);
+
+/* These do ahead of time what is slow in window_choose(): for any site of a module, and for one. */
+void window_survey_module(const struct module *module);
+void window_survey(const struct site *site);

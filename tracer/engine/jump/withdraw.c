@@ -13,6 +13,7 @@
 #include "tracer/engine/state.h"
 #include "tracer/space/restore.h"
 #include "tracer/space/space.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/thread_state.h"
 
@@ -31,19 +32,6 @@ void withdraw_from_trampolines(struct jump_engine *engine)
 	}
 }
 
-/* Generated code may have given GS a value of the program's own, which stays. */
-void withdraw_anchor(struct thread *thread)
-{
-	struct engine_thread *state = engine_thread(thread);
-
-	if (!state->anchor || state->buffer || !thread_is_stopped(thread) ||
-	    !thread_registers(thread))
-		return;
-	if (jump_get_anchor(&thread->registers) == state->anchor)
-		jump_set_anchor(thread_edit_registers(thread), 0);
-	state->anchor = 0;
-}
-
 /*
  * A stuck thread may be in a page fault in a trampoline, and then needs its anchor and our memory.
  */
@@ -54,7 +42,6 @@ static bool abandon_stuck_threads(const struct thread_list *threads)
 	VECTOR_EACH(thread, threads) {
 		if ((*thread)->status.block == BLOCK_STUCK && engine_thread(*thread)->buffer) {
 			thread_buffer_abandon(*thread);
-			engine_thread(*thread)->anchor = 0;
 			has_any = true;
 		}
 	}
@@ -68,6 +55,7 @@ void jump_withdraw(struct space *space)
 
 	if (!engine || engine->arenas.count == 0)
 		return;
+	syscall_probes_end(engine);
 	withdraw_from_trampolines(engine);
 	space_undo(space, CHANGE_JUMP);
 	VECTOR_EACH(patch, &engine->patches)
@@ -78,15 +66,19 @@ void jump_withdraw(struct space *space)
 	bool keeps_memory = abandon_stuck_threads(&threads);
 	VECTOR_EACH(thread, &threads) {
 		engine_end_thread(*thread);
-		withdraw_anchor(*thread);
+		if (thread_is_stopped(*thread))
+			settings_replay(*thread, CHANGE_ANCHOR);
 		if (thread_is_held(*thread) && thread_is_at_interrupt_stop(*thread))
 			caller = *thread;
 	}
 	if (keeps_memory)
-		undo_forget_mappings(&space->undo, CHANGES_FOR_AGENT);
+		undo_forget_mappings(&space->vm.undo, CHANGES_FOR_AGENT);
 	else if (caller)
 		space_unmap(caller, CHANGES_FOR_AGENT);
+	if (!keeps_memory)
+		RESCUE_TELL(&space->vm, agent_load, &(struct range){ 0 });
 	thread_buffers_close(engine);
 	code_arenas_deinit(&engine->arenas);
 	engine->agent = (struct agent_image){ 0 };
+	engine->globals = (struct globals_mapping){ 0 };
 }

@@ -17,8 +17,9 @@
 #include "tracer/task/stop.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
+#include "tracer/task/virtual_calls.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
 static bool emulate(struct thread *thread, const struct instruction *instruction)
 {
@@ -102,6 +103,10 @@ static bool pass_without_a_stop(struct thread *thread, struct site *site)
 
 void displace(struct thread *thread, struct site *site)
 {
+	const struct instruction *instruction = site_instruction(thread_space(thread), site);
+
+	if (instruction && instruction->flow == FLOW_SYSCALL && virtual_call_emulate(thread))
+		return;
 	if (!pass_without_a_stop(thread, site))
 		step_in_place(thread, site);
 }

@@ -25,9 +25,9 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
-#include "tracer/task/wait.h"
+#include "tracer/task/world.h"
 
-enum { SLOTS_PER_AREA = SLOT_AREA_SIZE / ARCH_SLOT_SIZE };
+enum { SLOTS_PER_AREA = SLOT_AREA_SIZE / ARCH_SLOT_SIZE - 1 /* the spare system call's */ };
 
 static bool is_near(uint64_t area_start, uint64_t address)
 {
@@ -65,7 +65,10 @@ static void map_area(struct thread *thread, uint64_t near_address)
 		return;
 	}
 	vector_push(&slots->areas, (struct slot_area){ .start = start });
+	vm_write(thread->process->vm, slot_area_spare_syscall(&vector_last(&slots->areas)),
+		 arch.syscall, arch.syscall_size);
 	slots->exhausted = !is_near(start, near_address);
+	rescue_sync(thread_space(thread));
 	jump_note_layout(thread_space(thread));
 }
 

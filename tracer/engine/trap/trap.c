@@ -33,16 +33,16 @@ static bool trap_hides_behind_signal(struct thread *thread, struct site *site)
 {
 	const struct instruction *instruction = site_instruction(thread_space(thread), site);
 
-	return thread->signals.blocks_sigtrap || (instruction && arch.trap_pc_advance > 0 &&
-						  arch.trap_pc_advance < instruction->size);
+	return sigtrap_is_blocked(thread) || (instruction && arch.trap_pc_advance > 0 &&
+					      arch.trap_pc_advance < instruction->size);
 }
 
 static bool run_triggers(struct thread *thread, struct site *site)
 {
-	uint64_t address = site->address, start_ns = jump_before_trap(thread, site);
+	uint64_t start_ns = jump_before_trap(thread, site);
 	bool passes = triggers_run(thread, site, 0, NULL);
 
-	jump_after_trap(thread, address, start_ns);
+	jump_after_trap(thread, start_ns);
 	return passes;
 }
 
@@ -62,7 +62,9 @@ static void pass_site(struct thread *thread, struct site *site)
 	    position_equal(thread_position(thread), looped_to)) {
 		struct site *start = site_at(thread_space(thread), looped_to.pc);
 
-		if (start && run_triggers(thread, start))
+		if (!start)
+			jump_after_loop(thread);
+		else if (run_triggers(thread, start))
 			displace(thread, start);
 	}
 }

@@ -10,7 +10,7 @@
 #include "tracer/os/ptrace.h"
 
 enum { V0 = 64, VECTOR_COUNT = 32 }; /* as DWARF numbers them */
-enum { NO_SYSCALL = -1 };
+enum { NO_SYSCALL = -1, UNKNOWN_SYSCALL = 0xffff };
 
 const char registers_fetch_request[] = "PTRACE_GETREGSET";
 
@@ -47,6 +47,11 @@ unsigned registers_extended_set(void)
 	return getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG;
 }
 
+bool registers_outlast_syscalls(void)
+{
+	return registers_extended_set() != NT_ARM_SVE;
+}
+
 bool registers_read_vector(pid_t tid, unsigned number, uint8_t bytes[CONVENTION_REGISTER_SIZE])
 {
 	struct user_fpsimd_struct state;
@@ -75,13 +80,24 @@ uint64_t registers_signature_mask(pid_t tid)
 	return get_set(tid, NT_ARM_PAC_MASK, &masks, sizeof masks) ? masks.code : 0;
 }
 
-void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
+static bool set_syscall_number(pid_t tid, int number)
 {
-	int number = NO_SYSCALL;
 	struct iovec span = { &number, sizeof number };
 
-	if (ptrace_set_register_set(tid, NT_ARM_SYSTEM_CALL, &span))
-		registers->words[0] = (uint64_t)result;
+	return ptrace_set_register_set(tid, NT_ARM_SYSTEM_CALL, &span);
+}
+
+/*
+ * The result goes where the first argument is, and the number is in another set. So the call first
+ * becomes one that does not exist: should the tracer die between the steps, it fails with ENOSYS.
+ */
+void syscall_skip(pid_t tid, struct registers *registers, int64_t result)
+{
+	if (!set_syscall_number(tid, UNKNOWN_SYSCALL))
+		return;
+	registers->words[0] = (uint64_t)result;
+	registers_store(tid, registers);
+	set_syscall_number(tid, NO_SYSCALL);
 }
 
 /*

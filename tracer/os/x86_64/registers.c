@@ -25,29 +25,37 @@ bool registers_store(pid_t tid, const struct registers *registers)
 	return ptrace(PTRACE_SETREGS, tid, NULL, registers->words) == 0;
 }
 
-/* The kernel copies and checks a whole set word by word, and most hits change only the pc. */
+/*
+ * The kernel copies and checks a whole set word by word, and most hits change only the pc. More
+ * than that has to go in one request, since the tracer may be killed between two.
+ */
 const char *registers_store_changes(pid_t tid, const struct registers *registers,
 				    const struct registers *fetched)
 {
-	enum { MOST_POKES = 3 };
-	size_t changes = 0;
+	size_t changes = 0, changed = 0;
 
-	for (size_t word = 0; word <= WORD_GS; word++)
-		changes += registers->words[word] != fetched->words[word];
-	if (changes == 0 || changes > MOST_POKES) {
+	for (size_t word = 0; word <= WORD_GS; word++) {
+		if (registers->words[word] != fetched->words[word]) {
+			changes++;
+			changed = word;
+		}
+	}
+	if (changes != 1) {
 		registers_store(tid, registers);
 		return "PTRACE_SETREGS";
 	}
-	for (size_t word = 0; word <= WORD_GS; word++)
-		if (registers->words[word] != fetched->words[word])
-			ptrace(PTRACE_POKEUSER, tid, word * sizeof(uint64_t),
-			       registers->words[word]);
+	ptrace(PTRACE_POKEUSER, tid, changed * sizeof(uint64_t), registers->words[changed]);
 	return "PTRACE_POKEUSER";
 }
 
 unsigned registers_extended_set(void)
 {
 	return NT_X86_XSTATE;
+}
+
+bool registers_outlast_syscalls(void)
+{
+	return true;
 }
 
 bool registers_read_vector(pid_t tid, unsigned number, uint8_t bytes[CONVENTION_REGISTER_SIZE])

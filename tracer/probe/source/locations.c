@@ -15,6 +15,7 @@
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/location.h"
 #include "symbols/dwarf/variables.h"
+#include "symbols/go/functions.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/source/source.h"
@@ -39,7 +40,7 @@ static bool may_be_clone(struct object *object, const struct debug_function *fun
 	return !symbol || is_marked_as_clone(symbol);
 }
 
-static bool has_parameter_with(const struct debug_signature *signature, enum storage storage)
+static bool has_parameter_with(const struct debug_signature *signature, enum storage_class storage)
 {
 	for (size_t i = 0; i < signature->type.count; i++)
 		if (signature->parameters[i]->storage == storage)
@@ -65,6 +66,8 @@ static bool is_called_as_declared(struct object *object, const struct debug_func
 	if (function->language == LANGUAGE_C_FAMILY && function->is_exported)
 		return !has_parameter_with(signature, STORAGE_NONE) &&
 		       !has_parameter_with(signature, STORAGE_CONSTANT);
+	if (function->language == LANGUAGE_RUST)
+		return !function->is_optimised;
 	return !function->is_optimised && !has_parameter_with(signature, STORAGE_MOVING) &&
 	       !has_parameter_with(signature, STORAGE_CONSTANT);
 }
@@ -134,15 +137,21 @@ struct error *location_of_parameter(const struct debug_function *function,
 
 	TRY(native_type_complete(result));
 
-	/* Rust too returns a word in a register and a large value through memory. In between, it
-	 * varies. */
+	/*
+	 * Rust too returns a word in a register and a large value through memory. In between, it
+	 * varies.
+	 */
 	struct convention convention = convention_start(result);
-	convention.lost |= !passes_as_in_c(function, result) && native_type_size(result) > WORD &&
-			   native_type_size(result) <= 2 * WORD;
+	bool is_rust = function->language == LANGUAGE_RUST && !function->has_own_convention;
+	convention.lost |= !passes_as_in_c(function, result) &&
+			   !(is_rust && location_of_rust_result(result, out)) &&
+			   native_type_size(result) > WORD && native_type_size(result) <= 2 * WORD;
 	for (size_t i = 0; i <= index; i++) {
 		const struct native_type *type = signature->members[i].type;
 
 		TRY(native_type_complete(type));
+		if (is_rust && location_of_rust_argument(&convention, type, out))
+			continue;
 		convention.lost |= !passes_as_in_c(function, type);
 		*out = convention_next_argument(&convention, type);
 		convention.lost |= out->passing == PASSED_ON_STACK && may_be_split(function, type);
@@ -181,12 +190,34 @@ static bool is_promoted(const struct debug_function *function, const struct nati
 	return function->is_old_style && type->kind == NATIVE_FLOAT && type->size < WORD;
 }
 
+/*
+ * A register that the debug information names has the last word. A fixed place is only room for an
+ * argument, unless all arguments come on the stack.
+ */
+static struct error *location_at_go_entry(struct object *object, struct debug_function *function,
+					  const struct debug_variable *parameter, size_t index,
+					  struct variable_location *location)
+{
+	struct placement *placement = &location->placement;
+	unsigned number;
+
+	TRY(location_of_go_parameter(object, function, index, placement));
+	if (debug_location_register(location->location, &number) && placement->part_count == 1 &&
+	    placement->parts[0].register_number != number)
+		placement->passing = PASSED_UNKNOWN;
+	if (placement->passing != PASSED_UNKNOWN ||
+	    (parameter->storage == STORAGE_FIXED &&
+	     go_passing_at(object, function->entry) != GO_ON_STACK))
+		location->location = NULL;
+	return NULL;
+}
+
 static struct error *location_at_entry(struct debug_info *info, struct image *image,
 				       struct debug_function *function,
 				       const struct debug_signature *signature, size_t index,
 				       struct variable_location *location)
 {
-	enum storage storage = signature->parameters[index]->storage;
+	enum storage_class storage = signature->parameters[index]->storage;
 	bool follows_convention = is_called_as_declared(image->object, function, signature);
 
 	if (is_promoted(function, signature->parameters[index]->type)) {
@@ -300,6 +331,8 @@ static struct error *location_in_body(struct debug_info *info, const struct want
 	TRY(debug_location_prepare(info, variable, body, address, &out->location));
 	if (body->is_inlined || address != body->entry || index >= signature->type.count)
 		return NULL;
+	if (body->language == LANGUAGE_GO)
+		return location_at_go_entry(wanted->image->object, body, variable, index, out);
 	return location_at_entry(info, wanted->image, body, signature, index, out);
 }
 
@@ -356,8 +389,14 @@ struct error *location_of_result(struct source_info *source, const struct wanted
 
 	TRY(source_function(source, wanted->probe, &function));
 	TRY(native_type_complete(wanted->type));
+	if (function->language == LANGUAGE_GO)
+		return location_of_go_result(wanted->image->object, function, wanted->index,
+					     &out->placement);
 	TRY(check_namesakes(source, wanted));
 	if (!function->is_reshaped && passes_as_in_c(function, wanted->type))
 		out->placement = convention_result(wanted->type);
+	else if (function->language == LANGUAGE_RUST && !function->is_optimised &&
+		 !function->has_own_convention)
+		location_of_rust_result(wanted->type, &out->placement);
 	return NULL;
 }

@@ -59,14 +59,18 @@ static struct error *find_arguments(void *context, const struct probe *probe,
 	TRY(debug_function_signature(function, &signature));
 
 	const struct native_type *type = &signature->type;
-	struct target_variable *all = arena_alloc(&source->arena, (type->count + 2) * sizeof *all);
+	struct target_variable *all = arena_alloc(
+		&source->arena, GREATER(type->count, 1 + signature->result_count) * sizeof *all);
 	*out = all;
 	if (standpoint->kind == STANDS_AT_RETURN) {
-		*count = native_type_resolve(type->target)->kind == NATIVE_VOID ? 1 : 2;
+		*count = 1 + signature->result_count;
 		all[0] = want(source, (struct wanted_variable){ WANTED_OFFSET, probe,
 								.type = &offset_type });
-		all[1] = want(source, (struct wanted_variable){ WANTED_RESULT, probe,
-								.type = type->target });
+		for (size_t i = 0; i < signature->result_count; i++)
+			all[1 + i] = want(source, (struct wanted_variable){
+							  WANTED_RESULT, probe, standpoint->image,
+							  signature->results[i].type,
+							  signature->results[i].name, .index = i });
 		return NULL;
 	}
 	*count = type->count;

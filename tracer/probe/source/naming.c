@@ -9,6 +9,7 @@
 #include "dlang/session.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/lines.h"
+#include "symbols/go/lines.h"
 #include "symbols/object.h"
 #include "tracer/image/image.h"
 #include "tracer/probe/probes.h"
@@ -44,6 +45,30 @@ struct frames {
 	struct symbol_id_source sources[];
 };
 
+static struct symbol_id_source source_at(const char *function, struct source_position position)
+{
+	return (struct symbol_id_source){ function,
+					  position.file ? path_basename(position.file) : NULL,
+					  position.line, position.file };
+}
+
+/* NULL unless the address is in Go code, whose own table is quicker to read than its DWARF. */
+static struct frames *find_go_frames(struct source_info *source, struct image *image,
+				     uint64_t address)
+{
+	AUTO_VECTOR struct go_source_frames found = { 0 };
+
+	go_frames_at(object_go_table(image->object), address, &found);
+	if (found.count == 0)
+		return NULL;
+
+	struct frames *frames =
+		arena_alloc(&source->arena, sizeof *frames + found.count * sizeof *frames->sources);
+	VECTOR_EACH(frame, &found)
+		frames->sources[frames->count++] = source_at(frame->function, frame->position);
+	return frames;
+}
+
 static struct frames *find_frames(struct source_info *source, struct image *image, uint64_t address)
 {
 	AUTO_VECTOR struct source_frame_list found = { 0 };
@@ -58,11 +83,9 @@ static struct frames *find_frames(struct source_info *source, struct image *imag
 	struct frames *frames =
 		arena_alloc(&source->arena, sizeof *frames + found.count * sizeof *frames->sources);
 	VECTOR_EACH(frame, &found)
-		frames->sources[frames->count++] = (struct symbol_id_source){
+		frames->sources[frames->count++] = source_at(
 			frame->function ? source_shown_name(source, frame->function->symbol) : NULL,
-			frame->position.file ? path_basename(frame->position.file) : NULL,
-			frame->position.line,
-		};
+			frame->position);
 	return frames;
 }
 
@@ -73,7 +96,8 @@ const struct symbol_id_source *source_frames_at(struct source_info *source, stru
 	struct frames *frames = map_get(known, address);
 
 	if (!frames) {
-		frames = find_frames(source, image, address);
+		frames = find_go_frames(source, image, address)
+				 ?: find_frames(source, image, address);
 		map_put(known, address, frames);
 	}
 	*count = frames->count;

@@ -67,6 +67,11 @@ static struct placement place_word(unsigned index)
 static bool holds_word(const struct placement *parameter, uint64_t size,
 		       const struct placement *word, uint64_t *offset)
 {
+	for (size_t i = 0; word->passing == PASSED_ON_STACK && i < parameter->part_count; i++) {
+		*offset = parameter->parts[i].offset;
+		if (parameter->parts[i].register_number == PART_ON_STACK)
+			return parameter->stack_offset == word->stack_offset;
+	}
 	if (parameter->passing != word->passing)
 		return false;
 	if (word->passing == PASSED_ON_STACK) {
@@ -169,13 +174,6 @@ uint64_t source_declared_argument(struct hit *hit, unsigned index)
 
 /* --- For a jump, which can read a register or a constant. --- */
 
-static struct usdt_operand constant_operand(uint64_t value)
-{
-	return (struct usdt_operand){
-		.size = WORD, .base = -1, .index = -1, .displacement = (int64_t)value
-	};
-}
-
 /* argN as an operand that the agent can read. Its size is 0 if only the tracer can read it. */
 static struct usdt_operand operand_of(struct probes *probes, const struct site *site,
 				      unsigned index)
@@ -187,7 +185,7 @@ static struct usdt_operand operand_of(struct probes *probes, const struct site *
 	unsigned number;
 
 	if (content.kind == HOLDS_NOTHING)
-		return constant_operand(0);
+		return usdt_constant_operand(0);
 	if (content.kind != HOLDS_BYTES || native_type_size(content.parameter->type) > WORD)
 		return operand;
 
@@ -198,7 +196,7 @@ static struct usdt_operand operand_of(struct probes *probes, const struct site *
 	if (error || !location.location)
 		return operand;
 	if (debug_location_constant(location.location, bytes))
-		return constant_operand(word_from(&content, bytes));
+		return usdt_constant_operand(word_from(&content, bytes));
 	if (size >= sizeof(int) && debug_location_register(location.location, &number))
 		operand = usdt_register_operand(number);
 	operand.size = (int8_t)LESSER((uint64_t)operand.size, size);

@@ -24,6 +24,7 @@ struct symbol_id_source;
 struct recipe;
 struct probes;
 struct trigger;
+struct variable_plan;
 
 enum standpoint_kind {
 	STANDS_AT_ENTRY,
@@ -111,6 +112,12 @@ enum variable_state source_locate(const struct hit *hit, uint32_t id, void *byte
 
 /* Fires the probe of a trigger whose data is the body that it is meant for. */
 void source_fire_in_body(struct hit *hit, const struct trigger *trigger);
+
+/* plans.c: the same for the agent, at the recipe's site. False if only the tracer can find it. */
+bool source_plan_variable(const struct recipe *recipe, uint32_t id, struct variable_plan *out);
+
+/* Whether any clause reads a global variable of that image. */
+bool source_reads_global_of(const struct source_info *source, const struct image *image);
 
 /*
  * raw_arguments.c: argN at the entry of a compiler's clone or of an inlined copy. It is what a call

@@ -49,14 +49,14 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 
 /* --- Entry values. A function may lose a parameter that its caller still has. --- */
 
-struct caller {
+struct calling_frame {
 	struct thread *thread;
 	struct cfi_frame frame;
 };
 
 static bool read_caller_register(void *context, unsigned number, uint8_t bytes[WIDEST_REGISTER])
 {
-	const struct caller *caller = context;
+	const struct calling_frame *caller = context;
 
 	if (number < frame_convention.register_count)
 		memcpy(bytes, &caller->frame.registers[number], sizeof(uint64_t));
@@ -65,14 +65,12 @@ static bool read_caller_register(void *context, unsigned number, uint8_t bytes[W
 
 static bool read_caller_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
-	return read_memory(((struct caller *)context)->thread, address, bytes, size);
+	return read_memory(((struct calling_frame *)context)->thread, address, bytes, size);
 }
 
-/* After a tail call, the caller's arguments were for some other function. */
-static bool is_running(struct thread *thread, const struct module *caller,
-		       const struct debug_function *callee)
+bool call_has_reached(struct thread *thread, const struct module *caller,
+		      const struct debug_function *callee, uint64_t pc)
 {
-	uint64_t pc = registers_pc(thread_registers(thread));
 	const struct module *module = space_module_at(thread_space(thread), pc);
 	struct debug_function *running = NULL;
 	struct debug_info *info;
@@ -88,7 +86,7 @@ static bool is_running(struct thread *thread, const struct module *caller,
 
 static bool recall_register(void *context, unsigned number, uint64_t *value)
 {
-	struct caller caller = { .thread = context };
+	struct calling_frame caller = { .thread = context };
 	struct debug_info *info = NULL;
 
 	if (!unwind_caller(caller.thread, &caller.frame))
@@ -105,7 +103,9 @@ static bool recall_register(void *context, unsigned number, uint64_t *value)
 		debug_passed_value(info, caller.frame.pc - module->bias, number);
 	struct machine_view machine = { read_caller_register, read_caller_memory, &caller,
 					module->bias, NULL };
-	return passed->callee && is_running(caller.thread, module, passed->callee) &&
+	return passed->callee &&
+	       call_has_reached(caller.thread, module, passed->callee,
+				registers_pc(thread_registers(caller.thread))) &&
 	       passed_value_find(passed, &machine, value);
 }
 
@@ -116,8 +116,12 @@ static bool gather(struct thread *thread, const struct placement *placement, uin
 	for (size_t i = 0; i < placement->part_count; i++) {
 		const struct placement_part *part = &placement->parts[i];
 		uint8_t bytes[WIDEST_REGISTER];
+		uint64_t slot = registers_sp(thread_registers(thread)) + placement->stack_offset;
+		bool is_read = part->register_number == PART_ON_STACK
+				       ? read_memory(thread, slot, bytes, part->size)
+				       : read_register(thread, part->register_number, bytes);
 
-		if (!into || !read_register(thread, part->register_number, bytes))
+		if (!into || !is_read)
 			return false;
 		memcpy(into + part->offset, bytes, part->size);
 	}
@@ -252,7 +256,7 @@ static uint64_t find_copy(struct object *executable, const struct wanted_variabl
  * An executable that uses a library's variable may have been given a copy of it, which the library
  * then uses too. The original is never touched again.
  */
-static uint64_t global_address(const struct space *space, const struct module *module,
+uint64_t wanted_global_address(const struct space *space, const struct module *module,
 			       struct wanted_variable *wanted)
 {
 	const struct module *executable = space_executable(space);
@@ -269,6 +273,14 @@ static uint64_t global_address(const struct space *space, const struct module *m
 	return *copy ? *copy + executable->bias : wanted->address + module->bias;
 }
 
+const struct module *wanted_module(const struct space *space, const struct wanted_variable *wanted)
+{
+	VECTOR_EACH(module, &space->modules)
+		if ((*module)->image == wanted->image)
+			return *module;
+	return NULL;
+}
+
 static enum variable_state locate_global(const struct hit *hit, struct wanted_variable *wanted,
 					 void *bytes, uint64_t *address)
 {
@@ -281,17 +293,14 @@ static enum variable_state locate_global(const struct hit *hit, struct wanted_va
 		       wanted->name);
 		return VARIABLE_UNREADABLE;
 	}
-	if (!thread)
+
+	const struct module *module = thread ? wanted_module(thread_space(thread), wanted) : NULL;
+	if (!module)
 		return VARIABLE_UNREADABLE;
-	VECTOR_EACH(module, &thread_space(thread)->modules) {
-		if ((*module)->image != wanted->image)
-			continue;
-		if (!wanted->address)
-			return follow(thread, &wanted->location, *module, bytes, address);
-		*address = global_address(thread_space(thread), *module, wanted);
-		return VARIABLE_IN_TARGET;
-	}
-	return VARIABLE_UNREADABLE;
+	if (!wanted->address)
+		return follow(thread, &wanted->location, module, bytes, address);
+	*address = wanted_global_address(thread_space(thread), module, wanted);
+	return VARIABLE_IN_TARGET;
 }
 
 enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable *wanted,

@@ -7,6 +7,8 @@
 struct debug_location;
 struct debug_variable;
 struct object;
+struct space;
+struct thread;
 
 enum wanted_kind { WANTED_PARAMETER, WANTED_LOCAL, WANTED_GLOBAL, WANTED_RESULT, WANTED_OFFSET };
 
@@ -24,7 +26,7 @@ struct wanted_variable {
 	struct image *image;
 	const struct native_type *type;
 	const char *name;
-	size_t index;     /* of a parameter */
+	size_t index;     /* of a parameter or a result */
 	uint64_t address; /* of a global, as linked; 0 if it has a location instead */
 	struct variable_location location; /* of a constant or thread-local global */
 	struct map locations;              /* of a variable in a function, by site */
@@ -50,6 +52,31 @@ bool location_may_be_reshaped(struct object *object, struct debug_function *func
 struct error *location_of_parameter(const struct debug_function *function,
 				    const struct native_type *signature, size_t index,
 				    struct placement *out) MUST_CHECK;
+
+/* go_locations.c: the same for Go, at a function's entry and exits. Either may not be known. */
+struct error *location_of_go_parameter(struct object *object, struct debug_function *function,
+				       size_t index, struct placement *out) MUST_CHECK;
+struct error *location_of_go_result(struct object *object, struct debug_function *function,
+				    size_t index, struct placement *out) MUST_CHECK;
+
+/*
+ * Whether `pc` is in the callee. After a tail call, the caller's arguments were for another
+ * function.
+ */
+bool call_has_reached(struct thread *thread, const struct module *caller,
+		      const struct debug_function *callee, uint64_t pc);
+
+/*
+ * rust_locations.c: for a complete type. False, with nothing changed, if they have no rule for it.
+ */
+bool location_of_rust_argument(struct convention *convention, const struct native_type *type,
+			       struct placement *out);
+bool location_of_rust_result(const struct native_type *type, struct placement *out);
+
+/* Of a global: the module that defines it, or NULL; and its address, if it has a fixed one. */
+const struct module *wanted_module(const struct space *space, const struct wanted_variable *wanted);
+uint64_t wanted_global_address(const struct space *space, const struct module *module,
+			       struct wanted_variable *wanted);
 
 /* As firing_operations.locate. */
 enum variable_state wanted_locate(const struct hit *hit, struct wanted_variable *wanted,

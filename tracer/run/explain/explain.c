@@ -15,6 +15,7 @@
 #include "tracer/space/module.h"
 #include "tracer/space/site.h"
 #include "tracer/space/space.h"
+#include "tracer/task/process.h"
 #include "tracer/task/vm.h"
 
 enum { MOST_CLAUSES = 6, MOST_GROUPS = 5, MOST_PROBES = 2, MOST_SITES = 2, CONTEXT = 2 };
@@ -188,6 +189,34 @@ static void append_bytecode(struct buffer *out, const struct tracer *tracer,
 			program_list_routine(tracer->probes.program, *routine, out);
 }
 
+static void append_place(struct buffer *out, const struct tracer *tracer,
+			 const struct clause *clause, const struct probe *probe)
+{
+	AUTO_VECTOR struct site_list sites = { 0 };
+	struct space *space = explain_find_sites(tracer, probe, &sites);
+
+	if (probe->layer == LAYER_SYSCALL && tracer->tasks.processes.count > 0)
+		space = process_space(tracer->tasks.processes.items[0]);
+	VECTOR_EACH(routine, &probe->routines) {
+		struct clause_prospect prospect = { "its probe is not in the program's code",
+						    false };
+
+		if (routine_clause(*routine) != clause)
+			continue;
+		if (sites.count || (space && probe->layer == LAYER_SYSCALL))
+			prospect = engine_clause_prospect(
+				space, sites.count ? sites.items[0] : NULL, probe, *routine);
+		if (!prospect.obstacle)
+			buffer_append_text(out,
+					   "  From a jump, the clause runs inside the process.\n");
+		else
+			buffer_printf(out, "  %s runs in the tracer: %s.\n",
+				      prospect.is_divided ? "From a jump, only its body"
+							  : "The clause",
+				      prospect.obstacle);
+	}
+}
+
 static void append_clause(struct buffer *out, const struct tracer *tracer,
 			  const struct clause *clause)
 {
@@ -201,8 +230,10 @@ static void append_clause(struct buffer *out, const struct tracer *tracer,
 	for (size_t i = 0; i < probes->count && i < MOST_PROBES; i++)
 		append_probe(out, tracer, probes->items[i]);
 	append_omitted(out, probes->count, MOST_PROBES, "  ", "probe");
-	if (probes->count)
+	if (probes->count) {
+		append_place(out, tracer, clause, probes->items[0]);
 		append_bytecode(out, tracer, clause, probes->items[0]);
+	}
 }
 
 static void append_own_sites(struct buffer *out, const struct tracer *tracer)

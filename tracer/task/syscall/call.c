@@ -12,6 +12,7 @@
 
 #include "base/notice.h"
 #include "tracer/os/ptrace.h"
+#include "tracer/os/registers.h"
 #include "tracer/task/debugger.h"
 #include "tracer/task/filter.h"
 #include "tracer/task/ignored_signals.h"
@@ -74,18 +75,51 @@ void syscalls_adopt_call(struct thread *thread, const struct syscall_request *re
 	timeout_forget(thread);
 }
 
+void syscalls_adopt_running_call(struct thread *thread, const struct syscall_request *request,
+				 uint64_t began_ns)
+{
+	timeout_forget(thread);
+	thread->call = (struct syscall_state){ CALL_RUNNING, *request, .watched = true,
+					       .timeout.began_ns = began_ns };
+}
+
 void syscalls_end_call(struct thread *thread, int64_t result)
 {
 	if (short_io_is_pending(thread))
 		result = thread->call.short_io.done;
 	if (thread->call.phase != CALL_NONE) {
-		sigtrap_at_syscall_exit(thread, &thread->call.request, result);
+		if (!thread->call.is_overridden)
+			sigtrap_at_syscall_exit(thread, &thread->call.request, result);
 		observe(thread, OCCURRENCE_SYSCALL_EXIT, result);
 	}
 	timeout_forget(thread);
 	thread->resume.wants_interrupt_stop |=
 		thread->call.stops_at_end && !thread_is_at_interrupt_stop(thread);
 	thread->call = (struct syscall_state){ .watched = ignored_signals_call_for_watch(thread) };
+}
+
+void syscalls_override(struct thread *thread, int64_t result)
+{
+	if (!thread_edit_registers(thread))
+		return;
+	syscall_skip(thread->tid, &thread->registers, result);
+	thread_flush_registers(thread);
+	thread->call.is_overridden = thread->call.watched = true;
+	thread->call.given_result = result;
+}
+
+/*
+ * A container's filter sees the skipped call too, and may have put its own error there. An EINTR
+ * that was asked for must not be taken for the work of a stop, any more than a handler's is.
+ */
+static void end_overridden_call(struct thread *thread)
+{
+	int64_t result = thread->call.given_result;
+
+	if (thread_edit_registers(thread))
+		syscall_conclude(&thread->registers, false, result);
+	syscalls_end_call(thread, result);
+	thread->call.ended_by_handler = thread->call.watched = true;
 }
 
 /* A filter stop has its number and arguments in the same place. */
@@ -95,6 +129,7 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	bool is_restart = call->phase == CALL_INTERRUPTED;
 
 	call->phase = CALL_RUNNING;
+	call->is_next = false;
 	call->restart_pc = 0;
 	call->ended_by_job_control = false;
 	recovery_at_syscall_entry(thread);
@@ -114,6 +149,8 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	}
 	sigtrap_at_syscall_entry(thread, &call->request);
 	observe(thread, OCCURRENCE_SYSCALL_ENTRY, 0);
+	if (call->is_overridden)
+		return;
 	privilege_at_syscall_entry(thread, &call->request);
 	if (debugger_before_syscall(thread, &call->request))
 		status_on_hold(&thread->status);
@@ -121,17 +158,20 @@ static void on_entry(struct thread *thread, const struct __ptrace_syscall_info *
 	call->timeout.began_ns = clock_now_ns(CLOCK_MONOTONIC);
 }
 
-static void on_exit_stop(struct thread *thread, int64_t result)
+void syscalls_on_exit(struct thread *thread, int64_t result)
 {
 	if (thread->call.phase != CALL_RUNNING)
 		return;
-	if (thread->call.request.number == SYS_rt_sigreturn) {
+	if (thread->call.is_overridden) {
+		end_overridden_call(thread);
+	} else if (thread->call.request.number == SYS_rt_sigreturn) {
 		/* What looks like its result is a register of the code that was interrupted. */
 		syscalls_end_call(thread, 0);
 		signals_after_return(thread);
 	} else if (syscalls_result_means_interrupted(result) ||
 		   short_io_is_cut_short(thread, result)) {
 		thread->call.phase = CALL_INTERRUPTED;
+		thread->call.interruption = result;
 		thread->resume.wants_interrupt_stop = true;
 	} else {
 		syscalls_end_call(thread, result);
@@ -150,5 +190,5 @@ void syscalls_on_stop(struct thread *thread, const struct __ptrace_syscall_info 
 	    (info->op == PTRACE_SYSCALL_INFO_SECCOMP && filter_on_stop(thread, info)))
 		on_entry(thread, info);
 	else if (info->op == PTRACE_SYSCALL_INFO_EXIT)
-		on_exit_stop(thread, info->exit.rval);
+		syscalls_on_exit(thread, info->exit.rval);
 }

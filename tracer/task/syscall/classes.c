@@ -20,11 +20,11 @@
 #define SEND_TIMEOUT { TIMEOUT_SEND_OPTION, 0, EAGAIN }
 
 /*
- * Each row is a struct fragile_call, in which an argument goes by its index:
+ * Each row is a struct unrestartable_call, in which an argument goes by its index:
  *
  *	{ number, { timeout's form, argument, errno }, { I/O's form, argument, way, file, flags } }
  */
-static const struct fragile_call fragile_calls[] = {
+static const struct unrestartable_call unrestartable_calls[] = {
 	/* Timed. */
 #ifdef SYS_epoll_wait
 	{ SYS_epoll_wait,      { TIMEOUT_MILLISECONDS, 3, 0 },          { 0 } },
@@ -115,17 +115,17 @@ static const char not_blocking_calls[] =
 	"umount2 uname unlink unlinkat unshare uprobe uretprobe uselib userfaultfd ustat utime "
 	"utimensat utimes vhangup vserver ";
 
-const struct fragile_call *syscall_find_fragile(long number)
+const struct unrestartable_call *syscall_find_unrestartable(long number)
 {
-	for (size_t i = 0; i < COUNT_OF(fragile_calls); i++)
-		if (fragile_calls[i].number == number)
-			return &fragile_calls[i];
+	for (size_t i = 0; i < COUNT_OF(unrestartable_calls); i++)
+		if (unrestartable_calls[i].number == number)
+			return &unrestartable_calls[i];
 	return NULL;
 }
 
 enum syscall_class syscall_class_of(long number)
 {
-	const struct fragile_call *call = syscall_find_fragile(number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(number);
 
 	if (call)
 		return call->io.form == IO_NONE ? SYSCALL_TIMED : SYSCALL_PARTIAL;

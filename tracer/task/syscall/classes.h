@@ -38,7 +38,7 @@ enum io_form {
 enum io_way { WAY_NO_FILE, WAY_READS, WAY_RECEIVES, WAY_WRITES, WAY_SENDS };
 
 /* A timed or partial call. Arguments go by their index. */
-struct fragile_call {
+struct unrestartable_call {
 	long number;
 	struct {
 		enum timeout_form form;
@@ -55,6 +55,6 @@ struct fragile_call {
 };
 
 /* NULL for a call that needs no help from the tracer. */
-const struct fragile_call *syscall_find_fragile(long number);
+const struct unrestartable_call *syscall_find_unrestartable(long number);
 
 enum syscall_class syscall_class_of(long number);

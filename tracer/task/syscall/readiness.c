@@ -22,7 +22,7 @@
 #include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/thread.h"
 
-static bool is_sending(const struct fragile_call *call)
+static bool is_sending(const struct unrestartable_call *call)
 {
 	return call->io.way == WAY_WRITES || call->io.way == WAY_SENDS;
 }
@@ -39,7 +39,7 @@ static bool is_network_socket(const struct thread *thread, int fd)
 bool readiness_is_needed(struct thread *thread)
 {
 	const struct syscall_state *call = &thread->call;
-	const struct fragile_call *kind = syscall_find_fragile(call->request.number);
+	const struct unrestartable_call *kind = syscall_find_unrestartable(call->request.number);
 	int socket = short_io_socket(thread, &call->request);
 
 	if (!call->short_io.was_interrupted || call->timeout.state == TIMEOUT_HIDDEN)
@@ -71,7 +71,7 @@ static struct timespec time_left(const struct timeout *timeout)
 bool readiness_prepare(struct thread *thread, struct range *room, struct syscall_request *wait)
 {
 	const struct syscall_state *call = &thread->call;
-	const struct fragile_call *kind = syscall_find_fragile(call->request.number);
+	const struct unrestartable_call *kind = syscall_find_unrestartable(call->request.number);
 	int fd = (int)call->request.arguments[kind->io.file];
 	bool is_listed_twice = is_sending(kind) && short_io_socket(thread, &call->request) >= 0;
 	uint64_t address = room->start;

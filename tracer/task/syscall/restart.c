@@ -70,7 +70,7 @@ static void on_failing_call(struct thread *thread)
 	if (!thread_edit_registers(thread))
 		return;
 	if (call->timeout.state == TIMEOUT_EXPIRED) {
-		int64_t result = -syscall_find_fragile(number)->timeout.error;
+		int64_t result = -syscall_find_unrestartable(number)->timeout.error;
 
 		syscall_conclude(&thread->registers, false, result);
 		syscalls_end_call(thread, result);
@@ -83,7 +83,8 @@ static void on_failing_call(struct thread *thread)
 /* The kernel would restart it too, but with the whole of its timeout. */
 static bool restart_would_be_late(const struct thread *thread)
 {
-	const struct fragile_call *call = syscall_find_fragile(thread->call.request.number);
+	const struct unrestartable_call *call =
+		syscall_find_unrestartable(thread->call.request.number);
 
 	return call && call->timeout.form == TIMEOUT_TIMESPEC_RENEWED &&
 	       !thread->status.is_group_stopped && !thread->call.ended_by_job_control;

@@ -18,3 +18,11 @@ static inline bool syscall_set_has(const struct syscall_set *set, uint64_t numbe
 {
 	return number < SYSCALL_SET_SIZE && set->bits[number / 64] >> number % 64 & 1;
 }
+
+/* The errno that a call's result stands for, or 0. */
+static inline int syscall_error_of(int64_t result)
+{
+	enum { LARGEST_ERRNO = 4095 };
+
+	return result < 0 && result >= -LARGEST_ERRNO ? (int)-result : 0;
+}

@@ -107,7 +107,7 @@ static bool peeks_move_on(struct thread *thread, int fd)
 static bool socket_goes_on(struct thread *thread, int fd)
 {
 	long number = thread->call.request.number;
-	enum io_way way = syscall_find_fragile(number)->io.way;
+	enum io_way way = syscall_find_unrestartable(number)->io.way;
 	bool is_receiving = way == WAY_READS || way == WAY_RECEIVES;
 	int error;
 

@@ -23,7 +23,7 @@ enum { URING_WAITS = 1 << 0, URING_FD_IS_REGISTERED = 1 << 4 };
 /* The work of aiming a piece at what is left. Without room, it only finds out if there is any. */
 struct cut {
 	struct thread *thread;
-	const struct fragile_call *call;
+	const struct unrestartable_call *call;
 	uint64_t done;
 	uint64_t enough; /* the total at which the call stops waiting, if that is less than all */
 	struct range room;
@@ -159,14 +159,14 @@ static bool cut_piece(struct cut *cut, struct syscall_request *piece)
 	}
 }
 
-static int flags_of(const struct fragile_call *call, const struct syscall_request *whole)
+static int flags_of(const struct unrestartable_call *call, const struct syscall_request *whole)
 {
 	return call->io.flags ? (int)whole->arguments[call->io.flags] : 0;
 }
 
 bool short_io_starts_over(const struct syscall_request *whole)
 {
-	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(whole->number);
 
 	return call->io.way == WAY_RECEIVES && call->io.form != IO_MESSAGES &&
 	       (flags_of(call, whole) & MSG_PEEK);
@@ -175,7 +175,7 @@ bool short_io_starts_over(const struct syscall_request *whole)
 bool short_io_next_piece(struct thread *thread, struct range room, struct syscall_request *piece)
 {
 	const struct syscall_state *call = &thread->call;
-	struct cut cut = { thread, syscall_find_fragile(call->request.number),
+	struct cut cut = { thread, syscall_find_unrestartable(call->request.number),
 			   (uint64_t)call->short_io.done, call->short_io.enough, room };
 
 	*piece = call->request;
@@ -185,7 +185,7 @@ bool short_io_next_piece(struct thread *thread, struct range room, struct syscal
 bool short_io_has_more(struct thread *thread, const struct syscall_request *whole, int64_t done)
 {
 	struct cut cut = {
-		thread, syscall_find_fragile(whole->number), (uint64_t)done, UINT64_MAX, { 0 }
+		thread, syscall_find_unrestartable(whole->number), (uint64_t)done, UINT64_MAX, { 0 }
 	};
 	struct syscall_request piece = *whole;
 
@@ -195,7 +195,7 @@ bool short_io_has_more(struct thread *thread, const struct syscall_request *whol
 
 size_t short_io_room_needed(const struct syscall_request *whole)
 {
-	enum io_form form = syscall_find_fragile(whole->number)->io.form;
+	enum io_form form = syscall_find_unrestartable(whole->number)->io.form;
 
 	if (form != IO_VECTOR && form != IO_MESSAGE)
 		return 0;
@@ -216,7 +216,7 @@ static bool is_endless(const struct stat *file)
 /*
  * Whether the call may return less than all, once it has what the file's low-water mark asks for.
  */
-static bool takes_what_there_is(const struct fragile_call *call,
+static bool takes_what_there_is(const struct unrestartable_call *call,
 				const struct syscall_request *whole)
 {
 	return call->io.way == WAY_READS ||
@@ -224,7 +224,8 @@ static bool takes_what_there_is(const struct fragile_call *call,
 		!(flags_of(call, whole) & MSG_WAITALL));
 }
 
-static bool flags_let_it_wait(const struct fragile_call *call, const struct syscall_request *whole)
+static bool flags_let_it_wait(const struct unrestartable_call *call,
+			      const struct syscall_request *whole)
 {
 	int plain = 0;
 
@@ -237,7 +238,7 @@ static bool flags_let_it_wait(const struct fragile_call *call, const struct sysc
 }
 
 /* A copy into a pipe takes what there is room for, and a write to a disk is not interrupted. */
-static bool file_can_wait(const struct fragile_call *call, const struct stat *file,
+static bool file_can_wait(const struct unrestartable_call *call, const struct stat *file,
 			  bool was_interrupted)
 {
 	if (call->io.way == WAY_READS)
@@ -263,7 +264,7 @@ static bool awaits_completions(const struct thread *thread, const struct syscall
 bool short_io_may_wait_for_more(struct thread *thread, const struct syscall_request *whole,
 				bool was_interrupted)
 {
-	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(whole->number);
 	enum io_form form = call->io.form;
 	int fd = (int)whole->arguments[call->io.file];
 	struct stat file;
@@ -283,7 +284,7 @@ bool short_io_may_wait_for_more(struct thread *thread, const struct syscall_requ
 
 uint64_t short_io_enough(struct thread *thread, const struct syscall_request *whole)
 {
-	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(whole->number);
 	int fd = (int)whole->arguments[call->io.file];
 	struct stat file;
 
@@ -296,7 +297,7 @@ uint64_t short_io_enough(struct thread *thread, const struct syscall_request *wh
 
 int short_io_socket(const struct thread *thread, const struct syscall_request *whole)
 {
-	const struct fragile_call *call = syscall_find_fragile(whole->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(whole->number);
 	int fd = (int)whole->arguments[call->io.file];
 	struct stat file;
 

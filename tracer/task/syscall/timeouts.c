@@ -23,7 +23,7 @@ enum { URING_TIMESPEC_OFFSET = 16 /* of its address, in struct io_uring_getevent
 
 enum fragility timeout_fragility(long number)
 {
-	const struct fragile_call *call = syscall_find_fragile(number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(number);
 
 	switch (call ? call->timeout.form : TIMEOUT_NONE) {
 	case TIMEOUT_NONE:
@@ -79,7 +79,7 @@ static uint64_t uring_timeout_ns(struct thread *thread, uint64_t flags, uint64_t
 
 static uint64_t length_ns_of(struct thread *thread, const struct syscall_request *request)
 {
-	const struct fragile_call *call = syscall_find_fragile(request->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(request->number);
 	uint64_t argument = request->arguments[call->timeout.argument];
 
 	switch (call->timeout.form) {
@@ -163,7 +163,7 @@ void timeout_forget(struct thread *thread)
 
 bool timeout_shorten(struct thread *thread, struct syscall_request *request)
 {
-	const struct fragile_call *call = syscall_find_fragile(request->number);
+	const struct unrestartable_call *call = syscall_find_unrestartable(request->number);
 	uint64_t left_ns = time_left_ns(&thread->call.timeout);
 	struct timespec left = { (time_t)(left_ns / NS_PER_SECOND),
 				 (long)(left_ns % NS_PER_SECOND) };

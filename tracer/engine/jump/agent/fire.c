@@ -5,12 +5,6 @@
  */
 #include "tracer/engine/jump/agent/agent.h"
 
-/* A thread buffer's areas are as large from the start as they will ever be. */
-static bool cannot_enlarge(UNUSED struct area *area, UNUSED size_t size)
-{
-	return false;
-}
-
 static NOT_INLINED void adopt_program(struct shared_thread_buffer *buffer,
 				      const struct plan_program *program)
 {
@@ -19,6 +13,9 @@ static NOT_INLINED void adopt_program(struct shared_thread_buffer *buffer,
 	buffer->program = program;
 	buffer->image = program->image;
 	buffer->areas[AREA_CONSTANTS] = program->constants;
+	buffer->areas[AREA_GLOBAL_ELEMENTS] = program->global_elements;
+	buffer->true_globals = program->globals;
+	buffer->true_globals.enlarge = area_cannot_enlarge;
 	buffer->globals_version = UINT64_MAX; /* it may use more of them */
 	buffer->firing.operations = &agent_firing_operations;
 
@@ -27,7 +24,7 @@ static NOT_INLINED void adopt_program(struct shared_thread_buffer *buffer,
 	machine->state = &buffer->state;
 	machine->firing = &buffer->firing;
 	for (size_t id = 0; id < AREA_COUNT; id++) {
-		buffer->areas[id].enlarge = cannot_enlarge;
+		buffer->areas[id].enlarge = area_cannot_enlarge;
 		machine->areas[id] = &buffer->areas[id];
 	}
 }
@@ -37,12 +34,12 @@ static bool run_clauses(struct shared_thread_buffer *buffer, const struct plan_s
 {
 	for (uint32_t i = 0; i < step->clause_count; i++) {
 		const struct plan_clause *clause = &step->clauses[i];
-		enum machine_outcome outcome =
-			machine_run(&buffer->machine, &clause->routine, clause->extent);
+		enum machine_outcome outcome = machine_run_translation(
+			&buffer->machine, &clause->routine, clause->translation);
 
 		if (outcome != MACHINE_DONE) {
 			buffer->bail_out.clause = i;
-			buffer->bail_out.has_faulted = outcome == MACHINE_FAULTED;
+			buffer->bail_out.point = outcome == MACHINE_FAULTED ? AT_FAULT : AT_BODY;
 			buffer->bail_out.fault = buffer->machine.fault;
 			buffer->bail_out.timestamp = buffer->machine.timestamp;
 			return false;
@@ -51,25 +48,21 @@ static bool run_clauses(struct shared_thread_buffer *buffer, const struct plan_s
 	return true;
 }
 
-static void prepare_records(struct shared_thread_buffer *buffer, const struct plan_step *step)
+static bool run_firing(struct shared_thread_buffer *buffer, const struct plan_step *step,
+		       uint64_t frame)
 {
-	buffer->image.record_details = buffer->record_details;
-	buffer->firing.frame =
-		step->has_frame ? buffer->anchor.saved.words[buffer->program->stack_pointer.base]
-				: 0;
-}
-
-static bool fire_probe(struct shared_thread_buffer *buffer, const struct plan_step *step)
-{
+	if ((step->needs.reads_execname && !READ_ONCE(buffer->has_execname)) ||
+	    ((step->needs.reads_globals || step->needs.locks_globals) &&
+	     !agent_take_globals(buffer, step->needs)))
+		return false;
 	buffer->step = step;
 	buffer->machine.probe_id = step->probe_id;
 	buffer->machine.probe_names = step->names;
 	machine_begin_firing(&buffer->machine);
-	if (step->needs.reads_globals &&
-	    buffer->globals_version != READ_ONCE(buffer->space_page->version))
-		agent_copy_globals(buffer);
-	if (step->needs.records)
-		prepare_records(buffer, step);
+	if (step->needs.records) {
+		buffer->image.record_details = buffer->record_details;
+		buffer->firing.frame = frame;
+	}
 	if (step->needs.aggregates)
 		agent_claim_deltas(buffer);
 
@@ -79,14 +72,71 @@ static bool fire_probe(struct shared_thread_buffer *buffer, const struct plan_st
 	/* Only now, since the records of one firing are shown together. */
 	if (step->needs.records)
 		agent_give_records(buffer);
+
+	/* At a bail-out the lock passes to the tracer, so that the whole firing is atomic. */
+	if (step->needs.locks_globals && is_done)
+		agent_release_globals(buffer);
 	return is_done;
 }
 
+bool agent_fire_probe(struct shared_thread_buffer *buffer, const struct plan_step *step,
+		      uint64_t frame)
+{
+	if (buffer->program != step->program)
+		adopt_program(buffer, step->program);
+
+	enum admission admission = step->needs.is_narrowed ? agent_admit(buffer, frame) : ADMITTED;
+	if (admission == ONLY_TRACER_KNOWS ||
+	    (admission == ADMITTED && !run_firing(buffer, step, frame)))
+		return false;
+	if (step->is_return && step->program->depth && admission != OUTSIDE)
+		narrowing_note_return(buffer->hit_state, step->program->depth, frame);
+	return true;
+}
+
+static bool fire_here(struct shared_thread_buffer *buffer, const struct plan_step *step)
+{
+	uint64_t frame = 0;
+
+	if (step->lock.action == LOCK_FIRE && !locks_event_is_due(&buffer->locks, step->lock))
+		return true;
+	if ((step->needs.records || step->needs.is_narrowed) &&
+	    !agent_find_frame(buffer, step, &frame))
+		return false;
+	return agent_fire_probe(buffer, step, frame);
+}
+
+/* As in the tracer, hooks run even in a thread in which no probes fire. */
 static bool take_step(struct shared_thread_buffer *buffer, const struct plan_step *step)
 {
-	if (step->kind == STEP_PROBE)
-		return !READ_ONCE(buffer->fires) || fire_probe(buffer, step);
-	return step->kind == STEP_SYSCALL && !agent_syscall_matters(buffer);
+	bool is_muted = !READ_ONCE(buffer->fires);
+
+	buffer->pc = step->address;
+	buffer->bail_out.point = BEFORE_STEP;
+	switch (step->kind) {
+	case STEP_PROBE:
+		return is_muted || fire_here(buffer, step);
+	case STEP_HOLD:
+		return is_muted || agent_hold_return(buffer, step);
+	case STEP_FIRE_HELD:
+		return is_muted || agent_fire_held_returns(buffer, step);
+	case STEP_DROP_HELD:
+		return is_muted || agent_drop_held_returns(buffer, step);
+	case STEP_SYSCALL:
+		return agent_before_syscall(buffer, step);
+	case STEP_SYSCALL_END:
+		return agent_after_syscall(buffer, step);
+	case STEP_BEGIN_UNDER:
+		return agent_begin_under(buffer, step);
+	case STEP_END_UNDER:
+		agent_end_under(buffer, step);
+		return true;
+	case STEP_LOCK:
+		agent_note_lock(buffer, step);
+		return true;
+	default:
+		return false;
+	}
 }
 
 static bool follow(struct shared_thread_buffer *buffer, const struct plan *plan)
@@ -119,6 +169,13 @@ FLATTENED void agent_fire(struct shared_thread_buffer *buffer, const struct plan
 
 	if (buffer->program != plan->program)
 		adopt_program(buffer, plan->program);
-	if (!(is_timed ? follow_timed(buffer, plan) : follow(buffer, plan)))
-		agent_ask(buffer, REQUEST_BAIL_OUT);
+	if (is_timed ? follow_timed(buffer, plan) : follow(buffer, plan))
+		return;
+
+	/*
+	 * A living tracer takes the thread away before this returns. So if it does, the tracer is
+	 * dead, and is_recalled sends the thread out by the path whose trap starts the rescue.
+	 */
+	agent_ask(buffer, REQUEST_BAIL_OUT);
+	buffer->anchor.is_recalled = true;
 }

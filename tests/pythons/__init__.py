@@ -1,0 +1,1 @@
+"""The Pythons that Debian 12 lacks: `make check-pythons`."""

@@ -1,0 +1,93 @@
+#include "tracer/engine/jump/native.h"
+
+#include <string.h>
+
+#include "dlang/compile/program.h"
+#include "dlang/options.h"
+#include "dlang/session_shared.h"
+#include "tracer/engine/jump/internal.h"
+#include "tracer/engine/jump/site_eligibility.h"
+#include "tracer/engine/jump/translate.h"
+#include "tracer/probe/probes.h"
+#include "tracer/probe/recipe.h"
+#include "tracer/probe/trigger.h"
+#include "tracer/space/site.h"
+
+/* All thread buffers of an address space have one layout, which a forked child keeps. */
+static struct translation_setting setting_of(const struct jump_engine *engine)
+{
+	const struct thread_buffer *buffer = engine->buffers.items[0];
+	struct translation_setting setting = {
+		.catalog = program_catalog(engine->probes->program),
+		.strsize = session_image(engine->probes->session)->strsize,
+		.counter_rows = &engine->engines->counter_rows,
+		.agent = &engine->agent.at,
+		.clock_follows_counter = engine->engines->clock_follows_counter,
+		.is_timed = engine->probes->options->stats,
+	};
+
+	for (enum area_id id = 0; id < AREA_COUNT; id++) {
+		uint64_t start = buffer->areas[id].bytes - (const uint8_t *)buffer->shared;
+
+		/* An area beyond the reach of an instruction counts as empty. */
+		if (start + buffer->areas[id].size < INT32_MAX / 2)
+			setting.areas[id] = (struct range){ start, start + buffer->areas[id].size };
+	}
+	return setting;
+}
+
+static bool needs_only_deltas(const struct jump_engine *engine, const struct recipe *recipe)
+{
+	struct plan_needs needs = eligibility_needs(engine, recipe);
+
+	needs.aggregates = false;
+	return memcmp(&needs, &(struct plan_needs){ 0 }, sizeof needs) == 0;
+}
+
+static struct clause_source source_of(const struct jump_engine *engine, const struct recipe *recipe,
+				      size_t index)
+{
+	const struct probe *probe = recipe->trigger->probe;
+	const struct routine *routine = probe->routines.items[index];
+
+	return (struct clause_source){ .routine = routine,
+				       .extent = eligibility_extent(engine, recipe, routine),
+				       .arguments = recipe->arguments,
+				       .argument_count = recipe->argument_count,
+				       .names = { probe->name.provider, probe->name.module,
+						  probe->name.function, probe->name.name },
+				       .recipe = recipe,
+				       .is_first = index == 0,
+				       .is_plain = needs_only_deltas(engine, recipe) };
+}
+
+machine_translation *native_clause(struct jump_engine *engine, const struct recipe *recipe,
+				   size_t index)
+{
+	struct translation_setting setting = setting_of(engine);
+	struct clause_source source = source_of(engine, recipe, index);
+	AUTO_BUFFER struct buffer code = { 0 };
+
+	translate_clause(&setting, &source, &code);
+	return code_arena_share(&engine->arenas, code.bytes, code.length);
+}
+
+uint64_t native_entry(struct jump_engine *engine, struct site *site)
+{
+	size_t count = site_triggers(site)->count;
+	struct translation_setting setting = setting_of(engine);
+	AUTO_FREE struct recipe *recipes = xcalloc(count, sizeof *recipes);
+	AUTO_VECTOR VECTOR(struct clause_source) clauses = { 0 };
+	AUTO_BUFFER struct buffer code = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		eligibility_of_trigger(engine, site, &site_triggers(site)->items[i], &recipes[i]);
+		if (recipes[i].kind != STEP_PROBE)
+			return engine->agent.at.entry;
+		for (size_t k = 0; k < recipes[i].trigger->probe->routines.count; k++)
+			vector_push(&clauses, source_of(engine, &recipes[i], k));
+	}
+	if (!translate_shortcut(&setting, clauses.items, clauses.count, &code))
+		return engine->agent.at.entry;
+	return (uintptr_t)code_arena_share(&engine->arenas, code.bytes, code.length);
+}
