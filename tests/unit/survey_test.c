@@ -137,6 +137,15 @@ static void system_calls_have_their_numbers(UNUSED void **state)
 	survey_destroy(survey);
 }
 
+static void a_call_that_two_numbers_reach_has_none(UNUSED void **state)
+{
+	AUTO_OBJECT struct object *object = open_object("shared_site");
+	struct survey *survey = survey_create(object);
+
+	assert_int_equal(syscall_number_in(object, survey, "own_or_parent"), -1);
+	survey_destroy(survey);
+}
+
 static void a_trap_goes_only_where_an_instruction_starts(UNUSED void **state)
 {
 	AUTO_OBJECT struct object *object = open_object("hazards/data_in_code/target");
@@ -159,6 +168,7 @@ int main(void)
 		cmocka_unit_test(a_dispatch_is_no_exit),
 		cmocka_unit_test(stripping_changes_no_exit),
 		cmocka_unit_test(system_calls_have_their_numbers),
+		cmocka_unit_test(a_call_that_two_numbers_reach_has_none),
 		cmocka_unit_test(a_trap_goes_only_where_an_instruction_starts),
 	};
 

@@ -258,6 +258,7 @@ void evaluate_registers(struct outline *outline)
 	state_at_entry(&entry);
 	flow_to(&evaluation, outline->entry, &entry, false);
 	run_all(&evaluation);
+	outline->is_evaluated = true;
 
 	VECTOR_EACH(block, &evaluation.tables)
 		vector_deinit(&(*block)->table->targets);

@@ -198,7 +198,7 @@ static bool adopt_framed_departures(struct outline *outline)
 
 static bool needs_evaluation(const struct outline *outline)
 {
-	if (outline->mentions_itself || outline->calls_itself_within || outline->wants_numbers)
+	if (outline->mentions_itself || outline->calls_itself_within)
 		return true;
 	VECTOR_EACH(junction, &outline->junctions)
 		if ((*junction)->kind == JUNCTION_INDIRECT || is_unexplained(outline, *junction))
@@ -211,9 +211,7 @@ static void start_again_with_mentions(struct outline *outline)
 	AUTO_OUTLINE struct outline first = *outline;
 	const struct part *body = first.parts.items[0];
 
-	*outline = (struct outline){ .layout = first.layout,
-				     .entry = first.entry,
-				     .wants_numbers = first.wants_numbers };
+	*outline = (struct outline){ .layout = first.layout, .entry = first.entry };
 	add_part(outline, (struct extent){ body->range, body->is_exclusive });
 	for (uint64_t address = body->range.start; address < body->range.end; address++)
 		outline_mark(outline, address,

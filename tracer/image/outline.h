@@ -80,13 +80,13 @@ struct outline {
 
 	bool mentions_itself;
 	bool calls_itself_within; /* it has subroutines, whose returns are not its own */
-	bool wants_numbers;       /* of system calls */
+	bool is_evaluated;
 	const char *refusal;
 };
 
 /* outline.c */
 
-/* `outline` comes with `layout`, `entry` and `wants_numbers` set, and all else zeroed. */
+/* `outline` comes with `layout` and `entry` set, and all else zeroed. */
 void outline_draw(struct outline *outline);
 void outline_deinit(struct outline *outline);
 

@@ -10,7 +10,7 @@
 #include "symbols/segments.h"
 #include "tracer/image/sweep.h"
 
-enum { LONGEST_SECTION = 4096 };
+enum { LONGEST_SECTION = 4096, BATCH_SIZE = 1024 };
 
 struct descriptor {
 	uint32_t version, flags;
@@ -36,31 +36,32 @@ static bool follows_signature(const struct object *object, uint64_t address)
 	return bytes && memcmp(bytes, &arch.rseq_signature, sizeof arch.rseq_signature) == 0;
 }
 
-static bool read_descriptor(const struct object *object, uint64_t address, struct descriptor *out)
+static void consider(struct object *object, uint64_t address, struct descriptor found,
+		     bool needs_signature, struct critical_sections *out)
 {
-	const uint8_t *bytes =
-		object_view(object, (struct range){ address, address + sizeof *out });
-
-	if (bytes)
-		memcpy(out, bytes, sizeof *out);
-	return bytes != NULL;
+	if (found.version == 0 && found.size > 0 && found.size <= LONGEST_SECTION &&
+	    object_pointer_at(object, address + offsetof(struct descriptor, start), &found.start) &&
+	    object_pointer_at(object, address + offsetof(struct descriptor, abort_handler),
+			      &found.abort_handler) &&
+	    (!needs_signature || follows_signature(object, found.abort_handler)))
+		vector_push(out, { found.start, found.start + found.size });
 }
 
+/* The C library itself has the signature. A view of all of it would stay in memory. */
 static void search(struct object *object, struct range range, bool needs_signature,
 		   struct critical_sections *out)
 {
-	struct descriptor found;
+	struct descriptor batch[BATCH_SIZE];
 
-	for (uint64_t at = align_up(range.start, sizeof found);
-	     at + sizeof found <= range.end && read_descriptor(object, at, &found);
-	     at += sizeof found)
-		if (found.version == 0 && found.size > 0 && found.size <= LONGEST_SECTION &&
-		    object_pointer_at(object, at + offsetof(struct descriptor, start),
-				      &found.start) &&
-		    object_pointer_at(object, at + offsetof(struct descriptor, abort_handler),
-				      &found.abort_handler) &&
-		    (!needs_signature || follows_signature(object, found.abort_handler)))
-			vector_push(out, { found.start, found.start + found.size });
+	for (uint64_t at = align_up(range.start, sizeof *batch); at < range.end;
+	     at += sizeof batch) {
+		size_t count = LESSER((range.end - at) / sizeof *batch, BATCH_SIZE);
+
+		if (!object_copy(object, (struct range){ at, at + count * sizeof *batch }, batch))
+			return;
+		for (size_t i = 0; i < count; i++)
+			consider(object, at + i * sizeof *batch, batch[i], needs_signature, out);
+	}
 }
 
 void critical_sections_find(struct object *object, struct critical_sections *out)

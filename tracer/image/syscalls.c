@@ -2,7 +2,7 @@
  * Every module is searched at start-up, so the search goes from cheap tests to costly ones. The
  * instruction's bytes are sought first. Most matches are inside other instructions, as decoding the
  * surrounding function straight through shows. Only the functions of the others are outlined, to
- * find the number of each call.
+ * find the number of each call. Registers are followed only if that is not set just before it.
  */
 #include "tracer/image/syscalls.h"
 
@@ -40,25 +40,48 @@ static void find_pattern(const struct object *object, struct address_list *out)
 	}
 }
 
-/* The number that an instruction ending at an address puts in place for a system call. */
+/* The number that an instruction puts in place for a system call. */
+static long number_set_by(const struct instruction *instruction)
+{
+	struct effect effect;
+
+	instruction_effect(instruction, &effect);
+	return effect.kind == EFFECT_COMPUTE && effect.destination == effect_syscall_register &&
+			       effect.base == EFFECT_NO_REGISTER &&
+			       effect.index == EFFECT_NO_REGISTER && !effect.is_pc_relative &&
+			       effect.displacement <= HIGHEST_NUMBER
+		       ? (long)effect.displacement
+		       : UNKNOWN_NUMBER;
+}
+
+/* The same of any bytes that could be an instruction that ends at an address. */
 static long number_set_before(const struct layout *layout, uint64_t address)
 {
 	for (uint64_t size = arch.instruction_alignment; size <= ARCH_LONGEST_INSTRUCTION;
 	     size += arch.instruction_alignment) {
 		struct instruction before;
-		struct effect effect;
 
-		if (size < sizeof(uint32_t) || !layout_decode(layout, address - size, &before) ||
-		    before.size != size)
-			continue;
-		instruction_effect(&before, &effect);
-		if (effect.kind == EFFECT_COMPUTE &&
-		    effect.destination == effect_syscall_register &&
-		    effect.base == EFFECT_NO_REGISTER && effect.index == EFFECT_NO_REGISTER &&
-		    effect.displacement <= HIGHEST_NUMBER)
-			return (long)effect.displacement;
+		if (size >= sizeof(uint32_t) && layout_decode(layout, address - size, &before) &&
+		    before.size == size && number_set_by(&before) != UNKNOWN_NUMBER)
+			return number_set_by(&before);
 	}
 	return UNKNOWN_NUMBER;
+}
+
+/* The same of the one instruction that leads to an address, if no other does. */
+static long number_set_on_the_only_way(const struct outline *outline, uint64_t address)
+{
+	struct instruction before;
+	uint64_t start = address - 1;
+
+	while (outline_marks(outline, start) == MARK_INSIDE)
+		start--;
+	return outline_marks(outline, address) == MARK_START &&
+			       outline_marks(outline, start) & MARK_START &&
+			       outline_decode(outline, start, &before) &&
+			       start + before.size == address
+		       ? number_set_by(&before)
+		       : UNKNOWN_NUMBER;
 }
 
 /* Symbols are slower to read than frame ranges, and a large library seldom needs them. */
@@ -110,38 +133,44 @@ static bool is_deep_in_table(const struct layout *layout, uint64_t address)
 	       is_full_of_non_instructions(layout, address, address + REACH);
 }
 
+static long number_at(struct outline *outline, const struct junction *junction)
+{
+	long number = outline->is_evaluated
+			      ? UNKNOWN_NUMBER
+			      : number_set_on_the_only_way(outline, junction->address);
+
+	if (number != UNKNOWN_NUMBER)
+		return number;
+	if (!outline->is_evaluated)
+		evaluate_registers(outline);
+	if (!junction->is_evaluated)
+		return number_set_before(outline->layout, junction->address);
+	return value_is_constant(junction->number) && junction->number.origin == ORIGIN_NONE
+		       ? (int)junction->number.base
+		       : UNKNOWN_NUMBER;
+}
+
+/* A match that no known path leads to counts only if a system call's number is set before it. */
 static void add_if_real(struct outline *outline, uint64_t address, struct syscall_sites *out)
 {
 	const struct junction *junction = map_get(&outline->junction_by_address, address);
-	unsigned marks = outline_marks(outline, address);
-	long number = UNKNOWN_NUMBER;
 
-	if (marks & (MARK_INSIDE | MARK_DATA))
+	if (outline_marks(outline, address) & (MARK_INSIDE | MARK_DATA))
 		return;
-	if (junction && junction->is_evaluated) {
-		if (value_is_constant(junction->number) && junction->number.origin == ORIGIN_NONE)
-			number = (int)junction->number.base;
-	} else {
-		/*
-		 * No known path leads here, so the match counts only if the instruction before it
-		 * loads a system call number.
-		 */
-		number = number_set_before(outline->layout, address);
-		if (number == UNKNOWN_NUMBER && !junction) {
-			out->may_lack_some =
-				out->may_lack_some || !is_deep_in_table(outline->layout, address);
-			return;
-		}
-	}
-	vector_push(out, (struct syscall_site){ address, number });
+
+	long number = junction ? number_at(outline, junction)
+			       : number_set_before(outline->layout, address);
+	if (junction || number != UNKNOWN_NUMBER)
+		vector_push(out, (struct syscall_site){ address, number });
+	else
+		out->may_lack_some =
+			out->may_lack_some || !is_deep_in_table(outline->layout, address);
 }
 
 static void add_real_sites(struct layout *layout, struct extent extent, const uint64_t *matches,
 			   size_t count, struct syscall_sites *out)
 {
-	AUTO_OUTLINE struct outline outline = { .layout = layout,
-						.entry = extent.range.start,
-						.wants_numbers = true };
+	AUTO_OUTLINE struct outline outline = { .layout = layout, .entry = extent.range.start };
 
 	if (extent.is_exclusive) {
 		if (all_are_inside_instructions(layout, extent.range, matches, count))
