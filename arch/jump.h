@@ -96,8 +96,11 @@ bool jump_next_reference(struct jump_scan *scan, uint64_t *target);
 /* What the code just after the last reference may add to the address that it has computed. */
 uint64_t jump_offset_after_reference(const struct jump_scan *scan);
 
-/* Whether the JUMP_SHORT_SIZE bytes at an address would be a branch if they ran, and to where. */
-bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target);
+/*
+ * Goes to the next bytes from `offset` on that would be a short branch into the range if they ran,
+ * and gives their target.
+ */
+bool jump_next_short_branch(struct jump_scan *scan, struct range into, uint64_t *target);
 
 /* --- Operands, to be read from the saved registers --- */
 

@@ -18,6 +18,20 @@ static uint64_t hash_name(const char *name)
 	return hash;
 }
 
+uint64_t map_key_of(const void *bytes, size_t size)
+{
+	uint64_t key = size, word;
+	size_t at = 0;
+
+	for (; at + sizeof word <= size; at += sizeof word) {
+		memcpy(&word, (const char *)bytes + at, sizeof word);
+		key = (key ^ key >> 32 ^ word) * HASH_MULTIPLIER;
+	}
+	for (; at < size; at++)
+		key = (key ^ key >> 32 ^ ((const uint8_t *)bytes)[at]) * HASH_MULTIPLIER;
+	return key;
+}
+
 /* Keys are often aligned addresses, so take the top bits of a product, which depend on them all. */
 static size_t home_of(const struct map *map, uint64_t key)
 {

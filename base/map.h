@@ -26,6 +26,9 @@ void map_remove(struct map *map, uint64_t key);
 void *map_get_name(const struct map *map, const char *name);
 void map_put_name(struct map *map, const char *name, void *value);
 
+/* A number to file these bytes under. Other bytes may have the same. */
+uint64_t map_key_of(const void *bytes, size_t size);
+
 /* Makes room for that many entries in all, which saves growing step by step. */
 void map_reserve(struct map *map, size_t count);
 

@@ -44,8 +44,8 @@ size_t jump_write_callout(UNUSED uint64_t entry, UNUSED uint64_t plan, UNUSED ui
 			UNUSED struct jump_code *out) { refused(); }
 bool jump_next_reference(UNUSED struct jump_scan *scan, UNUSED uint64_t *target) { refused(); }
 uint64_t jump_offset_after_reference(UNUSED const struct jump_scan *scan) { refused(); }
-bool jump_is_short_branch(UNUSED const uint8_t *bytes, UNUSED uint64_t address,
-			  UNUSED uint64_t *target) { refused(); }
+bool jump_next_short_branch(UNUSED struct jump_scan *scan, UNUSED struct range into,
+			    UNUSED uint64_t *target) { refused(); }
 struct usdt_operand jump_syscall_operand(void) { refused(); }
 struct usdt_operand jump_syscall_argument_operand(UNUSED unsigned index) { refused(); }
 struct usdt_operand jump_stack_operand(void) { refused(); }

@@ -280,8 +280,22 @@ uint64_t jump_offset_after_reference(const struct jump_scan *scan)
 }
 
 /* jcc, the loops with jrcxz, and jmp. */
-bool jump_is_short_branch(const uint8_t *bytes, uint64_t address, uint64_t *target)
+static bool is_short_branch(uint8_t opcode)
 {
-	*target = address + JUMP_SHORT_SIZE + sign_extend(bytes[1], 8);
-	return (bytes[0] & ~0xf) == 0x70 || (bytes[0] & ~3) == 0xe0 || bytes[0] == SHORT_JUMP;
+	return (opcode & ~0xf) == 0x70 || (opcode & ~3) == 0xe0 || opcode == SHORT_JUMP;
+}
+
+bool jump_next_short_branch(struct jump_scan *scan, struct range into, uint64_t *target)
+{
+	for (size_t at = scan->offset; at + JUMP_SHORT_SIZE <= scan->size; at++) {
+		uint64_t to =
+			scan->address + at + JUMP_SHORT_SIZE + sign_extend(scan->bytes[at + 1], 8);
+
+		if (range_contains(into, to) && is_short_branch(scan->bytes[at])) {
+			scan->offset = at;
+			*target = to;
+			return true;
+		}
+	}
+	return false;
 }

@@ -69,15 +69,17 @@ static void find_short_targets(struct block_search *search, struct range into)
 
 	struct range near = { into.start - LESSER(into.start - code->start, JUMP_SHORT_REACH),
 			      LESSER(code->end, into.end + JUMP_SHORT_REACH) };
-	const uint8_t *bytes = object_view(layout->object, near);
+	struct jump_scan scan = { object_view(layout->object, near), near.start,
+				  .size = near.end - near.start };
 	uint64_t target;
 
-	for (uint64_t at = near.start; bytes && at + JUMP_SHORT_SIZE <= near.end; at++)
-		if (jump_is_short_branch(bytes + (at - near.start), at, &target) &&
-		    range_contains(into, target) &&
-		    !(outline_marks(search->outline, at) & MARK_CODE) &&
+	for (; scan.bytes && jump_next_short_branch(&scan, into, &target); scan.offset++) {
+		uint64_t at = near.start + scan.offset;
+
+		if (!(outline_marks(search->outline, at) & MARK_CODE) &&
 		    may_start_instruction(layout, at))
 			vector_push(&search->short_targets, target);
+	}
 }
 
 static bool is_named(struct object *object, uint64_t address)

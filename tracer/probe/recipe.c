@@ -22,14 +22,16 @@ void recipe_add_argument(struct recipe *recipe, struct usdt_operand operand)
 	recipe->arguments[recipe->argument_count++] = operand;
 }
 
+/* Finding an operand can take debug information, so those that no clause reads are left out. */
 const char *recipe_for_call(struct recipe *recipe)
 {
 	for (unsigned i = 0; i < HIT_ARGUMENTS; i++)
-		recipe_add_argument(recipe, operand_at_entry(recipe->site, i));
+		recipe_add_argument(recipe, recipe_reads_argument(recipe, i)
+						    ? operand_at_entry(recipe->site, i)
+						    : (struct usdt_operand){ 0 });
 	return NULL;
 }
 
-/* Finding a result can take debug information, so those that no clause reads are left out. */
 void recipe_for_return(struct recipe *recipe, uint64_t offset)
 {
 	struct probes *probes = space_probes(recipe->space);

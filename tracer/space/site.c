@@ -87,6 +87,17 @@ struct site *site_at(const struct space *space, uint64_t address)
 	return site && site->planted ? site : NULL;
 }
 
+void sites_hide_traps(const struct space *space, uint64_t address, uint8_t *bytes, size_t size)
+{
+	for (size_t offset = 0; offset + arch.trap_size <= size; offset++) {
+		const struct site *site =
+			bytes[offset] == arch.trap[0] ? site_at(space, address + offset) : NULL;
+
+		if (site)
+			memcpy(bytes + offset, site->original, arch.trap_size);
+	}
+}
+
 /* The instruction is read from memory, since relocation may have changed its operands. */
 static struct instruction read_instruction(const struct space *space, const struct site *site)
 {
@@ -96,12 +107,7 @@ static struct instruction read_instruction(const struct space *space, const stru
 
 	while (size > 0 && !vm_read(&space->vm, site->address, bytes, size))
 		size--;
-	for (size_t offset = 0; offset + arch.trap_size <= size; offset++) {
-		const struct site *covering = site_at(space, site->address + offset);
-
-		if (covering)
-			memcpy(bytes + offset, covering->original, arch.trap_size);
-	}
+	sites_hide_traps(space, site->address, bytes, size);
 	return instruction_decode(bytes, size, site->address, &instruction)
 		       ? instruction
 		       : (struct instruction){ 0 };

@@ -46,6 +46,9 @@ void sites_copy(struct space *space, struct module *module, const struct module 
 /* The planted site at an address in the process, or NULL. */
 struct site *site_at(const struct space *space, uint64_t address);
 
+/* Puts the program's own bytes in place of our traps, in a copy of the code at an address. */
+void sites_hide_traps(const struct space *space, uint64_t address, uint8_t *bytes, size_t size);
+
 /* The instruction that the trap displaces, or NULL if it cannot be read. */
 const struct instruction *site_instruction(struct space *space, struct site *site);
 

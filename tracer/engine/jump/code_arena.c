@@ -5,7 +5,6 @@
 #include "tracer/engine/jump/code_arena.h"
 
 #include <string.h>
-#include <zlib.h>
 
 #include "tracer/space/placement.h"
 #include "tracer/space/space.h"
@@ -124,7 +123,7 @@ void *code_arena_share(struct code_arenas *arenas, const void *bytes, size_t siz
 	if (size == 0)
 		return NULL;
 
-	uint64_t hash = crc32_z(0, bytes, size);
+	uint64_t hash = map_key_of(bytes, size);
 	struct known_data *known = map_get(&arenas->known, hash);
 	if (!known || known->size != size || memcmp(known->bytes, bytes, size) != 0) {
 		struct code_arena *arena = code_arena_with_room(arenas, 0, size);

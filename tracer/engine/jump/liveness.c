@@ -33,7 +33,11 @@ struct liveness_list {
 
 uint32_t liveness_bit(void)
 {
-	return getpid() & -getpid();
+	static pid_t tracer; /* Each call-out needs it, and getpid() is a system call. */
+
+	if (!tracer)
+		tracer = getpid();
+	return tracer & -tracer;
 }
 
 /* A futex holds its owner's ID. */

@@ -61,12 +61,7 @@ static bool read_code(const struct space *space, struct patch *patch)
 	if (!original || !vm_read(&space->vm, start, patch->with_traps, size))
 		return false;
 	memcpy(patch->with_jump, patch->with_traps, size);
-	for (size_t offset = 0; offset < size; offset++) {
-		const struct site *site = site_at(space, start + offset);
-
-		if (site)
-			memcpy(patch->with_jump + offset, site->original, arch.trap_size);
-	}
+	sites_hide_traps(space, start, patch->with_jump, size);
 	return memcmp(patch->with_jump, original, size) == 0 &&
 	       (!patch->island ||
 		holds(space, patch->island,
