@@ -5,6 +5,7 @@
  *	nap	sleeps, and so has to wait for a CPU after each round
  *	wake	wakes a thread, which may take its CPU
  *	call	spends time in a system call
+ *	map	spends tens of milliseconds in two
  *	fault	spends time in page faults
  */
 #include <fcntl.h>
@@ -18,7 +19,7 @@
 
 #define KEEP __attribute__((noipa))
 
-enum { PAGE = 4096, AREA = 128 * PAGE };
+enum { PAGE = 4096, AREA = 128 * PAGE, LARGE_AREA = 25000 * PAGE };
 
 static int bell[2];
 static char *area;
@@ -56,6 +57,10 @@ KEEP int work(const char *kind)
 		source = source ?: open("/dev/urandom", O_RDONLY);
 		return (int)read(source, area, AREA / 4);
 	}
+	if (strcmp(kind, "map") == 0)
+		return munmap(mmap(NULL, LARGE_AREA, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+			      LARGE_AREA);
 	for (size_t i = 0; i < AREA; i += PAGE)
 		area[i] = 1;
 	return madvise(area, AREA, MADV_DONTNEED);

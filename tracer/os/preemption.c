@@ -247,7 +247,7 @@ bool preemption_caught(const struct preemption *preemption, struct scheduling_fi
 	if (preemption->wake_time_ns)
 		return scheduling_switch_time_ns(thread) - preemption->wake_time_ns <=
 		       LONGEST_WAIT_NS;
-	*preemptions = scheduling_preemptions(thread->tid);
+	*preemptions = scheduling_switches(thread->tid).preemptions;
 	return preemption->waking == WAKING_PROMPT && preemption->holds_cpu && state->is_runnable &&
 	       *preemptions != earlier;
 }

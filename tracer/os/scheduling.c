@@ -119,10 +119,14 @@ uint64_t scheduling_switch_time_ns(struct scheduling_files *files)
 	return *rest == '.' ? ms * NS_PER_MS + strtoull(rest + 1, NULL, 10) : 0;
 }
 
-uint64_t scheduling_preemptions(pid_t tid)
+struct context_switches scheduling_switches(pid_t tid)
 {
 	AUTO_BUFFER struct buffer status = { 0 };
 
 	procfs_read(tid, "status", &status);
-	return strtoull(procfs_field(buffer_text(&status), "nonvoluntary_ctxt_switches"), NULL, 10);
+
+	const char *text = buffer_text(&status);
+	uint64_t waits = strtoull(procfs_field(text, "voluntary_ctxt_switches"), NULL, 10);
+	uint64_t preemptions = strtoull(procfs_field(text, "nonvoluntary_ctxt_switches"), NULL, 10);
+	return (struct context_switches){ waits + preemptions, preemptions };
 }

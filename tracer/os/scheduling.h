@@ -52,5 +52,10 @@ bool scheduling_update(struct scheduling_files *files, struct scheduling *state)
  */
 uint64_t scheduling_switch_time_ns(struct scheduling_files *files);
 
-/* How often the thread has lost its CPU to another. */
-uint64_t scheduling_preemptions(pid_t tid);
+/* How often a thread has left a CPU. */
+struct context_switches {
+	uint64_t all;
+	uint64_t preemptions; /* those in which it lost it to another */
+};
+
+struct context_switches scheduling_switches(pid_t tid);

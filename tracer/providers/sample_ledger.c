@@ -75,6 +75,16 @@ uint64_t ledger_pay_in_call(struct sample_ledger *ledger, struct sample_account 
 	return periods;
 }
 
+uint64_t ledger_pay_for_stretch(const struct sample_ledger *ledger, struct sample_account *account,
+				uint64_t stretch_ns)
+{
+	int64_t periods = (int64_t)stretch_ns / ledger->period_ns;
+
+	account->owed_ns -= periods * ledger->period_ns;
+	account->system_ns += (uint64_t)(periods * ledger->period_ns);
+	return (uint64_t)periods;
+}
+
 void ledger_close_account(struct sample_ledger *ledger, const struct sample_account *account)
 {
 	*(is_brief(ledger, account) ? &ledger->pooled_ns : &ledger->missed_ns) += account->owed_ns;

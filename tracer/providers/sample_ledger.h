@@ -42,4 +42,8 @@ uint64_t ledger_pay(struct sample_ledger *ledger, struct sample_account *account
 uint64_t ledger_pay_in_call(struct sample_ledger *ledger, struct sample_account *account,
 			    uint64_t system_ns);
 
+/* The same for a stretch of time in the kernel, all of which is known to belong to the sample. */
+uint64_t ledger_pay_for_stretch(const struct sample_ledger *ledger, struct sample_account *account,
+				uint64_t stretch_ns);
+
 void ledger_close_account(struct sample_ledger *ledger, const struct sample_account *account);

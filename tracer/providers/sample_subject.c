@@ -11,6 +11,7 @@
 #include "tracer/task/thread.h"
 
 enum { STOPS_FOR_EACH_SKID = 16, MOST_DISTRUST = 2 * STOPS_FOR_EACH_SKID };
+enum { CPU_TIME_OF_A_STOP_NS = 50 * 1000 };
 
 struct subject *subject_create(pid_t tid)
 {
@@ -73,6 +74,9 @@ void subject_interrupt(struct subject *subject, struct thread *thread)
 	subject->is_interrupted = !needs_to_get_on(subject);
 	if (!subject->is_interrupted)
 		return;
+	if (subject->activity == ACTIVITY_ELSEWHERE)
+		subject->switches = scheduling_switches(subject->tid).all;
+	subject->interrupt_ns = clock_now_ns(CLOCK_MONOTONIC);
 	restart_ask_for_stop(thread);
 	thread->tasks->queue.expects_stop |= subject->activity == ACTIVITY_ELSEWHERE;
 }
@@ -103,14 +107,43 @@ void subject_note_sample(struct subject *subject, bool in_call)
 	subject->distrust -= subject->distrust > 0;
 }
 
+/* A thread that was on a CPU, and is stopped now, has left one more often than it has got one. */
+static bool was_on_cpu(const struct subject *subject, struct scheduler_times now)
+{
+	uint64_t turns = now.turns - subject->state.times.turns;
+
+	return turns == 0 || scheduling_switches(subject->tid).all - subject->switches > turns;
+}
+
+/*
+ * A kernel that does not preempt itself lets the preemptor in only when the thread's call ends. The
+ * thread is as good as preempted meanwhile, and its CPU time stands still: see os/preemption.c.
+ */
+static bool was_being_preempted(const struct subject *subject, uint64_t new_cpu_ns)
+{
+	return subject->is_chosen && subject->is_crowded && new_cpu_ns < CPU_TIME_OF_A_STOP_NS;
+}
+
+static void settle_activity(struct subject *subject, struct scheduler_times now)
+{
+	if (!was_on_cpu(subject, now)) {
+		subject->activity = ACTIVITY_WAITING;
+	} else if (was_being_preempted(subject, now.cpu_ns - subject->state.times.cpu_ns)) {
+		subject->activity = ACTIVITY_PREEMPTED;
+		subject->eluded_ns = 0;
+	} else {
+		subject->activity = ACTIVITY_SKIDDING;
+	}
+}
+
 void subject_on_stop(struct subject *subject, struct thread *thread)
 {
 	struct scheduler_times times = scheduling_times(&subject->files);
 
-	/* A thread that was waiting has needed another turn on a CPU to stop. */
 	if (subject->activity == ACTIVITY_ELSEWHERE)
-		subject->activity = times.turns == subject->state.times.turns ? ACTIVITY_SKIDDING
-									      : ACTIVITY_WAITING;
+		settle_activity(subject, times);
+	subject->delay_ns = clock_now_ns(CLOCK_MONOTONIC) - subject->interrupt_ns;
+	subject->overrun_ns = LESSER(times.cpu_ns - subject->state.times.cpu_ns, subject->delay_ns);
 	subject->state.times.cpu_ns = times.cpu_ns;
 	subject->turns = times.turns;
 	subject->setbacks = is_set_back(subject, thread) ? subject->setbacks + 1 : 0;

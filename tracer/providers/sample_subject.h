@@ -31,12 +31,16 @@ struct subject {
 	struct scheduling state;
 	enum activity activity;
 	uint64_t preemptions;
-	bool is_crowded;     /* the preemptor had to wait for the CPU */
-	bool is_interrupted; /* and it has yet to stop */
+	bool is_crowded;                 /* the preemptor had to wait for the CPU */
+	bool is_chosen;                  /* it was sent for this thread */
+	bool is_interrupted;             /* the thread has yet to stop */
+	uint64_t interrupt_ns, switches; /* as it was interrupted */
 
-	uint64_t turns;    /* on a CPU, at the last such stop */
-	uint64_t periods;  /* since that stop */
-	uint64_t setbacks; /* stops in a row that restarted a call that was at work */
+	uint64_t turns;      /* on a CPU, at the last such stop */
+	uint64_t delay_ns;   /* from the interrupt to that stop */
+	uint64_t overrun_ns; /* the CPU time in that, all of which is the kernel's */
+	uint64_t periods;    /* since that stop */
+	uint64_t setbacks;   /* stops in a row that restarted a call that was at work */
 };
 
 struct subject *subject_create(pid_t tid);

@@ -286,44 +286,54 @@ static bool is_sample(const struct sampler *sampler, const struct subject *subje
 	       subject_needs_no_preemption(subject);
 }
 
-/*
- * The clock knows how many periods were spent in the kernel. Claiming up to twice what the sample
- * is worth lets the count catch up.
- */
-static uint64_t claim_hidden_periods(struct sampler *sampler, struct subject *subject,
-				     struct thread *thread, bool in_call)
+/* What the poll that has interrupted the thread is worth. */
+static uint64_t pay_for_poll(struct sampler *sampler, struct subject *subject, bool in_call)
 {
-	uint64_t periods = ledger_pay(&sampler->ledger, &subject->account);
-
-	if (in_call || registers_show_fault(&thread->registers) ||
-	    task_stat(thread->tid, STAT_MINOR_FAULTS) != subject->state.page_faults)
-		return task_clock_claim_hidden(subject->clock, 2 * periods);
-	return 0;
-}
-
-/* Each period counts. Those that found the thread running wait for a sample without skid. */
-static uint64_t claim_wallclock_periods(struct sampler *sampler, struct subject *subject)
-{
-	if (subject->activity == ACTIVITY_IDLE || subject->activity == ACTIVITY_WAITING)
-		return subject->periods;
-	subject->account.owed_ns += (int64_t)(subject->periods * sampler->period_ns);
-	return is_sample(sampler, subject) ? ledger_pay(&sampler->ledger, &subject->account) : 0;
-}
-
-static uint64_t claim_periods(struct sampler *sampler, struct subject *subject,
-			      struct thread *thread, bool in_call)
-{
-	if (is_wallclock(sampler))
-		return claim_wallclock_periods(sampler, subject);
 	if (!is_sample(sampler, subject))
 		return 0;
-	if (subject->clock)
-		return claim_hidden_periods(sampler, subject, thread, in_call);
-	if (!in_call)
+	if (!in_call || subject->clock)
 		return ledger_pay(&sampler->ledger, &subject->account);
 	return ledger_pay_in_call(
 		&sampler->ledger, &subject->account,
 		subject->activity == ACTIVITY_PREEMPTED ? UINT64_MAX : subject->state.system_ns);
+}
+
+/*
+ * The clock knows how many periods were spent in the kernel. Claiming up to twice what the sample
+ * is worth lets the count catch up.
+ */
+static uint64_t claim_hidden_periods(struct subject *subject, struct thread *thread, bool in_call,
+				     uint64_t worth)
+{
+	if (worth > 0 && (in_call || registers_show_fault(&thread->registers) ||
+			  task_stat(thread->tid, STAT_MINOR_FAULTS) != subject->state.page_faults))
+		return task_clock_claim_hidden(subject->clock, 2 * worth);
+	return 0;
+}
+
+/* Each period counts. Those that found the thread running wait for a sample without skid. */
+static uint64_t claim_wallclock_periods(struct sampler *sampler, struct subject *subject,
+					bool in_call)
+{
+	uint64_t later = LESSER(subject->delay_ns / sampler->period_ns, subject->periods);
+
+	if (subject->activity == ACTIVITY_IDLE || subject->activity == ACTIVITY_WAITING)
+		return subject->periods;
+	subject->account.owed_ns += (int64_t)((subject->periods - later) * sampler->period_ns);
+	return later + pay_for_poll(sampler, subject, in_call);
+}
+
+/* An interrupted thread gets no further in its own code, however long the kernel works for it. */
+static uint64_t claim_periods(struct sampler *sampler, struct subject *subject,
+			      struct thread *thread, bool in_call)
+{
+	if (is_wallclock(sampler))
+		return claim_wallclock_periods(sampler, subject, in_call);
+
+	uint64_t worth =
+		ledger_pay_for_stretch(&sampler->ledger, &subject->account, subject->overrun_ns);
+	worth += pay_for_poll(sampler, subject, in_call);
+	return subject->clock ? claim_hidden_periods(subject, thread, in_call, worth) : worth;
 }
 
 /* For a sample in a system call. A thread that waits in a crowd may have chosen to wait there. */
@@ -376,7 +386,7 @@ static void note_attempt(struct sampler *sampler, struct subject *subject, uint6
 	bool is_elsewhere = subject->activity == ACTIVITY_ELSEWHERE;
 	uint64_t lost_ns = is_elsewhere ? period_ns : LESSER(new_cpu_ns, period_ns);
 
-	if (subject == sampler->chosen && !subject->state.is_runnable &&
+	if (subject->is_chosen && !subject->state.is_runnable &&
 	    preemption_escaped(&sampler->schedule.preemption, &subject->files, &subject->state))
 		note_escape(sampler, subject);
 	subject->is_crowded = sampler->schedule.preemption.waking == WAKING_LATE;
@@ -384,7 +394,7 @@ static void note_attempt(struct sampler *sampler, struct subject *subject, uint6
 		subject->eluded_ns = 0;
 	else if (is_elsewhere && !preemptor_can_reach(sampler->schedule.preemptor, &subject->state))
 		subject->eluded_ns = PERIODS_OF_PATIENCE * period_ns;
-	else if (subject == sampler->chosen)
+	else if (subject->is_chosen)
 		subject->eluded_ns += subject->is_crowded ? lost_ns / PATIENCE_IN_A_CROWD : lost_ns;
 }
 
@@ -395,7 +405,7 @@ static void note_attempt(struct sampler *sampler, struct subject *subject, uint6
  */
 static bool may_hold_up_preemptor(const struct sampler *sampler, const struct subject *subject)
 {
-	return subject == sampler->chosen && sampler->schedule.preemption.waking != WAKING_NONE &&
+	return subject->is_chosen && sampler->schedule.preemption.waking != WAKING_NONE &&
 	       subject->activity != ACTIVITY_IDLE;
 }
 
@@ -406,6 +416,7 @@ static void poll_thread(struct sampler *sampler, struct thread *thread, uint64_t
 	subject->periods += periods;
 	if (subject->is_interrupted)
 		return;
+	subject->is_chosen = subject == sampler->chosen;
 	if (subject_poll(subject, thread, &sampler->schedule.preemption))
 		note_attempt(sampler, subject,
 			     charge(sampler, subject, subject->state.times.cpu_ns));
