@@ -7,12 +7,9 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "effect_registers.h" /* in arch/CPU/include/, which the makefile picks */
 
-enum {
-	EFFECT_NO_REGISTER = -1,
-	EFFECT_STACK_POINTER = 31,
-	EFFECT_PC = 32, /* the destination of an indirect jump */
-};
+enum { EFFECT_NO_REGISTER = -1 };
 
 enum effect_kind {
 	EFFECT_OTHER,

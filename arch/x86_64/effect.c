@@ -6,15 +6,13 @@
 #include "arch/x86_64/clobbers.h"
 #include "base/bits.h"
 
+_Static_assert((int)EFFECT_STACK_POINTER == RSP && (int)EFFECT_PC == GENERAL_REGISTERS,
+	       "registers keep their numbers");
+
 const int effect_syscall_register = RAX;
 
 static const uint32_t caller_saved = 1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI |
 				     1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
-
-static int renumber(int number)
-{
-	return number == RSP ? EFFECT_STACK_POINTER : number;
-}
 
 static void compute(struct effect *effect, int destination, int size)
 {
@@ -209,10 +207,4 @@ void instruction_effect(const struct instruction *instruction, struct effect *ou
 	} else if (encoding_operand_size(&encoding) != 2) {
 		describe_data(&encoding, out);
 	}
-
-	out->destination = renumber(out->destination);
-	out->base = renumber(out->base);
-	out->index = renumber(out->index);
-	if (out->clobbered & 1 << RSP)
-		out->clobbered ^= 1 << RSP | UINT32_C(1) << EFFECT_STACK_POINTER;
 }

@@ -15,7 +15,7 @@
 enum {
 	FARTHEST_LOAD = 256, /* bytes before the call */
 	STUB_ALIGNMENT = 8,
-	REGISTER_COUNT = EFFECT_STACK_POINTER,
+	REGISTER_COUNT = EFFECT_PC,
 };
 
 static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };

@@ -29,9 +29,7 @@ static struct stepper *start(void)
 	};
 
 	for (int i = 0; i < EFFECT_PC; i++)
-		cpu.word_of_register[i] =
-			i < GENERAL_REGISTERS && i != RSP ? word_of_register[i] : -1;
-	cpu.word_of_register[EFFECT_STACK_POINTER] = WORD_RSP;
+		cpu.word_of_register[i] = word_of_register[i];
 	return stepper_create(&cpu);
 }
 

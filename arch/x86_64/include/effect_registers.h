@@ -1,0 +1,7 @@
+/* arch/x86_64/include/effect_registers.h: the register numbers that go with arch/effect.h. */
+#pragma once
+
+enum {
+	EFFECT_STACK_POINTER = 4,
+	EFFECT_PC = 16, /* the destination of an indirect jump; it follows the general registers */
+};
