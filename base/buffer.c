@@ -9,12 +9,14 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-enum { READ_SIZE = 8192, LIKELY_PRINTF_SIZE = 128 };
+enum { FIRST_CAPACITY = 120, READ_SIZE = 8192, LIKELY_PRINTF_SIZE = 128 };
 
 /* Room for `size` more bytes and the NUL. */
 static char *reserve(struct buffer *buffer, size_t size)
 {
-	buffer->bytes = vector_grow(buffer->bytes, &buffer->capacity, buffer->length + size + 1, 1);
+	if (size >= buffer->capacity - buffer->length)
+		buffer->bytes = vector_grow(buffer->bytes, &buffer->capacity,
+					    GREATER(buffer->length + size + 1, FIRST_CAPACITY), 1);
 	return buffer->bytes + buffer->length;
 }
 

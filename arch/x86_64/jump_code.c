@@ -291,7 +291,7 @@ bool jump_next_short_branch(struct jump_scan *scan, struct range into, uint64_t 
 		uint64_t to =
 			scan->address + at + JUMP_SHORT_SIZE + sign_extend(scan->bytes[at + 1], 8);
 
-		if (range_contains(into, to) && is_short_branch(scan->bytes[at])) {
+		if (to - into.start < into.end - into.start && is_short_branch(scan->bytes[at])) {
 			scan->offset = at;
 			*target = to;
 			return true;

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "tracer/engine/jump/internal.h"
 #include "tracer/engine/jump/stats.h"
 #include "tracer/engine/jump/trampoline.h"
@@ -171,15 +172,42 @@ static void record(struct space *space, const struct patch *patch)
 			 island ? JUMP_SHORT_SIZE : JUMP_SIZE);
 }
 
-static bool write_patch(struct space *space, const struct patch *patch)
+static bool write_island(const struct space *space, const struct patch *patch)
 {
-	if (patch->island) {
-		struct jump_code jump = island_code(patch);
+	struct jump_code jump = island_code(patch);
 
-		if (!vm_write(&space->vm, patch->island, jump.bytes, jump.size))
+	return vm_write(&space->vm, patch->island, jump.bytes, jump.size);
+}
+
+/* The patches are in one page, and take one write after those of their islands. */
+static bool write_patches(const struct space *space, struct patch *const *patches, size_t count)
+{
+	uint8_t bytes[SMALLEST_PAGE];
+	struct range span = patches[0]->covered;
+
+	for (size_t i = 0; i < count; i++) {
+		span.start = LESSER(span.start, patches[i]->covered.start);
+		span.end = GREATER(span.end, patches[i]->covered.end);
+		if (patches[i]->island && !write_island(space, patches[i]))
 			return false;
 	}
-	return vm_write(&space->vm, patch->covered.start, patch->with_jump, size_of(patch));
+	if (!vm_read(&space->vm, span.start, bytes, span.end - span.start))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		memcpy(bytes + (patches[i]->covered.start - span.start), patches[i]->with_jump,
+		       size_of(patches[i]));
+	return vm_write(&space->vm, span.start, bytes, span.end - span.start);
+}
+
+/* How many patches, from the first on, are in its page. No patch lies in two. */
+static size_t count_in_page(struct patch *const *patches, size_t most)
+{
+	size_t count = 1;
+
+	while (count < most && patches[count]->covered.start / SMALLEST_PAGE ==
+				       patches[0]->covered.start / SMALLEST_PAGE)
+		count++;
+	return count;
 }
 
 static bool is_new(const struct patch *patch)
@@ -196,22 +224,31 @@ static int compare_trampolines(const void *a, const void *b)
 /* The rescue is told of all the jumps at once, before the first is written. */
 void patches_apply(struct jump_engine *engine)
 {
+	AUTO_VECTOR VECTOR(struct patch *) fresh = { 0 };
+
 	vector_sort(&engine->patches, compare_trampolines);
-	VECTOR_EACH(patch, &engine->patches)
-		if (is_new(*patch))
+	VECTOR_EACH(patch, &engine->patches) {
+		if (is_new(*patch)) {
 			record(engine->space, *patch);
+			vector_push(&fresh, *patch);
+		}
+	}
 
 	bool is_guarded = rescue_sync(engine->space);
-	VECTOR_EACH(each, &engine->patches) {
-		struct patch *patch = *each;
+	for (size_t done = 0; done < fresh.count;) {
+		size_t count = count_in_page(fresh.items + done, fresh.count - done);
+		bool is_written =
+			is_guarded && write_patches(engine->space, fresh.items + done, count);
 
-		if (!is_new(patch))
-			continue;
-		patch->is_applied = true;
-		if (is_guarded && write_patch(engine->space, patch))
-			mark_sites(patch, engine->space, true);
-		else
-			patch_forget(engine, patch);
+		for (; count > 0; count--) {
+			struct patch *patch = fresh.items[done++];
+
+			patch->is_applied = true;
+			if (is_written)
+				mark_sites(patch, engine->space, true);
+			else
+				patch_forget(engine, patch);
+		}
 	}
 }
 
