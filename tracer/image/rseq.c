@@ -47,7 +47,8 @@ static void consider(struct object *object, uint64_t address, struct descriptor 
 		vector_push(out, { found.start, found.start + found.size });
 }
 
-/* The C library itself has the signature. A view of all of it would stay in memory. */
+/* It copies in batches: libc has the signature and is searched whole, and a view would stay in
+ * memory. */
 static void search(struct object *object, struct range range, bool needs_signature,
 		   struct critical_sections *out)
 {

@@ -54,7 +54,7 @@ static long number_set_by(const struct instruction *instruction)
 		       : UNKNOWN_NUMBER;
 }
 
-/* The same of any bytes that could be an instruction that ends at an address. */
+/* The number that any bytes before an address would set, if they were an instruction. */
 static long number_set_before(const struct layout *layout, uint64_t address)
 {
 	for (uint64_t size = arch.instruction_alignment; size <= ARCH_LONGEST_INSTRUCTION;
@@ -68,7 +68,10 @@ static long number_set_before(const struct layout *layout, uint64_t address)
 	return UNKNOWN_NUMBER;
 }
 
-/* The same of the one instruction that leads to an address, if no other does. */
+/*
+ * The number that the instruction before an address sets, if no branch leads there. Then the
+ * address has no mark but that of a start.
+ */
 static long number_set_on_the_only_way(const struct outline *outline, uint64_t address)
 {
 	struct instruction before;
@@ -154,12 +157,12 @@ static long number_at(struct outline *outline, const struct junction *junction)
 static void add_if_real(struct outline *outline, uint64_t address, struct syscall_sites *out)
 {
 	const struct junction *junction = map_get(&outline->junction_by_address, address);
-
-	if (outline_marks(outline, address) & (MARK_INSIDE | MARK_DATA))
-		return;
-
 	long number = junction ? number_at(outline, junction)
 			       : number_set_before(outline->layout, address);
+
+	/* Following the registers may just have shown it to be data. */
+	if (outline_marks(outline, address) & (MARK_INSIDE | MARK_DATA))
+		return;
 	if (junction || number != UNKNOWN_NUMBER)
 		vector_push(out, (struct syscall_site){ address, number });
 	else

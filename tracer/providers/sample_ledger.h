@@ -42,7 +42,7 @@ uint64_t ledger_pay(struct sample_ledger *ledger, struct sample_account *account
 uint64_t ledger_pay_in_call(struct sample_ledger *ledger, struct sample_account *account,
 			    uint64_t system_ns);
 
-/* The same for a stretch of time in the kernel, all of which is known to belong to the sample. */
+/* Books every whole period of a stretch in the kernel, with no limit, and returns their number. */
 uint64_t ledger_pay_for_stretch(const struct sample_ledger *ledger, struct sample_account *account,
 				uint64_t stretch_ns);
 

@@ -117,7 +117,8 @@ static bool was_on_cpu(const struct subject *subject, struct scheduler_times now
 
 /*
  * A kernel that does not preempt itself lets the preemptor in only when the thread's call ends. The
- * thread is as good as preempted meanwhile, and its CPU time stands still: see os/preemption.c.
+ * thread is as good as preempted meanwhile. That shows in its CPU time, since the scheduler stops
+ * its clock once it has decided to switch.
  */
 static bool was_being_preempted(const struct subject *subject, uint64_t new_cpu_ns)
 {

@@ -31,14 +31,15 @@ struct subject {
 	struct scheduling state;
 	enum activity activity;
 	uint64_t preemptions;
-	bool is_crowded;                 /* the preemptor had to wait for the CPU */
-	bool is_chosen;                  /* it was sent for this thread */
-	bool is_interrupted;             /* the thread has yet to stop */
-	uint64_t interrupt_ns, switches; /* as it was interrupted */
+	bool is_chosen;        /* the preemptor was sent for this thread */
+	bool is_crowded;       /* the preemptor had to wait for the CPU */
+	bool is_interrupted;   /* the thread has yet to stop */
+	uint64_t interrupt_ns; /* when it was told to */
+	uint64_t switches;     /* its context switches by then, if it was ACTIVITY_ELSEWHERE */
 
 	uint64_t turns;      /* on a CPU, at the last such stop */
-	uint64_t delay_ns;   /* from the interrupt to that stop */
-	uint64_t overrun_ns; /* the CPU time in that, all of which is the kernel's */
+	uint64_t delay_ns;   /* from the interrupt to our seeing that stop */
+	uint64_t overrun_ns; /* at most so much CPU time went by meanwhile, in the kernel */
 	uint64_t periods;    /* since that stop */
 	uint64_t setbacks;   /* stops in a row that restarted a call that was at work */
 };

@@ -14,7 +14,8 @@
  * The other runnable threads make doubtful samples. One that waits for a CPU often stands in the
  * call that it slept in, or that woke its rival, and one on another CPU stops with skid. They are
  * taken only where preempting fails or is not needed, and may not put more time into system calls
- * than the kernel has counted there.
+ * than the kernel has counted there. The periods that pass before an interrupted thread stops are
+ * not in doubt.
  */
 #include "tracer/providers/sampler.h"
 

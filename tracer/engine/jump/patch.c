@@ -210,6 +210,13 @@ static size_t count_in_page(struct patch *const *patches, size_t most)
 	return count;
 }
 
+/* A write that fails may have got part of the way. */
+static void take_back(struct jump_engine *engine, struct patch *patch)
+{
+	space_undo_jump(engine->space, patch->covered.start);
+	patch_forget(engine, patch);
+}
+
 static bool is_new(const struct patch *patch)
 {
 	return patch->module && !patch->is_applied;
@@ -247,7 +254,7 @@ void patches_apply(struct jump_engine *engine)
 			if (is_written)
 				mark_sites(patch, engine->space, true);
 			else
-				patch_forget(engine, patch);
+				take_back(engine, patch);
 		}
 	}
 }
