@@ -116,6 +116,29 @@ def test_attach_and_detach_with_jumps(box: Box) -> None:
     _sweep(box, lambda trial: trial.attach(*JUMPS, "-n", SCRIPT))
 
 
+@only_on("x86_64")
+@timeout(TIME_LIMIT_S)
+def test_removal_of_what_the_last_tracer_left(box: Box) -> None:
+    """Only the thread buffer that is on its way out at the kill may stay."""
+    def is_cleared(pid: int) -> bool:
+        box.trace("-qn", "pid$target::work:entry {} BEGIN { exit(0); }", "-p", str(pid))
+        return Path(f"/proc/{pid}/maps").read_text().count("/memfd:udtrace") <= 1
+
+    def run(trial: Trial) -> Process:
+        pid = trial.target.pid
+        first = box.start_armed("-Z", *JUMPS, "-n", SCRIPT, "-p", str(pid))
+        _ask(trial.target, "compute", "thread")
+        first.kill()
+        first.finish(status=-signal.SIGKILL)
+        _ask(trial.target, "compute")
+        second = trial.attach(*TRAPS, "-n", SCRIPT)
+        second.wait()
+        need(any(is_cleared(pid) for _ in range(10)), "later tracers leave the rest")
+        return second
+
+    _sweep(box, run)
+
+
 @timeout(TIME_LIMIT_S)
 def test_resolvers(box: Box) -> None:
     _sweep(box, lambda trial: trial.attach("-n", "pid$target:libc:strlen:entry {}"))

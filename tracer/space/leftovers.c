@@ -12,11 +12,15 @@
 #include "arch/jump.h"
 #include "arch/rescue.h"
 #include "arch/rescue_header.h"
+#include "base/bits.h"
+#include "base/buffer.h"
 #include "tracer/os/procfs.h"
 #include "tracer/space/padding.h"
 #include "tracer/space/restore.h"
 #include "tracer/space/space.h"
 #include "tracer/task/inferior.h"
+
+enum { LONGEST_SEARCH = 256 * 1024 }; /* bytes: room for a dozen rescues */
 
 struct leftover {
 	struct thread *caller;
@@ -128,7 +132,12 @@ static void remove_island(const struct vm *vm, const struct rescue_record *islan
 		vm_write(vm, island->address, island->before, sizeof now);
 }
 
-static void read_log(const struct leftover *leftover, struct range_list *engines_memory,
+static struct range range_of(const struct rescue_record *record)
+{
+	return memory_call_range(record->address, record->size);
+}
+
+static void read_log(const struct leftover *leftover, struct record_list *engines_memory,
 		     struct record_list *islands)
 {
 	uint64_t log = leftover->tables.log, count = 0;
@@ -140,10 +149,9 @@ static void read_log(const struct leftover *leftover, struct range_list *engines
 	vm_read(leftover->vm, log + offsetof(struct rescue_log, records), records,
 		count * sizeof *records);
 	for (size_t i = 0; i < count; i++) {
-		struct range range = memory_call_range(records[i].address, records[i].size);
-
-		if (records[i].kind == RECORD_MAPPING && is_engines_memory(leftover, range))
-			vector_push(engines_memory, range);
+		if (records[i].kind == RECORD_MAPPING &&
+		    is_engines_memory(leftover, range_of(&records[i])))
+			vector_push(engines_memory, records[i]);
 		else if (records[i].kind == RECORD_ISLAND && leftover->tables.rescued)
 			vector_push(islands, records[i]);
 	}
@@ -192,37 +200,50 @@ static bool is_pinned(const struct leftover *leftover)
 	return false;
 }
 
+/*
+ * If we are killed too, the next tracer has to find what is left, but must not unmap what the
+ * program has put in the place of the rest. So the log becomes a list of these mappings, and each
+ * is struck off just before it goes.
+ */
+static void unmap_engines_memory(const struct leftover *leftover, const struct record_list *records)
+{
+	uint64_t left = records->count;
+	AUTO_BUFFER struct buffer log = { 0 };
+
+	buffer_append(&log, &left, sizeof left);
+	buffer_append(&log, records->items, left * sizeof *records->items);
+	vm_write(leftover->vm, leftover->tables.log, log.bytes, log.length);
+	while (left > 0) {
+		struct range range = range_of(&records->items[--left]);
+
+		clear_anchors(leftover->vm, range);
+		vm_write(leftover->vm, leftover->tables.log, &left, sizeof left);
+		space_call_munmap(leftover->caller, range);
+	}
+}
+
 static void unmap_all(const struct leftover *leftover)
 {
 	const struct rescue_tables *tables = &leftover->tables;
 	const struct vm *vm = leftover->vm;
-	AUTO_VECTOR struct range_list ranges = { 0 };
+	AUTO_VECTOR struct record_list mappings = { 0 };
 	AUTO_VECTOR struct record_list islands = { 0 };
 	bool is_in_use = is_pinned(leftover);
 
-	read_log(leftover, &ranges, &islands);
+	read_log(leftover, &mappings, &islands);
 	VECTOR_EACH(island, &islands)
 		is_in_use |= vm_may_use(vm, (struct range){ island->address, island->address + 1 });
-	VECTOR_EACH(range, &ranges) {
+	VECTOR_EACH(mapping, &mappings) {
 		VECTOR_EACH(thread, &leftover->caller->process->threads)
-			if (range_contains(*range, thread_position(*thread).pc))
+			if (range_contains(range_of(mapping), thread_position(*thread).pc))
 				move_sleeper_out(*thread);
-		is_in_use |= vm_may_use(vm, *range);
+		is_in_use |= vm_may_use(vm, range_of(mapping));
 	}
 	if (is_in_use)
 		return;
 	VECTOR_EACH(island, &islands)
 		remove_island(vm, island);
-
-	/*
-	 * If we are killed too, the next tracer must not unmap what the program has put there
-	 * since.
-	 */
-	vm_write(vm, tables->log, &(uint64_t){ 0 }, sizeof(uint64_t));
-	VECTOR_EACH(range, &ranges) {
-		clear_anchors(vm, *range);
-		space_call_munmap(leftover->caller, *range);
-	}
+	unmap_engines_memory(leftover, &mappings);
 	if (tables->sleepers > 0 || (tables->rescued && !tables->is_complete) ||
 	    vm_may_use(vm, leftover->code))
 		return;
@@ -288,12 +309,31 @@ static bool read_header(struct leftover *leftover, const struct mapping *mapping
 {
 	struct rescue_header *header = &leftover->header;
 
-	if (!is_anonymous(mapping) || !mapping->executable || mapping->writable ||
-	    !vm_read(leftover->vm, address, header, sizeof *header) ||
+	if (!vm_read(leftover->vm, address, header, sizeof *header) ||
 	    memcmp(header->magic, RESCUE_MAGIC, sizeof header->magic) != 0)
 		return false;
 	leftover->code = (struct range){ address, header->end };
 	return header->end > address && header->end <= mapping->range.end;
+}
+
+/*
+ * The next rescue in the mapping, from an address on. The kernel joins their mappings, and a tracer
+ * that was killed before it wrote its header has left a few pages without one.
+ */
+static bool find_header(struct leftover *leftover, const struct mapping *mapping, uint64_t address)
+{
+	uint64_t first_word;
+
+	if (!is_anonymous(mapping) || !mapping->executable || mapping->writable ||
+	    address >= mapping->range.end ||
+	    !vm_read(leftover->vm, address, &first_word, sizeof first_word))
+		return false;
+
+	uint64_t end = LESSER(mapping->range.end, address + (first_word ? 1 : LONGEST_SEARCH));
+	for (; address < end; address += SMALLEST_PAGE)
+		if (read_header(leftover, mapping, address))
+			return true;
+	return false;
 }
 
 bool leftovers_remove(struct process *process)
@@ -311,7 +351,7 @@ bool leftovers_remove(struct process *process)
 	VECTOR_EACH(mapping, &mappings) {
 		has_jumps |= mapping_is_thread_buffer(mapping);
 		for (uint64_t address = mapping->range.start;
-		     read_header(&leftover, mapping, address); address = leftover.code.end) {
+		     find_header(&leftover, mapping, address); address = leftover.code.end) {
 			has_rescue = true;
 			if (!remove_one(&leftover))
 				return false;
