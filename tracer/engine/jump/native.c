@@ -22,6 +22,7 @@ static struct translation_setting setting_of(const struct jump_engine *engine)
 		.strsize = session_image(engine->probes->session)->strsize,
 		.counter_rows = &engine->engines->counter_rows,
 		.agent = &engine->agent.at,
+		.hit_state = (const uint8_t *)buffer->hit_state - (const uint8_t *)buffer->shared,
 		.clock_follows_counter = engine->engines->clock_follows_counter,
 		.is_timed = engine->probes->options->stats,
 	};
@@ -72,22 +73,44 @@ machine_translation *native_clause(struct jump_engine *engine, const struct reci
 	return code_arena_share(&engine->arenas, code.bytes, code.length);
 }
 
+static bool works_only_under(const struct jump_engine *engine, const struct recipe *recipe)
+{
+	return engine->probes->options->under &&
+	       (recipe->kind == STEP_END_UNDER ||
+		(recipe->kind == STEP_PROBE && recipe->lock.action == LOCK_UNCONCERNED));
+}
+
+/* False if the site can have no shortcut. */
+static bool translate_site(struct jump_engine *engine, const struct recipe *recipes, size_t count,
+			   struct buffer *out)
+{
+	struct translation_setting setting = setting_of(engine);
+	AUTO_VECTOR VECTOR(struct clause_source) clauses = { 0 };
+	bool has_only_probes = true, rests_outside = setting.hit_state < INT32_MAX / 2;
+
+	for (size_t i = 0; i < count; i++) {
+		has_only_probes &= recipes[i].kind == STEP_PROBE;
+		rests_outside &= works_only_under(engine, &recipes[i]);
+	}
+	if (rests_outside) {
+		translate_outside_under(&setting, out);
+		return true;
+	}
+	for (size_t i = 0; has_only_probes && i < count; i++)
+		for (size_t k = 0; k < recipes[i].trigger->probe->routines.count; k++)
+			vector_push(&clauses, source_of(engine, &recipes[i], k));
+	return has_only_probes && translate_shortcut(&setting, clauses.items, clauses.count, out);
+}
+
 uint64_t native_entry(struct jump_engine *engine, struct site *site)
 {
 	size_t count = site_triggers(site)->count;
-	struct translation_setting setting = setting_of(engine);
 	AUTO_FREE struct recipe *recipes = xcalloc(count, sizeof *recipes);
-	AUTO_VECTOR VECTOR(struct clause_source) clauses = { 0 };
 	AUTO_BUFFER struct buffer code = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		eligibility_of_trigger(engine, site, &site_triggers(site)->items[i], &recipes[i]);
-		if (recipes[i].kind != STEP_PROBE)
-			return engine->agent.at.entry;
-		for (size_t k = 0; k < recipes[i].trigger->probe->routines.count; k++)
-			vector_push(&clauses, source_of(engine, &recipes[i], k));
-	}
-	if (!translate_shortcut(&setting, clauses.items, clauses.count, &code))
+	if (!translate_site(engine, recipes, count, &code))
 		return engine->agent.at.entry;
 	return (uintptr_t)code_arena_share(&engine->arenas, code.bytes, code.length);
 }

@@ -25,6 +25,7 @@ struct translation_setting {
 	struct counter_rows *counter_rows; /* translating adds to them */
 	const struct jump_landmarks *agent;
 	struct range areas[AREA_COUNT]; /* as offsets from the anchor of any thread buffer */
+	size_t hit_state;               /* likewise */
 	bool clock_follows_counter;     /* see agent/clock.c */
 	bool is_timed;                  /* by -x stats */
 };
@@ -48,3 +49,6 @@ void translate_clause(const struct translation_setting *setting, const struct cl
 /* Appends what a call-out can call in place of the agent's entry. False if there can be none. */
 bool translate_shortcut(const struct translation_setting *setting,
 			const struct clause_source *clauses, size_t count, struct buffer *out);
+
+/* Appends a shortcut that only ends the hit at once, if the thread is not --under its function. */
+void translate_outside_under(const struct translation_setting *setting, struct buffer *out);

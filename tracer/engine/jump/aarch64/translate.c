@@ -13,3 +13,9 @@ bool translate_shortcut(UNUSED const struct translation_setting *setting,
 {
 	return false;
 }
+
+void translate_outside_under(UNUSED const struct translation_setting *setting,
+			     UNUSED struct buffer *out)
+{
+	fatal("%s", jump_refuse_cpu());
+}

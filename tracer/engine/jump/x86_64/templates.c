@@ -557,6 +557,40 @@ static TEMPLATE(fact)
 		interpret(t);
 }
 
+/* Copies the whole of the thread's execname into the temporaries, if no strsize can cut it. */
+static TEMPLATE(text_fact)
+{
+	struct range area = t->setting->areas[AREA_TEMPORARIES];
+	struct place used = SHARED(machine.temporaries_used);
+
+	if (I != TEXT_EXECNAME || t->setting->strsize < TASK_NAME_SIZE ||
+	    area.end - area.start < t->setting->strsize + 2) {
+		interpret(t);
+		return;
+	}
+
+	struct place name = SHARED(execnames), first = in_area(t, AREA_TEMPORARIES, 0);
+	struct label rare = { 0 };
+
+	ASM(MOV, rcx, used);
+	ASM(CMP, rcx, number((int64_t)(area.end - area.start - t->setting->strsize - 2)));
+	JUMP_IF(IF_ABOVE, &rare);
+	ASM(ADD, used, number(TASK_NAME_SIZE));
+	ASM(MOV, rax, number((int64_t)memory_address(AREA_TEMPORARIES, 0)));
+	ASM(ADD, rax, rcx);
+	ASM(MOV, A, rax);
+
+	ASM(ADD, rcx, in_register(first.base));
+	ASM(MOV, rdx, SHARED(execname_in_use));
+	ASM(AND, rdx, number(1));
+	ASM(SHL, rdx, number(__builtin_ctz(TASK_NAME_SIZE)));
+	ASM(ADD, rdx, in_register(name.base));
+	for (int32_t at = 0; at < TASK_NAME_SIZE; at += WORD)
+		copy(t, in_memory(RCX, (int32_t)first.value + at),
+		     in_memory(RDX, (int32_t)name.value + at));
+	add_detour(t, rare, interpret);
+}
+
 /* A shortcut reads no string, so it needs no copy of the name unless a cut has to be counted. */
 static TEMPLATE(probe_name)
 {
@@ -750,6 +784,7 @@ static const struct template templates[OPCODE_COUNT] = {
 	[OP_LOAD_VARIABLE]        = { .write = load_variable },
 	[OP_STORE_VARIABLE]       = { .write = store_variable },
 	[OP_FACT]                 = { .write = fact },
+	[OP_TEXT_FACT]            = { .write = text_fact },
 	[OP_TIMESTAMP]            = { .write = timestamp },
 	[OP_PROBE_NAME]           = { .write = probe_name },
 	[OP_AGGREGATE]            = { .write = aggregate },

@@ -215,3 +215,28 @@ bool translate_shortcut(const struct translation_setting *setting,
 	buffer_append(out, hit.bytes, hit.length);
 	return true;
 }
+
+/* narrowing_is_under() tests the same two words. */
+void translate_outside_under(const struct translation_setting *setting, struct buffer *out)
+{
+	struct native_translator *t = &(struct native_translator){
+		.setting = setting,
+		.anchor = in_memory(RSP, WORD),
+		.is_shortcut = true,
+	};
+	struct place state = beyond(t->anchor, (int64_t)setting->hit_state);
+	struct label refuse = { 0 };
+
+	save(t, 0);
+	refuse_if_unusual(t, false, &refuse);
+	ASM(CMP, beyond(state, offsetof(struct hit_state, narrowing.resume_pc)), number(0));
+	JUMP_IF(IF_NOT_EQUAL, &refuse);
+	ASM(CMP, narrow(beyond(state, offsetof(struct hit_state, narrowing.is_under_script))),
+	    number(false));
+	JUMP_IF(IF_NOT_EQUAL, &refuse);
+	ASM(ADD, SHARED(tally.hits), number(1));
+	restore_and_go(t, 0, setting->agent->shortcut_done);
+	LABEL(&refuse);
+	restore_and_go(t, 0, setting->agent->shortcut_refused);
+	move_code(t, out);
+}
