@@ -210,7 +210,7 @@ static void unmap_engines_memory(const struct leftover *leftover, const struct r
 	uint64_t left = records->count;
 	AUTO_BUFFER struct buffer log = { 0 };
 
-	buffer_append(&log, &left, sizeof left);
+	buffer_append(&log, &(struct rescue_log){ left }, offsetof(struct rescue_log, records));
 	buffer_append(&log, records->items, left * sizeof *records->items);
 	vm_write(leftover->vm, leftover->tables.log, log.bytes, log.length);
 	while (left > 0) {
@@ -329,6 +329,7 @@ static bool find_header(struct leftover *leftover, const struct mapping *mapping
 	    !vm_read(leftover->vm, address, &first_word, sizeof first_word))
 		return false;
 
+	/* An unwritten header is zeros. Anything else is a header, or not ours. */
 	uint64_t end = LESSER(mapping->range.end, address + (first_word ? 1 : LONGEST_SEARCH));
 	for (; address < end; address += SMALLEST_PAGE)
 		if (read_header(leftover, mapping, address))

@@ -13,6 +13,12 @@
 #include "tracer/probe/trigger.h"
 #include "tracer/space/site.h"
 
+/* Whether an instruction can address what lies so far from the anchor. */
+static bool is_within_reach(uint64_t offset)
+{
+	return offset < INT32_MAX / 2;
+}
+
 /* All thread buffers of an address space have one layout, which a forked child keeps. */
 static struct translation_setting setting_of(const struct jump_engine *engine)
 {
@@ -31,7 +37,7 @@ static struct translation_setting setting_of(const struct jump_engine *engine)
 		uint64_t start = buffer->areas[id].bytes - (const uint8_t *)buffer->shared;
 
 		/* An area beyond the reach of an instruction counts as empty. */
-		if (start + buffer->areas[id].size < INT32_MAX / 2)
+		if (is_within_reach(start + buffer->areas[id].size))
 			setting.areas[id] = (struct range){ start, start + buffer->areas[id].size };
 	}
 	return setting;
@@ -73,11 +79,10 @@ machine_translation *native_clause(struct jump_engine *engine, const struct reci
 	return code_arena_share(&engine->arenas, code.bytes, code.length);
 }
 
-static bool works_only_under(const struct jump_engine *engine, const struct recipe *recipe)
+static bool works_only_under(const struct recipe *recipe)
 {
-	return engine->probes->options->under &&
-	       (recipe->kind == STEP_END_UNDER ||
-		(recipe->kind == STEP_PROBE && recipe->lock.action == LOCK_UNCONCERNED));
+	return recipe->kind == STEP_END_UNDER ||
+	       (recipe->kind == STEP_PROBE && recipe->lock.action == LOCK_UNCONCERNED);
 }
 
 /* False if the site can have no shortcut. */
@@ -86,13 +91,14 @@ static bool translate_site(struct jump_engine *engine, const struct recipe *reci
 {
 	struct translation_setting setting = setting_of(engine);
 	AUTO_VECTOR VECTOR(struct clause_source) clauses = { 0 };
-	bool has_only_probes = true, rests_outside = setting.hit_state < INT32_MAX / 2;
+	bool has_only_probes = true, is_idle_outside_under = engine->probes->options->under &&
+							     is_within_reach(setting.hit_state);
 
 	for (size_t i = 0; i < count; i++) {
 		has_only_probes &= recipes[i].kind == STEP_PROBE;
-		rests_outside &= works_only_under(engine, &recipes[i]);
+		is_idle_outside_under &= works_only_under(&recipes[i]);
 	}
-	if (rests_outside) {
+	if (is_idle_outside_under) {
 		translate_outside_under(&setting, out);
 		return true;
 	}

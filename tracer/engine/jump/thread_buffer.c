@@ -124,10 +124,11 @@ bool thread_buffers_hold_variables(const struct jump_engine *engine)
 static void lay_out(struct jump_engine *engine)
 {
 	struct thread_buffers *buffers = &engine->buffers;
+	bool is_inherited = buffers->area_sizes[AREA_COUNTERS] != 0; /* other areas may be empty */
 
 	buffers->buffer_size = AREAS_OFFSET;
 	for (enum area_id id = 0; id < AREA_COUNT; id++) {
-		if (!buffers->area_sizes[id])
+		if (!is_inherited)
 			buffers->area_sizes[id] = align_up(size_of_area(engine, id), PAGE);
 		buffers->buffer_size += buffers->area_sizes[id] + AREA_STAGGER;
 	}

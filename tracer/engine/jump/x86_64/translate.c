@@ -1,5 +1,6 @@
 /*
  * The code around the templates, which makes a function of one clause or a shortcut of a site's.
+ * Under --under, a shortcut runs no clause, and only ends the hits that come outside that function.
  *
  * A shortcut runs on the agent's stack, just below the anchor, and reaches the whole thread buffer
  * from there. It follows no pointer, so it cannot fault, whatever the program has done to that
