@@ -53,8 +53,8 @@ def test_time_in_system_calls_is_counted(box: Box) -> None:
 
 
 def test_a_call_that_lasts_many_periods_gets_them_all(box: Box) -> None:
-    for sandbox, flags in (WITH_PERF, []), (WITHOUT_PERF, []), (WITH_PERF, ["-x", "wallclock"]):
-        out, _ = box.run(*sandbox, box.tracer, *box.flags, *flags, "-c", "shares map 500",
+    for sandbox, flags in (WITH_PERF, ""), (WITHOUT_PERF, ""), (WITH_PERF, "-x wallclock"):
+        out, _ = box.run(*sandbox, box.tracer, *box.flags, *flags.split(), "-c", "shares map 500",
                          "-qn", "profile-1999 /tid == pid/ { @[ufunc(arg1)] = count(); }")
         truth, cpu_ms = map(int, found(r"^burn has (\d+)% of (\d+)", out).groups())
         in_calls = count_of(r"\w*mmap\w*", out) + count_of(r"\w*munmap", out)
