@@ -8,7 +8,9 @@ PYTHON_FILES = $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3)
 
 # The analyzer follows this many states in each function. Its own default takes minutes for one file.
 TIDY_STATES ?= 20000
-TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
+# The files of the other CPU are checked too, with its headers.
+TIDY_FLAGS = $(addprefix -iquote ,$(wildcard $(<D)/include)) $(SOURCE_FLAGS) \
+	-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
 
 # ONLY='dlang/compile tests/unit/lexer_test.c' checks the C files whose paths start so.
 chosen_c_files := $(filter $(or $(ONLY:=%),%),$(C_FILES))
@@ -32,8 +34,8 @@ lint-scripts: $(AFTER_DEPS)
 		$(filter-out examples/% tests/targets/%,$(PYTHON_FILES))
 
 $(BUILD)/lint/%.c.tidy: %.c $(wildcard .clang-tidy tests/*/.clang-tidy) | $(BUILD)/libraries.found
-	$(call say,TIDY,$<) clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || \
+	$(call say,TIDY,$<) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || \
 		{ cat $@.log; exit 1; }
-	@clang $(SOURCE_FLAGS) $(TIDY_FLAGS) -w -MM -MP -MT $@ -MF $@.dep $< && touch $@
+	@clang $(TIDY_FLAGS) -w -MM -MP -MT $@ -MF $@.dep $< && touch $@
 
 -include $(filter %.dep,$(call files_under,$(BUILD)/lint))
