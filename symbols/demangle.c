@@ -11,22 +11,59 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/cpu_limit.h"
 #include "base/text.h"
 
 #define LIBIBERTY_H /* the rest of it is not needed, and has an xmalloc() of its own */
 #include <libiberty/demangle.h>
 
-/* Back references let a short symbol spell an enormous name. */
+/*
+ * Back references and counts let a short symbol spell an enormous name, or keep libiberty busy for
+ * years before it spells anything. Such a symbol stays as it is.
+ */
 enum { LONGEST_NAME = 16384 };
 
 enum { BARE_SPELLING = DMGL_ANSI, FULL_SPELLING = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP };
 
-static void collect(const char *text, size_t length, void *context)
-{
-	struct buffer *name = context;
+struct spelling {
+	const char *symbol;
+	int options;
+	bool is_valid;
+	size_t length; /* of all the pieces, whether or not they fit */
+	char text[LONGEST_NAME];
+};
 
-	if (name->length <= LONGEST_NAME)
-		buffer_append(name, text, length);
+static bool is_ascii(const char *text, size_t length)
+{
+	while (length > 0 && isascii(text[length - 1]))
+		length--;
+	return length == 0;
+}
+
+/* A Rust identifier that is not ASCII comes in memory which libiberty has yet to free. */
+static void collect(const char *piece, size_t length, void *context)
+{
+	struct spelling *spelling = context;
+
+	if (spelling->length + length <= LONGEST_NAME)
+		memcpy(spelling->text + spelling->length, piece, length);
+	else if (is_ascii(piece, length))
+		cpu_limit_abandon();
+	spelling->length += length;
+}
+
+static void try_each_language(void *context)
+{
+	struct spelling *spelling = context;
+
+	spelling->length = 0;
+	spelling->is_valid =
+		rust_demangle_callback(spelling->symbol, spelling->options, collect, spelling);
+	if (spelling->is_valid)
+		return;
+	spelling->length = 0;
+	spelling->is_valid =
+		cplus_demangle_v3_callback(spelling->symbol, spelling->options, collect, spelling);
 }
 
 bool symbol_is_mangled(const char *symbol)
@@ -36,13 +73,16 @@ bool symbol_is_mangled(const char *symbol)
 
 static bool spell(const char *symbol, int options, struct buffer *name)
 {
+	struct spelling spelling;
+
+	spelling.symbol = symbol;
+	spelling.options = options;
+	if (!cpu_limit_run(try_each_language, &spelling) || !spelling.is_valid ||
+	    spelling.length > LONGEST_NAME)
+		return false;
 	buffer_truncate(name, 0);
-	if (!rust_demangle_callback(symbol, options, collect, name)) {
-		buffer_truncate(name, 0);
-		if (!cplus_demangle_v3_callback(symbol, options, collect, name))
-			return false;
-	}
-	return name->length <= LONGEST_NAME;
+	buffer_append(name, spelling.text, spelling.length);
+	return true;
 }
 
 const char *demangle(struct arena *arena, const char *symbol)
@@ -56,7 +96,9 @@ const char *demangle(struct arena *arena, const char *symbol)
 
 bool demangle_is_destructor(const char *symbol)
 {
-	return is_gnu_v3_mangled_dtor(symbol) != 0;
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	return spell(symbol, FULL_SPELLING, &name) && is_gnu_v3_mangled_dtor(symbol) != 0;
 }
 
 bool demangle_is_exactly(const char *text, const char *symbol)

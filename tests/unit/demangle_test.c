@@ -1,6 +1,7 @@
 #include "symbols/demangle.h"
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "tests/unit/support/unit.h"
 
 static void spells_names_as_the_source_does(UNUSED void **state)
@@ -57,11 +58,50 @@ static void matches_any_spelling(UNUSED void **state)
 			fail_msg("%s against %s", cases[i].pattern, cases[i].symbol);
 }
 
+/* Each level names the one before it twice. */
+static void append_doubling_templates(struct buffer *symbol)
+{
+	static const char levels[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+	for (size_t i = 1; levels[i]; i++)
+		buffer_printf(symbol, "S_I");
+	buffer_printf(symbol, "S_IiiE");
+	for (size_t i = 0; levels[i + 1]; i++)
+		buffer_printf(symbol, "S%c_E", levels[i]);
+}
+
+static void leaves_endless_names_mangled(UNUSED void **state)
+{
+	AUTO_BUFFER struct buffer long_name = { 0 };
+	AUTO_BUFFER struct buffer long_search = { 0 };
+	struct arena arena = { 0 };
+
+	buffer_printf(&long_name, "_Z1f1a");
+	append_doubling_templates(&long_name);
+	buffer_printf(&long_search, "_Z1f1aDp");
+	append_doubling_templates(&long_search);
+
+	const char *symbols[] = {
+		buffer_text(&long_name),
+		buffer_text(&long_search), /* for a pack to expand, with nothing spelt meanwhile */
+		"_RINvC1a1bFGzzzzzzzzz_EuE",       /* lifetimes by the quadrillion */
+		"_RNvMINvC1a1bFGzzzzzzzzz_EuEu1c", /* the same in a part that is not spelt */
+	};
+	for (size_t i = 0; i < COUNT_OF(symbols); i++) {
+		assert_ptr_equal(demangle(&arena, symbols[i]), symbols[i]);
+		assert_false(demangle_matches("f*", symbols[i]));
+		assert_false(demangle_is_destructor(symbols[i]));
+		assert_string_equal(demangle(&arena, "_Z4growl"), "grow(long)");
+	}
+	arena_deinit(&arena);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(spells_names_as_the_source_does),
 		cmocka_unit_test(matches_any_spelling),
+		cmocka_unit_test(leaves_endless_names_mangled),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
