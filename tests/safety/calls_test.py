@@ -64,6 +64,14 @@ def test_calls_finish_after_each_detach(box: Box) -> None:
     same(target.finish()[0], WHOLE)
 
 
+def test_ignored_signals_wake_no_sleeper_in_an_attach(box: Box) -> None:
+    for source in ("children", "outside"):
+        target = box.start_ready("pestered", source)
+        for _ in range(5):
+            box.trace("-qn", REPORTS + " BEGIN { exit(0); }", "-p", str(target.pid))
+        same(target.finish()[0], ["interrupted 0 times"])
+
+
 def test_a_handler_ends_a_write_after_a_detach(box: Box) -> None:
     target = box.start(sys.executable, "-c", """import os, signal
 signal.signal(signal.SIGUSR1, lambda *_: None)

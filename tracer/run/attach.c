@@ -33,7 +33,6 @@
 #include "tracer/space/space.h"
 #include "tracer/task/attach_order.h"
 #include "tracer/task/process.h"
-#include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
@@ -49,83 +48,106 @@ static bool refusal_is_harmless(pid_t tid)
 	       status.tracer_pid == getpid();
 }
 
-static struct error *seize_each(struct process *process, const struct pid_list *tids)
+/* NULL, with errno set, if it is refused. */
+static struct thread *seize_thread(struct process *process, pid_t tid)
 {
-	VECTOR_EACH(tid, tids) {
-		if (map_get(&process->tasks->threads, *tid))
-			continue;
-		if (ptrace_seize(*tid, TRACE_OPTIONS)) {
-			thread_join_process(thread_create(process->tasks, *tid), process);
-			if (attach_order_is_urgent(*tid))
-				thread_interrupt(vector_last(&process->threads));
-			continue;
-		}
+	if (!ptrace_seize(tid, TRACE_OPTIONS))
+		return NULL;
+	thread_join_process(thread_create(process->tasks, tid), process);
+	return vector_last(&process->threads);
+}
 
-		int errno_value = errno;
-		if (!refusal_is_harmless(*tid))
-			return refusal_explain(*tid, errno_value);
+static struct error *seize_if_new(struct process *process, pid_t tid)
+{
+	if (map_get(&process->tasks->threads, tid) || seize_thread(process, tid))
+		return NULL;
+
+	int errno_value = errno;
+	return refusal_is_harmless(tid) ? NULL : refusal_explain(tid, errno_value);
+}
+
+static void interrupt_if_running(struct process *process, pid_t tid)
+{
+	struct thread *thread = map_get(&process->tasks->threads, tid);
+
+	if (thread && thread_is_running(thread) && !thread->resume.wants_interrupt_stop)
+		thread_interrupt(thread);
+}
+
+static void rank_threads(struct attach_order *order, const struct process *process)
+{
+	AUTO_VECTOR struct pid_list tids = { 0 };
+
+	procfs_threads(process->pid, &tids);
+	attach_order_rank(order, process, &tids);
+}
+
+/*
+ * A thread that is interrupted wakes and may take our CPU, so most are seized before any is. But
+ * those that attract signals are left for a second round, when no other can sleep any more.
+ */
+static struct error *seize_in_order(struct process *process, const struct attach_order *order)
+{
+	VECTOR_EACH(thread, order) {
+		bool is_urgent = thread->fragility == ALWAYS_FAILS;
+
+		if (is_urgent || !thread->attracts_signals)
+			TRY(seize_if_new(process, thread->tid));
+		if (is_urgent && !thread->attracts_signals)
+			interrupt_if_running(process, thread->tid);
+	}
+	VECTOR_EACH(thread, order)
+		if (!thread->attracts_signals)
+			interrupt_if_running(process, thread->tid);
+	VECTOR_EACH(thread, order) {
+		TRY(seize_if_new(process, thread->tid));
+		interrupt_if_running(process, thread->tid);
 	}
 	return NULL;
 }
 
-/* A thread that is interrupted wakes and may take our CPU, so most are seized before any is. */
 static struct error *seize_new_threads(struct process *process, bool *found)
 {
-	AUTO_VECTOR struct pid_list tids = { 0 };
+	AUTO_VECTOR struct attach_order order = { 0 };
 	size_t held = process->threads.count;
 
-	procfs_threads(process->pid, &tids);
-	attach_order_sort(process, &tids);
+	rank_threads(&order, process);
 
-	struct error *error = seize_each(process, &tids);
+	struct error *error = seize_in_order(process, &order);
 
-	for (size_t i = held; i < process->threads.count; i++)
-		if (!process->threads.items[i]->resume.wants_interrupt_stop)
-			thread_interrupt(process->threads.items[i]);
 	*found = process->threads.count > held;
 	return error;
 }
 
-static pid_t first_in_state(const struct pid_list *tids, char state)
-{
-	VECTOR_EACH(tid, tids)
-		if (timeout_fragility(task_current_syscall(*tid)) == ALWAYS_RESTARTED &&
-		    task_stat(*tid, STAT_STATE) == (uint64_t)state)
-			return *tid;
-	return 0;
-}
-
 /*
- * If some thread may be in a call that a stop makes fail, one that is not; or 0. One that runs is
- * the second choice, since it may be about to make such a call.
+ * One thread is stopped ahead of the rest, to put in what lets the sleepers be stopped safely. They
+ * are seized before it, though left asleep, since a signal that it attracts would wake one of them.
  */
-static pid_t choose_first_caller(const struct process *process)
-{
-	AUTO_VECTOR struct pid_list tids = { 0 };
-
-	if (!process->vm->is_open || process->tasks->options->unguarded)
-		return 0;
-	procfs_threads(process->pid, &tids);
-	attach_order_sort(process, &tids);
-	if (tids.count < 2 || !(attach_order_is_urgent(tids.items[0]) || hooks_find_epoll(process)))
-		return 0;
-	return first_in_state(&tids, 'S') ?: first_in_state(&tids, 'R');
-}
-
-/* One thread is stopped ahead of the rest, to put in what lets the sleepers be stopped safely. */
 static struct process *seize_first_caller(struct tracer *tracer, struct process *process)
 {
-	pid_t tid = choose_first_caller(process);
-
-	if (!tid || !ptrace_seize(tid, TRACE_OPTIONS))
-		return process;
-	thread_join_process(thread_create(process->tasks, tid), process);
-	thread_interrupt(vector_last(&process->threads));
-
+	AUTO_VECTOR struct attach_order order = { 0 };
 	pid_t pid = process->pid;
-	process = events_await_stopped(tracer, pid);
 
-	struct thread *caller = process ? vm_stopped_thread(process->vm) : NULL;
+	if (!process->vm->is_open || process->tasks->options->unguarded)
+		return process;
+	rank_threads(&order, process);
+	if (order.count < 2 ||
+	    !(order.items[0].fragility == ALWAYS_FAILS || hooks_find_epoll(process)))
+		return process;
+
+	pid_t tid = attach_order_choose_caller(&order);
+	if (!tid)
+		return process;
+	VECTOR_EACH(sleeper, &order)
+		if (sleeper->fragility == ALWAYS_FAILS)
+			seize_thread(process, sleeper->tid);
+
+	struct thread *caller = seize_thread(process, tid);
+	if (!caller)
+		return process;
+	thread_interrupt(caller);
+	process = events_await_interrupted(tracer, pid);
+	caller = process ? vm_stopped_thread(process->vm) : NULL;
 	if (caller && process_space(process)->is_provisional && !vm_is_gone(process->vm))
 		rescue_install_early(caller);
 	return tasks_find_process(&tracer->tasks, pid);

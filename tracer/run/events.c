@@ -192,12 +192,17 @@ void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pi
 	timers_interrupt_from(&tracer->tasks.timers, 0);
 }
 
+static bool is_lost(const struct tracer *tracer, const struct process *process)
+{
+	return !process || process->threads.count == 0 || process->state == PROCESS_DISMISSED ||
+	       tracer->tasks.stop_requested;
+}
+
 static bool is_stopped_or_lost(struct tracer *tracer, pid_t pid)
 {
 	const struct process *process = tasks_find_process(&tracer->tasks, pid);
 
-	return !process || process->threads.count == 0 || process->state == PROCESS_DISMISSED ||
-	       tracer->tasks.stop_requested ||
+	return is_lost(tracer, process) ||
 	       (process->state == PROCESS_STOPPING && process_is_stopped(process));
 }
 
@@ -209,4 +214,19 @@ struct process *events_await_stopped(struct tracer *tracer, pid_t pid)
 	return process && process->state == PROCESS_STOPPING && process_is_stopped(process)
 		       ? process
 		       : NULL;
+}
+
+static bool is_interrupted_or_lost(struct tracer *tracer, pid_t pid)
+{
+	const struct process *process = tasks_find_process(&tracer->tasks, pid);
+
+	return is_lost(tracer, process) || !world_awaits_interrupt_stop(process);
+}
+
+struct process *events_await_interrupted(struct tracer *tracer, pid_t pid)
+{
+	events_run_until(tracer, is_interrupted_or_lost, pid);
+
+	struct process *process = tasks_find_process(&tracer->tasks, pid);
+	return !is_lost(tracer, process) && process->state == PROCESS_STOPPING ? process : NULL;
 }

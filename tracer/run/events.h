@@ -25,3 +25,6 @@ void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pi
  * instead, or the user interrupts.
  */
 struct process *events_await_stopped(struct tracer *tracer, pid_t pid);
+
+/* The same for those of its threads that have been interrupted. The others run on. */
+struct process *events_await_interrupted(struct tracer *tracer, pid_t pid);

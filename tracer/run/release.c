@@ -84,6 +84,7 @@ static void dismiss_command(struct process *process)
 static void detach_held_threads(struct process *process)
 {
 	AUTO_VECTOR struct pid_list tids = { 0 };
+	AUTO_VECTOR struct attach_order order = { 0 };
 
 	VECTOR_EACH(thread, &process->threads) {
 		if (thread_is_held(*thread)) {
@@ -91,9 +92,9 @@ static void detach_held_threads(struct process *process)
 			vector_push(&tids, (*thread)->tid);
 		}
 	}
-	attach_order_sort(process, &tids);
-	while (tids.count) {
-		struct thread *thread = map_get(&process->tasks->threads, vector_pop(&tids));
+	attach_order_rank(&order, process, &tids);
+	while (order.count) {
+		struct thread *thread = map_get(&process->tasks->threads, vector_pop(&order).tid);
 
 		engine_before_detach(thread);
 		if (thread_detach(thread))

@@ -14,19 +14,8 @@
 #include "tracer/os/procfs.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/task/process.h"
-#include "tracer/task/syscall/timeouts.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
-
-struct ranked_thread {
-	pid_t tid;
-	int risk;
-};
-
-bool attach_order_is_urgent(pid_t tid)
-{
-	return timeout_fragility(task_current_syscall(tid)) == ALWAYS_FAILS;
-}
 
 /* Not every kernel lists a thread's children, so what it has done and is doing counts too. */
 static bool attracts_signals(const struct process *process, pid_t tid, long call)
@@ -40,28 +29,54 @@ static bool attracts_signals(const struct process *process, pid_t tid, long call
 	       (procfs_read(process->pid, name, &children) && children.length > 0);
 }
 
+static int risk(const struct ranked_thread *thread)
+{
+	return 2 * (int)thread->fragility - thread->attracts_signals;
+}
+
 static int compare_risk(const void *a, const void *b)
 {
 	const struct ranked_thread *left = a, *right = b;
 
-	return left->risk != right->risk ? COMPARE(right->risk, left->risk)
-					 : COMPARE(left->tid, right->tid);
+	return COMPARE(risk(right), risk(left)) ?: COMPARE(left->tid, right->tid);
 }
 
-void attach_order_sort(const struct process *process, struct pid_list *tids)
+void attach_order_rank(struct attach_order *order, const struct process *process,
+		       const struct pid_list *tids)
 {
-	AUTO_VECTOR VECTOR(struct ranked_thread) ranked = { 0 };
-
-	if (tids->count < 2)
-		return;
 	VECTOR_EACH(tid, tids) {
 		long call = task_current_syscall(*tid);
-		int fragility = (int)timeout_fragility(call);
 
-		vector_push(&ranked,
-			    { *tid, 2 * fragility - attracts_signals(process, *tid, call) });
+		vector_push(order, { *tid, timeout_fragility(call),
+				     attracts_signals(process, *tid, call) });
 	}
-	vector_sort(&ranked, compare_risk);
-	for (size_t i = 0; i < ranked.count; i++)
-		tids->items[i] = ranked.items[i].tid;
+	vector_sort(order, compare_risk);
+}
+
+/* One that runs is less fit than one that sleeps, since it may be about to make a fragile call. */
+static int fitness_as_caller(const struct ranked_thread *thread)
+{
+	uint64_t state =
+		thread->fragility == ALWAYS_RESTARTED ? task_stat(thread->tid, STAT_STATE) : 0;
+
+	if (state != 'S' && state != 'R')
+		return 0;
+	return 1 + 2 * !thread->attracts_signals + (state == 'S');
+}
+
+pid_t attach_order_choose_caller(const struct attach_order *order)
+{
+	enum { FITTEST = 4 };
+	pid_t best = 0;
+	int best_fitness = 0;
+
+	for (size_t i = 0; i < order->count && best_fitness < FITTEST; i++) {
+		int fitness = fitness_as_caller(&order->items[i]);
+
+		if (fitness > best_fitness) {
+			best = order->items[i].tid;
+			best_fitness = fitness;
+		}
+	}
+	return best;
 }

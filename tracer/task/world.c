@@ -47,6 +47,14 @@ bool world_has_reached(const struct process *process, enum world_goal goal)
 	return true;
 }
 
+bool world_awaits_interrupt_stop(const struct process *process)
+{
+	VECTOR_EACH(thread, &process->threads)
+		if ((*thread)->resume.wants_interrupt_stop && !counts_as_held(*thread))
+			return true;
+	return false;
+}
+
 uint64_t world_deadline_ns(void)
 {
 	return clock_now_ns(CLOCK_MONOTONIC) + PATIENCE_NS;

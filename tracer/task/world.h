@@ -22,6 +22,9 @@ enum world_goal {
 void world_interrupt(struct process *process, enum world_goal goal);
 bool world_has_reached(const struct process *process, enum world_goal goal);
 
+/* Whether a thread that has been interrupted is yet to be held. */
+bool world_awaits_interrupt_stop(const struct process *process);
+
 /* When to look whether a thread that is interrupted now, and has not stopped by then, is stuck. */
 uint64_t world_deadline_ns(void);
 
