@@ -1,6 +1,6 @@
 /*
- * Setting a timer for each job would cost as much as most jobs do. So a job finds the timer running
- * if it follows another closely, and the first tick that finds no job lets it run out.
+ * Setting a timer for each job would cost as much as most jobs do. So a job starts the timer only
+ * if no tick is due. A tick during a job starts it again, and one between jobs does not.
  */
 #include "base/cpu_limit.h"
 
@@ -12,8 +12,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-
-#define TICK_SIGNAL (SIGRTMAX - 1)
 
 /* A pause of the whole machine can pass for CPU time, but however long it is, it makes one tick. */
 enum { TICK_NS = 10 * NS_PER_MS, MOST_TICKS = 5 };
@@ -46,12 +44,12 @@ static void on_tick(UNUSED int signal)
 static void create_timer_once(void)
 {
 	static bool exists;
-	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = TICK_SIGNAL };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = CPU_LIMIT_SIGNAL };
 	struct sigaction action = { .sa_handler = on_tick, .sa_flags = SA_NODEFER | SA_RESTART };
 
-	if (!exists && (sigaction(TICK_SIGNAL, &action, NULL) < 0 ||
+	if (!exists && (sigaction(CPU_LIMIT_SIGNAL, &action, NULL) < 0 ||
 			timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) < 0))
-		fatal("cannot create a timer: %s", strerror(errno));
+		fatal("cannot create a timer (see ulimit -i): %s", strerror(errno));
 	exists = true;
 }
 

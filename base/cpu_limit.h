@@ -3,6 +3,9 @@
 
 #include "base/common.h"
 
+/* The first run takes it over. */
+#define CPU_LIMIT_SIGNAL (SIGRTMAX - 1)
+
 /*
  * False if the job was abandoned, after about 50 ms of CPU time. It is left at any instruction, so
  * it must hold no lock and no memory by then. For the main thread only.

@@ -6,6 +6,8 @@
  *	SIGTSTP, SIGTTIN   suspend it
  *	any other          ends the run without output, after which we die of that signal
  *
+ * TIMERS_SIGNAL and CPU_LIMIT_SIGNAL are the tracer's own, and ask for nothing.
+ *
  * A crash or fatal() cannot wait for a safe point. It releases some memory that was set aside, in
  * case the lack of it is the cause, and has the tracer restore its targets from wherever it was.
  */

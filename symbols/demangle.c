@@ -40,11 +40,13 @@ static bool is_ascii(const char *text, size_t length)
 	return length == 0;
 }
 
-/* A Rust identifier that is not ASCII comes in memory which libiberty has yet to free. */
+/* Abandons a name that is too long, but not at a piece beyond ASCII: libiberty allocates those. */
 static void collect(const char *piece, size_t length, void *context)
 {
 	struct spelling *spelling = context;
 
+	if (length == 0)
+		return;
 	if (spelling->length + length <= LONGEST_NAME)
 		memcpy(spelling->text + spelling->length, piece, length);
 	else if (is_ascii(piece, length))
@@ -77,8 +79,8 @@ static bool spell(const char *symbol, int options, struct buffer *name)
 
 	spelling.symbol = symbol;
 	spelling.options = options;
-	if (!cpu_limit_run(try_each_language, &spelling) || !spelling.is_valid ||
-	    spelling.length > LONGEST_NAME)
+	if (strlen(symbol) > LONGEST_NAME || !cpu_limit_run(try_each_language, &spelling) ||
+	    !spelling.is_valid || spelling.length > LONGEST_NAME)
 		return false;
 	buffer_truncate(name, 0);
 	buffer_append(name, spelling.text, spelling.length);
@@ -94,6 +96,7 @@ const char *demangle(struct arena *arena, const char *symbol)
 	return arena_strdup(arena, buffer_text(&name));
 }
 
+/* libiberty allocates for this, and so cannot be abandoned. spell() shows that it will end. */
 bool demangle_is_destructor(const char *symbol)
 {
 	AUTO_BUFFER struct buffer name = { 0 };

@@ -65,9 +65,9 @@ def test_calls_finish_after_each_detach(box: Box) -> None:
 
 
 def test_ignored_signals_wake_no_sleeper_in_an_attach(box: Box) -> None:
-    for source in ("children", "outside"):
-        target = box.start_ready("pestered", source)
-        for _ in range(5):
+    for way in ("children", "outside", "children main", "outside main"):
+        target = box.start_ready("pestered", *way.split())
+        for _ in range(3):
             box.trace("-qn", REPORTS + " BEGIN { exit(0); }", "-p", str(target.pid))
         same(target.finish()[0], ["interrupted 0 times"])
 

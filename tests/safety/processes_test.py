@@ -227,3 +227,13 @@ def test_exec_goes_on_while_hooks_have_to_go(box: Box) -> None:
     out, _ = box.trace("-qn", "syscall::getppid:entry { @ = count(); }", "-c", "recluse replaced",
                        stdin="\n")
     same(out, ["ready", "3000"])
+
+
+def test_a_thread_that_is_yet_to_be_seized_runs_exec(box: Box) -> None:
+    for whose in ("main", "idler") * 2:
+        target = box.start_ready("usurper", whose)
+        tracer = box.start_armed("-n", "pid$target:libc:exit:entry { @ = count(); }",
+                                 "-p", str(target.pid))
+        target.expect("replaced")
+        target.finish()
+        same(tracer.finish()[0], ["1"])

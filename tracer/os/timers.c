@@ -45,9 +45,32 @@ void timers_interrupt_from(struct timers *timers, uint64_t due_ns)
 	timers->kernel_timer_due_ns = due_ns;
 }
 
+bool timers_call_until(struct timers *timers, uint64_t due_ns, void (*call)(void *context),
+		       void *context)
+{
+	uint64_t former_due_ns = timers->kernel_timer_due_ns;
+	volatile bool has_returned = false;
+	sigjmp_buf way_out;
+
+	timers_interrupt_from(timers, due_ns);
+	if (sigsetjmp(way_out, true) == 0) {
+		timers->way_out = &way_out;
+		call(context);
+		has_returned = true;
+	}
+	timers->way_out = NULL;
+	timers_interrupt_from(timers, former_due_ns);
+	return has_returned;
+}
+
 void timers_on_signal(struct timers *timers)
 {
+	sigjmp_buf *way_out = timers->way_out;
+
 	timers->had_signal = true;
+	timers->way_out = NULL;
+	if (way_out)
+		siglongjmp(*way_out, 1);
 }
 
 bool timers_take_signal(struct timers *timers)

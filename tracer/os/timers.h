@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <time.h>
 
@@ -28,6 +29,7 @@ struct timers {
 	VECTOR(struct alarm *) alarms;
 	pthread_t loop_thread;
 	_Atomic bool has_hastened_alarms, had_signal, was_woken;
+	sigjmp_buf *volatile way_out; /* of timers_call_until() */
 };
 
 struct error *timers_init(struct timers *timers);
@@ -46,6 +48,14 @@ void timers_ring(struct timers *timers);
 /* For a wait in which no alarms ring: interrupts it from this time on, or if 0 no longer. */
 void timers_interrupt_from(struct timers *timers, uint64_t due_ns);
 
+/*
+ * For a system call that the kernel restarts after any signal. False if the signal came first: the
+ * function has then been left at any instruction, and may or may not have made its call.
+ */
+bool timers_call_until(struct timers *timers, uint64_t due_ns, void (*call)(void *context),
+		       void *context);
+
+/* It does not return to a timers_call_until(). */
 void timers_on_signal(struct timers *timers);
 
 /* Whether the signal has come since the last call or timers_ring(). If so, do not begin to wait. */

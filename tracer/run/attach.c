@@ -2,16 +2,10 @@
  * Reading a large program takes seconds, and it should not stand still for those. So a process is
  * first enlisted: its files are found through /proc and its probes are matched while it runs. It is
  * seized only when all that remains is to write the traps.
- *
- * Threads are seized one by one while the others run on and make more. Those that a seized thread
- * makes come to us by themselves, unless it was inside clone already. So we seize all that we can
- * see, stop them, and look again, until there is none that we do not hold.
  */
 #include "tracer/run/attach.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -19,182 +13,24 @@
 #include "dlang/options.h"
 #include "tracer/engine/engine.h"
 #include "tracer/os/procfs.h"
-#include "tracer/os/ptrace.h"
 #include "tracer/os/refusal.h"
 #include "tracer/os/task_stat.h"
 #include "tracer/os/vm_sharing.h"
 #include "tracer/run/core.h"
 #include "tracer/run/events.h"
-#include "tracer/run/hooks.h"
 #include "tracer/run/release.h"
 #include "tracer/run/search/search.h"
+#include "tracer/run/seize.h"
 #include "tracer/space/leftovers.h"
 #include "tracer/space/loader.h"
 #include "tracer/space/space.h"
-#include "tracer/task/attach_order.h"
 #include "tracer/task/process.h"
+#include "tracer/task/settings.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
 
 #define PATIENCE_FOR_RESCUE_NS (UINT64_C(10) * NS_PER_SECOND)
-
-/* A thread that has exited cannot be seized; one that is ours already will give a wait event. */
-static bool refusal_is_harmless(pid_t tid)
-{
-	struct task_status status;
-
-	return !procfs_status(tid, &status) || status.state == 'Z' || status.state == 'X' ||
-	       status.tracer_pid == getpid();
-}
-
-/* NULL, with errno set, if it is refused. */
-static struct thread *seize_thread(struct process *process, pid_t tid)
-{
-	if (!ptrace_seize(tid, TRACE_OPTIONS))
-		return NULL;
-	thread_join_process(thread_create(process->tasks, tid), process);
-	return vector_last(&process->threads);
-}
-
-static struct error *seize_if_new(struct process *process, pid_t tid)
-{
-	if (map_get(&process->tasks->threads, tid) || seize_thread(process, tid))
-		return NULL;
-
-	int errno_value = errno;
-	return refusal_is_harmless(tid) ? NULL : refusal_explain(tid, errno_value);
-}
-
-static void interrupt_if_running(struct process *process, pid_t tid)
-{
-	struct thread *thread = map_get(&process->tasks->threads, tid);
-
-	if (thread && thread_is_running(thread) && !thread->resume.wants_interrupt_stop)
-		thread_interrupt(thread);
-}
-
-static void rank_threads(struct attach_order *order, const struct process *process)
-{
-	AUTO_VECTOR struct pid_list tids = { 0 };
-
-	procfs_threads(process->pid, &tids);
-	attach_order_rank(order, process, &tids);
-}
-
-/*
- * A thread that is interrupted wakes and may take our CPU, so most are seized before any is. But
- * those that attract signals are left for a second round, when no other can sleep any more.
- */
-static struct error *seize_in_order(struct process *process, const struct attach_order *order)
-{
-	VECTOR_EACH(thread, order) {
-		bool is_urgent = thread->fragility == ALWAYS_FAILS;
-
-		if (is_urgent || !thread->attracts_signals)
-			TRY(seize_if_new(process, thread->tid));
-		if (is_urgent && !thread->attracts_signals)
-			interrupt_if_running(process, thread->tid);
-	}
-	VECTOR_EACH(thread, order)
-		if (!thread->attracts_signals)
-			interrupt_if_running(process, thread->tid);
-	VECTOR_EACH(thread, order) {
-		TRY(seize_if_new(process, thread->tid));
-		interrupt_if_running(process, thread->tid);
-	}
-	return NULL;
-}
-
-static struct error *seize_new_threads(struct process *process, bool *found)
-{
-	AUTO_VECTOR struct attach_order order = { 0 };
-	size_t held = process->threads.count;
-
-	rank_threads(&order, process);
-
-	struct error *error = seize_in_order(process, &order);
-
-	*found = process->threads.count > held;
-	return error;
-}
-
-/*
- * One thread is stopped ahead of the rest, to put in what lets the sleepers be stopped safely. They
- * are seized before it, though left asleep, since a signal that it attracts would wake one of them.
- */
-static struct process *seize_first_caller(struct tracer *tracer, struct process *process)
-{
-	AUTO_VECTOR struct attach_order order = { 0 };
-	pid_t pid = process->pid;
-
-	if (!process->vm->is_open || process->tasks->options->unguarded)
-		return process;
-	rank_threads(&order, process);
-	if (order.count < 2 ||
-	    !(order.items[0].fragility == ALWAYS_FAILS || hooks_find_epoll(process)))
-		return process;
-
-	pid_t tid = attach_order_choose_caller(&order);
-	if (!tid)
-		return process;
-	VECTOR_EACH(sleeper, &order)
-		if (sleeper->fragility == ALWAYS_FAILS)
-			seize_thread(process, sleeper->tid);
-
-	struct thread *caller = seize_thread(process, tid);
-	if (!caller)
-		return process;
-	thread_interrupt(caller);
-	process = events_await_interrupted(tracer, pid);
-	caller = process ? vm_stopped_thread(process->vm) : NULL;
-	if (caller && process_space(process)->is_provisional && !vm_is_gone(process->vm))
-		rescue_install_early(caller);
-	return tasks_find_process(&tracer->tasks, pid);
-}
-
-static bool has_no_thread_in_vfork(struct tracer *tracer, pid_t pid)
-{
-	struct process *process = tasks_find_process(&tracer->tasks, pid);
-	bool has_any = false;
-
-	if (!process || tracer->tasks.stop_requested ||
-	    clock_now_ns(CLOCK_MONOTONIC) >= tracer->vfork_wait_ends_ns)
-		return true;
-	VECTOR_EACH(thread, &process->threads)
-		has_any |= (*thread)->status.block == BLOCK_VFORK;
-	return !has_any;
-}
-
-/* A thread in vfork has most signals blocked. Its child may be waiting for another, though. */
-static struct process *await_all_stopped(struct tracer *tracer, pid_t pid)
-{
-	if (!events_await_stopped(tracer, pid))
-		return NULL;
-	tracer->vfork_wait_ends_ns = clock_now_ns(CLOCK_MONOTONIC) + NS_PER_SECOND;
-	events_run_until(tracer, has_no_thread_in_vfork, pid);
-	return events_await_stopped(tracer, pid);
-}
-
-static struct error *seize_and_stop(struct tracer *tracer, struct process *process)
-{
-	pid_t pid = process->pid;
-	bool found = false;
-
-	process = seize_first_caller(tracer, process);
-	if (process)
-		TRY(seize_new_threads(process, &found));
-	if (!process || !process->threads.count)
-		return error_create("it has exited");
-	do {
-		process = await_all_stopped(tracer, pid);
-		if (!process)
-			return error_create(tracer->tasks.stop_requested ? "interrupted"
-									 : "it has exited");
-		TRY(seize_new_threads(process, &found));
-	} while (found);
-	return NULL;
-}
 
 static struct error *check_pid(const struct tracer *tracer, pid_t pid)
 {
@@ -230,19 +66,23 @@ static struct process *process_sharing_memory_with(const struct process *process
  */
 static struct error *settle_space(struct process *process)
 {
-	rescue_remove_early(process);
-
 	/* It ran exec as we took hold of it, and is set up already, perhaps with traps. */
 	if (!process_space(process)->is_provisional)
 		return NULL;
+
+	/* The same in a thread that we did not hold yet. Any early rescue has gone with the rest.
+	 */
+	if (process->vm->is_open && vm_is_gone(process->vm)) {
+		process_record_setting(process, CHANGE_ACTIONS, 0);
+		space_vacate(process);
+	}
+	rescue_remove_early(process);
 
 	const struct process *sharer = process_sharing_memory_with(process);
 	if (sharer) {
 		vm_join(sharer->vm, process);
 		return NULL;
 	}
-	if (process->vm->is_open && vm_is_gone(process->vm))
-		space_vacate(process);
 	TRY(refusal_check_word_size(process->pid));
 	TRY(vm_open(process));
 
@@ -256,13 +96,13 @@ static struct error *settle_space(struct process *process)
 }
 
 /* The rescue of a tracer that was killed may have to run first, and it does so untraced. */
-static struct error *seize_cleared(struct tracer *tracer, struct process *process)
+static struct error *seize_cleared(struct process *process)
 {
 	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + PATIENCE_FOR_RESCUE_NS;
 
 	for (useconds_t pause_us = 1000;; pause_us = LESSER(2 * pause_us, 200000U)) {
 		process_begin_attach(process);
-		TRY(seize_and_stop(tracer, process));
+		TRY(seize_all_threads(process));
 		TRY(settle_space(process));
 		if (process->vm->takes_traps || leftovers_remove(process))
 			return NULL;
@@ -289,7 +129,7 @@ static struct error *seize(struct process *process)
 	struct tracer *tracer = tracer_of(process->tasks);
 	pid_t pid = process->pid;
 	struct error *error = task_stat(pid, STAT_START_TICKS) == process->start_ticks
-				      ? seize_cleared(tracer, process)
+				      ? seize_cleared(process)
 				      : error_create("it has exited");
 
 	if (error && (process = tasks_find_process(&tracer->tasks, pid))) {
@@ -379,7 +219,7 @@ static void take_children(struct tracer *tracer, pid_t pid)
 		if (!error) {
 			tasks_find_process(&tracer->tasks, *child)->lineage = lineage;
 			take_children(tracer, *child);
-		} else if (!refusal_is_harmless(*child)) {
+		} else if (!seize_is_needless(*child)) {
 			notice(&tracer->notices, "pid %d is not traced: %s", *child,
 			       error->message);
 		}
@@ -429,7 +269,7 @@ struct error *attach_enlisted(struct tracer *tracer)
 			return error;
 		if (!error)
 			take_children(tracer, pid);
-		else if (!refusal_is_harmless(pid))
+		else if (!seize_is_needless(pid))
 			notice(&tracer->notices, "%s", error->message);
 		error_free(error);
 	}

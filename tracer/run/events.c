@@ -192,6 +192,16 @@ void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pi
 	timers_interrupt_from(&tracer->tasks.timers, 0);
 }
 
+void events_run_for(struct tracer *tracer, uint64_t length_ns)
+{
+	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC) + length_ns;
+
+	timers_interrupt_from(&tracer->tasks.timers, end_ns);
+	while (clock_now_ns(CLOCK_MONOTONIC) < end_ns)
+		events_step(tracer);
+	timers_interrupt_from(&tracer->tasks.timers, 0);
+}
+
 static bool is_lost(const struct tracer *tracer, const struct process *process)
 {
 	return !process || process->threads.count == 0 || process->state == PROCESS_DISMISSED ||

@@ -20,11 +20,14 @@ void events_take_globals(struct tracer *tracer);
  */
 void events_run_until(struct tracer *tracer, bool (*is_done)(struct tracer *, pid_t), pid_t pid);
 
+/* Handles wait events, and rings no alarms, for so long. */
+void events_run_for(struct tracer *tracer, uint64_t length_ns);
+
 /*
  * Runs the loop until all threads of the process are held. NULL if the process ends or is let go
  * instead, or the user interrupts.
  */
 struct process *events_await_stopped(struct tracer *tracer, pid_t pid);
 
-/* The same for those of its threads that have been interrupted. The others run on. */
+/* Runs the loop until each interrupted thread is held. The others run on. NULL as above. */
 struct process *events_await_interrupted(struct tracer *tracer, pid_t pid);

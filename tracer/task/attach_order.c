@@ -3,8 +3,8 @@
  * is queued, and any thread of the process may be woken to take it. While we hold some threads and
  * not others, that could be one of the others, whose sleeping call we could not restart.
  *
- * So those that sleep in such calls are held longest, and those to whom signals for the whole
- * process are addressed are held least: the first thread, and any that has children.
+ * So those to whom signals for the whole process are addressed are held least: the first thread,
+ * and any that has children. Apart from that, those that sleep in such calls are held longest.
  */
 #include "tracer/task/attach_order.h"
 
@@ -29,16 +29,13 @@ static bool attracts_signals(const struct process *process, pid_t tid, long call
 	       (procfs_read(process->pid, name, &children) && children.length > 0);
 }
 
-static int risk(const struct ranked_thread *thread)
-{
-	return 2 * (int)thread->fragility - thread->attracts_signals;
-}
-
-static int compare_risk(const void *a, const void *b)
+static int compare_rank(const void *a, const void *b)
 {
 	const struct ranked_thread *left = a, *right = b;
 
-	return COMPARE(risk(right), risk(left)) ?: COMPARE(left->tid, right->tid);
+	if (left->attracts_signals != right->attracts_signals)
+		return COMPARE(left->attracts_signals, right->attracts_signals);
+	return COMPARE(right->fragility, left->fragility) ?: COMPARE(left->tid, right->tid);
 }
 
 void attach_order_rank(struct attach_order *order, const struct process *process,
@@ -47,36 +44,35 @@ void attach_order_rank(struct attach_order *order, const struct process *process
 	VECTOR_EACH(tid, tids) {
 		long call = task_current_syscall(*tid);
 
-		vector_push(order, { *tid, timeout_fragility(call),
+		vector_push(order, { *tid, timeout_fragility(call), call >= 0,
 				     attracts_signals(process, *tid, call) });
 	}
-	vector_sort(order, compare_risk);
+	vector_sort(order, compare_rank);
+}
+
+static bool can_be_stopped(pid_t tid)
+{
+	uint64_t state = task_stat(tid, STAT_STATE);
+
+	return state == 'S' || state == 'R';
+}
+
+static const struct ranked_thread *find_caller(const struct attach_order *order,
+					       bool attracts_signals, bool is_in_call)
+{
+	VECTOR_EACH(thread, order)
+		if (thread->fragility == ALWAYS_RESTARTED &&
+		    thread->attracts_signals == attracts_signals &&
+		    thread->is_in_call == is_in_call && can_be_stopped(thread->tid))
+			return thread;
+	return NULL;
 }
 
 /* One that runs is less fit than one that sleeps, since it may be about to make a fragile call. */
-static int fitness_as_caller(const struct ranked_thread *thread)
+const struct ranked_thread *attach_order_choose_caller(const struct attach_order *order)
 {
-	uint64_t state =
-		thread->fragility == ALWAYS_RESTARTED ? task_stat(thread->tid, STAT_STATE) : 0;
+	const struct ranked_thread *quiet =
+		find_caller(order, false, true) ?: find_caller(order, false, false);
 
-	if (state != 'S' && state != 'R')
-		return 0;
-	return 1 + 2 * !thread->attracts_signals + (state == 'S');
-}
-
-pid_t attach_order_choose_caller(const struct attach_order *order)
-{
-	enum { FITTEST = 4 };
-	pid_t best = 0;
-	int best_fitness = 0;
-
-	for (size_t i = 0; i < order->count && best_fitness < FITTEST; i++) {
-		int fitness = fitness_as_caller(&order->items[i]);
-
-		if (fitness > best_fitness) {
-			best = order->items[i].tid;
-			best_fitness = fitness;
-		}
-	}
-	return best;
+	return quiet ?: find_caller(order, true, true) ?: find_caller(order, true, false);
 }

@@ -13,7 +13,8 @@ struct process;
 struct ranked_thread {
 	pid_t tid;
 	enum fragility fragility; /* of the call that it sleeps in */
-	bool attracts_signals;    /* those for the whole process may be addressed to it */
+	bool is_in_call;
+	bool attracts_signals; /* those for the whole process may be addressed to it */
 };
 
 struct attach_order {
@@ -24,5 +25,5 @@ struct attach_order {
 void attach_order_rank(struct attach_order *order, const struct process *process,
 		       const struct pid_list *tids);
 
-/* The thread that can be stopped alone with the least risk to the calls of all; or 0. */
-pid_t attach_order_choose_caller(const struct attach_order *order);
+/* The thread that can be stopped alone with the least risk to the calls of all; or NULL. */
+const struct ranked_thread *attach_order_choose_caller(const struct attach_order *order);

@@ -66,7 +66,7 @@ struct undo_write {
 	uint64_t address;
 	uint32_t offset; /* in the log's bytes: `size` as they were before, then the signature */
 	uint16_t size;   /* 0 for a semaphore */
-	uint16_t kind;
+	uint16_t kind;   /* so the kinds of writes must be among the first 16 */
 };
 
 struct undo_mapping {
