@@ -22,8 +22,8 @@ def crowd_one_cpu(box: Box) -> None:
     box.start("sh", "-c", "while :; do :; done")
 
 
-def profile(box: Box, sandbox: list[str], probe: str, command: str) -> tuple[str, str]:
-    return box.run(*sandbox, box.tracer, *box.flags, "-c", command,
+def profile(box: Box, sandbox: list[str], probe: str, command: str, *flags: str) -> tuple[str, str]:
+    return box.run(*sandbox, box.tracer, *box.flags, *flags, "-c", command,
                    "-qn", probe + " { @[ufunc(arg1)] = count(); }")
 
 
@@ -50,6 +50,16 @@ def test_waiting_for_a_cpu_is_not_counted(box: Box) -> None:
 
 def test_time_in_system_calls_is_counted(box: Box) -> None:
     check_share(box, "call")
+
+
+def test_time_in_calls_that_keep_the_cpu_is_counted(box: Box) -> None:
+    """The program's own clock misses a part of them while it is sampled, so it is asked before."""
+    crowd_one_cpu(box)
+    truth = int(found(r"^burn has (\d+)%", box.run("shares", "poll", "400")[0])[1])
+    for flags in [], ["-x", "engine=trap", "-n", "syscall::getppid:entry {}"]:
+        out, _ = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
+        share = 100 * count_of("burn", out) // total_of(out)
+        need(abs(share - truth) < 20, f"{flags}: burn() has {share}%, not {truth}%", out)
 
 
 def test_a_call_that_lasts_many_periods_gets_them_all(box: Box) -> None:

@@ -6,20 +6,23 @@
  *	wake	wakes a thread, which may take its CPU
  *	call	spends time in a system call
  *	map	spends tens of milliseconds in two
+ *	poll	spends time in calls that a kernel which does not preempt itself never breaks off
  *	fault	spends time in page faults
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noipa))
 
-enum { PAGE = 4096, AREA = 128 * PAGE, LARGE_AREA = 25000 * PAGE };
+enum { PAGE = 4096, AREA = 128 * PAGE, LARGE_AREA = 25000 * PAGE, MOST_POLLED = 20000 };
 
 static int bell[2];
 static char *area;
@@ -45,6 +48,20 @@ static void *listen_for_bell(void *unused)
 	return unused;
 }
 
+static int poll_many(void)
+{
+	static struct pollfd copies[MOST_POLLED];
+	static struct rlimit files;
+
+	if (!files.rlim_max && getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max < MOST_POLLED ? files.rlim_max : MOST_POLLED;
+		setrlimit(RLIMIT_NOFILE, &files);
+		for (size_t i = 0; i < files.rlim_cur; i++)
+			copies[i] = (struct pollfd){ .fd = bell[1], .events = POLLOUT };
+	}
+	return poll(copies, files.rlim_cur, 0);
+}
+
 KEEP int work(const char *kind)
 {
 	static int source;
@@ -57,6 +74,8 @@ KEEP int work(const char *kind)
 		source = source ?: open("/dev/urandom", O_RDONLY);
 		return (int)read(source, area, AREA / 4);
 	}
+	if (strcmp(kind, "poll") == 0)
+		return poll_many();
 	if (strcmp(kind, "map") == 0)
 		return munmap(mmap(NULL, LARGE_AREA, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),

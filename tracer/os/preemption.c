@@ -37,7 +37,8 @@
 #include "tracer/os/timers.h"
 
 enum { LONGEST_WAIT_NS = 20 * 1000, SLICE_NS = 100 * 1000, FLAG_RESET_ON_FORK = 1 };
-enum { WIDEST_NICE_GAP = 3 }; /* at which we have half the thread's weight */
+enum { WIDEST_NICE_GAP = 3 };           /* at which we have half the thread's weight */
+enum { LONGEST_WAKING_NS = 30 * 1000 }; /* in CPU time of its own */
 enum { LONGEST_UNSEEN_SPIN_NS = 150 * 1000, LONGEST_SPIN_NS = 5 * NS_PER_MS };
 
 struct preemptor {
@@ -57,6 +58,8 @@ struct preemptor {
 	_Atomic int taken_cpu;
 	_Atomic uint64_t reported_ns; /* that `due_ns`, stored last */
 	_Atomic uint64_t gave_up_ns;  /* the same, once it has given the CPU back */
+
+	_Atomic uint64_t borrowed_ns; /* in all its wakings */
 };
 
 /* The kernel's struct sched_attr, which glibc has only from 2.41. */
@@ -95,6 +98,22 @@ static void keep_cpu(struct preemptor *preemptor, uint64_t due_ns)
 	preemptor->gave_up_ns = due_ns;
 }
 
+static void note_waking(struct preemptor *preemptor, uint64_t cpu_before_ns)
+{
+	uint64_t charged_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+
+	if (charged_ns > LONGEST_WAKING_NS)
+		preemptor->borrowed_ns += charged_ns;
+}
+
+static void await_order(struct preemptor *preemptor)
+{
+	uint64_t cpu_before_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	sem_wait(&preemptor->orders);
+	note_waking(preemptor, cpu_before_ns);
+}
+
 /* False if that time has passed. To take the CPU now would let the scheduler choose the moment. */
 static bool preempt_at(struct preemptor *preemptor, struct scheduling_files *own, uint64_t due_ns)
 {
@@ -103,10 +122,16 @@ static bool preempt_at(struct preemptor *preemptor, struct scheduling_files *own
 
 	if (clock_now_ns(CLOCK_MONOTONIC) >= due_ns)
 		return false;
-	if (sem_clockwait(&preemptor->orders, CLOCK_MONOTONIC, &due) == 0 || errno != ETIMEDOUT)
-		return true;
 
-	uint64_t switch_time_ns = scheduling_switch_time_ns(own);
+	uint64_t cpu_before_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool is_due =
+		sem_clockwait(&preemptor->orders, CLOCK_MONOTONIC, &due) < 0 && errno == ETIMEDOUT;
+
+	/* In this order, since reading the CPU clock counts as a switch. */
+	uint64_t switch_time_ns = is_due ? scheduling_switch_time_ns(own) : 0;
+	note_waking(preemptor, cpu_before_ns);
+	if (!is_due)
+		return true;
 	preemptor->waited_ns = scheduling_times(own).waited_ns - waited_before_ns;
 	preemptor->wake_time_ns = switch_time_ns ? switch_time_ns - preemptor->waited_ns : 0;
 	preemptor->taken_cpu = sched_getcpu();
@@ -127,7 +152,7 @@ static void *run_preemptor(void *context)
 	scheduling_files_init(&own, gettid());
 	while (!preemptor->is_closing)
 		if (!preempt_at(preemptor, &own, preemptor->due_ns))
-			sem_wait(&preemptor->orders);
+			await_order(preemptor);
 	scheduling_files_deinit(&own);
 	return NULL;
 }
@@ -225,6 +250,11 @@ struct preemption preemptor_look(struct preemptor *preemptor)
 bool preemptor_has_given_up(const struct preemptor *preemptor)
 {
 	return preemptor->due_ns && preemptor->gave_up_ns == preemptor->due_ns;
+}
+
+uint64_t preemptor_borrowed_ns(const struct preemptor *preemptor)
+{
+	return preemptor->borrowed_ns;
 }
 
 void preemptor_release(struct preemptor *preemptor)

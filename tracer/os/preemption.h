@@ -49,6 +49,12 @@ void preemptor_release(struct preemptor *preemptor);
 bool preemptor_has_given_up(const struct preemptor *preemptor);
 
 /*
+ * If it wakes while a thread is in a system call that keeps the CPU, the kernel counts the rest of
+ * that call as its CPU time, not the thread's. This is the sum of such times.
+ */
+uint64_t preemptor_borrowed_ns(const struct preemptor *preemptor);
+
+/*
  * Whether the waking took the CPU from this thread, which has not run since.
  * The caller keeps *preemptions for each thread.
  */

@@ -27,6 +27,12 @@ uint64_t ledger_charge(struct sample_account *account, uint64_t cpu_ns)
 	return new_ns;
 }
 
+void ledger_charge_unseen(struct sample_account *account, uint64_t call_ns)
+{
+	account->owed_ns += (int64_t)call_ns;
+	account->unseen_ns += call_ns;
+}
+
 int64_t ledger_owed_ns(const struct sample_ledger *ledger, const struct sample_account *account)
 {
 	return account->owed_ns + (is_brief(ledger, account) ? ledger->pooled_ns : 0);
@@ -68,7 +74,8 @@ uint64_t ledger_pay_in_call(struct sample_ledger *ledger, struct sample_account 
 			    uint64_t system_ns)
 {
 	uint64_t period_ns = (uint64_t)ledger->period_ns;
-	uint64_t left_ns = GREATER(system_ns, account->system_ns) - account->system_ns;
+	uint64_t paid_ns = GREATER(account->system_ns, account->unseen_ns) - account->unseen_ns;
+	uint64_t left_ns = GREATER(system_ns, paid_ns) - paid_ns;
 	uint64_t periods = pay(ledger, account, left_ns / period_ns);
 
 	account->system_ns += periods * period_ns;
@@ -82,6 +89,18 @@ uint64_t ledger_pay_for_stretch(const struct sample_ledger *ledger, struct sampl
 
 	account->owed_ns -= periods * ledger->period_ns;
 	account->system_ns += (uint64_t)(periods * ledger->period_ns);
+	return (uint64_t)periods;
+}
+
+uint64_t ledger_pay_for_call(struct sample_ledger *ledger, struct sample_account *account,
+			     uint64_t call_ns)
+{
+	ledger->calls_ns += (int64_t)call_ns;
+
+	int64_t periods = ledger->calls_ns / ledger->period_ns;
+	ledger->calls_ns %= ledger->period_ns;
+	account->owed_ns -= (int64_t)call_ns;
+	account->system_ns += call_ns;
 	return (uint64_t)periods;
 }
 

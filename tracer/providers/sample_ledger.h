@@ -15,6 +15,7 @@ struct sample_account {
 	uint64_t cpu_ns;    /* when it was last charged */
 	int64_t owed_ns;    /* negative if chance has put the samples ahead */
 	uint64_t system_ns; /* time in the kernel that samples stand for, or that preceded them */
+	uint64_t unseen_ns; /* the sum of ledger_charge_unseen() */
 	bool is_newborn;    /* the thread began under tracing */
 	bool has_paid;
 };
@@ -25,12 +26,16 @@ struct sample_ledger {
 	int64_t threads;   /* that take turns at being sampled */
 	int64_t pooled_ns; /* left by brief threads, for the next such to pay */
 	int64_t missed_ns; /* left by the others */
+	int64_t calls_ns;  /* of timed calls, since the last sample in one */
 };
 
 struct sample_account ledger_open_account(pid_t tid);
 
 /* Takes the thread's CPU time so far, and returns how much of that is new. */
 uint64_t ledger_charge(struct sample_account *account, uint64_t cpu_ns);
+
+/* Adds time in a system call that the kernel has not counted as the thread's. */
+void ledger_charge_unseen(struct sample_account *account, uint64_t call_ns);
 
 /* What a sample of the thread could pay for. */
 int64_t ledger_owed_ns(const struct sample_ledger *ledger, const struct sample_account *account);
@@ -45,5 +50,9 @@ uint64_t ledger_pay_in_call(struct sample_ledger *ledger, struct sample_account 
 /* Books every whole period of a stretch in the kernel, with no limit, and returns their number. */
 uint64_t ledger_pay_for_stretch(const struct sample_ledger *ledger, struct sample_account *account,
 				uint64_t stretch_ns);
+
+/* Books a call whose CPU time is known. Returns how many periods of all such time end in it. */
+uint64_t ledger_pay_for_call(struct sample_ledger *ledger, struct sample_account *account,
+			     uint64_t call_ns);
 
 void ledger_close_account(struct sample_ledger *ledger, const struct sample_account *account);

@@ -42,6 +42,9 @@ struct subject {
 	uint64_t overrun_ns; /* at most so much CPU time went by meanwhile, in the kernel */
 	uint64_t periods;    /* since that stop */
 	uint64_t setbacks;   /* stops in a row that restarted a call that was at work */
+
+	struct scheduler_times entry; /* of a call that is being timed; otherwise zero */
+	uint64_t borrowed_ns; /* preemptor_borrowed_ns() when it was last chosen or stopped */
 };
 
 struct subject *subject_create(pid_t tid);

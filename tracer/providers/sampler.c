@@ -15,7 +15,7 @@
  * call that it slept in, or that woke its rival, and one on another CPU stops with skid. They are
  * taken only where preempting fails or is not needed, and may not put more time into system calls
  * than the kernel has counted there. The periods that pass before an interrupted thread stops are
- * not in doubt.
+ * not in doubt. Nor is the time in the calls of a thread that stops at both ends of each.
  */
 #include "tracer/providers/sampler.h"
 
@@ -222,6 +222,8 @@ static struct scheduling_files *choose_thread(struct sample_schedule *schedule)
 	}
 	if (chosen && is_elusive(sampler, chosen) && erand48(sampler->seed) > 0.125)
 		chosen = NULL;
+	if (chosen && !chosen->is_chosen)
+		chosen->borrowed_ns = preemptor_borrowed_ns(schedule->preemptor);
 	sampler->chosen = chosen;
 	return chosen ? &chosen->files : NULL;
 }
@@ -287,10 +289,16 @@ static bool is_sample(const struct sampler *sampler, const struct subject *subje
 	       subject_needs_no_preemption(subject);
 }
 
+/* A kernel that does not preempt itself makes the preemptor wait for the end of a call. */
+static bool may_have_kept_cpu(const struct subject *subject)
+{
+	return subject->is_chosen && subject->is_crowded && subject->activity != ACTIVITY_IDLE;
+}
+
 /* What the poll that has interrupted the thread is worth. */
 static uint64_t pay_for_poll(struct sampler *sampler, struct subject *subject, bool in_call)
 {
-	if (!is_sample(sampler, subject))
+	if (!is_sample(sampler, subject) && !(in_call && may_have_kept_cpu(subject)))
 		return 0;
 	if (!in_call || subject->clock)
 		return ledger_pay(&sampler->ledger, &subject->account);
@@ -330,6 +338,8 @@ static uint64_t claim_periods(struct sampler *sampler, struct subject *subject,
 {
 	if (is_wallclock(sampler))
 		return claim_wallclock_periods(sampler, subject, in_call);
+	if (in_call && thread_stops_at_every_call(thread))
+		return 0; /* see on_syscall_stop() */
 
 	uint64_t worth =
 		ledger_pay_for_stretch(&sampler->ledger, &subject->account, subject->overrun_ns);
@@ -352,7 +362,20 @@ static void note_doubt(struct sampler *sampler, const struct subject *subject, u
  */
 static void note_escape(struct sampler *sampler, const struct subject *subject)
 {
-	sampler->doubts += !subject->clock;
+	sampler->doubts += !subject->clock && !subject->entry.cpu_ns;
+}
+
+/* Charges the thread with what the preemptor has borrowed since its last stop, if from it. */
+static uint64_t take_back_borrowed(struct sampler *sampler, struct subject *subject, bool in_call)
+{
+	uint64_t before_ns = subject->borrowed_ns;
+
+	subject->borrowed_ns = preemptor_borrowed_ns(sampler->schedule.preemptor);
+	if (!in_call || is_wallclock(sampler) ||
+	    !(subject->is_chosen || subject == sampler->chosen))
+		return 0;
+	ledger_charge_unseen(&subject->account, subject->borrowed_ns - before_ns);
+	return subject->borrowed_ns - before_ns;
 }
 
 static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
@@ -365,6 +388,8 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 	charge(sampler, subject, subject->state.times.cpu_ns);
 
 	bool in_call = syscall_just_ran(&thread->registers, &thread->code);
+	take_back_borrowed(sampler, subject, in_call);
+
 	uint64_t periods = claim_periods(sampler, subject, thread, in_call);
 	fire(sampler, thread, in_call, periods);
 	if (subject->activity != ACTIVITY_IDLE)
@@ -376,6 +401,39 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 	if (in_call && !subject->clock && is_elusive(sampler, subject))
 		note_doubt(sampler, subject, periods);
 	subject->periods = 0;
+}
+
+/* A thread that stops at both ends of each call needs no luck: its CPU time there can be read. */
+static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
+{
+	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+
+	if (!subject)
+		return;
+
+	struct scheduler_times entry = subject->entry;
+	subject->entry = (struct scheduler_times){ 0 };
+
+	/* The time is complete once the thread is off its CPU, which a ptrace request waits for. */
+	if (is_wallclock(sampler) || !thread_stops_at_every_call(thread) ||
+	    !thread_registers(thread))
+		return;
+
+	struct scheduler_times now = scheduling_times(&subject->files);
+	bool ends_call = thread->call.phase == CALL_RUNNING && entry.cpu_ns;
+	uint64_t borrowed_ns =
+		take_back_borrowed(sampler, subject, ends_call && now.turns == entry.turns + 1);
+
+	if (thread->call.phase != CALL_RUNNING)
+		subject->entry = now;
+	if (!ends_call)
+		return;
+	charge(sampler, subject, now.cpu_ns);
+
+	uint64_t call_ns = GREATER(now.cpu_ns, entry.cpu_ns) - entry.cpu_ns + borrowed_ns;
+	uint64_t worth = ledger_pay_for_call(&sampler->ledger, &subject->account, call_ns);
+	fire(sampler, thread, true,
+	     subject->clock ? claim_hidden_periods(subject, thread, true, worth) : worth);
 }
 
 /* --- Polling --- */
@@ -499,6 +557,8 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 		if (sampler->chosen && sampler->chosen->tid == thread->tid &&
 		    preemptor_has_given_up(sampler->schedule.preemptor))
 			note_escape(sampler, sampler->chosen);
+		if (thread->status.stop.kind == STOP_SYSCALL)
+			on_syscall_stop(sampler, thread);
 		break;
 	case OCCURRENCE_START:
 	case OCCURRENCE_EXEC:

@@ -242,14 +242,19 @@ void thread_continue(struct thread *thread, int request)
 	status_on_resume(&thread->status);
 }
 
-static bool stops_at_syscalls(const struct thread *thread)
+bool thread_stops_at_every_call(const struct thread *thread)
 {
 	bool wants_calls = arch.forgets_syscalls ||
 			   (thread->tasks->traces_syscalls && process_is_traced(thread->process) &&
 			    !thread->process->vm->hooks_see_calls);
 
+	return wants_calls && !filter_suffices(thread);
+}
+
+static bool stops_at_syscalls(const struct thread *thread)
+{
 	return thread->call.watched || thread->signals.open_handlers > 0 ||
-	       (wants_calls && !filter_suffices(thread));
+	       thread_stops_at_every_call(thread);
 }
 
 void thread_resume(struct thread *thread)

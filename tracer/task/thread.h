@@ -171,6 +171,9 @@ void thread_interrupt(struct thread *thread);
 /* Lets it go on as its state demands: to the next system call, to an interrupt stop, or freely. */
 void thread_resume(struct thread *thread);
 
+/* At the entry and at the exit, whatever else it is doing. */
+bool thread_stops_at_every_call(const struct thread *thread);
+
 /* Lets it go on by this very ptrace request. */
 void thread_continue(struct thread *thread, int request);
 
