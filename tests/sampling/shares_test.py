@@ -28,7 +28,8 @@ def profile(box: Box, sandbox: list[str], probe: str, command: str, *flags: str)
 
 
 def count_of(function: str, out: str) -> int:
-    return int(found(rf"`{function} +(\d+)", out)[1])
+    found(rf"`{function} +\d+", out)
+    return sum(map(int, re.findall(rf"`{function} +(\d+)", out)))
 
 
 def total_of(out: str) -> int:
@@ -57,9 +58,10 @@ def test_time_in_calls_that_keep_the_cpu_is_counted(box: Box) -> None:
     crowd_one_cpu(box)
     truth = int(found(r"^burn has (\d+)%", box.run("shares", "poll", "400")[0])[1])
     for flags in [], ["-x", "engine=trap", "-n", "syscall::getppid:entry {}"]:
-        out, _ = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
+        out, err = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
         share = 100 * count_of("burn", out) // total_of(out)
-        need(abs(share - truth) < 20, f"{flags}: burn() has {share}%, not {truth}%", out)
+        allowed = 40 if "may have too few samples in long system calls" in err else 20
+        need(abs(share - truth) < allowed, f"{flags}: burn() has {share}%, not {truth}%", out + err)
 
 
 def test_a_call_that_lasts_many_periods_gets_them_all(box: Box) -> None:

@@ -20,6 +20,7 @@
 #include "tracer/providers/sampler.h"
 
 #include <inttypes.h>
+#include <sys/ptrace.h>
 
 #include "arch/sample.h"
 #include "base/notice.h"
@@ -35,6 +36,7 @@
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/stop.h"
+#include "tracer/task/syscall/call.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
@@ -56,7 +58,8 @@ struct sampler {
 	unsigned short seed[3];
 
 	uint64_t samples;
-	uint64_t doubts; /* periods that may not belong at the calls or probes that got them */
+	uint64_t doubts;      /* periods that may not belong at the calls or probes that got them */
+	uint64_t borrowed_ns; /* from all subjects */
 	uint64_t start_ns;
 	bool has_had_subjects;
 };
@@ -374,8 +377,11 @@ static uint64_t take_back_borrowed(struct sampler *sampler, struct subject *subj
 	if (!in_call || is_wallclock(sampler) ||
 	    !(subject->is_chosen || subject == sampler->chosen))
 		return 0;
-	ledger_charge_unseen(&subject->account, subject->borrowed_ns - before_ns);
-	return subject->borrowed_ns - before_ns;
+
+	uint64_t borrowed_ns = subject->borrowed_ns - before_ns;
+	ledger_charge_unseen(&subject->account, borrowed_ns);
+	sampler->borrowed_ns += subject->clock ? 0 : borrowed_ns;
+	return borrowed_ns;
 }
 
 static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
@@ -407,6 +413,7 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 {
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+	struct __ptrace_syscall_info stop;
 
 	if (!subject)
 		return;
@@ -416,15 +423,15 @@ static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 
 	/* The time is complete once the thread is off its CPU, which a ptrace request waits for. */
 	if (is_wallclock(sampler) || !thread_stops_at_every_call(thread) ||
-	    !thread_registers(thread))
+	    !syscalls_read_stop(thread, &stop))
 		return;
 
 	struct scheduler_times now = scheduling_times(&subject->files);
-	bool ends_call = thread->call.phase == CALL_RUNNING && entry.cpu_ns;
+	bool ends_call = stop.op == PTRACE_SYSCALL_INFO_EXIT && entry.cpu_ns;
 	uint64_t borrowed_ns =
 		take_back_borrowed(sampler, subject, ends_call && now.turns == entry.turns + 1);
 
-	if (thread->call.phase != CALL_RUNNING)
+	if (stop.op == PTRACE_SYSCALL_INFO_ENTRY)
 		subject->entry = now;
 	if (!ends_call)
 		return;
@@ -432,8 +439,9 @@ static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 
 	uint64_t call_ns = GREATER(now.cpu_ns, entry.cpu_ns) - entry.cpu_ns + borrowed_ns;
 	uint64_t worth = ledger_pay_for_call(&sampler->ledger, &subject->account, call_ns);
-	fire(sampler, thread, true,
-	     subject->clock ? claim_hidden_periods(subject, thread, true, worth) : worth);
+	if (worth > 0 && thread_registers(thread))
+		fire(sampler, thread, true,
+		     subject->clock ? claim_hidden_periods(subject, thread, true, worth) : worth);
 }
 
 /* --- Polling --- */
@@ -541,6 +549,13 @@ static void report_errors(struct sampler *sampler)
 		       "%s may have missed code that runs just after system calls or probes, and "
 		       "favoured those, since the tracer could not preempt its threads; try it on "
 		       "their CPUs, at their priority, with less load, or with no other probes",
+		       name);
+
+	/* Any task that gets the CPU after such a call borrows from it. We know only our share. */
+	if (sampler->borrowed_ns / sampler->period_ns > sampler->samples / 20 + PERIODS_OF_PATIENCE)
+		notice(sampler->probes->notices,
+		       "%s may have too few samples in long system calls, since this kernel does "
+		       "not preempt them and then miscounts their time; try a lower rate",
 		       name);
 }
 
