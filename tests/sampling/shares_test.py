@@ -60,7 +60,7 @@ def test_time_in_calls_that_keep_the_cpu_is_counted(box: Box) -> None:
     for flags in [], ["-x", "engine=trap", "-n", "syscall::getppid:entry {}"]:
         out, err = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
         share = 100 * count_of("burn", out) // total_of(out)
-        allowed = 40 if "may have too few samples in long system calls" in err else 20
+        allowed = 40 if "may misjudge long system calls" in err else 20
         need(abs(share - truth) < allowed, f"{flags}: burn() has {share}%, not {truth}%", out + err)
 
 

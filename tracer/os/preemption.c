@@ -38,7 +38,7 @@
 
 enum { LONGEST_WAIT_NS = 20 * 1000, SLICE_NS = 100 * 1000, FLAG_RESET_ON_FORK = 1 };
 enum { WIDEST_NICE_GAP = 3 };           /* at which we have half the thread's weight */
-enum { LONGEST_WAKING_NS = 30 * 1000 }; /* in CPU time of its own */
+enum { LONGEST_WAKING_NS = 50 * 1000 }; /* from the timer to the CPU, if nothing is in the way */
 enum { LONGEST_UNSEEN_SPIN_NS = 150 * 1000, LONGEST_SPIN_NS = 5 * NS_PER_MS };
 
 struct preemptor {
@@ -59,7 +59,7 @@ struct preemptor {
 	_Atomic uint64_t reported_ns; /* that `due_ns`, stored last */
 	_Atomic uint64_t gave_up_ns;  /* the same, once it has given the CPU back */
 
-	_Atomic uint64_t borrowed_ns; /* in all its wakings */
+	_Atomic uint64_t borrowed_ns; /* in all such wakings */
 };
 
 /* The kernel's struct sched_attr, which glibc has only from 2.41. */
@@ -98,20 +98,14 @@ static void keep_cpu(struct preemptor *preemptor, uint64_t due_ns)
 	preemptor->gave_up_ns = due_ns;
 }
 
-static void note_waking(struct preemptor *preemptor, uint64_t cpu_before_ns)
+/*
+ * What has been borrowed is the delay that the scheduler has not counted as a wait. Our CPU clock
+ * would show it too, but reading that makes the scheduler find our time slice used up.
+ */
+static void note_delay(struct preemptor *preemptor, uint64_t delay_ns)
 {
-	uint64_t charged_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-
-	if (charged_ns > LONGEST_WAKING_NS)
-		preemptor->borrowed_ns += charged_ns;
-}
-
-static void await_order(struct preemptor *preemptor)
-{
-	uint64_t cpu_before_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	sem_wait(&preemptor->orders);
-	note_waking(preemptor, cpu_before_ns);
+	if (delay_ns > preemptor->waited_ns + LONGEST_WAKING_NS)
+		preemptor->borrowed_ns += delay_ns - preemptor->waited_ns;
 }
 
 /* False if that time has passed. To take the CPU now would let the scheduler choose the moment. */
@@ -122,17 +116,13 @@ static bool preempt_at(struct preemptor *preemptor, struct scheduling_files *own
 
 	if (clock_now_ns(CLOCK_MONOTONIC) >= due_ns)
 		return false;
-
-	uint64_t cpu_before_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
-	bool is_due =
-		sem_clockwait(&preemptor->orders, CLOCK_MONOTONIC, &due) < 0 && errno == ETIMEDOUT;
-
-	/* In this order, since reading the CPU clock counts as a switch. */
-	uint64_t switch_time_ns = is_due ? scheduling_switch_time_ns(own) : 0;
-	note_waking(preemptor, cpu_before_ns);
-	if (!is_due)
+	if (sem_clockwait(&preemptor->orders, CLOCK_MONOTONIC, &due) == 0 || errno != ETIMEDOUT)
 		return true;
+
+	uint64_t delay_ns = clock_now_ns(CLOCK_MONOTONIC) - due_ns;
+	uint64_t switch_time_ns = scheduling_switch_time_ns(own);
 	preemptor->waited_ns = scheduling_times(own).waited_ns - waited_before_ns;
+	note_delay(preemptor, delay_ns);
 	preemptor->wake_time_ns = switch_time_ns ? switch_time_ns - preemptor->waited_ns : 0;
 	preemptor->taken_cpu = sched_getcpu();
 	preemptor->reported_ns = due_ns;
@@ -152,7 +142,7 @@ static void *run_preemptor(void *context)
 	scheduling_files_init(&own, gettid());
 	while (!preemptor->is_closing)
 		if (!preempt_at(preemptor, &own, preemptor->due_ns))
-			await_order(preemptor);
+			sem_wait(&preemptor->orders);
 	scheduling_files_deinit(&own);
 	return NULL;
 }

@@ -106,5 +106,6 @@ uint64_t ledger_pay_for_call(struct sample_ledger *ledger, struct sample_account
 
 void ledger_close_account(struct sample_ledger *ledger, const struct sample_account *account)
 {
+	ledger->unseen_ns += account->unseen_ns;
 	*(is_brief(ledger, account) ? &ledger->pooled_ns : &ledger->missed_ns) += account->owed_ns;
 }

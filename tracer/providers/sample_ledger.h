@@ -23,10 +23,11 @@ struct sample_account {
 /* Of all threads. */
 struct sample_ledger {
 	int64_t period_ns;
-	int64_t threads;   /* that take turns at being sampled */
-	int64_t pooled_ns; /* left by brief threads, for the next such to pay */
-	int64_t missed_ns; /* left by the others */
-	int64_t calls_ns;  /* of timed calls, since the last sample in one */
+	int64_t threads;    /* that take turns at being sampled */
+	int64_t pooled_ns;  /* left by brief threads, for the next such to pay */
+	int64_t missed_ns;  /* left by the others */
+	uint64_t unseen_ns; /* of the accounts that are closed */
+	int64_t calls_ns;   /* of timed calls, since the last sample in one */
 };
 
 struct sample_account ledger_open_account(pid_t tid);

@@ -20,7 +20,6 @@
 #include "tracer/providers/sampler.h"
 
 #include <inttypes.h>
-#include <sys/ptrace.h>
 
 #include "arch/sample.h"
 #include "base/notice.h"
@@ -30,13 +29,13 @@
 #include "tracer/os/task_stat.h"
 #include "tracer/probe/hit.h"
 #include "tracer/probe/probes.h"
+#include "tracer/providers/sample_calls.h"
 #include "tracer/providers/sample_schedule.h"
 #include "tracer/providers/sample_subject.h"
 #include "tracer/task/occurrence.h"
 #include "tracer/task/process.h"
 #include "tracer/task/slots.h"
 #include "tracer/task/stop.h"
-#include "tracer/task/syscall/call.h"
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
@@ -58,8 +57,7 @@ struct sampler {
 	unsigned short seed[3];
 
 	uint64_t samples;
-	uint64_t doubts;      /* periods that may not belong at the calls or probes that got them */
-	uint64_t borrowed_ns; /* from all subjects */
+	uint64_t doubts; /* periods that may not belong at the calls or probes that got them */
 	uint64_t start_ns;
 	bool has_had_subjects;
 };
@@ -368,22 +366,6 @@ static void note_escape(struct sampler *sampler, const struct subject *subject)
 	sampler->doubts += !subject->clock && !subject->entry.cpu_ns;
 }
 
-/* Charges the thread with what the preemptor has borrowed since its last stop, if from it. */
-static uint64_t take_back_borrowed(struct sampler *sampler, struct subject *subject, bool in_call)
-{
-	uint64_t before_ns = subject->borrowed_ns;
-
-	subject->borrowed_ns = preemptor_borrowed_ns(sampler->schedule.preemptor);
-	if (!in_call || is_wallclock(sampler) ||
-	    !(subject->is_chosen || subject == sampler->chosen))
-		return 0;
-
-	uint64_t borrowed_ns = subject->borrowed_ns - before_ns;
-	ledger_charge_unseen(&subject->account, borrowed_ns);
-	sampler->borrowed_ns += subject->clock ? 0 : borrowed_ns;
-	return borrowed_ns;
-}
-
 static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 {
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
@@ -394,7 +376,9 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 	charge(sampler, subject, subject->state.times.cpu_ns);
 
 	bool in_call = syscall_just_ran(&thread->registers, &thread->code);
-	take_back_borrowed(sampler, subject, in_call);
+	bool may_have_lent = in_call && subject->is_chosen && subject->activity != ACTIVITY_IDLE;
+	calls_take_back_borrowed(subject, sampler->schedule.preemptor,
+				 may_have_lent && !is_wallclock(sampler));
 
 	uint64_t periods = claim_periods(sampler, subject, thread, in_call);
 	fire(sampler, thread, in_call, periods);
@@ -413,31 +397,16 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 {
 	struct subject *subject = map_get(&sampler->subjects, thread->tid);
-	struct __ptrace_syscall_info stop;
 
 	if (!subject)
 		return;
-
-	struct scheduler_times entry = subject->entry;
-	subject->entry = (struct scheduler_times){ 0 };
-
-	/* The time is complete once the thread is off its CPU, which a ptrace request waits for. */
-	if (is_wallclock(sampler) || !thread_stops_at_every_call(thread) ||
-	    !syscalls_read_stop(thread, &stop))
+	if (is_wallclock(sampler) || !thread_stops_at_every_call(thread)) {
+		subject->entry = (struct scheduler_times){ 0 };
 		return;
+	}
 
-	struct scheduler_times now = scheduling_times(&subject->files);
-	bool ends_call = stop.op == PTRACE_SYSCALL_INFO_EXIT && entry.cpu_ns;
-	uint64_t borrowed_ns =
-		take_back_borrowed(sampler, subject, ends_call && now.turns == entry.turns + 1);
-
-	if (stop.op == PTRACE_SYSCALL_INFO_ENTRY)
-		subject->entry = now;
-	if (!ends_call)
-		return;
-	charge(sampler, subject, now.cpu_ns);
-
-	uint64_t call_ns = GREATER(now.cpu_ns, entry.cpu_ns) - entry.cpu_ns + borrowed_ns;
+	uint64_t call_ns = calls_time(subject, thread, sampler->schedule.preemptor,
+				      subject->is_chosen || subject == sampler->chosen);
 	uint64_t worth = ledger_pay_for_call(&sampler->ledger, &subject->account, call_ns);
 	if (worth > 0 && thread_registers(thread))
 		fire(sampler, thread, true,
@@ -552,10 +521,11 @@ static void report_errors(struct sampler *sampler)
 		       name);
 
 	/* Any task that gets the CPU after such a call borrows from it. We know only our share. */
-	if (sampler->borrowed_ns / sampler->period_ns > sampler->samples / 20 + PERIODS_OF_PATIENCE)
+	if (ledger->unseen_ns / sampler->period_ns > sampler->samples / 20 + PERIODS_OF_PATIENCE)
 		notice(sampler->probes->notices,
-		       "%s may have too few samples in long system calls, since this kernel does "
-		       "not preempt them and then miscounts their time; try a lower rate",
+		       "%s may misjudge long system calls by a tenth of all samples or more, "
+		       "since this kernel does not preempt them and then miscounts their time; try "
+		       "a lower rate",
 		       name);
 }
 
