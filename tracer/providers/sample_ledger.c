@@ -23,6 +23,7 @@ uint64_t ledger_charge(struct sample_account *account, uint64_t cpu_ns)
 	uint64_t new_ns = GREATER(cpu_ns, account->cpu_ns) - account->cpu_ns;
 
 	account->cpu_ns += new_ns;
+	account->charged_ns += new_ns;
 	account->owed_ns += (int64_t)new_ns;
 	return new_ns;
 }

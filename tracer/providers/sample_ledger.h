@@ -12,11 +12,12 @@
 
 /* Of one thread. */
 struct sample_account {
-	uint64_t cpu_ns;    /* when it was last charged */
-	int64_t owed_ns;    /* negative if chance has put the samples ahead */
-	uint64_t system_ns; /* time in the kernel that samples stand for, or that preceded them */
-	uint64_t unseen_ns; /* the sum of ledger_charge_unseen() */
-	bool is_newborn;    /* the thread began under tracing */
+	uint64_t cpu_ns;     /* when it was last charged */
+	int64_t owed_ns;     /* negative if chance has put the samples ahead */
+	uint64_t system_ns;  /* time in the kernel that samples stand for, or that preceded them */
+	uint64_t charged_ns; /* the sum of ledger_charge() */
+	uint64_t unseen_ns;  /* the sum of ledger_charge_unseen() */
+	bool is_newborn;     /* the thread began under tracing */
 	bool has_paid;
 };
 

@@ -290,10 +290,14 @@ static bool is_sample(const struct sampler *sampler, const struct subject *subje
 	       subject_needs_no_preemption(subject);
 }
 
-/* A kernel that does not preempt itself makes the preemptor wait for the end of a call. */
+/*
+ * A kernel that does not preempt itself makes the preemptor wait for the end of a call. A thread
+ * that makes many such calls is known by the time that has been borrowed from it.
+ */
 static bool may_have_kept_cpu(const struct subject *subject)
 {
-	return subject->is_chosen && subject->is_crowded && subject->activity != ACTIVITY_IDLE;
+	return subject->is_chosen && subject->is_crowded && subject->activity != ACTIVITY_IDLE &&
+	       subject->account.unseen_ns > subject->account.charged_ns / 50;
 }
 
 /* What the poll that has interrupted the thread is worth. */
