@@ -40,7 +40,10 @@ static bool is_ascii(const char *text, size_t length)
 	return length == 0;
 }
 
-/* Abandons a name that is too long, but not at a piece beyond ASCII: libiberty allocates those. */
+/*
+ * Abandons a name that is too long, but not at a piece beyond ASCII: libiberty allocates those.
+ * That also ends a symbol of many such pieces long before the CPU limit could strike in malloc().
+ */
 static void collect(const char *piece, size_t length, void *context)
 {
 	struct spelling *spelling = context;

@@ -60,8 +60,18 @@ def test_time_in_calls_that_keep_the_cpu_is_counted(box: Box) -> None:
     for flags in [], ["-x", "engine=trap", "-n", "syscall::getppid:entry {}"]:
         out, err = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
         share = 100 * count_of("burn", out) // total_of(out)
-        allowed = 40 if "may misjudge long system calls" in err else 20
+        allowed = 30 if "may misjudge long system calls" in err else 20
         need(abs(share - truth) < allowed, f"{flags}: burn() has {share}%, not {truth}%", out + err)
+
+
+def test_no_sample_fires_in_the_middle_of_a_clause(box: Box) -> None:
+    """The agent makes a system call for vtimestamp, and with -w each call stops its thread."""
+    script = r"""BEGIN { n = 0; } syscall::getppid:entry {} profile-1999 { this->n = 0; }
+        pid$target:a.out:work:entry { this->n = n; this->t = vtimestamp; n = this->n + 1; }
+        END { printf("%d\n", n); }"""
+    box.run(*WITHOUT_PERF, box.tracer, *box.flags, "-wqo", "trace", "-n", script,
+            "-c", "workers --threads 1 --calls 5000")
+    same(box.read("trace"), ["5000"])
 
 
 def test_a_call_that_lasts_many_periods_gets_them_all(box: Box) -> None:

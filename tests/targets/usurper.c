@@ -1,6 +1,6 @@
 /*
  * usurper WHOSE: a thread runs exec as soon as it sees that another is traced, which is "main" or
- * "idler". The new program says "replaced", and ends with its input.
+ * "idler". The new program has two threads. It says "replaced", and ends with its input.
  */
 // build: gcc -O2 -g -pthread -D_GNU_SOURCE
 #include <fcntl.h>
@@ -46,12 +46,12 @@ int main(int argc, char **argv)
 	struct epoll_event event;
 	pthread_t thread;
 
+	pthread_create(&thread, NULL, idle, NULL);
 	if (argc < 2) {
 		puts("replaced");
 		fflush(stdout);
 		return getchar() != EOF;
 	}
-	pthread_create(&thread, NULL, idle, NULL);
 	pthread_create(&thread, NULL, usurp, argv[1]);
 	return epoll_wait(epoll_create1(0), &event, 1, -1);
 }

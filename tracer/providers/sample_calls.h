@@ -8,8 +8,8 @@ struct subject;
 struct thread;
 
 /*
- * At a stop: what the preemptor has borrowed since the subject was last chosen or stopped, if it
- * `may_have_lent` that. Its account is charged with it.
+ * What the preemptor has borrowed since this was last asked for the subject, if it `may_have_lent`
+ * that. Its account is charged with it.
  */
 uint64_t calls_take_back_borrowed(struct subject *subject, const struct preemptor *preemptor,
 				  bool may_have_lent);

@@ -44,7 +44,8 @@ struct subject {
 	uint64_t setbacks;   /* stops in a row that restarted a call that was at work */
 
 	struct scheduler_times entry; /* of a call that is being timed; otherwise zero */
-	uint64_t borrowed_ns; /* preemptor_borrowed_ns() when it was last chosen or stopped */
+	uint64_t call_ns;             /* CPU time so far of the program's present call */
+	uint64_t borrowed_ns;         /* preemptor_borrowed_ns() when that was last settled */
 };
 
 struct subject *subject_create(pid_t tid);

@@ -101,6 +101,11 @@ static bool can_use_clock(const struct thread *thread)
 	return !engine_fires_inside(thread) && !script_needs_live_thread(thread);
 }
 
+static bool has_clock_for_kernel(const struct subject *subject)
+{
+	return subject->clock && !task_clock_hides_kernel(subject->clock);
+}
+
 /* There are few clocks, and a pool of idle threads must not keep them from those that work. */
 static void reclaim_idle_clock(struct sampler *sampler)
 {
@@ -197,8 +202,7 @@ static double weight_of(const struct sampler *sampler, const struct subject *sub
 	uint64_t period_ns = sampler->period_ns;
 
 	if (now_ns - subject->active_ns > IDLE_NS + period_ns ||
-	    subject_needs_no_preemption(subject) ||
-	    (subject->clock && !task_clock_hides_kernel(subject->clock)))
+	    subject_needs_no_preemption(subject) || has_clock_for_kernel(subject))
 		return 0;
 	return (double)GREATER(owed_ns, 0) +
 	       (double)period_ns / (subject->state.is_asleep ? 64 : 1);
@@ -223,8 +227,6 @@ static struct scheduling_files *choose_thread(struct sample_schedule *schedule)
 	}
 	if (chosen && is_elusive(sampler, chosen) && erand48(sampler->seed) > 0.125)
 		chosen = NULL;
-	if (chosen && !chosen->is_chosen)
-		chosen->borrowed_ns = preemptor_borrowed_ns(schedule->preemptor);
 	sampler->chosen = chosen;
 	return chosen ? &chosen->files : NULL;
 }
@@ -397,6 +399,8 @@ static void on_interrupt_stop(struct sampler *sampler, struct thread *thread)
 	subject->periods = 0;
 }
 
+/* --- Timed calls --- */
+
 /* A thread that stops at both ends of each call needs no luck: its CPU time there can be read. */
 static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 {
@@ -404,15 +408,31 @@ static void on_syscall_stop(struct sampler *sampler, struct thread *thread)
 
 	if (!subject)
 		return;
-	if (is_wallclock(sampler) || !thread_stops_at_every_call(thread)) {
+	if (!is_wallclock(sampler) && thread_stops_at_every_call(thread) &&
+	    !has_clock_for_kernel(subject))
+		subject->call_ns += calls_time(subject, thread, sampler->schedule.preemptor,
+					       subject->is_chosen || subject == sampler->chosen);
+	else
 		subject->entry = (struct scheduler_times){ 0 };
-		return;
-	}
+}
 
-	uint64_t call_ns = calls_time(subject, thread, sampler->schedule.preemptor,
-				      subject->is_chosen || subject == sampler->chosen);
+/*
+ * Not every stop is for a whole call of the program's. Some are for a piece of one, and some for
+ * the agent's calls in the middle of a clause, where no other may fire.
+ */
+static void on_either_end_of_call(struct sampler *sampler, const struct occurrence *occurrence)
+{
+	struct thread *thread = occurrence->thread;
+	struct subject *subject = map_get(&sampler->subjects, thread->tid);
+
+	if (!subject)
+		return;
+
+	uint64_t call_ns = occurrence->kind == OCCURRENCE_SYSCALL_EXIT ? subject->call_ns : 0;
 	uint64_t worth = ledger_pay_for_call(&sampler->ledger, &subject->account, call_ns);
-	if (worth > 0 && thread_registers(thread))
+
+	subject->call_ns = 0;
+	if (worth > 0 && thread_is_stopped(thread) && thread_registers(thread))
 		fire(sampler, thread, true,
 		     subject->clock ? claim_hidden_periods(subject, thread, true, worth) : worth);
 }
@@ -469,6 +489,8 @@ static void poll_thread(struct sampler *sampler, struct thread *thread, uint64_t
 	if (is_wallclock(sampler) || is_sample(sampler, subject) ||
 	    (is_runnable && (subject->clock || may_hold_up_preemptor(sampler, subject))))
 		subject_interrupt(subject, thread);
+	if (!subject->is_interrupted && !subject->entry.cpu_ns)
+		calls_take_back_borrowed(subject, sampler->schedule.preemptor, false);
 	if (is_runnable)
 		offer_clock(sampler, subject, thread);
 }
@@ -548,6 +570,10 @@ void sampler_observe(struct sampler *sampler, const struct occurrence *occurrenc
 			note_escape(sampler, sampler->chosen);
 		if (thread->status.stop.kind == STOP_SYSCALL)
 			on_syscall_stop(sampler, thread);
+		break;
+	case OCCURRENCE_SYSCALL_ENTRY:
+	case OCCURRENCE_SYSCALL_EXIT:
+		on_either_end_of_call(sampler, occurrence);
 		break;
 	case OCCURRENCE_START:
 	case OCCURRENCE_EXEC:

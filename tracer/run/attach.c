@@ -70,8 +70,7 @@ static struct error *settle_space(struct process *process)
 	if (!process_space(process)->is_provisional)
 		return NULL;
 
-	/* The same in a thread that we did not hold yet. Any early rescue has gone with the rest.
-	 */
+	/* It ran exec in a thread that we did not hold yet, which took any early rescue away. */
 	if (process->vm->is_open && vm_is_gone(process->vm)) {
 		process_record_setting(process, CHANGE_ACTIONS, 0);
 		space_vacate(process);

@@ -9,6 +9,7 @@
 #include "tracer/run/seize.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 
@@ -26,8 +27,9 @@
 #include "tracer/task/tasks.h"
 #include "tracer/task/thread.h"
 #include "tracer/task/vm.h"
+#include "tracer/task/world.h"
 
-enum { PATIENCE_FOR_EXEC_NS = 20 * NS_PER_MS };
+enum { PATIENCE_FOR_EXEC_NS = 20 * NS_PER_MS, MOST_RETRIES = 3 };
 
 /* One pass over the threads that /proc lists. */
 struct pass {
@@ -69,9 +71,25 @@ static int try_to_seize(struct tasks *tasks, pid_t tid)
 	struct seizure seizure = { .tid = tid };
 	struct task_status status;
 
-	if (timers_call_until(&tasks->timers, due_ns, make_seizure, &seizure))
-		return seizure.errno_value;
-	return procfs_status(tid, &status) && status.tracer_pid == getpid() ? 0 : EAGAIN;
+	do {
+		if (timers_call_until(&tasks->timers, due_ns, make_seizure, &seizure))
+			return seizure.errno_value;
+		if (procfs_status(tid, &status) && status.tracer_pid == getpid())
+			return 0;
+	} while (clock_now_ns(CLOCK_MONOTONIC) < due_ns);
+	return EAGAIN;
+}
+
+/* If it was in exec, it has come out of that as the first thread. */
+static void add_seized_thread(struct process *process, pid_t tid)
+{
+	if (tgkill(process->pid, tid, 0) < 0 && errno == ESRCH)
+		tid = process->pid;
+
+	struct thread *replaced = map_get(&process->tasks->threads, tid);
+	if (replaced)
+		thread_destroy(replaced);
+	thread_join_process(thread_create(process->tasks, tid), process);
 }
 
 static struct error *seize_if_new(struct pass *pass, pid_t tid)
@@ -82,8 +100,12 @@ static struct error *seize_if_new(struct pass *pass, pid_t tid)
 		return NULL;
 
 	int errno_value = try_to_seize(tasks, tid);
+
+	/* A first thread that an exec has just killed refuses too. Its ID is then another's. */
+	for (int i = 0; i < MOST_RETRIES && errno_value == EPERM && !seize_is_needless(tid); i++)
+		errno_value = try_to_seize(tasks, tid);
 	if (errno_value == 0)
-		thread_join_process(thread_create(tasks, tid), pass->process);
+		add_seized_thread(pass->process, tid);
 	else if (errno_value == EAGAIN)
 		pass->has_met_exec = true;
 	else if (errno_value != ESRCH)
@@ -106,6 +128,7 @@ static struct pass begin_pass(struct process *process)
 	struct pass pass = { .process = process };
 
 	procfs_threads(process->pid, &tids);
+	world_forget_replaced_first_thread(process);
 	attach_order_rank(&pass.order, process, &tids);
 	return pass;
 }
@@ -229,6 +252,7 @@ struct error *seize_all_threads(struct process *process)
 	       process->state == PROCESS_STOPPING && !tracer->tasks.stop_requested) {
 		AUTO_PASS struct pass pass = begin_pass(process);
 
+		process_begin_attach(process); /* each pass has its own time for threads to stop */
 		TRY(seize_in_order(&pass));
 		if (!pass.has_found_more && are_held)
 			return NULL;

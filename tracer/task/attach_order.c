@@ -42,7 +42,7 @@ void attach_order_rank(struct attach_order *order, const struct process *process
 		       const struct pid_list *tids)
 {
 	VECTOR_EACH(tid, tids) {
-		long call = task_current_syscall(*tid);
+		long call = tids->count > 1 ? task_current_syscall(*tid) : -1;
 
 		vector_push(order, { *tid, timeout_fragility(call), call >= 0,
 				     attracts_signals(process, *tid, call) });

@@ -70,13 +70,13 @@ static void excuse_if_stuck(struct thread *thread, uint64_t deadline_ns)
 		thread_check_if_stuck(thread);
 }
 
-/* A thread that we have yet to seize takes the first one's ID by exec, and no event tells of it. */
-static void forget_replaced_first_thread(const struct process *process)
+void world_forget_replaced_first_thread(const struct process *process)
 {
 	struct thread *first = map_get(&process->tasks->threads, process->pid);
 	struct task_status status;
 
-	if (first && procfs_status(first->tid, &status) && status.tracer_pid != getpid())
+	if (first && thread_is_running(first) && procfs_status(first->tid, &status) &&
+	    status.tracer_pid != getpid())
 		thread_destroy(first);
 }
 
@@ -84,7 +84,7 @@ void world_excuse_stuck_threads(struct process *process)
 {
 	if (clock_now_ns(CLOCK_MONOTONIC) < process->hold_deadline_ns)
 		return;
-	forget_replaced_first_thread(process);
+	world_forget_replaced_first_thread(process);
 	VECTOR_EACH(thread, &process->threads)
 		excuse_if_stuck(*thread, process->hold_deadline_ns);
 }

@@ -28,6 +28,9 @@ bool world_awaits_interrupt_stop(const struct process *process);
 /* When to look whether a thread that is interrupted now, and has not stopped by then, is stuck. */
 uint64_t world_deadline_ns(void);
 
+/* A thread that we have yet to seize takes the first one's ID by exec, and no event tells of it. */
+void world_forget_replaced_first_thread(const struct process *process);
+
 /* During a hold: marks the threads that hang in the kernel, perhaps for one that is held. */
 void world_excuse_stuck_threads(struct process *process);
 
