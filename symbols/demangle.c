@@ -25,7 +25,7 @@ enum { LONGEST_NAME = 16384 };
 
 enum { BARE_SPELLING = DMGL_ANSI, FULL_SPELLING = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP };
 
-struct spelling {
+struct demangling {
 	const char *symbol;
 	int options;
 	bool is_valid;
@@ -46,7 +46,7 @@ static bool is_ascii(const char *text, size_t length)
  */
 static void collect(const char *piece, size_t length, void *context)
 {
-	struct spelling *spelling = context;
+	struct demangling *spelling = context;
 
 	if (length == 0)
 		return;
@@ -59,7 +59,7 @@ static void collect(const char *piece, size_t length, void *context)
 
 static void try_each_language(void *context)
 {
-	struct spelling *spelling = context;
+	struct demangling *spelling = context;
 
 	spelling->length = 0;
 	spelling->is_valid =
@@ -78,7 +78,7 @@ bool symbol_is_mangled(const char *symbol)
 
 static bool spell(const char *symbol, int options, struct buffer *name)
 {
-	struct spelling spelling;
+	struct demangling spelling;
 
 	spelling.symbol = symbol;
 	spelling.options = options;

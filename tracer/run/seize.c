@@ -32,7 +32,7 @@
 enum { PATIENCE_FOR_EXEC_NS = 20 * NS_PER_MS, MOST_RETRIES = 3 };
 
 /* One pass over the threads that /proc lists. */
-struct pass {
+struct seize_pass {
 	struct process *process;
 	struct attach_order order;
 	bool has_found_more; /* than we had, even if they were gone before we got them */
@@ -92,7 +92,7 @@ static void add_seized_thread(struct process *process, pid_t tid)
 	thread_join_process(thread_create(process->tasks, tid), process);
 }
 
-static struct error *seize_if_new(struct pass *pass, pid_t tid)
+static struct error *seize_if_new(struct seize_pass *pass, pid_t tid)
 {
 	struct tasks *tasks = pass->process->tasks;
 
@@ -122,10 +122,10 @@ static void interrupt_once(struct thread *thread)
 
 /* --- Passes --- */
 
-static struct pass begin_pass(struct process *process)
+static struct seize_pass begin_pass(struct process *process)
 {
 	AUTO_VECTOR struct pid_list tids = { 0 };
-	struct pass pass = { .process = process };
+	struct seize_pass pass = { .process = process };
 
 	procfs_threads(process->pid, &tids);
 	world_forget_replaced_first_thread(process);
@@ -134,7 +134,7 @@ static struct pass begin_pass(struct process *process)
 }
 
 #define AUTO_PASS __attribute__((cleanup(end_pass)))
-static void end_pass(struct pass *pass)
+static void end_pass(struct seize_pass *pass)
 {
 	vector_deinit(&pass->order);
 }
@@ -143,7 +143,7 @@ static void end_pass(struct pass *pass)
  * A thread that is interrupted wakes and may take our CPU, so most are seized before any is. Those
  * that attract signals are stopped only when the others have been: see attach_order.c.
  */
-static struct error *seize_in_order(struct pass *pass)
+static struct error *seize_in_order(struct seize_pass *pass)
 {
 	const struct map *threads = &pass->process->tasks->threads;
 
@@ -173,7 +173,7 @@ static struct error *seize_in_order(struct pass *pass)
  * Once the caller is traced, an ignored signal that is addressed to it may wake any sleeper. So the
  * sleepers are seized before it, but not interrupted.
  */
-static struct error *seize_first_caller(struct pass *pass, const struct ranked_thread *caller)
+static struct error *seize_first_caller(struct seize_pass *pass, const struct ranked_thread *caller)
 {
 	VECTOR_EACH(thread, &pass->order)
 		if (thread->fragility != ALWAYS_RESTARTED)
@@ -183,7 +183,7 @@ static struct error *seize_first_caller(struct pass *pass, const struct ranked_t
 	return NULL;
 }
 
-static bool may_fail_at_a_stop(const struct pass *pass)
+static bool may_fail_at_a_stop(const struct seize_pass *pass)
 {
 	VECTOR_EACH(thread, &pass->order)
 		if (thread->fragility == ALWAYS_FAILS)
@@ -196,7 +196,7 @@ static struct error *prepare_for_wakeups(struct tracer *tracer, struct process *
 	if (!process->vm->is_open || process->tasks->options->unguarded)
 		return NULL;
 
-	AUTO_PASS struct pass pass = begin_pass(process);
+	AUTO_PASS struct seize_pass pass = begin_pass(process);
 	if (pass.order.count < 2 || !may_fail_at_a_stop(&pass))
 		return NULL;
 
@@ -250,7 +250,7 @@ struct error *seize_all_threads(struct process *process)
 	TRY(prepare_for_wakeups(tracer, process));
 	while ((process = tasks_find_process(&tracer->tasks, pid)) &&
 	       process->state == PROCESS_STOPPING && !tracer->tasks.stop_requested) {
-		AUTO_PASS struct pass pass = begin_pass(process);
+		AUTO_PASS struct seize_pass pass = begin_pass(process);
 
 		process_begin_attach(process); /* each pass has its own time for threads to stop */
 		TRY(seize_in_order(&pass));
