@@ -57,8 +57,8 @@ def test_time_in_calls_that_keep_the_cpu_is_counted(box: Box) -> None:
     """The program's own clock misses a part of them while it is sampled, so it is asked before."""
     crowd_one_cpu(box)
     truth = int(found(r"^burn has (\d+)%", box.run("shares", "poll", "400")[0])[1])
-    for flags in [], ["-x", "engine=trap", "-n", "syscall::getppid:entry {}"]:
-        out, err = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags)
+    for flags in "", "-x engine=trap -n syscall::getppid:entry{}":
+        out, err = profile(box, WITHOUT_PERF, "profile-1999", "shares poll 400", *flags.split())
         share = 100 * count_of("burn", out) // total_of(out)
         allowed = 30 if "may misjudge long system calls" in err else 20
         need(abs(share - truth) < allowed, f"{flags}: burn() has {share}%, not {truth}%", out + err)
