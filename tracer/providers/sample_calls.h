@@ -8,8 +8,8 @@ struct subject;
 struct thread;
 
 /*
- * What the preemptor has borrowed since this was last asked for the subject, if it `may_have_lent`
- * that. Its account is charged with it.
+ * How much preemptor_borrowed_ns() has grown since this was last asked for the subject, or 0 unless
+ * the subject was in a call then and so `may_have_lent` it. Its account is charged with that.
  */
 uint64_t calls_take_back_borrowed(struct subject *subject, const struct preemptor *preemptor,
 				  bool may_have_lent);

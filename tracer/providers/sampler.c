@@ -294,7 +294,7 @@ static bool is_sample(const struct sampler *sampler, const struct subject *subje
 
 /*
  * A kernel that does not preempt itself makes the preemptor wait for the end of a call. A thread
- * that makes many such calls is known by the time that has been borrowed from it.
+ * that makes many such calls loses CPU time to it: see preemptor_borrowed_ns().
  */
 static bool may_have_kept_cpu(const struct subject *subject)
 {
@@ -546,7 +546,7 @@ static void report_errors(struct sampler *sampler)
 		       "their CPUs, at their priority, with less load, or with no other probes",
 		       name);
 
-	/* Any task that gets the CPU after such a call borrows from it. We know only our share. */
+	/* Other tasks take CPU time from long calls as the preemptor does, which we cannot see. */
 	if (ledger->unseen_ns / sampler->period_ns > sampler->samples / 20 + PERIODS_OF_PATIENCE)
 		notice(sampler->probes->notices,
 		       "%s may misjudge long system calls by a tenth of all samples or more, "

@@ -62,8 +62,8 @@ static void make_seizure(void *context)
 }
 
 /*
- * Gives 0 or an errno value. PTRACE_SEIZE waits for any exec in the process, and that waits for us
- * to let the threads die that we have seized. Then we give up, with EAGAIN.
+ * Gives 0 or an errno value. PTRACE_SEIZE waits for any exec in the process, and an exec waits for
+ * us to reap the seized threads that it has killed. A timer breaks that deadlock, with EAGAIN.
  */
 static int try_to_seize(struct tasks *tasks, pid_t tid)
 {
